@@ -1,0 +1,1 @@
+"""Array plumbing that knows nothing of ticks: compiled loops, bounded memory, threads."""

@@ -1,0 +1,123 @@
+"""Loops written once and run two ways: compiled by numba on large inputs, interpreted on small ones.
+
+Interpreted, a kernel sees its arrays as memoryviews, so its arithmetic is on Python integers. For both ways to agree,
+a kernel must not overflow int64 (use `wrapping_product`), slice, allocate or call NumPy.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SMALL_ROWS = 20_000
+SMALL_BYTES = 1_200_000
+
+_compile: ContextVar[bool | None] = ContextVar("compile", default=None)
+_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
+_lock = threading.Lock()
+
+
+@contextmanager
+def compiling(choice: bool | None) -> Iterator[None]:
+    """Compile every kernel (True), or none (False), unless an outer block has chosen. None leaves it to each call."""
+    outer = _compile.get()
+    token = _compile.set(choice if outer is None else outer)
+    try:
+        yield
+    finally:
+        _compile.reset(token)
+
+
+def step(function: Function) -> Function:
+    """Mark a function that kernels call. It stays an ordinary function for everyone else."""
+    _unregistered.append((function, function))
+    return function
+
+
+def step_compiled_as(compiled: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Mark a primitive that Python and machine code spell differently."""
+
+    def mark(function: Function) -> Function:
+        _unregistered.append((function, compiled))
+        return function
+
+    return mark
+
+
+class Kernel:
+    """A loop whose first argument is the number of items that it walks."""
+
+    def __init__(self, function: Callable[..., Any], small: int = SMALL_ROWS) -> None:
+        self.function, self.small = function, small
+        self.__doc__ = function.__doc__
+        self._machine: Callable[..., Any] | None = None
+
+    def __call__(self, count: int, *args: Any) -> Any:
+        choice = _compile.get()
+        if choice is None:
+            choice = self._machine is not None or count > self.small
+        if choice:
+            return (self._machine or self._build())(count, *args)
+        return self.function(count, *(arg.data if isinstance(arg, np.ndarray) else arg for arg in args))
+
+    def _build(self) -> Callable[..., Any]:
+        with _lock:
+            import numba
+            from numba.extending import overload
+
+            # Kernels allocate nothing, so they need no reference counts.
+            options: Any = {"_nrt": False, "error_model": "numpy"}
+            while _unregistered:
+                function, compiled = _unregistered.pop()
+                overload(function, jit_options=options | {"forceinline": True}, strict=False)(_always(compiled))
+            if self._machine is None:
+                # numba's cache does not tell checked code from unchecked.
+                cache = not os.environ.get("NUMBA_BOUNDSCHECK") or bool(os.environ.get("NUMBA_CACHE_DIR"))
+                self._machine = numba.njit(cache=cache, nogil=True, **options)(self.function)
+            return self._machine
+
+
+def _always(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *_types: function
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """A loop over rows."""
+    return Kernel(function)
+
+
+def byte_kernel(function: Callable[..., Any]) -> Kernel:
+    """A loop over bytes."""
+    return Kernel(function, SMALL_BYTES)
+
+
+@step_compiled_as(lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
+def wrapping_product(a: int, b: int) -> int:
+    return (a * b + 2**63) % 2**64 - 2**63
+
+
+@step_compiled_as(lambda a, b: np.int64(np.uint64(a) - np.uint64(b)))
+def wrapping_difference(a: int, b: int) -> int:
+    return (a - b + 2**63) % 2**64 - 2**63
+
+
+@step_compiled_as(lambda array, index: np.int64(array[np.uint64(index)]))
+def at(array: Any, index: int) -> int:
+    """`array[index]` for an index that is never negative, which spares hot loops a test."""
+    return array[index]
+
+
+@step
+def scramble(value: int) -> int:
+    """A one-to-one mix of 64 bits."""
+    value = wrapping_product(value ^ ((value >> 32) & 0xFFFFFFFF), 0x2545F4914F6CDD1D)
+    value = wrapping_product(value ^ ((value >> 29) & 0x7FFFFFFFF), 0x3C79AC492BA7B653)
+    return value ^ ((value >> 32) & 0xFFFFFFFF)

@@ -1,0 +1,100 @@
+"""Arrays kept in memory while a budget lasts, and in a scratch file after that.
+
+The budget is shared by every run in the process. The scratch file has no name, so the system reclaims it however
+the process ends; while the process lives, it goes with the last array that it holds.
+"""
+
+import math
+import tempfile
+import threading
+import weakref
+from typing import IO, ClassVar
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.errors import TsreconError
+
+HELD_SHARE = 0.7
+"""The rest of the budget is for the blocks and partitions being worked on."""
+
+
+class Held:
+    """An array in a spool. Do not write to what `read` or `view` returns."""
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def read(self, start: int = 0, stop: int | None = None) -> Array:
+        return self._array[start:stop]
+
+    def view(self) -> Array:
+        """The array for a few scattered look-ups, without reading all of it."""
+        return self._array
+
+
+class _Spilled(Held):
+    def __init__(self, spool: "Spool", file: IO[bytes], offset: int, like: Array) -> None:
+        self._spool, self._file, self._offset = spool, file, offset
+        self._shape, self._dtype = like.shape, like.dtype
+
+    def __len__(self) -> int:
+        return self._shape[0]
+
+    def read(self, start: int = 0, stop: int | None = None) -> Array:
+        start, stop, _ = slice(start, stop).indices(len(self))
+        array = np.empty((stop - start, *self._shape[1:]), self._dtype)
+        with self._spool.lock:
+            self._file.seek(self._offset + start * math.prod(self._shape[1:]) * self._dtype.itemsize)
+            self._file.readinto(array.reshape(-1).view(np.uint8))  # type: ignore[attr-defined]
+        return array
+
+    def view(self) -> Array:
+        with self._spool.lock:
+            return np.asarray(np.memmap(self._file, self._dtype, "c", self._offset, self._shape))
+
+
+class Spool:
+    _in_memory: ClassVar[int] = 0
+    _accounts: ClassVar[threading.RLock] = threading.RLock()
+
+    def __init__(self, memory_bytes: int) -> None:
+        self.memory_bytes = memory_bytes
+        self.spilled_bytes = 0
+        self.lock = threading.Lock()
+        self._file: IO[bytes] | None = None
+
+    def put(self, array: Array) -> Held:
+        array = np.ascontiguousarray(array)
+        room = self.memory_bytes * HELD_SHARE - Spool._in_memory
+        if array.nbytes <= room or not array.nbytes or array.dtype.hasobject:
+            held = Held(array)
+            Spool._account(array.nbytes)
+            weakref.finalize(held, Spool._account, -array.nbytes).atexit = False
+            return held
+        with self.lock:
+            try:
+                return self._spill(array)
+            except OSError as error:
+                raise TsreconError(
+                    f"Scratch space in {tempfile.gettempdir()} failed ({error.strerror}). "
+                    "Free some, point TMPDIR at a larger disk, or raise --memory."
+                ) from error
+
+    def _spill(self, array: Array) -> Held:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(prefix="tsrecon-")  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        offset = self._file.seek(self.spilled_bytes)
+        self._file.write(array.data)
+        self._file.flush()
+        self.spilled_bytes += -(-array.nbytes // 8) * 8
+        return _Spilled(self, self._file, offset, array)
+
+    @classmethod
+    def _account(cls, change: int) -> None:
+        with cls._accounts:
+            cls._in_memory += change

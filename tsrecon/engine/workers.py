@@ -1,0 +1,66 @@
+"""Spread work over the cores, with results in a fixed order so that the thread count never shows in them."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, float], None]
+"""Told the stage's name and the share of it that is done, on the caller's thread. It cancels the work by raising."""
+
+_progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(os.environ.get("TSRECON_THREADS") or min(cores, 8))
+
+
+@contextmanager
+def reporting_to(progress: Progress | None) -> Iterator[None]:
+    token = _progress.set(progress)
+    try:
+        yield
+    finally:
+        _progress.reset(token)
+
+
+def advance(stage: str, share: float) -> None:
+    if progress := _progress.get():
+        progress(stage, min(share, 1.0))
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on threads, never more than a few items ahead of the consumer."""
+
+    def quietly(item: Item) -> Result:
+        with reporting_to(None):
+            return work(item)
+
+    threads = thread_count()
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(copy_context().run, quietly, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def each(stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """All results of `in_order`, with progress."""
+    results = []
+    for result in in_order(work, items):
+        results.append(result)
+        advance(stage, len(results) / len(items))
+    return results

@@ -1,0 +1,141 @@
+"""Everything that a run can be told, under the same names in the library, on the command line and in TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from tsrecon.errors import SettingError
+from tsrecon.settings.feed import FeedSettings
+from tsrecon.settings.market import MarketSettings
+from tsrecon.settings.option import Option, OptionGroup, assignments, listed
+from tsrecon.settings.part import Part
+from tsrecon.settings.resources import Resources
+from tsrecon.settings.thresholds import Thresholds
+
+GROUPS: dict[str, type[OptionGroup]] = {
+    "thresholds": Thresholds,
+    "feed": FeedSettings,
+    "part": Part,
+    "market": MarketSettings,
+    "resources": Resources,
+}
+OPTIONS: dict[str, Option] = {name: each for group in GROUPS.values() for name, (_, each) in group.options().items()}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`feed` describes every feed, and `feeds` those that differ, by vendor or by file name."""
+
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    feed: FeedSettings = field(default_factory=FeedSettings)
+    feeds: Mapping[str, FeedSettings] = field(default_factory=dict)
+    part: Part = field(default_factory=Part)
+    market: MarketSettings = field(default_factory=MarketSettings)
+    resources: Resources = field(default_factory=Resources)
+    inputs: tuple[str, ...] = ()
+
+    def updated(self, options: Mapping[str, Any]) -> "Settings":
+        """A copy with these options. None puts one back to its default.
+
+        An option that describes a file takes a value, `VENDOR=VALUE`, a list of those, or a mapping by vendor.
+        """
+        values = {name.replace("-", "_").rstrip("_"): value for name, value in options.items()}
+        _refuse_unknown(values, [*OPTIONS, "feeds", "inputs"])
+        told: dict[str, dict[str, Any]] = {name: dict(each) for name, each in values.pop("feeds", {}).items()}
+        for name in FeedSettings.options():
+            if values.get(name) is not None:
+                for feed, value in _by_feed(name, values.pop(name)):
+                    (told.setdefault(feed, {}) if feed else values)[name] = value
+        feeds = dict(self.feeds)
+        for feed, each in told.items():
+            each = {name.replace("-", "_"): value for name, value in each.items()}
+            _refuse_unknown(each, list(FeedSettings.options()))
+            feeds[feed] = feeds.get(feed, FeedSettings()).updated(each)
+        return replace(
+            self,
+            **{name: getattr(self, name).updated(values) for name in GROUPS},
+            feeds={name: feeds[name] for name in sorted(feeds) if feeds[name] != FeedSettings()},
+            inputs=tuple(map(str, listed(values.get("inputs", self.inputs) or ()))),
+        )
+
+    def for_feed(self, *names: str) -> FeedSettings:
+        """What was told of the feed that goes by these names. Later names are the more specific."""
+        told = self.feed
+        for name in names:
+            if name in self.feeds:
+                told = replace(told, **{key: value for key, value in vars(self.feeds[name]).items() if value})
+        return told
+
+    def to_options(self) -> dict[str, Any]:
+        """Every setting that can shape a result, as `updated` takes it."""
+        groups = (getattr(self, name) for name in GROUPS if name != "resources")
+        options = {name: value for group in groups for name, value in group.to_options().items()}
+        if self.feeds:
+            options["feeds"] = {name: told.to_options() for name, told in self.feeds.items()}
+        return options
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        return tomli_w.dumps(({"inputs": list(self.inputs)} if self.inputs else {}) | self.to_options())
+
+    @classmethod
+    def from_toml(cls, text: str | bytes, name: str = "The settings", folder: Path | None = None) -> "Settings":
+        """Read a settings file's content. Its paths are relative to `folder`; with no folder, it may name no file."""
+        try:
+            options = tomllib.loads(text.decode("utf-8-sig") if isinstance(text, bytes) else text)
+            if folder is None:
+                options.pop("inputs", None)
+            return cls().updated(_with_paths_under(folder, options))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise SettingError(f"{name}: {error}") from error
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Settings":
+        try:
+            return cls.from_toml(Path(path).read_bytes(), str(path), Path(path).parent)
+        except OSError as error:
+            raise SettingError(f"{path}: the settings file cannot be read ({error.strerror}).") from error
+
+
+def _by_feed(name: str, value: Any) -> list[tuple[str, Any]]:
+    if name in ("key", "key_scope") and isinstance(value, tuple):
+        return [("", value)]
+    # Futures and FX symbols such as EUR= and ES=F hold the sign themselves, so a vendor is split off at the first.
+    if name == "symbol" and not isinstance(value, Mapping):
+        parts = (str(text).partition("=") for text in listed(value))
+        return [(feed, rest) if len(rest) > 1 else ("", feed + sign + rest) for feed, sign, rest in parts]
+    return assignments(value)
+
+
+def _refuse_unknown(values: Mapping[str, Any], known: list[str]) -> None:
+    for name in values:
+        if name not in known:
+            close = get_close_matches(name, known, 1)
+            raise SettingError(f"There is no setting {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+
+
+def _with_paths_under(folder: Path | None, options: dict[str, Any]) -> dict[str, Any]:
+    def place(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [place(name, item) for item in value]
+        if not isinstance(value, str) or (name == "layout" and not value.lower().endswith(".toml")):
+            return value
+        if folder is None:
+            raise SettingError(f"{name} names a file, which only the command line and the library can follow.")
+        label, sign, path = value.partition("=")
+        return f"{label}={folder / path}" if sign and "/" not in label else str(folder / value)
+
+    def visit(name: str, value: Any) -> Any:
+        if name == "feeds":
+            return {feed: _with_paths_under(folder, told) for feed, told in value.items()}
+        if name == "inputs" or (name in OPTIONS and OPTIONS[name].is_path):
+            if name == "layout" and isinstance(value, dict):
+                return {feed: place(name, each) for feed, each in value.items()}
+            return place(name, value)
+        return value
+
+    return {name: visit(name.replace("-", "_"), value) for name, value in options.items()}

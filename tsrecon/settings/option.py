@@ -1,0 +1,84 @@
+"""An option is declared once, as a field, and from there reaches the library, the command line and settings files."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from tsrecon.errors import SettingError
+
+
+@dataclass(frozen=True)
+class Option:
+    """`parse` takes what a user types or a settings file holds, and `show` gives that back.
+
+    On the command line, an option with no `metavar` is a switch, and a `repeatable` one hands `parse` a list. `is_path`
+    values in a settings file are relative to that file.
+    """
+
+    metavar: str | None
+    help: str
+    parse: Callable[[Any], Any] = str
+    show: Callable[[Any], Any] = str
+    repeatable: bool = False
+    is_path: bool = False
+    name: str | None = None
+
+
+def option(default: Any, metavar: str | None, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(metavar, help, **details)})
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise SettingError(f"{value!r} is none of {', '.join(choices)}.")
+        return str(value).lower()
+
+    return parse
+
+
+def listed(value: Any) -> list[Any]:
+    """One value or several, as a list."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+
+
+def assignments(value: Any) -> list[tuple[str, Any]]:
+    """`NAME=VALUE` texts, or mappings, as pairs. A bare value has the name ''."""
+    pairs: list[tuple[str, Any]] = []
+    for item in listed(value):
+        if isinstance(item, Mapping):
+            pairs += item.items()
+        else:
+            name, _, rest = str(item).rpartition("=")
+            pairs.append((name, rest))
+    return pairs
+
+
+@dataclass(frozen=True)
+class OptionGroup:
+    @classmethod
+    def options(cls) -> dict[str, tuple[str, Option]]:
+        """Each option's name, with its field's name and its declaration."""
+        declared = ((each.name, each.metadata["option"]) for each in fields(cls))
+        return {option.name or name: (name, option) for name, option in declared}
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        """A copy with those of `values` that belong to this group. None puts an option back to its default."""
+        changes = {}
+        for name, (attribute, option) in self.options().items():
+            if name in values:
+                try:
+                    value = values[name]
+                    changes[attribute] = getattr(type(self), attribute) if value is None else option.parse(value)
+                except (ValueError, TypeError, ArithmeticError) as error:
+                    raise SettingError(f"{flag_of(name)}: {error}") from error
+        return replace(self, **changes)
+
+    def to_options(self) -> dict[str, Any]:
+        """What `updated` takes to make this group again. Options with no value are left out."""
+        values = ((name, option, getattr(self, attribute)) for name, (attribute, option) in self.options().items())
+        return {name: option.show(value) for name, option, value in values if value is not None and value != ()}

@@ -1,0 +1,60 @@
+"""Filters that choose a part of the files. What they leave out is counted as excluded."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tsrecon.errors import SettingError
+from tsrecon.settings.option import OptionGroup, listed, option
+from tsrecon.stamps import forms
+from tsrecon.stamps.scalar import parse_text
+from tsrecon.stamps.text import format_instant
+
+
+class Condition(NamedTuple):
+    column: str
+    value: str
+    negated: bool
+
+    def __str__(self) -> str:
+        return f"{self.column}{'!=' if self.negated else '='}{self.value}"
+
+
+def _instant(value: Any) -> int:
+    ns, kind = parse_text(str(value))
+    if kind > forms.WALL_CLOCK and kind != forms.DATE or not re.match(r"\s*\d{4}", str(value)):  # noqa: RUF021
+        raise SettingError(f"{value!r} is not an instant. Write it as 2025-03-10T14:30:00Z; with no offset it is UTC.")
+    return ns
+
+
+def _symbols(value: Any) -> tuple[str, ...]:
+    names = value.split(",") if isinstance(value, str) else value
+    return tuple(sorted({str(name).strip() for name in names}))
+
+
+def _conditions(value: Any) -> tuple[Condition, ...]:
+    texts = [f"{column}={wanted}" for column, wanted in value.items()] if isinstance(value, Mapping) else listed(value)
+    conditions = []
+    for text in map(str, texts):
+        found = re.fullmatch(r"(.+?)(!?)=(.*)", text)
+        if not found:
+            raise SettingError(f"{text!r} is not COLUMN=VALUE or COLUMN!=VALUE.")
+        conditions.append(Condition(found[1].strip(), found[3].strip(), bool(found[2])))
+    return tuple(conditions)
+
+
+@dataclass(frozen=True)
+class Part(OptionGroup):
+    from_ns: int | None = option(
+        None, "TIME", "leave out earlier ticks; UTC unless it has an offset", parse=_instant, show=format_instant,
+        name="from",
+    )  # fmt: skip
+    to_ns: int | None = option(
+        None, "TIME", "leave out ticks at or after this time", parse=_instant, show=format_instant, name="to"
+    )
+    only: tuple[str, ...] = option((), "SYMBOL,…", "keep only these symbols", parse=_symbols, show=list)
+    where: tuple[Condition, ...] = option(
+        (), "COLUMN=VALUE", "keep rows with any of a column's given values; != leaves them out",
+        parse=_conditions, show=lambda conditions: list(map(str, conditions)), repeatable=True,
+    )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Exact parsing and formatting of instants and durations."""

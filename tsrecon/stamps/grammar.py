@@ -1,0 +1,51 @@
+"""The one grammar of timestamps, for a single value and for a column alike.
+
+Every function reads `data[i:end]`, and a parser returns `(nanoseconds, form)`; `forms` has the codes. Nothing here
+passes through a float or overflows: a value is exact, or it is refused.
+"""
+
+from typing import Any
+
+from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.stamps import forms
+from tsrecon.stamps.numbers import YEAR_1990_NS, YEAR_2100_NS, parse_number
+from tsrecon.stamps.spelled import parse_spelled
+
+
+@step
+def parse_stamp(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
+    reading = mode & forms.READING
+    if i >= end:
+        return 0, forms.EMPTY
+    if reading >= forms.AS_UNKNOWN_FORMAT:
+        return 0, forms.UNKNOWN_FORMAT if reading == forms.AS_UNKNOWN_FORMAT else forms.SHORT_FLOAT
+    form = forms.UNREADABLE
+    spelled_only = reading == forms.AS_TEXT or reading == forms.AS_HHMMSS or (reading == forms.AS_DATE and end - i == 8)
+    if not spelled_only and not (end - i > 9 and at(data, i + 4) == 45):
+        ns, form = parse_number(data, i, end, mode)
+        if form != forms.UNREADABLE and form != forms.NO_UNIT_FITS:
+            return ns, form
+    if reading < forms.AS_TEXT:
+        return 0, form
+    ns, spelled = parse_spelled(data, i, end, mode)
+    # Digits that fit no unit may still be a compact date and time, such as 20231114221320.
+    if form == forms.NO_UNIT_FITS and not (spelled & 31 == forms.WALL_CLOCK and YEAR_1990_NS <= ns < YEAR_2100_NS):
+        return 0, form
+    return ns, spelled
+
+
+@kernel
+def parse_column(
+    count: int, data: Array, starts: Array, ends: Array, modes: Array, ns: Array, kinds: Array, tiers: Array
+) -> tuple[int, int]:
+    """Parse each cell under its mode, or under the only mode. Return all remarks made, and how many were rounded."""
+    remarks = rounded = 0
+    per_row = len(modes) > 1
+    for row in range(count):
+        value, form = parse_stamp(data, at(starts, row), at(ends, row), at(modes, row if per_row else 0))
+        ns[row] = value
+        kinds[row] = form & 31
+        tiers[row] = form >> forms.TIER_SHIFT & 3
+        remarks |= form
+        rounded += form >> 10
+    return remarks, rounded

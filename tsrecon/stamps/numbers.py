@@ -1,0 +1,127 @@
+"""Counts since the epoch or since midnight, scaled as decimal text."""
+
+from typing import Any
+
+import numpy as np
+
+from tsrecon.engine.kernels import at, step, step_compiled_as
+from tsrecon.stamps import forms
+
+YEAR_1990_NS = 631_152_000 * 10**9
+YEAR_2100_NS = 4_102_444_800 * 10**9
+TWO_DAYS_NS = 172_800 * 10**9
+_POWERS = np.array([10**exponent for exponent in range(19)])
+
+
+@step_compiled_as(lambda exponent: _POWERS[np.uint64(exponent)])
+def power_of_ten(exponent: int) -> int:
+    return 10**exponent
+
+
+@step
+def read_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]:
+    """Append the digits at `i` to `value`, and return it with where they end. The caller keeps them to 18."""
+    while i < end:
+        digit = at(data, i) - 48
+        if digit < 0 or digit > 9:
+            break
+        value = value * 10 + digit
+        i += 1
+    return value, i
+
+
+@step
+def read_decimal(data: Any, i: int, end: int) -> tuple[bool, int, int, int, int, bool]:
+    """Read an unsigned decimal number, with a point or a comma and any exponent.
+
+    Return whether it is one; its first 18 significant digits; twice the 19th, plus one if any later digit is not
+    zero; how many significant digits it has; how many of its digits follow the point; whether it has an exponent.
+    """
+    start = i
+    head = tail = count = 0
+    point = -1
+    while i < end:
+        byte = at(data, i)
+        if 48 <= byte <= 57:
+            if count == 0 and byte == 48:
+                i += 1
+            elif count < 18:
+                head, stop = read_digits(data, i, min(end, i + 18 - count), head)
+                count += stop - i
+                i = stop
+            else:
+                tail = 2 * (byte - 48) if count == 18 else tail | (1 if byte != 48 else 0)
+                count += 1
+                i += 1
+        elif (byte == 46 or byte == 44) and point < 0:
+            i += 1
+            point = i
+        else:
+            break
+    places = i - point if point >= 0 else 0
+    has_digits = i - start > (1 if point >= 0 else 0)
+    if i == end or not has_digits:
+        return has_digits, head, tail, count, places, False
+    if at(data, i) | 32 != 101 or i + 1 == end:
+        return False, 0, 0, 0, 0, False
+    sign = at(data, i + 1)
+    i += 2 if sign == 43 or sign == 45 else 1
+    exponent, stop = read_digits(data, i, min(end, i + 4), 0)
+    return i < stop and stop == end, head, tail, count, places + (exponent if sign == 45 else -exponent), True
+
+
+@step
+def parse_number(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
+    first = at(data, i)
+    negative = first == 45
+    valid, head, tail, count, places, has_exponent = read_decimal(data, i + 1 if negative or first == 43 else i, end)
+    if not valid:
+        return 0, forms.UNREADABLE
+    unit = mode & forms.READING
+    declared = unit < forms.AS_TEXT
+    if not declared:
+        # From 1990 to 2100, seconds have 9 or 10 digits, milliseconds 12 or 13, and so on.
+        unit = (count - places - 9) // 3
+        if negative or unit < 0 or unit > 3:
+            return 0, forms.NO_UNIT_FITS
+    if mode & forms.FROM_FLOAT and unit == 3:
+        return 0, forms.FLOAT_NANOSECONDS
+    if has_exponent and places < 0:
+        return 0, forms.SHORT_EXPONENT
+    tier = min(unit + (places + 2) // 3, 2 if mode & forms.FROM_FLOAT else 3)
+    ns, form = _to_nanoseconds(head, tail, count, count - places + 9 - 3 * unit, negative, mode)
+    if form != 0 and form != forms.ROUNDED:
+        return 0, form if declared or form == forms.BELOW_NANOSECOND else forms.NO_UNIT_FITS
+    form |= tier << forms.TIER_SHIFT
+    if declared:
+        return ns, form | (forms.TIME_OF_DAY if mode & forms.HAS_DATE and 0 <= ns < TWO_DAYS_NS else forms.INSTANT)
+    if YEAR_1990_NS <= ns < YEAR_2100_NS:
+        return ns, form | unit
+    return 0, forms.NO_UNIT_FITS
+
+
+@step
+def _to_nanoseconds(head: int, tail: int, count: int, wanted: int, negative: bool, mode: int) -> tuple[int, int]:
+    """Take the first `wanted` of `count` significant digits as a whole number."""
+    if count == 0:
+        return 0, 0
+    if wanted > 19:
+        return 0, forms.OUT_OF_RANGE
+    held = min(count, 18)
+    sign = -1 if negative else 1
+    if wanted == 19:
+        head *= power_of_ten(18 - held)
+        if head > 922337203685477580 or (head == 922337203685477580 and tail >> 1 > (8 if negative else 7)):
+            return 0, forms.OUT_OF_RANGE
+        return (0, forms.BELOW_NANOSECOND) if tail & 1 else (sign * head * 10 + sign * (tail >> 1), 0)
+    if wanted >= count:
+        return sign * head * power_of_ten(wanted - count), 0
+    if wanted < 0:
+        return 0, forms.BELOW_NANOSECOND
+    unit = power_of_ten(held - wanted)
+    whole, rest = head // unit, head % unit
+    if rest == 0 and tail == 0:
+        return sign * whole, 0
+    if mode & forms.ROUNDING:
+        return sign * (whole + (1 if 2 * rest >= unit or (unit == 1 and tail >= 10) else 0)), forms.ROUNDED
+    return 0, forms.BELOW_NANOSECOND

@@ -1,0 +1,234 @@
+"""Dates and times spelled out: ISO 8601, kdb, FIX, compact digits, month names and 12-hour clocks."""
+
+from typing import Any
+
+from tsrecon.engine.kernels import at, step
+from tsrecon.stamps import forms
+from tsrecon.stamps.numbers import power_of_ten, read_digits
+
+_MONTHS = tuple(
+    int.from_bytes(name.encode()[:8]) for name in
+    ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+     "december")
+)  # fmt: skip
+_WEEKDAYS = tuple(int.from_bytes(name) for name in (b"mon", b"tue", b"wed", b"thu", b"fri", b"sat", b"sun"))
+_AM, _PM, _Z, _UTC, _GMT = (int.from_bytes(word) for word in (b"am", b"pm", b"z", b"utc", b"gmt"))
+_NO_OFFSET = 1_000_000
+_SPACE, _PLUS, _COMMA, _DASH, _POINT, _SLASH, _COLON = b" +,-./:"
+
+
+@step
+def parse_spelled(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
+    days = remarks = 0
+    compact = mode & forms.READING == forms.AS_HHMMSS
+    dated = not compact and _peek(data, i + 1, end) != _COLON and _peek(data, i + 2, end) != _COLON
+    if dated:
+        days, remarks, i = _read_date(data, i, end, mode)
+        if remarks & 31:
+            return 0, remarks & 31
+        if i == end:
+            return _instant(days * 86400, 0, forms.DATE | remarks)
+        byte = at(data, i)
+        if byte < 48 or byte > 57:
+            if not (byte | 32 == 116 or byte == 68 or byte == 95 or byte == _SPACE or _COMMA <= byte <= _DASH):
+                return 0, forms.UNREADABLE
+            i = _skip_spaces(data, i + 1, end)
+    elif mode & forms.READING == forms.AS_TEXT:
+        return 0, forms.UNREADABLE
+
+    hour, minute, second, nanos, form, i = _read_time(data, i, end, compact)
+    if form & 31:
+        return 0, form & 31
+    hour, offset_s = _read_suffix(data, i, end, hour)
+    if hour < 0:
+        return 0, forms.UNREADABLE
+    if hour > 23 or minute > 59 or second > 60:
+        return 0, forms.NO_SUCH_TIME
+    if second == 60:
+        return 0, forms.LEAP_SECOND
+    seconds = days * 86400 + hour * 3600 + minute * 60 + second
+    if offset_s == _NO_OFFSET:
+        return _instant(seconds, nanos, form | remarks | (forms.WALL_CLOCK if dated else forms.TIME_OF_DAY))
+    return _instant(seconds - offset_s, nanos, form | remarks | (forms.INSTANT if dated else forms.UTC_TIME_OF_DAY))
+
+
+@step
+def _instant(seconds: int, nanos: int, form: int) -> tuple[int, int]:
+    if seconds >= 0:
+        if seconds > 9223372036 or (seconds == 9223372036 and nanos > 854775807):
+            return 0, forms.OUT_OF_RANGE
+        return seconds * 1_000_000_000 + nanos, form
+    if seconds < -9223372037 or (seconds == -9223372037 and nanos < 145224192):
+        return 0, forms.OUT_OF_RANGE
+    return (seconds + 1) * 1_000_000_000 + (nanos - 1_000_000_000), form
+
+
+@step
+def _peek(data: Any, i: int, end: int) -> int:
+    return at(data, i) if i < end else 0
+
+
+@step
+def _skip_spaces(data: Any, i: int, end: int) -> int:
+    while i < end and at(data, i) == _SPACE:
+        i += 1
+    return i
+
+
+@step
+def _read_word(data: Any, i: int, end: int) -> tuple[int, int]:
+    """The first eight letters of a word, in lower case and packed into an integer, and where the word ends."""
+    word, start = 0, i
+    while i < end and 97 <= at(data, i) | 32 <= 122:
+        if i - start < 8:
+            word = word << 8 | at(data, i) | 32
+        i += 1
+    return word, i
+
+
+@step
+def _month_number(word: int) -> int:
+    """The month whose name begins with this word of three letters or more; 0 if there is none."""
+    for month in range(12):
+        name = _MONTHS[month]
+        while name > 0xFFFF:
+            if name == word:
+                return month + 1
+            name >>= 8
+    return 0
+
+
+@step
+def _read_date(data: Any, i: int, end: int, mode: int) -> tuple[int, int, int]:
+    """Return days since 1970, a fault or remarks, and where the date ends."""
+    if at(data, i) > 57:
+        word, stop = _read_word(data, i, min(end, i + 3))
+        if word in _WEEKDAYS:
+            stop = _read_word(data, i, end)[1]
+            i = _skip_spaces(data, stop + 1 if _peek(data, stop, end) == _COMMA else stop, end)
+    first = second = third = first_width = third_width = 0
+    named = -1
+    for part in range(3):
+        value, stop = read_digits(data, i, min(end, i + (8 if part == 0 else 4)), 0)
+        if stop == i:
+            word, stop = _read_word(data, i, end)
+            value = _month_number(word)
+            if value == 0 or named >= 0 or part == 2:
+                return 0, forms.UNREADABLE, i
+            named = part
+        elif stop - i == 8:
+            days, fault = _days(value // 10000, value // 100 % 100, value % 100)
+            return days, fault, stop
+        if part == 2:
+            third, third_width, i = value, stop - i, stop
+            break
+        if part == 0:
+            first, first_width = value, stop - i
+        else:
+            second = value
+        i = stop
+        byte = _peek(data, i, end)
+        if _DASH <= byte <= _SLASH or (named >= 0 and byte == _COMMA):
+            i += 1
+        elif named < 0 and not (part == 0 and (byte == _SPACE or byte > 64)):
+            return 0, forms.UNREADABLE, i
+        i = _skip_spaces(data, i, end)
+
+    remarks = 0
+    if first_width == 4 and named != 0 and third_width <= 2:
+        year, month, day = first, second, third
+    elif (third_width == 4 or third_width == 2) and (first_width <= 2 or named == 0):
+        year = third if third_width == 4 else third + (2000 if third < 70 else 1900)
+        month_first = named == 0 or (named < 0 and mode & forms.MONTH_FIRST != 0)
+        month, day = (first, second) if month_first else (second, first)
+        if named < 0 and first != second and min(first, second) <= 12:
+            both = max(first, second) <= 12
+            remarks = forms.READS_BOTH_WAYS if both else forms.ONLY_DAY_FIRST if first > 12 else forms.ONLY_MONTH_FIRST
+    else:
+        return 0, forms.UNREADABLE, i
+    days, fault = _days(year, month, day)
+    return days, fault | remarks, i
+
+
+@step
+def _days(year: int, month: int, day: int) -> tuple[int, int]:
+    if month < 1 or month > 12 or day < 1 or year < 1:
+        return 0, forms.NO_SUCH_TIME
+    if day > 28:
+        leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+        if day > ((29 if leap else 28) if month == 2 else 30 + (month + month // 8) % 2):
+            return 0, forms.NO_SUCH_TIME
+    # Count from March, so that the leap day falls last.
+    year, month = (year - 1, month + 9) if month < 3 else (year, month - 3)
+    return year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469, 0
+
+
+@step
+def _read_time(data: Any, i: int, end: int, compact: bool) -> tuple[int, int, int, int, int, int]:
+    """Return hour, minute, second, nanoseconds, a fault or the tier, and where the time ends."""
+    hour, stop = read_digits(data, i, min(end, i + 2), 0)
+    if stop == i:
+        return 0, 0, 0, 0, forms.UNREADABLE, i
+    if _peek(data, stop, end) == _COLON:
+        minute, i = read_digits(data, stop + 1, min(end, stop + 3), 0)
+        if i != stop + 3:
+            return 0, 0, 0, 0, forms.UNREADABLE, i
+        if _peek(data, i, end) != _COLON:
+            return hour, minute, 0, 0, 0, i
+        second, stop = read_digits(data, i + 1, min(end, i + 3), 0)
+        if stop != i + 3:
+            return 0, 0, 0, 0, forms.UNREADABLE, i
+        bare_fraction = False
+    else:
+        # HHMMSS, then the fraction in threes. Stored as an integer, it has lost the hour's leading zero.
+        width = read_digits(data, i, min(end, i + 18), 0)[1] - i
+        if width < 5 or (width % 3 != 0 and not (compact and width % 3 == 2)):
+            return 0, 0, 0, 0, forms.UNREADABLE, i
+        clock, stop = read_digits(data, i, i + (6 if width % 3 == 0 else 5), 0)
+        hour, minute, second = clock // 10000, clock // 100 % 100, clock % 100
+        bare_fraction = width > 6
+    if not bare_fraction:
+        mark = _peek(data, stop, end)
+        if mark != _POINT and mark != _COMMA:
+            return hour, minute, second, 0, 0, stop
+        stop += 1
+    nanos, i = read_digits(data, stop, min(end, stop + 9), 0)
+    digits = i - stop
+    if digits == 0:
+        return 0, 0, 0, 0, forms.UNREADABLE, i
+    while 48 <= _peek(data, i, end) <= 57:
+        if at(data, i) != 48:
+            return 0, 0, 0, 0, forms.BELOW_NANOSECOND, i
+        i += 1
+    return hour, minute, second, nanos * power_of_ten(9 - digits), (digits + 2) // 3 << forms.TIER_SHIFT, i
+
+
+@step
+def _read_suffix(data: Any, i: int, end: int, hour: int) -> tuple[int, int]:
+    """Read AM or PM, and the zone. Return the hour of 24, or -1 for bad text, and the UTC offset in seconds."""
+    if i + 1 == end and at(data, i) == 90:
+        return hour, 0
+    offset_s = _NO_OFFSET
+    word, i = _read_word(data, _skip_spaces(data, i, end), end)
+    if word == _AM or word == _PM:
+        if hour < 1 or hour > 12:
+            return -1, 0
+        hour = hour % 12 + (12 if word == _PM else 0)
+        word, i = _read_word(data, _skip_spaces(data, i, end), end)
+    if word == _Z or word == _UTC or word == _GMT:
+        offset_s = 0
+    elif word != 0:
+        return -1, 0
+    if i == end:
+        return hour, offset_s
+    sign = at(data, i)
+    hours, stop = read_digits(data, i + 1, min(end, i + 3), 0)
+    if (sign != _PLUS and sign != _DASH) or word == _Z or stop != i + 3 or hours > 23:
+        return -1, 0
+    minutes = 0
+    if stop < end:
+        i = stop + 1 if at(data, stop) == _COLON else stop
+        minutes, stop = read_digits(data, i, min(end, i + 2), 0)
+        if stop != i + 2 or stop != end or minutes > 59:
+            return -1, 0
+    return hour, (hours * 3600 + minutes * 60) * (-1 if sign == _DASH else 1)
