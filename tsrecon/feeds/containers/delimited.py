@@ -1,0 +1,191 @@
+"""CSV and its kin, cut into chunks at row ends."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Held, Spool
+from tsrecon.errors import FeedError, NotStatedError, TsreconError
+from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.containers.header import Header, find_header
+from tsrecon.feeds.containers.splitting import count_line_ends, split_rows, split_rows_at
+from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
+from tsrecon.feeds.limits import MAX_LINE_BYTES
+from tsrecon.feeds.sources import Source
+from tsrecon.settings.feed import FeedSettings
+
+CHUNK_BYTES = 4 * 2**20
+KEPT_FILE_BYTES = 32 * 2**20
+"""A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
+
+Unwrap = Callable[[BinaryIO], Any]
+
+
+class TextChunk:
+    def __init__(
+        self, data: Array, header: Header, share: float, spool: Spool, reload: Callable[[], Array] | None
+    ) -> None:
+        self.share, self._header, self._spool = share, header, spool
+        self._data: Callable[[], Array] = lambda: data
+        self._reload = reload
+        self._offsets: Held
+        self._lines: Held | None = None
+
+    def scan(self, columns: Sequence[int]) -> Scan:
+        data = self._data()
+        capacity = count_line_ends(len(data), data) + 1
+        slots, spans = self._slots(columns, capacity)
+        offsets, lines = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+        faults = np.empty(capacity, np.uint8)
+        count, line_count, faulty = split_rows(
+            len(data), data, ord(self._header.separator), len(slots), slots, spans, offsets, lines, faults
+        )
+        self._offsets = self._spool.put(offsets[:count].copy())
+        self._lines = None if count == line_count else self._spool.put(lines[:count].copy())
+        self._data = self._reload or self._spool.put(data).view
+        return Scan(_cells(data, spans[:, :, :count], slots, columns), faults[:count] if faulty else None, line_count)
+
+    def cells(self, columns: Sequence[int], rows: Array | None) -> list[Cells]:
+        data = self._data().view()
+        data.flags.writeable = False
+        offsets = self._offsets.read() if rows is None else self._offsets.view()[rows]
+        slots, spans = self._slots(columns, len(offsets))
+        split_rows_at(len(offsets), data, offsets, ord(self._header.separator), len(slots), slots, spans)
+        return _cells(data, spans, slots, columns)
+
+    def lines(self, rows: Array) -> Array:
+        return rows if self._lines is None else self._lines.view()[rows]
+
+    def row_text(self, row: int) -> str:
+        start, *stop = self._offsets.read(row, row + 2).tolist()
+        return str(self._data()[start : stop[0] if stop else None].data, "utf-8", "backslashreplace").strip("\r\n")
+
+    def _slots(self, columns: Sequence[int], capacity: int) -> tuple[Array, Array]:
+        wanted = sorted(set(columns))
+        slots = np.full(len(self._header.columns), -1, np.int32)
+        slots[wanted] = range(len(wanted))
+        return slots, np.empty((len(wanted), 2, capacity), np.int32)
+
+
+def _cells(data: Array, spans: Array, slots: Array, columns: Sequence[int]) -> list[Cells]:
+    return [Cells(data, spans[slot, 0], spans[slot, 1], doubled_quotes=True) for slot in slots[list(columns)]]
+
+
+def delimited_table(source: Source, name: str, unwrap: Unwrap | None, told: FeedSettings) -> Table:
+    """`unwrap` turns the source's bytes into the text's, where they are compressed."""
+    opened = partial(_opened, source, name, unwrap, told.encoding)
+    with opened() as (read, _):
+        head = read(2 * MAX_LINE_BYTES)
+    if b"\0\0" in head[:1024] or head[:256].count(0) > 16 or head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"%PDF")):
+        if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise NotStatedError(
+                name, "this is not UTF-8 text. Give --encoding utf-16.", option="encoding", choices=("utf-16",)
+            )
+        raise FeedError(name, "this is not a table of ticks. Give a text table such as CSV, or Parquet.")
+    _refuse_long_lines(name, head)
+    header = find_header(head[: _row_end(head)] if len(head) == 2 * MAX_LINE_BYTES else head)
+    if header is None:
+        raise FeedError(name, "the file is empty. Export it again.")
+    first_rows = b"".join(head[header.size : header.size + MAX_LINE_BYTES].splitlines(keepends=True)[:HEAD_ROWS])
+    is_plain = unwrap is None and told.encoding is None
+    size = source.size or 0
+
+    def chunks(spool: Spool) -> Iterator[TextChunk]:
+        with opened() as (read, file):
+            read(header.size)
+            offset = header.size
+            for data in _whole_rows(name, read):
+                in_place = is_plain and (size > KEPT_FILE_BYTES or isinstance(source.content, bytes))
+                reload = partial(_in_place, source, offset, len(data)) if in_place else None
+                yield TextChunk(data, header, file.tell() / size, spool, reload)
+                offset += len(data)
+
+    return Table(
+        source, name, "text", header.columns,
+        head=lambda: TextChunk(np.frombuffer(first_rows, np.uint8), header, 0, Spool(2**62), None),
+        chunks=chunks, weight=max(len(head), size if unwrap is None else 4 * size),
+        has_header=header.is_named, first_line=header.lines + 1,
+    )  # fmt: skip
+
+
+@contextmanager
+def _opened(
+    source: Source, name: str, unwrap: Unwrap | None, encoding: str | None
+) -> Iterator[tuple[Callable[[int], bytes], BinaryIO]]:
+    with source.open() as file:
+        try:
+            stream = unwrap(file) if unwrap else file
+            if encoding:
+                text = io.TextIOWrapper(stream, encoding, newline="")
+                stream = io.BufferedReader(_Utf8(text))
+            yield stream.read, file
+        except TsreconError:
+            raise
+        except Exception as error:
+            raise FeedError(name, f"the file cannot be read to its end ({error}). Fetch it again.") from error
+
+
+class _Utf8(io.RawIOBase):
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self._text, self._rest = text, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or self._text.read(len(buffer)).encode()
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size
+
+
+def _whole_rows(name: str, read: Callable[[int], bytes]) -> Iterator[Array]:
+    rest = b""
+    while more := read(CHUNK_BYTES):
+        data = rest + more
+        _refuse_long_lines(name, data)
+        end = len(data) if len(more) < CHUNK_BYTES else _row_end(data)
+        rest = data[end:]
+        if end:
+            yield np.frombuffer(data, np.uint8, end)
+    if rest:
+        yield np.frombuffer(rest, np.uint8)
+
+
+def _row_end(data: bytes) -> int:
+    """Where the last whole row ends: at a line end that is not inside a quoted field."""
+    end = cut = _line_start(data, len(data) - data.endswith(b"\r"))
+    if data.find(b'"', 0, end) >= 0 and data.count(b'"', 0, end) % 2:
+        for _ in range(100):
+            start = _line_start(data, max(cut - 1 - data.endswith(b"\r\n", 0, cut), 0))
+            if data.count(b'"', start, cut) % 2:
+                return start or end
+            cut = start
+    return end
+
+
+def _line_start(data: bytes, before: int) -> int:
+    after_lf = data.rfind(b"\n", 0, before) + 1
+    return max(after_lf, data.rfind(b"\r", after_lf, before) + 1)
+
+
+def _refuse_long_lines(name: str, data: bytes) -> None:
+    start = 0
+    while len(data) - start > MAX_LINE_BYTES:
+        following = _line_start(data, start + MAX_LINE_BYTES + 1)
+        if following <= start:
+            raise FeedError(name, "a line is longer than 1 MB. Check that the file has one row to a line.")
+        start = following
+
+
+def _in_place(source: Source, offset: int, size: int) -> Array:
+    if not isinstance(source.content, Path):
+        return np.frombuffer(source.content, np.uint8, size, offset)
+    with source.open() as file:
+        return np.asarray(np.memmap(file, np.uint8, "r", offset, size))

@@ -1,0 +1,71 @@
+"""Find the separator and the header in the first lines of delimited text, under any title."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from tsrecon.feeds.names import is_usual_name
+
+SEPARATORS = ",;\t|"
+_LINES = 60
+_VALUE = re.compile(r"[-+]?[.,]?\d[\d\s.,:/+\-TDZEe]*|.*\d:\d\d.*")
+
+
+@dataclass(frozen=True)
+class Header:
+    """`lines` and `size` (in bytes) are what comes before the first data row."""
+
+    separator: str
+    columns: tuple[str, ...]
+    is_named: bool
+    lines: int
+    size: int
+
+
+def find_header(head: bytes) -> Header | None:
+    """None if there is nothing but blank lines."""
+    raw_lines = head.splitlines(keepends=True)
+    filled = [number for number, line in enumerate(raw_lines) if line.strip(b" \r\n\t,;|\xef\xbb\xbf")][:_LINES]
+    if not filled:
+        return None
+    texts = [raw_lines[number].decode("utf-8-sig", "backslashreplace").rstrip("\r\n") for number in filled]
+    _, separator, position, columns = max((_try(separator, texts) for separator in SEPARATORS), key=lambda fit: fit[0])
+    lines = filled[position] + 1 if position >= 0 else 0
+    size = sum(map(len, raw_lines[:lines])) or (3 if head.startswith(b"\xef\xbb\xbf") else 0)
+    return Header(separator, columns, position >= 0, lines, size)
+
+
+def _try(separator: str, texts: list[str]) -> tuple[tuple[int, ...], str, int, tuple[str, ...]]:
+    """How well a separator fits, with the header's position (-1 for none) and the columns under it."""
+    rows = [_fields(text, separator) for text in texts]
+    is_data = [any(_VALUE.fullmatch(cell) for cell in row) for row in rows]
+    data_widths = Counter(len(row) for row, data in zip(rows, is_data, strict=True) if data)
+    width = data_widths.most_common(1)[0][0] if data_widths else len(rows[0])
+    first_data = next((at for at, row in enumerate(rows) if is_data[at] and len(row) == width), len(rows))
+    fits = []
+    for at, row in enumerate(rows):
+        usual, names = sum(map(is_usual_name, row)), sum(map(bool, row))
+        is_mostly_text = 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in row) < usual
+        if (not is_data[at] or is_mostly_text) and (usual or (at < first_data and 2 * names > width)):
+            fits.append((usual, names, -at))
+    if not fits:
+        return (0, data_widths[width] * (width > 1), width), separator, -1, _numbered([""] * width)
+    usual, _, position = max(fits)
+    names_row = rows[-position]
+    agreeing = sum(len(row) == len(names_row) for row in rows[-position + 1 :])
+    while len(names_row) > 1 and not names_row[-1] and not any(row[len(names_row) - 1 :] > [""] for row in rows):
+        names_row = names_row[:-1]
+    return (usual, agreeing * (usual > 0 or width > 1), width), separator, -position, _numbered(names_row)
+
+
+def _fields(text: str, separator: str) -> list[str]:
+    try:
+        row = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        row = text.split(separator)
+    return [cell.strip() for cell in row]
+
+
+def _numbered(names: list[str]) -> tuple[str, ...]:
+    return tuple(name or f"column {position}" for position, name in enumerate(names, 1))

@@ -1,0 +1,145 @@
+"""Split delimited text into fields, accounting for every line.
+
+General CSV readers let an extra field pass, merge the rows between two stray quotes, and lose line numbers at a quoted
+line break. Here each of those is a fault of one row, and the rows around it are untouched.
+"""
+
+from typing import Any
+
+from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step
+from tsrecon.feeds.limits import MAX_LINE_BYTES
+from tsrecon.stamps import forms
+
+_LF, _CR, _SPACE, _QUOTE = b'\n\r "'
+_MAX_QUOTED_LINES = 100
+
+
+@byte_kernel
+def count_line_ends(size: int, data: Array) -> int:
+    """No fewer than there are."""
+    count = 0
+    for i in range(size):
+        count += 1 if at(data, i) <= _CR and at(data, i) >= _LF else 0
+    return count
+
+
+@byte_kernel
+def split_rows(
+    size: int, data: Array, separator: int, width: int, slots: Array, spans: Array, offsets: Array, lines: Array,
+    faults: Array,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Put the span of field `f` of each row in `spans[slots[f]]`, where that slot is not negative.
+
+    Return the numbers of rows, of lines and of faulty rows. Rows with nothing in any field are passed over.
+    """
+    i = row = line = faulty = 0
+    while i < size:
+        offsets[row], lines[row] = i, line
+        i, fault, breaks = _split_row(data, i, size, separator, width, slots, spans, row)
+        line += 1 + breaks
+        if fault != forms.NOT_DATA:
+            faults[row] = fault
+            faulty += 1 if fault else 0
+            row += 1
+    return row, line, faulty
+
+
+@kernel
+def split_rows_at(
+    count: int, data: Array, offsets: Array, separator: int, width: int, slots: Array, spans: Array
+) -> None:
+    for row in range(count):
+        _split_row(data, at(offsets, row), len(data), separator, width, slots, spans, row)
+
+
+@step
+def _split_row(
+    data: Any, i: int, size: int, separator: int, width: int, slots: Any, spans: Any, row: int
+) -> tuple[int, int, int]:
+    """Return where the next row starts, this row's fault or 0, and how many line breaks it has inside quotes."""
+    row_start = i
+    field = filled = fault = breaks = 0
+    while True:
+        byte = at(data, i) if i < size else _LF
+        while byte <= _SPACE and byte != separator and byte != _LF and byte != _CR:
+            i += 1
+            byte = at(data, i) if i < size else _LF
+        start = end = i
+        if byte == _QUOTE:
+            end, i, inside = _read_quoted(data, row_start, i, size, separator, width)
+            if end < 0:
+                fault = forms.STRAY_QUOTE
+            else:
+                start += 1
+                breaks += inside
+                while start < end and at(data, start) <= _SPACE:
+                    start += 1
+        if byte != _QUOTE or end < 0:
+            while i < size:
+                byte = at(data, i)
+                if byte == separator or (byte <= _CR and (byte == _LF or byte == _CR)):
+                    break
+                i += 1
+            end = i
+        while end > start and at(data, end - 1) <= _SPACE:
+            end -= 1
+        filled |= end - start
+        if field < width:
+            slot = at(slots, field)
+            if slot >= 0:
+                spans[slot, 0, row], spans[slot, 1, row] = start, end
+        elif end > start and fault == 0:
+            fault = forms.TOO_MANY_FIELDS
+        field += 1
+        if i >= size or at(data, i) != separator:
+            break
+        i += 1
+    i += 2 if i + 1 < size and at(data, i) == _CR and at(data, i + 1) == _LF else 1
+    if field < width:
+        fault = fault or forms.TOO_FEW_FIELDS
+        for missing in range(field, width):
+            slot = at(slots, missing)
+            if slot >= 0:
+                spans[slot, 0, row], spans[slot, 1, row] = 0, 0
+    return i, fault if filled else forms.NOT_DATA, breaks
+
+
+@step
+def _read_quoted(
+    data: Any, row_start: int, opening: int, size: int, separator: int, width: int
+) -> tuple[int, int, int]:
+    """Return where the quote closes, where its field ends, and the line breaks inside; or -1 for a stray quote."""
+    i = opening + 1
+    breaks = 0
+    while i < size and i - opening < MAX_LINE_BYTES:
+        byte = at(data, i)
+        if byte == _QUOTE:
+            if i + 1 < size and at(data, i + 1) == _QUOTE:
+                i += 2
+                continue
+            stop = i + 1
+            while stop < size and at(data, stop) == _SPACE:
+                stop += 1
+            byte = at(data, stop) if stop < size else _LF
+            if byte == separator or byte == _LF or byte == _CR:
+                return i, stop, breaks
+            break
+        if byte == _LF or (byte == _CR and not (i + 1 < size and at(data, i + 1) == _LF)):
+            breaks += 1
+            # A next line that is a whole row by itself is the next row, not more of this field.
+            if breaks > _MAX_QUOTED_LINES or (
+                _fields_in_line(data, i + 1, size, separator) >= width
+                and (breaks > 1 or _fields_in_line(data, row_start, size, separator) >= width)
+            ):
+                break
+        i += 1
+    return -1, opening, 0
+
+
+@step
+def _fields_in_line(data: Any, i: int, size: int, separator: int) -> int:
+    fields = 1
+    while i < size and at(data, i) != _LF and at(data, i) != _CR:
+        fields += 1 if at(data, i) == separator else 0
+        i += 1
+    return fields

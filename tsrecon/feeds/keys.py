@@ -1,0 +1,55 @@
+"""Event keys as fingerprints of 80 bits.
+
+A key that is one whole number of up to 18 digits has a fingerprint of its own. Any other key is hashed; two of a
+symbol's billion events then share a fingerprint with a chance below one in a million.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel, scramble, wrapping_product
+from tsrecon.feeds.cells import Cells, next_word
+from tsrecon.stamps.numbers import read_digits
+
+NO_KEY = 0
+
+
+def fingerprints(parts: Sequence[Cells]) -> tuple[Array, Array]:
+    """The 64 high and 16 low bits of each row's key. The low bits are NO_KEY where every part is empty."""
+    high, low = np.zeros(len(parts[0]), np.int64), np.zeros(len(parts[0]), np.uint16)
+    for part in parts:
+        _fold(*part.spans, high, low)
+    return high, low
+
+
+@kernel
+def _fold(count: int, data: Array, starts: Array, ends: Array, high: Array, low: Array) -> None:
+    for row in range(count):
+        i, end = at(starts, row), at(ends, row)
+        first, second = at(high, row), at(low, row)
+        if i == end:
+            high[row] = scramble(~first)
+            continue
+        lead = i
+        while lead < end and at(data, lead) == 48:
+            lead += 1
+        number, short = read_digits(data, lead, min(end, lead + 18), 0)
+        stop = short
+        while stop < end and 48 <= at(data, stop) <= 57:
+            stop += 1
+        rest = stop
+        if stop < end and at(data, stop) == 46:
+            rest += 1
+            while rest < end and at(data, rest) == 48:
+                rest += 1
+        if stop > i and rest == end:
+            if stop == short:
+                high[row], low[row] = scramble(first ^ number), max(second, 1)
+                continue
+            i, end = lead, stop
+        while i < end:
+            word, i = next_word(data, i, end)
+            first = scramble(first ^ word)
+            second = wrapping_product(second ^ word ^ (second >> 31), 0x1B873593CC9E2D51)
+        high[row], low[row] = first, 2 + (second >> 24 & 0xFFFFFFFFF) % 65534

@@ -1,0 +1,45 @@
+"""The usual names of columns, most telling first. Letter case, spaces and punctuation do not count."""
+
+import re
+
+PLAIN_CLOCKS = ("rawtimestamp", "timestamp", "timestampns", "timestamputc", "datetime", "ts", "time", "epoch", "t")
+CLOCKS_BY_CAPTURE = {
+    "receive": (
+        "tsrecv", "localtimestamp", "receivetime", "receivedtime", "receivedat", "receivetimestamp", "recvtime",
+        "recvts", "recvtimestamp", "recvns", "receipttimestamp", "capturetime", "arrivaltime",
+    ),
+    "consolidator": ("siptimestamp", "siptime"),
+    "event": (
+        "tsevent", "exchangetime", "exchangetimestamp", "exchangets", "exchtime", "exchts", "eventtime", "eventts",
+        "eventtimestamp", "eventns", "transacttime", "tradetime", "participanttimestamp",
+    ),
+}  # fmt: skip
+KEYS = ("eventkey", "tradeid", "eventid", "matchid", "trdmatchid", "execid", "executionid", "tradeno", "tradenumber")
+DOUBTFUL_KEYS = ("id", "key")
+ROLES = {
+    "symbol": ("symbol", "ticker", "sym", "ric", "instrument", "productid", "security", "pair", "isin", "instrumentid"),
+    "vendor": ("vendorid", "vendor"),
+    "venue": ("venue", "exchange", "mic", "exch"),
+    "price": ("price", "tradeprice", "px", "lastprice", "lastpx", "last"),
+    "size": ("size", "qty", "quantity", "tradesize", "volume", "tradevolume", "amount", "lastqty"),
+    "date": ("date", "tradedate", "day"),
+    "format": ("precisionformat",),
+    "tick_id": ("tickid",),
+    "source": ("source",),
+}
+_USUAL = {*PLAIN_CLOCKS, *KEYS, *DOUBTFUL_KEYS, "bid", "ask", "side"}.union(
+    *CLOCKS_BY_CAPTURE.values(), *ROLES.values()
+)
+_USUAL.discard("t")
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def is_usual_name(name: str) -> bool:
+    return plain(name) in _USUAL or bool(re.fullmatch(r"(time|timestamp|ts|epoch)(utc|[mun]?s)", plain(name)))
+
+
+def suggests_time(name: str) -> bool:
+    return bool(re.search(r"time|stamp|epoch|date|(^|[\W_])(ts|ns|us|ms|at)($|[\W_])", name, re.IGNORECASE))

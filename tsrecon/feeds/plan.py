@@ -1,0 +1,92 @@
+"""How one table is to be read: which column plays which part. Columns are positions in the table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tsrecon.feeds.containers.table import Table
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A column of stamps. `capture` says where they are taken: one of `CAPTURES`, or None if that is unknown.
+
+    A time of day takes its date from `date_column` or else from `date`. With `borrows_date`, that column is another
+    clock, and the day is the one that brings the two nearest. Where an `optional` clock is empty or one of `nulls`,
+    the row is excluded and not rejected.
+    """
+
+    column: int
+    capture: str | None = None
+    unit: str | None = None
+    zone: str | None = None
+    date: str | None = None
+    date_order: str | None = None
+    date_column: int | None = None
+    borrows_date: bool = False
+    format_column: int | None = None
+    nulls: tuple[str, ...] = ()
+    optional: bool = False
+    rounds: bool = False
+
+    @property
+    def columns(self) -> list[int]:
+        return [column for column in (self.column, self.date_column, self.format_column) if column is not None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`roles` gives the columns for symbol, vendor, price, size, tick_id, source and sequence, where there are any.
+
+    `vendor` and `symbol` stand for rows that do not name their own. `key_scope` may hold `venue` and `day`. A row whose
+    first field is one of `trailers` and that is no tick is not data. `guesses` are choices that the file left open and
+    that could change the result, as sentences for the report. `told` names the settings that the user chose.
+    """
+
+    table: Table
+    layout: str
+    vendor: str
+    clock: Clock
+    clocks: tuple[Clock, ...]
+    roles: Mapping[str, int] = field(default_factory=dict)
+    symbol: str = ""
+    venue: tuple[int, ...] = ()
+    key: tuple[int, ...] = ()
+    key_scope: tuple[str, ...] = ()
+    price_places: int = 0
+    trailers: tuple[str, ...] = ("END", "Total", "TOTAL", "Totals", "```")
+    guesses: tuple[str, ...] = ()
+    told: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def is_strict(self) -> bool:
+        """Records raise where a file's row would be rejected, and take UTC where a file must state its zone."""
+        return self.table.container == "records"
+
+    def clock_taken_at(self, capture: str) -> Clock | None:
+        return next((clock for clock in (self.clock, *self.clocks) if clock.capture == capture), None)
+
+    def describe(self) -> dict[str, object]:
+        """The plan by column names, for reports."""
+        names, clock = self.table.columns, self.clock
+        return {
+            "layout": self.layout,
+            "container": self.table.container,
+            "time": names[clock.column],
+            "capture": clock.capture or "unknown",
+            "unit": clock.unit,
+            "zone": clock.zone,
+            "date": clock.date,
+            "date_order": clock.date_order,
+            "date_column": None if clock.date_column is None else names[clock.date_column],
+            "nulls": list(clock.nulls),
+            "symbol": self.symbol or None,
+            "key": [names[column] for column in self.key],
+            "key_scope": list(self.key_scope),
+            "venue": [names[column] for column in self.venue],
+            "columns": {role: names[column] for role, column in sorted(self.roles.items())},
+            "told": list(self.told),
+        }

@@ -1,0 +1,25 @@
+"""Ticks as Python objects, for callers that have no file."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from tsrecon.stamps.tiers import PrecisionFormat
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """One vendor's record of one event. Records with the same symbol and `event_key` are the same event."""
+
+    tick_id: str
+    vendor_id: str
+    symbol: str
+    raw_timestamp: int | float | str | Decimal
+    precision_format: PrecisionFormat | str
+    event_key: str | int | None = None
+    price: int | float | str | Decimal | None = None
+    size: int | float | str | Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Records:
+    ticks: list[Tick]

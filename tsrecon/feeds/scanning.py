@@ -1,0 +1,121 @@
+"""The first pass over an input: each chunk is split and parsed on its own, then takes its place in line."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Held, Spool
+from tsrecon.errors import FeedError
+from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.clock import parse_clock
+from tsrecon.feeds.containers.table import Chunk
+from tsrecon.feeds.decimals import parse_decimals
+from tsrecon.feeds.dictionary import Dictionary
+from tsrecon.feeds.keys import fingerprints
+from tsrecon.feeds.limits import MAX_SYMBOLS, MAX_VENDORS
+from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.recognise import find_column
+from tsrecon.feeds.settle import Piece
+from tsrecon.settings.part import Part
+from tsrecon.stamps import forms
+
+
+@dataclass
+class Draft:
+    """Every row of a chunk, parsed. `wanted` is None where no filter on a column applies."""
+
+    piece: Piece
+    line_count: int
+    keys: tuple[Held, Held] | None
+    prices: Held | None
+    tick_ids: Held | None
+    wanted: Held | None
+    lanes: Held = field(init=False)
+
+
+class Scanner:
+    """`parse` may run on any thread. `append` takes its results in the order of the chunks."""
+
+    def __init__(self, plan: Plan, part: Part, spool: Spool) -> None:
+        self.plan, self.spool = plan, spool
+        self.drafts: list[Draft] = []
+        self.first_lane = 0
+        self.vendors: list[str] = []
+        self.symbols: list[str] = []
+        self.venues: list[str] = []
+        self._dictionary = Dictionary()
+        self._line = plan.table.first_line
+        self._filters: dict[tuple[int, bool], list[str]] = {}
+        for condition in part.where:
+            if (column := find_column(plan.table, condition.column)) is not None:
+                self._filters.setdefault((column, condition.negated), []).append(condition.value)
+        roles = plan.roles
+        self._lane_columns = [*(roles[role] for role in ("vendor", "symbol") if role in roles), *plan.venue]
+        others = [roles[role] for role in ("price", "tick_id") if role in roles]
+        filtered = [column for column, _ in self._filters]
+        self._columns = sorted({*plan.clock.columns, *plan.key, *self._lane_columns, *others, *filtered})
+
+    def parse(self, chunk: Chunk) -> tuple[Draft, Array, dict[int, Cells]]:
+        plan, put = self.plan, self.spool.put
+        scan = chunk.scan(self._columns)
+        cells = dict(zip(self._columns, scan.cells, strict=True))
+        stamps = parse_clock(plan.clock, cells)
+        if scan.faults is not None:
+            stamps.kinds = np.where(scan.faults, scan.faults, stamps.kinds)
+        if len(stamps.kinds) and stamps.kinds.max() >= forms.DATE and not plan.is_strict:
+            self._mark_other_lines(chunk, stamps.kinds)
+        lane_hashes = np.zeros(len(stamps.ns), np.int64)
+        for column in self._lane_columns:
+            cells[column].hashes(lane_hashes)
+        keys = fingerprints([cells[column] for column in plan.key]) if plan.key else None
+        wanted = [cells[column].is_in(values) != negated for (column, negated), values in self._filters.items()]
+        price, tick_id = plan.roles.get("price"), plan.roles.get("tick_id")
+        draft = Draft(
+            Piece(chunk, None, stamps, self.spool),
+            scan.line_count,
+            keys=None if keys is None else (put(keys[0]), put(keys[1])),
+            prices=None if price is None else put(parse_decimals(cells[price], plan.price_places)),
+            tick_ids=None if tick_id is None else put(cells[tick_id].hashes()),
+            wanted=put(np.logical_and.reduce(wanted)) if wanted else None,
+        )
+        return draft, lane_hashes, {column: cells[column] for column in self._lane_columns}
+
+    def append(self, draft: Draft, lane_hashes: Array, cells: dict[int, Cells]) -> None:
+        draft.piece.first_line = self._line
+        self._line += draft.line_count
+        codes, new_rows = self._dictionary.encode(lane_hashes)
+        if len(new_rows):
+            self._name_lanes({column: _names(each.take(new_rows)) for column, each in cells.items()}, len(new_rows))
+        codes += self.first_lane
+        draft.lanes = lanes = self.spool.put(codes)
+        first_lane = self.first_lane
+        draft.piece.lanes = lambda: lanes.read() - first_lane
+        if len(codes):
+            self.drafts.append(draft)
+
+    def _name_lanes(self, names: dict[int, list[str]], count: int) -> None:
+        plan = self.plan
+        for role, default, known in (("vendor", plan.vendor, self.vendors), ("symbol", plan.symbol, self.symbols)):
+            known += [name or default for name in names[plan.roles[role]]] if role in plan.roles else [default] * count
+        venues = zip(*(names[column] for column in plan.venue), strict=True)
+        self.venues += ["/".join(filter(None, parts)) for parts in venues] if plan.venue else [""] * count
+        # Damaged rows can bring a few names that turn out to be no vendor's.
+        if "vendor" in plan.roles and len(set(self.vendors)) > 4 * MAX_VENDORS:
+            raise FeedError(plan.name, f"it names over {MAX_VENDORS} vendors. Split it, or give --vendor-column none.")
+        if len(self.symbols) > MAX_SYMBOLS:
+            raise FeedError(plan.name, f"it has over {MAX_SYMBOLS:,} symbols. Check its --symbol-column.")
+
+    def _mark_other_lines(self, chunk: Chunk, kinds: Array) -> None:
+        """Repeated headers and trailers are not data."""
+        rows = np.flatnonzero(kinds >= forms.DATE)
+        column, table = self.plan.clock.column, self.plan.table
+        first, times = chunk.cells([0, column], rows)
+        name = table.columns[column]
+        is_header = times.is_in([name, f"\ufeff{name}", f'\ufeff"{name}"'])
+        kinds[rows[is_header | first.is_in(self.plan.trailers)]] = forms.NOT_DATA
+
+
+def _names(cells: Cells) -> list[str]:
+    return [name if name.isascii() else unicodedata.normalize("NFC", name).strip() for name in cells.texts()]
