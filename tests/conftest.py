@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+# Kernels read untrusted bytes, so the tests run them with bounds checks, in a cache of their own.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of others' files (`feeds`, `cases`, `bench`), which lies beside the project and not in it."""
+    if not (SHARED / "feeds").is_dir():
+        (pytest.fail if os.environ.get("TSRECON_REQUIRE_SHARED") else pytest.skip)("../shared/feeds is absent")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def data_dir(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own saved runs and profiles."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("TSRECON_DATA_DIR", str(folder))
+    return folder

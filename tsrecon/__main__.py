@@ -1,0 +1,5 @@
+import sys
+
+from tsrecon.cli import main
+
+sys.exit(main())

@@ -1,0 +1,61 @@
+"""Axes for instants and durations, so that no instant is drawn as a float."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.charts.model import Axis
+from tsrecon.engine.kernels import Array
+from tsrecon.stamps.text import DAY_NS, SECOND_NS, format_instant
+
+_ROUND_STEPS_NS = sorted(
+    {step * 10**power for step in (1, 2, 5) for power in range(9)}
+    | {seconds * SECOND_NS for seconds in (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200)}
+    | {step * 10**power * DAY_NS for step in (1, 2, 5) for power in range(6)}
+)
+
+
+def round_step_ns(span_ns: int, most: int) -> int:
+    """The least round duration that cuts a span into no more than `most` pieces."""
+    return next((step for step in _ROUND_STEPS_NS if step * most >= span_ns), _ROUND_STEPS_NS[-1])
+
+
+def duration_unit(size_ns: float) -> tuple[str, int]:
+    """The unit in which durations up to this size read well, and its nanoseconds."""
+    units = (("h", 3_600 * SECOND_NS), ("s", SECOND_NS), ("ms", 10**6), ("µs", 10**3))
+    return next(((name, step) for name, step in units if abs(size_ns) >= step), ("ns", 1))
+
+
+@dataclass(frozen=True)
+class TimeBins:
+    """Round bins of time. On a chart, x counts bins from the first one's start."""
+
+    start_ns: int
+    width_ns: int
+    count: int
+
+    @classmethod
+    def covering(cls, first_ns: int, last_ns: int, most: int = 120) -> "TimeBins":
+        width_ns = round_step_ns(last_ns - first_ns + 1, most)
+        return cls(first_ns // width_ns * width_ns, width_ns, last_ns // width_ns - first_ns // width_ns + 1)
+
+    def index(self, ns: Array) -> Array:
+        """Each instant's bin. Those outside go in the first or the last."""
+        return np.clip(ns // self.width_ns - self.start_ns // self.width_ns, 0, self.count - 1)
+
+    def x(self, ns: int) -> float:
+        return (int(ns) - self.start_ns) / self.width_ns
+
+    def bounds(self, index: int) -> tuple[int, int]:
+        """A bin's first and last instant."""
+        return self.start_ns + index * self.width_ns, self.start_ns + (index + 1) * self.width_ns - 1
+
+    def axis(self) -> Axis:
+        end_ns = self.start_ns + self.count * self.width_ns
+        step_ns = round_step_ns(end_ns - self.start_ns, 7)
+        day, last_day = format_instant(self.start_ns)[:10], format_instant(end_ns - 1)[:10]
+        digits = 16 if step_ns >= 60 * SECOND_NS else 19 if step_ns >= SECOND_NS else 23 if step_ns >= 10**6 else 29
+        shown = slice(0, 10) if step_ns >= DAY_NS else slice(11 if day == last_day else 5, digits)
+        instants = range(-(-self.start_ns // step_ns) * step_ns, end_ns + 1, step_ns)
+        ticks = {self.x(ns): format_instant(ns)[shown].replace("T", " ") for ns in instants}
+        return Axis(f"Time (UTC, {day if day == last_day else f'{day} to {last_day}'})", ticks, (0, self.count))

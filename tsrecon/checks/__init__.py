@@ -1,0 +1,21 @@
+"""One module, or package, for each question.
+
+A check has `check(run, settings) -> Outcome`, and `CODES`, which says what each of its finding codes means. That is
+all it takes to reach the report, the command line and the exports. It does its slow work through `Run.once`, so that
+only the judging is repeated when a threshold moves.
+"""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+
+@cache
+def all_checks() -> dict[str, ModuleType]:
+    modules = {found.name: import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)}
+    return {name: module for name, module in sorted(modules.items()) if hasattr(module, "check")}
+
+
+def finding_codes() -> dict[str, str]:
+    return {code: meaning for module in all_checks().values() for code, meaning in module.CODES.items()}

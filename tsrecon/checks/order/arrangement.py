@@ -1,0 +1,75 @@
+"""Tell whether a file's rows are in arrival order, or plainly sorted some other way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.checks.run import Run
+from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.workers import in_order
+from tsrecon.feeds.tape import Input, Tape
+
+MIN_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    by_symbol: bool = False
+    by_vendor: bool = False
+    newest_first: bool = False
+
+    @property
+    def in_words(self) -> str:
+        """Empty for arrival order."""
+        groups = " and ".join(["vendor"] * self.by_vendor + ["symbol"] * self.by_symbol)
+        facts = [f"grouped by {groups}, so each {groups.split()[-1]} is judged on its own"] if groups else []
+        return ", and ".join(facts + ["newest first, so it is read backwards"] * self.newest_first)
+
+
+def arrangements(run: Run) -> list[Arrangement]:
+    """One for each input."""
+    return list(in_order(lambda each: _arrangement(run.tape, each), run.tape.inputs))
+
+
+def _arrangement(tape: Tape, input: Input) -> Arrangement:
+    if input.ticks < MIN_ROWS or input.plan.is_strict:
+        return Arrangement()
+    lanes = tape.lanes
+    own = (lanes.input == input.blocks[0].input) & (lanes.ticks > 0)
+    vendors, symbols = lanes.vendor.codes.astype(np.int64), lanes.symbol.codes.astype(np.int64)
+    options = [(Arrangement(by_symbol=True), symbols)]
+    if len(input.vendors) > 1:
+        options += [(Arrangement(True, True), vendors << 32 | symbols), (Arrangement(by_vendor=True), vendors)]
+    for grouped, groups in options:
+        state = np.zeros(9, np.int64)
+        for block in input.blocks:
+            _survey(len(block), block.ns.read(), block.lanes.read(), groups, state)
+        runs, long_runs, rises, falls, rises_between, falls_between = state[3:].tolist()
+        if runs == len(np.unique(groups[own])) and long_runs > 1:
+            backwards = _runs_backwards(rises, falls)
+            if rises_between if backwards else falls_between:
+                return Arrangement(grouped.by_symbol, grouped.by_vendor, backwards)
+    return Arrangement(newest_first=_runs_backwards(rises + rises_between, falls + falls_between))
+
+
+def _runs_backwards(rises: int, falls: int) -> bool:
+    return falls >= max(3, 9 * rises)
+
+
+@kernel
+def _survey(count: int, ns: Array, lanes: Array, groups: Array, state: Array) -> None:
+    """Count runs of one group, those of two rows or more, and the rises and falls within and between runs."""
+    last_ns, last_group, length, runs, long_runs = state[0], state[1], state[2], state[3], state[4]
+    rises, falls, rises_between, falls_between = state[5], state[6], state[7], state[8]
+    for row in range(count):
+        value, group = at(ns, row), at(groups, at(lanes, row))
+        started = 1 if runs else 0
+        same = started if group == last_group else 0
+        rise, fall = (started if value > last_ns else 0), (started if value < last_ns else 0)
+        rises, falls = rises + rise * same, falls + fall * same
+        rises_between, falls_between = rises_between + rise * (1 - same), falls_between + fall * (1 - same)
+        length = length * same + 1
+        runs, long_runs = runs + 1 - same, long_runs + (1 if length == 2 else 0)
+        last_ns, last_group = value, group
+    state[0], state[1], state[2], state[3], state[4] = last_ns, last_group, length, runs, long_runs
+    state[5], state[6], state[7], state[8] = rises, falls, rises_between, falls_between

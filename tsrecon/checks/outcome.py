@@ -1,0 +1,63 @@
+"""What a check gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from tsrecon.feeds.rows import Listing
+
+VERDICT_TOPICS = ("rows", "order", "precision", "skew")
+"""Each of these reads pass, fail or not_checked beside the verdict. Other topics hold only notes."""
+
+
+class Severity(StrEnum):
+    PROBLEM = "problem"
+    NOTE = "note"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`count` of `total` ticks or events are affected. `rows` lists them, and `topic` says where they are charted.
+
+    `evidence` is JSON: instants as ISO text, durations as integer nanoseconds. `allowance` is what the user tolerates.
+    """
+
+    code: str
+    severity: Severity
+    topic: str
+    vendors: tuple[str, ...]
+    count: int
+    total: int
+    message: str
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    rows: Callable[[], Listing] | None = field(default=None, compare=False, repr=False)
+    allowance: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "severity": str(self.severity),
+            "vendors": list(self.vendors),
+            "count": self.count,
+            "total": self.total,
+            "allowance": self.allowance,
+            "message": self.message,
+            "evidence": dict(self.evidence),
+        }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Figures are JSON. They join the result's top level, each vendor's entry in `feeds`, and each one in `pairs`.
+
+    `not_checked` gives the reason for each verdict topic that could not be checked, and `scope` says in a few words
+    how much a topic's check covered.
+    """
+
+    findings: Sequence[Finding] = ()
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    feeds: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    pairs: Mapping[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
+    not_checked: Mapping[str, str] = field(default_factory=dict)
+    scope: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,65 @@
+"""The `tsrecon` command. Exit status: 0 pass, 1 fail, 2 could not run."""
+
+import argparse
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from tsrecon import __version__
+from tsrecon.cli import commands
+from tsrecon.cli.terminal import printable
+from tsrecon.errors import TsreconError
+
+PASS, FAIL, COULD_NOT_RUN = 0, 1, 2
+
+
+def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = argparse.ArgumentParser(prog="tsrecon", description="Reconcile market-data vendors' timestamps, exactly.")
+    parser.add_argument("--version", action="version", version=f"tsrecon {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        about = module.__doc__ or ""
+        command = subparsers.add_parser(found.name, help=about.splitlines()[0], description=about, allow_abbrev=False)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser, dict(subparsers.choices)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # No audit does linear algebra worth a thread pool, and starting one costs time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        return args.run(args)
+    except TsreconError as error:
+        print(f"tsrecon: {printable(str(error))}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("tsrecon: interrupted.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"tsrecon: {printable(str(error.filename or 'the system'))}: {error.strerror or error}.", file=sys.stderr)
+    except Exception:
+        # Left to Python, a crash would exit 1, which means that the feeds failed.
+        traceback.print_exc()
+    return COULD_NOT_RUN
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser, subcommands = build_parser()
+    # argparse would take the offset in `--zone -05:00` for an option.
+    for position in reversed(range(len(words) - 1)):
+        if words[position] == "--zone":
+            words[position : position + 2] = [f"--zone={words[position + 1]}"]
+    if words and words[0] in subcommands:
+        return subcommands[words[0]].parse_intermixed_args(words[1:])
+    return parser.parse_args(words)

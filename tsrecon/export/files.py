@@ -1,0 +1,45 @@
+"""Write an output whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tsrecon.errors import SettingError, TsreconError
+from tsrecon.report import TimestampReconciliationReport
+
+TABLE_SUFFIXES = (".csv", ".parquet")
+
+
+def check_path(path: Path, suffixes: Iterable[str]) -> None:
+    """Refuse, before any long work, a path that could not be written."""
+    if path.suffix.lower() not in suffixes:
+        raise SettingError(f"{path}: the name must end in {' or '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise SettingError(f"{path}: there is no folder {path.parent}.")
+
+
+def check_table_path(path: Path) -> None:
+    check_path(path, TABLE_SUFFIXES)
+
+
+def refuse_overwriting(report: TimestampReconciliationReport, paths: Iterable[Path | None]) -> None:
+    contents = {each.plan.table.source.content for each in report.run.tape.inputs if each.plan.table.source.is_file}
+    for path in paths:
+        if path and path.exists() and any(isinstance(each, Path) and path.samefile(each) for each in contents):
+            raise SettingError(f"{path} is one of the inputs. Write to another file.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """The file takes the place of any earlier one only once it is whole."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise TsreconError(f"{path} cannot be written ({error.strerror or error}).") from error
+    finally:
+        partial.unlink(missing_ok=True)

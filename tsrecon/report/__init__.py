@@ -1,0 +1,6 @@
+"""One frozen result, which every front end and export reads."""
+
+from tsrecon.report.audit import reconcile
+from tsrecon.report.result import TimestampReconciliationReport
+
+__all__ = ["TimestampReconciliationReport", "reconcile"]

@@ -1,0 +1,65 @@
+"""The whole pipeline in one call."""
+
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from tsrecon import market
+from tsrecon.checks.run import Run
+from tsrecon.engine.workers import Progress, reporting_to
+from tsrecon.errors import FeedError
+from tsrecon.feeds.read import read_tape
+from tsrecon.feeds.recognise import plan_sources
+from tsrecon.feeds.sources import Source, gather_sources
+from tsrecon.feeds.tape import Tape
+from tsrecon.report.result import TimestampReconciliationReport
+from tsrecon.report.verdict import refuse_unknown_codes
+from tsrecon.settings import Settings
+from tsrecon.stamps.scalar import AssumedUtcWarning
+
+
+def reconcile(
+    inputs: Any = None,
+    max_allowed_vendor_drift_ms: float | Decimal | None = None,
+    required_precision_tier: str | None = None,
+    *,
+    settings: Settings | str | Path | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> TimestampReconciliationReport:
+    """Audit some vendors' ticks: paths, pandas or Polars frames, or `Tick` records, in a list or mapped by vendor.
+
+    `options` are those of `tsrecon audit`, with underscores (`max_skew="250us"`, `zone={"alpha": "Asia/Tokyo"}`), and
+    override `settings`, which may be a settings file. Whatever is wrong with the input raises a `ValueError`.
+    """
+    if max_allowed_vendor_drift_ms is not None:
+        options["max_skew"] = f"{Decimal(str(max_allowed_vendor_drift_ms)):f}ms"
+    if required_precision_tier is not None:
+        options["require"] = required_precision_tier
+    base = Settings.load(settings) if isinstance(settings, str | Path) else settings or Settings()
+    chosen = base.updated(options)
+    refuse_unknown_codes(chosen)
+    with reporting_to(progress):
+        tape = _read(gather_sources(chosen.inputs if inputs is None else inputs), chosen)
+        report = TimestampReconciliationReport.judge(Run(market.with_canonical_names(tape, chosen)), chosen)
+    if assumed := sum(each.assumed_utc for each in tape.inputs):
+        warnings.warn(f"{assumed:,} timestamps have no UTC offset, and are read as UTC.", AssumedUtcWarning, 2)
+    return report
+
+
+def _read(sources: Sequence[Source], settings: Settings) -> Tape:
+    pool = ThreadPoolExecutor(1)
+    try:
+        hashes = pool.map(lambda source: source.sha256, sources)
+        tape = read_tape(plan_sources(sources, settings), settings)
+        seen: dict[tuple[str | None, str], Source] = {}
+        vendors = {each.plan.table.source: each.plan.vendor for each in tape.inputs}
+        for source, digest in zip(sources, hashes, strict=True):
+            if digest and (twin := seen.setdefault((digest, vendors[source]), source)) is not source:
+                raise FeedError(source.name, f"it is the same file as {twin.name}, for the same vendor. Remove one.")
+        return tape
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,112 @@
+"""The report's two long tables, as Polars frames in their final order."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tsrecon.checks import matching
+from tsrecon.checks.matching.listings import skew_series
+from tsrecon.checks.order import late_ticks
+from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.run import Run
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import advance, in_order
+from tsrecon.feeds.rows import tick_rows
+from tsrecon.feeds.tape import Block, Tape
+from tsrecon.settings import Settings
+from tsrecon.stamps.tiers import TIERS
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+TICK_COLUMNS = (
+    "tick_id", "vendor_id", "symbol", "event_key", "timestamp_ns", "timestamp_utc", "precision_tier", "written_tier",
+    "meets_precision_requirement", "is_out_of_order", "arrival_index",
+)  # fmt: skip
+_JUDGED = TICK_COLUMNS[6:10]
+_WINDOW_TICKS = 500_000
+
+
+def to_pandas(frames: Iterable["pl.DataFrame"]) -> "pd.DataFrame":
+    import polars as pl
+
+    return pl.concat(frames, how="vertical_relaxed").to_pandas()
+
+
+def normalized_ticks(run: Run, settings: Settings, extra: tuple[str, ...] = ()) -> Iterator["pl.DataFrame"]:
+    """`TICK_COLUMNS`, and any `extra` ones of `tick_rows`, a window of time after another, so memory stays bounded."""
+    import polars as pl
+
+    tape, delivered = run.tape, run.once(delivered_precision)
+    late = late_ticks(run, settings).batches(settings.thresholds.late_tolerance_ns)
+    late_refs = {
+        block: tape.spool.put(batch["ref"] - block.start) for block, batch in zip(tape.blocks, late, strict=True)
+    }
+    tiers_of = {block: tape.spool.put(delivered.tiers(block)) for block in tape.blocks}
+    is_short = np.array(
+        [
+            delivered.falls_short(code, settings.thresholds.requirement(vendor))
+            for code, vendor in enumerate(tape.vendors)
+        ]
+    )
+    names = pl.Series(list(map(str, TIERS)))
+
+    def window(refs: Array) -> "pl.DataFrame":
+        tiers, is_late = np.empty(len(refs), np.uint8), np.empty(len(refs), bool)
+        for block, positions, places in tape.locate(refs):
+            tiers[places], is_late[places] = (
+                tiers_of[block].view()[positions],
+                np.isin(positions, late_refs[block].read()),
+            )
+        meets = ~is_short[tape.lanes.vendor.codes[tape.take("lanes", refs)], tiers]
+        judged = (names.gather(tiers), names.gather(tape.take("tiers", refs)), pl.Series(meets), pl.Series(is_late))
+        rows = tick_rows(tape, refs, [name for name in (*TICK_COLUMNS, *extra) if name not in _JUDGED])
+        rows = rows.with_columns(**dict(zip(_JUDGED, judged, strict=True)))
+        return rows.select(*TICK_COLUMNS, *extra).sort("timestamp_ns", "arrival_index")
+
+    done = 0
+    for frame in in_order(window, _time_windows(tape)):
+        done += len(frame)
+        advance("Writing ticks", done / tape.ticks)
+        yield frame
+
+
+def _time_windows(tape: Tape) -> Iterator[Array]:
+    """The references of about `_WINDOW_TICKS` ticks at a time, each window's stamps before the next one's."""
+    stride = 1_000
+    sample = np.sort(np.concatenate([block.ns.read()[::stride] for block in tape.blocks]))
+    edges = np.unique(sample[_WINDOW_TICKS // stride :: _WINDOW_TICKS // stride])
+
+    def by_window(block: Block) -> tuple[Array, Array]:
+        windows = edges.searchsorted(block.ns.read(), "right").astype(np.uint16)
+        order = np.argsort(windows, kind="stable")
+        return (order + block.start).astype(np.int32), windows[order].searchsorted(np.arange(len(edges) + 2))
+
+    dealt = [(tape.spool.put(refs), bounds) for refs, bounds in in_order(by_window, tape.blocks)]
+    for window in range(len(edges) + 1):
+        parts = [
+            refs.read(*bounds[window : window + 2]) for refs, bounds in dealt if bounds[window] < bounds[window + 1]
+        ]
+        if parts:
+            yield np.concatenate(parts).astype(np.int64)
+
+
+def skew_observations(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
+    """A frame for each pair, in the row order of its first vendor."""
+    import polars as pl
+
+    def frame(a: str, b: str, refs: Array, skews: Array) -> "pl.DataFrame":
+        return tick_rows(run.tape, refs, ("symbol", "event_key")).with_columns(
+            pl.lit(a).alias("vendor_a"), pl.lit(b).alias("vendor_b"), skew_series(skews),
+            pl.Series("breach", (np.abs(skews) > settings.thresholds.max_skew_ns(a, b)).astype(bool)),
+        )  # fmt: skip
+
+    yield frame("", "", np.zeros(0, np.int64), np.zeros(0, np.int64))
+    for (a, b), pair in run.once(matching.pairs).items():
+        if pair.has_skew:
+            batches = [(batch["ref_a"], batch["skew_ns"]) for batch in pair.matches()]
+            refs, skews = map(np.concatenate, zip(*batches, strict=True))
+            order = np.argsort(refs)
+            yield frame(a, b, refs[order], skews[order])

@@ -1,0 +1,155 @@
+"""The report. It is small, and its frames are made when they are asked for."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tsrecon import market
+from tsrecon.checks import all_checks
+from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.rows import row_totals
+from tsrecon.checks.run import Run
+from tsrecon.errors import SettingError
+from tsrecon.feeds.tape import Input
+from tsrecon.report import frames, verdict
+from tsrecon.report.verdict import CheckStatus
+from tsrecon.settings import Settings
+from tsrecon.stamps.tiers import PrecisionTier
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCHEMA = 1
+_FIRST_CHECKS = ("rows", "order", "precision", "skew")
+
+
+@dataclass(frozen=True, eq=False)
+class TimestampReconciliationReport:
+    """What an audit found. It keeps the measured columns, and any scratch files, until it is dropped."""
+
+    verdict: str
+    findings: tuple[Finding, ...]
+    checks: Mapping[str, CheckStatus]
+    settings: Settings = field(repr=False)
+    outcomes: Mapping[str, Outcome] = field(repr=False)
+    run: Run = field(repr=False)
+
+    @classmethod
+    def judge(cls, run: Run, settings: Settings) -> "TimestampReconciliationReport":
+        verdict.refuse_unknown_codes(settings)
+        verdict.refuse_unknown_vendors(settings, run.tape.vendors)
+        checks = all_checks()
+        outcomes = {name: checks[name].check(run, settings) for name in dict.fromkeys([*_FIRST_CHECKS, *checks])}
+        findings = verdict.ranked_findings(outcomes.values(), settings)
+        failed = any(finding.severity is Severity.PROBLEM for finding in findings)
+        statuses = verdict.check_statuses(outcomes.values(), findings)
+        return cls("fail" if failed else "pass", findings, statuses, settings, outcomes, run)
+
+    def can_revise(self, settings: Settings) -> bool:
+        """Whether these settings read the files in the same way, so that `revised` can apply them."""
+        return all(getattr(settings, group) == getattr(self.settings, group) for group in ("feed", "feeds", "part"))
+
+    def revised(self, settings: Settings | None = None, **options: Any) -> "TimestampReconciliationReport":
+        """The same ticks under other thresholds or market settings, without reading them again."""
+        chosen = (settings or self.settings).updated(options)
+        if not self.can_revise(chosen):
+            raise SettingError("These settings change how the files are read. Call reconcile again.")
+        if market.naming(chosen) == market.naming(self.settings):
+            return self.judge(self.run, chosen)
+        tape = self.run.tape
+        as_read = replace(tape, lanes=replace(tape.lanes, symbol=tape.lanes.raw_symbol, venue=tape.lanes.raw_venue))
+        return self.judge(Run(market.with_canonical_names(as_read, chosen)), chosen)
+
+    @property
+    def vendors(self) -> tuple[str, ...]:
+        return self.run.tape.vendors
+
+    @cached_property
+    def figures(self) -> Mapping[str, Any]:
+        return {name: value for outcome in self.outcomes.values() for name, value in outcome.figures.items()}
+
+    @cached_property
+    def feeds(self) -> Mapping[str, Mapping[str, Any]]:
+        """Each vendor's figures, as in the JSON."""
+        return _merged([outcome.feeds for outcome in self.outcomes.values()])
+
+    @cached_property
+    def pairs(self) -> Mapping[tuple[str, str], Mapping[str, Any]]:
+        """Each pair's figures, as in the JSON."""
+        return _merged([outcome.pairs for outcome in self.outcomes.values()])
+
+    @property
+    def out_of_order_count(self) -> int:
+        return self.figures["out_of_order_count"]
+
+    @property
+    def precision_violation_count(self) -> int:
+        return self.figures["precision_violation_count"]
+
+    @property
+    def skew_pairs_evaluated(self) -> int:
+        return self.figures["skew_pairs_evaluated"]
+
+    @property
+    def tier_distribution(self) -> dict[PrecisionTier, int]:
+        return {PrecisionTier(tier): count for tier, count in self.figures["tier_distribution"].items()}
+
+    @property
+    def normalized_ticks(self) -> "pd.DataFrame":
+        """Every accepted tick, sorted by `(timestamp_ns, arrival_index)`."""
+        return self._normalized_ticks.copy(deep=False)
+
+    @property
+    def skew_observations(self) -> "pd.DataFrame":
+        """Every matched event of every pair whose skew is reported."""
+        return self._skew_observations.copy(deep=False)
+
+    @cached_property
+    def _normalized_ticks(self) -> "pd.DataFrame":
+        return frames.to_pandas(frames.normalized_ticks(self.run, self.settings))
+
+    @cached_property
+    def _skew_observations(self) -> "pd.DataFrame":
+        return frames.to_pandas(frames.skew_observations(self.run, self.settings))
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {name: value for name, value in self.figures.items() if isinstance(value, int)}
+        return deepcopy(
+            {
+                "schema": SCHEMA,
+                "verdict": self.verdict,
+                "checks": {topic: check.status for topic, check in self.checks.items()},
+                "check_details": {topic: check.detail for topic, check in self.checks.items()},
+                **counts,
+                "inputs": [_describe(each) for each in self.run.tape.inputs],
+                "settings": self.settings.to_options(),
+                "feeds": [{"vendor": vendor, **figures} for vendor, figures in self.feeds.items()],
+                "pairs": [{"a": a, "b": b, **figures} for (a, b), figures in self.pairs.items()],
+                "findings": [finding.to_dict() for finding in self.findings],
+                **self.figures,
+                "limits": verdict.LIMITS,
+            }
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+
+def _merged(tables: list[Mapping[Any, Mapping[str, Any]]]) -> dict[Any, dict[str, Any]]:
+    merged: dict[Any, dict[str, Any]] = {}
+    for table in tables:
+        for name, figures in table.items():
+            merged.setdefault(name, {}).update(figures)
+    return merged
+
+
+def _describe(input: Input) -> dict[str, Any]:
+    source, left_out = input.plan.table.source, Counter[int]()
+    for (_, kind), count in input.left_out.items():
+        left_out[kind] += count
+    facts = {"name": input.plan.name, "sha256": source.sha256, "size": source.size, "vendors": list(input.vendors)}
+    return facts | input.plan.describe() | row_totals(input.ticks, left_out)

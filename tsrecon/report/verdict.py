@@ -1,0 +1,78 @@
+"""From the checks' findings to a verdict: allowances, ranking, and what was not checked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tsrecon.checks import finding_codes
+from tsrecon.checks.outcome import VERDICT_TOPICS, Finding, Outcome, Severity
+from tsrecon.errors import SettingError
+from tsrecon.settings import Settings
+
+LIMITS = (
+    "This report compares timestamps in the files supplied. It does not measure any clock against UTC and is not "
+    "evidence of clock traceability."
+)
+
+
+@dataclass(frozen=True)
+class CheckStatus:
+    """`status` is pass, fail or not_checked. `detail` says how much was checked, or why nothing was."""
+
+    status: str
+    detail: str
+
+
+def refuse_unknown_codes(settings: Settings) -> None:
+    for code, _ in settings.thresholds.allow:
+        if code not in finding_codes():
+            raise SettingError(
+                f"--allow: there is no finding {code!r}. Use one of {', '.join(sorted(finding_codes()))}."
+            )
+
+
+def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None:
+    """A threshold for a misspelt vendor would silently check nothing."""
+    pairs = {",".join(sorted(f"{a},{b}".split(","))) for a in vendors for b in vendors if a != b}
+    named = [("--require", vendor, vendors) for vendor, _ in settings.thresholds.require]
+    for option, name, known in [*named, *(("--max-skew", pair, pairs) for pair, _ in settings.thresholds.max_skew)]:
+        if name and name not in known:
+            raise SettingError(f"{option} names {name!r}, but the vendors are {', '.join(vendors)}.")
+
+
+def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Finding, ...]:
+    """Problems before notes, then by rate and by size."""
+    allowances = dict(settings.thresholds.allow)
+
+    def allowed(finding: Finding) -> Finding:
+        allowance = allowances.get(finding.code)
+        if allowance is None or finding.severity is Severity.NOTE:
+            return finding
+        is_within = allowance.covers(finding.count, finding.total)
+        return replace(
+            finding,
+            severity=Severity.NOTE if is_within else Severity.PROBLEM,
+            allowance=str(allowance),
+            message=f"{finding.message} That is {'within' if is_within else 'over'} the allowance of {allowance}.",
+        )
+
+    def rank(finding: Finding) -> tuple[object, ...]:
+        rate = finding.count / max(finding.total, 1)
+        return finding.severity is Severity.NOTE, -rate, -finding.count, finding.code, finding.vendors
+
+    return tuple(sorted((allowed(finding) for outcome in outcomes for finding in outcome.findings), key=rank))
+
+
+def check_statuses(outcomes: Iterable[Outcome], findings: Iterable[Finding]) -> dict[str, CheckStatus]:
+    reasons: dict[str, str] = {}
+    scopes: dict[str, str] = {}
+    for outcome in outcomes:
+        reasons |= outcome.not_checked
+        scopes |= outcome.scope
+    failing = {finding.topic for finding in findings if finding.severity is Severity.PROBLEM}
+    return {
+        topic: CheckStatus(
+            "fail" if topic in failing else "not_checked" if topic in reasons else "pass",
+            reasons.get(topic, scopes[topic]),
+        )
+        for topic in VERDICT_TOPICS
+    }

@@ -1,0 +1,1 @@
+"""Parts that the dashboard pages share."""
