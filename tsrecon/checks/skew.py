@@ -137,7 +137,7 @@ def _about_prices(pair: Pair) -> Iterator[Finding]:
         if pair.has_skew:
             yield finding("price_conflict", Severity.NOTE, count=conflicts, message=f"{facts}.", rows=rows)
         else:
-            message = f"{facts}, so their keys name different events and no skew is reported. Choose another --key."
+            message = f"{facts}, so the keys name different events and no skew is reported. Choose another --key."
             yield finding("keys_not_shared", Severity.PROBLEM, count=conflicts, message=message, rows=rows)
     for ratio in np.unique(pair.ratios[pair.ratios != 1]).tolist():
         symbols = pair.ratios == ratio

@@ -8,7 +8,7 @@ import math
 import tempfile
 import threading
 import weakref
-from typing import IO, ClassVar
+from typing import IO, ClassVar, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from tsrecon.errors import TsreconError
 
 HELD_SHARE = 0.7
 """The rest of the budget is for the blocks and partitions being worked on."""
+_ARENA_BYTES = 32 * 2**20
+
+Owner = TypeVar("Owner")
 
 
 class Held:
@@ -66,15 +69,14 @@ class Spool:
         self.spilled_bytes = 0
         self.lock = threading.Lock()
         self._file: IO[bytes] | None = None
+        self._held_bytes = 0
+        self._arena = np.zeros(0, np.uint8)
 
     def put(self, array: Array) -> Held:
         array = np.ascontiguousarray(array)
         room = self.memory_bytes * HELD_SHARE - Spool._in_memory
         if array.nbytes <= room or not array.nbytes or array.dtype.hasobject:
-            held = Held(array)
-            Spool._account(array.nbytes)
-            weakref.finalize(held, Spool._account, -array.nbytes).atexit = False
-            return held
+            return self._hold(array)
         with self.lock:
             try:
                 return self._spill(array)
@@ -83,6 +85,20 @@ class Spool:
                     f"Scratch space in {tempfile.gettempdir()} failed ({error.strerror}). "
                     "Free some, point TMPDIR at a larger disk, or raise --memory."
                 ) from error
+
+    def _hold(self, array: Array) -> Held:
+        """Past its first few megabytes a spool packs arrays into arenas, whose large pages are cheaper to get."""
+        self._held_bytes += array.nbytes
+        is_packed = array.base is None and not array.dtype.hasobject and 0 < array.nbytes <= _ARENA_BYTES // 8
+        if not is_packed or self._held_bytes < _ARENA_BYTES or self.memory_bytes < 16 * _ARENA_BYTES:
+            return Spool._charged(Held(array), array.nbytes)
+        with self.lock:
+            if len(self._arena) < array.nbytes:
+                self._arena = Spool._charged(np.empty(_ARENA_BYTES, np.uint8), _ARENA_BYTES)
+            place, self._arena = self._arena[: array.nbytes], self._arena[-(-array.nbytes // 64) * 64 :]
+        packed = place.view(array.dtype).reshape(array.shape)
+        packed[:] = array
+        return Held(packed)
 
     def _spill(self, array: Array) -> Held:
         if self._file is None:
@@ -93,6 +109,13 @@ class Spool:
         self._file.flush()
         self.spilled_bytes += -(-array.nbytes // 8) * 8
         return _Spilled(self, self._file, offset, array)
+
+    @classmethod
+    def _charged(cls, owner: Owner, size: int) -> Owner:
+        """Count `size` against the budget for as long as `owner` lives."""
+        cls._account(size)
+        weakref.finalize(owner, cls._account, -size).atexit = False
+        return owner
 
     @classmethod
     def _account(cls, change: int) -> None:

@@ -14,7 +14,7 @@ from tsrecon.engine.spool import Held, Spool
 from tsrecon.errors import FeedError, NotStatedError, TsreconError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.containers.header import Header, find_header
-from tsrecon.feeds.containers.splitting import count_line_ends, split_rows, split_rows_at
+from tsrecon.feeds.containers.splitting import split_rows, split_rows_at
 from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.feeds.sources import Source
@@ -39,7 +39,7 @@ class TextChunk:
 
     def scan(self, columns: Sequence[int]) -> Scan:
         data = self._data()
-        capacity = count_line_ends(len(data), data) + 1
+        capacity = 1 + sum(int(np.count_nonzero(data[at : at + 2**18] <= 13)) for at in range(0, len(data), 2**18))
         slots, spans = self._slots(columns, capacity)
         offsets, lines = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
         faults = np.empty(capacity, np.uint8)
@@ -100,7 +100,7 @@ def delimited_table(source: Source, name: str, unwrap: Unwrap | None, told: Feed
         with opened() as (read, file):
             read(header.size)
             offset = header.size
-            for data in _whole_rows(name, read):
+            for data in _whole_rows(name, read, file if is_plain else None):
                 in_place = is_plain and (size > KEPT_FILE_BYTES or isinstance(source.content, bytes))
                 reload = partial(_in_place, source, offset, len(data)) if in_place else None
                 yield TextChunk(data, header, file.tell() / size, spool, reload)
@@ -145,13 +145,17 @@ class _Utf8(io.RawIOBase):
         return size
 
 
-def _whole_rows(name: str, read: Callable[[int], bytes]) -> Iterator[Array]:
+def _whole_rows(name: str, read: Callable[[int], bytes], plain: BinaryIO | None) -> Iterator[Array]:
+    """A `plain` file steps back to the last row's end, which spares copying every chunk."""
     rest = b""
     while more := read(CHUNK_BYTES):
         data = rest + more
         _refuse_long_lines(name, data)
         end = len(data) if len(more) < CHUNK_BYTES else _row_end(data)
         rest = data[end:]
+        if plain and end:
+            plain.seek(-len(rest), io.SEEK_CUR)
+            rest = b""
         if end:
             yield np.frombuffer(data, np.uint8, end)
     if rest:

@@ -15,15 +15,6 @@ _MAX_QUOTED_LINES = 100
 
 
 @byte_kernel
-def count_line_ends(size: int, data: Array) -> int:
-    """No fewer than there are."""
-    count = 0
-    for i in range(size):
-        count += 1 if at(data, i) <= _CR and at(data, i) >= _LF else 0
-    return count
-
-
-@byte_kernel
 def split_rows(
     size: int, data: Array, separator: int, width: int, slots: Array, spans: Array, offsets: Array, lines: Array,
     faults: Array,
