@@ -1,0 +1,137 @@
+"""Who gets in. On loopback anyone does, under a name of their own choice; in a team, only its signed-in members."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+from streamlit.auth_util import get_secrets_auth_section
+
+# Streamlit has no public way to read its sign-in cookie outside a page.
+from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
+from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
+
+from tsrecon.errors import SettingError
+from tsrecon.ui.team import ANALYST, REVIEWER, Team, Visitor, is_loopback, load_team
+
+_DECLARED_NAME = "declared_name"
+_MISCONFIGURED = "Sign-in is not set up rightly, so nobody gets in. Start the dashboard again to see why."
+# Downloads, uploads and every other endpoint but those that the sign-in page itself needs.
+_MEMBERS_ONLY = re.compile(r"(?<!/static)/media/|/_stcore/(?!(?:health|host-config|stream)\Z)")
+
+
+def refuse_open_listening(address: str | None) -> None:
+    """Refuse a half-made team file, and an address beyond loopback without one. No address means every interface."""
+    if _team() is None and not is_loopback(address):
+        raise SettingError(
+            f"Listening on {address or 'every interface'} would let anyone on the network in. "
+            "Set up sign-in with --team FILE, or listen on 127.0.0.1."
+        )
+
+
+def sign_in_secrets() -> dict[str, Any] | None:
+    """For `st.App(secrets=...)`."""
+    team = load_team()
+    return team and {"auth": dict(team.auth)}
+
+
+@asynccontextmanager
+async def guarded_start(_: object) -> AsyncIterator[None]:
+    """For `st.App(lifespan=...)`, so that `streamlit run` is held to the same rule as `tsrecon dashboard`."""
+    refuse_open_listening(st.get_option("server.address"))
+    yield
+
+
+def require_login() -> None:
+    """Ends the page here unless the visitor may come in."""
+    if visitor().signed_in:
+        with st.sidebar:
+            st.text(f"{visitor().name}\n{' and '.join(sorted(visitor().roles))}")
+            st.button("Sign out", on_click=st.logout)
+
+
+def visitor() -> Visitor:
+    """Whoever is looking at the page. It asks the team file each time, so taking a name off it acts at once."""
+    try:
+        team = _team()
+    except SettingError:
+        st.error(_MISCONFIGURED)
+        st.stop()
+    if team is None:
+        return Visitor(st.session_state.get(_DECLARED_NAME, ""), frozenset({ANALYST, REVIEWER}), signed_in=False)
+    if member := team.member(st.user.to_dict()):
+        return member
+    st.title("tsrecon")
+    if st.user.get("is_logged_in"):
+        st.error(
+            "This account is not on the team's list, or its provider has not verified its email address. "
+            "Ask whoever runs this dashboard."
+        )
+        st.button("Sign out", on_click=st.logout)
+    else:
+        st.write("Sign in to see your team's timestamp audits.")
+        st.button("Sign in", type="primary", on_click=st.login)
+    st.stop()
+
+
+def named_visitor(key: str) -> Visitor:
+    """The visitor, with a box for their name unless they have signed in."""
+    if not visitor().signed_in:
+        help = "Nobody signs in on this machine, so the name is recorded as self-declared."
+        st.session_state[_DECLARED_NAME] = st.text_input("Your name", visitor().name, 200, key, help=help).strip()
+    return visitor()
+
+
+class Gate:
+    """Middleware for what no page covers: the Host header, the caller's address, downloads and uploads."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_uncached(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+            await send(message)
+
+        if scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+        elif refusal := _refusal(HTTPConnection(scope)):
+            answer = PlainTextResponse(*refusal) if scope["type"] == "http" else WebSocketClose(1008)
+            await answer(scope, receive, send)
+        else:
+            await self.app(scope, receive, send_uncached if _MEMBERS_ONLY.search(scope["path"]) else send)
+
+
+def _refusal(request: HTTPConnection) -> tuple[str, int] | None:
+    try:
+        team = _team()
+    except SettingError:
+        return _MISCONFIGURED, 503
+    host = re.sub(r":\d+\Z", "", request.headers.get("host", "")).strip("[]").lower()
+    if not is_loopback(host) and (team is None or host != team.host):
+        return "This dashboard does not answer under that host name.", 400
+    if team is None:
+        is_local = request.client is not None and is_loopback(request.client.host)
+        return None if is_local else ("Without sign-in, this dashboard answers only its own machine.", 403)
+    if _MEMBERS_ONLY.search(request.scope["path"]):
+        cookie = _get_signed_cookie_with_chunks(request.cookies, USER_COOKIE_NAME)
+        if not cookie or not team.member(json.loads(cookie)):
+            return "Sign in first.", 403
+    return None
+
+
+def _team() -> Team | None:
+    team = load_team()
+    if team is None and get_secrets_auth_section():
+        raise SettingError(
+            "Streamlit's secrets set up sign-in, but no team file says who may come in. Use --team FILE."
+        )
+    return team
