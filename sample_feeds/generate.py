@@ -1,0 +1,170 @@
+"""Write the sample feeds: four invented vendors' records of one morning's trades. Run it to make them again.
+
+Every vendor receives the same trades after a short, heavy-tailed delay. Then each fault is planted:
+
+    alpha    nothing wrong with its stamps; a few prices off the tick and one price spike
+    bravo    writes nanoseconds, but they are milliseconds padded with zeros
+    charlie  its stamps step by +12 ms at 14:02:11 UTC, and drift at +3.1 ppm from then on
+    delta    loses 90 seconds of trades at 14:40, and delivers a burst of ticks late at 15:20
+"""
+
+import math
+import random
+import sys
+import time
+from collections.abc import Iterable
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+SEED = 11
+US, MS, SECOND, MINUTE = 10**3, 10**6, 10**9, 60 * 10**9
+OPEN_NS = 1_741_699_800 * SECOND  # 2025-03-11T13:30:00Z, the open in New York
+CLOSE_NS = OPEN_NS + 150 * MINUTE
+
+STEP_AT_NS, STEP_NS, DRIFT_PPB = OPEN_NS + 32 * MINUTE + 11 * SECOND, 12 * MS, 3_100
+OUTAGE_NS = range(OPEN_NS + 70 * MINUTE, OPEN_NS + 71 * MINUTE + 30 * SECOND)
+RUSH_AT_NS, RUSH_TRADES, LATE_TICKS = OPEN_NS + 110 * MINUTE, 90, 40
+OFF_TICK_TRADES, SPIKE_TRADE = (150, 420, 610), 500  # counted among AAPL's
+
+SPELLINGS = {
+    "alpha": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
+    "bravo": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
+    "charlie": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
+    "delta": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
+}
+AAPL, BRK_B, BTC_USDT, BTC_USD = range(4)
+SHARES_OF_TRADES = (0.35, 0.15, 0.3, 0.2)
+
+
+class Trade(NamedTuple):
+    event_ns: int
+    instrument: int
+    trade_id: int
+    price: Decimal
+    size: Decimal
+
+
+class Row(NamedTuple):
+    seq: int
+    recv_ns: int
+    trade: Trade
+
+
+def trade_times(rng: random.Random) -> list[int]:
+    """Bursts of trades, busiest at the open, with one rush of news."""
+    times, now_ns = [], OPEN_NS
+    while now_ns < CLOSE_NS - MINUTE // 6:
+        busyness = 1 + 2 * math.exp((OPEN_NS - now_ns) / (10 * MINUTE))
+        now_ns += round(rng.expovariate(busyness / 5) * SECOND) + MS
+        times.append(now_ns)
+        while rng.random() < 0.42:
+            now_ns += round(rng.expovariate(1 / 40) * MS) + 50 * US
+            times.append(now_ns)
+    times += [RUSH_AT_NS + rng.randrange(6 * SECOND) for _ in range(RUSH_TRADES)]
+    return sorted(times)
+
+
+def trades(rng: random.Random) -> list[Trade]:
+    cents = {AAPL: 22_380, BRK_B: 49_620, BTC_USDT: 8_124_050}
+    made, trade_id = [], 7_100_000
+    for event_ns in trade_times(rng):
+        (instrument,) = rng.choices(range(4), SHARES_OF_TRADES)
+        trade_id += rng.randint(1, 9)
+        if instrument in (AAPL, BRK_B):
+            cents[instrument] += rng.randint(-2, 2)
+            price, size = cents[instrument], Decimal(rng.choice((1, 5, 20, 50, 100, 100, 100, 200, 300)))
+        else:
+            cents[BTC_USDT] += rng.randint(-400, 400)
+            price = cents[BTC_USDT] - (instrument == BTC_USD) * rng.randint(2_000, 2_900)
+            size = Decimal(rng.randint(1, 2_500)).scaleb(-4)
+        made.append(Trade(event_ns, instrument, trade_id, Decimal(price).scaleb(-2), size))
+    return made
+
+
+def received(rng: random.Random, made: list[Trade], least_delay_ns: int) -> list[Row]:
+    """Trades queue on one line, so none overtakes another. The tail stops short of the default 5 ms threshold."""
+    rows, recv_ns = [], 0
+    for seq, trade in enumerate(made, 1):
+        while (jitter_ns := round(rng.lognormvariate(0, 0.9) * 110 * US)) > 3 * MS:
+            pass
+        recv_ns = max(recv_ns + US, trade.event_ns + least_delay_ns + jitter_ns)
+        rows.append(Row(seq, recv_ns, trade))
+    return rows
+
+
+def with_bad_prices(rows: list[Row]) -> list[Row]:
+    apple = [row for row in rows if row.trade.instrument == AAPL]
+    errors = {apple[nth].seq: Decimal("0.004") for nth in OFF_TICK_TRADES} | {apple[SPIKE_TRADE].seq: Decimal("4.50")}
+    return [row._replace(trade=row.trade._replace(price=row.trade.price + errors.get(row.seq, 0))) for row in rows]
+
+
+def padded(rows: list[Row]) -> list[Row]:
+    return [row._replace(recv_ns=row.recv_ns // MS * MS) for row in rows]
+
+
+def stepped_and_drifting(rows: list[Row]) -> list[Row]:
+    def error_ns(true_ns: int) -> int:
+        return 0 if true_ns < STEP_AT_NS else STEP_NS + (true_ns - STEP_AT_NS) * DRIFT_PPB // SECOND
+
+    return [row._replace(recv_ns=row.recv_ns + error_ns(row.recv_ns)) for row in rows]
+
+
+def with_outage_and_late_burst(rows: list[Row]) -> list[Row]:
+    """The start of the rush is held up and written after the rest of it, numbered as it is written."""
+    start = next(position for position, row in enumerate(rows) if row.trade.event_ns >= RUSH_AT_NS)
+    held, end = start + LATE_TICKS, start + RUSH_TRADES
+    written = rows[:start] + rows[held:end] + rows[start:held] + rows[end:]
+    return [row._replace(seq=seq) for seq, row in enumerate(written, 1) if row.trade.event_ns not in OUTAGE_NS]
+
+
+def iso(ns: int, digits: int, offset_hours: int = 0, between: str = "T") -> str:
+    wall = time.strftime(f"%Y-%m-%d{between}%H:%M:%S", time.gmtime(ns // SECOND + offset_hours * 3600))
+    return f"{wall}.{f'{ns % SECOND:09}'[:digits]}{f'{offset_hours:+03}:00' if offset_hours else 'Z'}"
+
+
+def fields(vendor: str, row: Row) -> tuple[str, int, Decimal, Decimal, int]:
+    trade = row.trade
+    return SPELLINGS[vendor][trade.instrument], trade.trade_id, trade.price, trade.size, row.seq
+
+
+def write_text(path: Path, separator: str, header: str, lines: Iterable[Iterable[object]]) -> None:
+    path.write_bytes("".join(separator.join(map(str, line)) + "\n" for line in (header.split(), *lines)).encode())
+
+
+def write_samples(folder: Path) -> None:
+    rng = random.Random(SEED)
+    made = trades(rng)
+    alpha = with_bad_prices(received(rng, made, 900 * US))
+    bravo = padded(received(rng, made, 1_700 * US))
+    charlie = stepped_and_drifting(received(rng, made, 1_050 * US))
+    delta = with_outage_and_late_burst(received(rng, made, 1_300 * US))
+
+    write_text(
+        folder / "alpha.csv", ",", "receive_time exchange_time symbol trade_id price size seq",
+        ((iso(row.recv_ns, 9), row.trade.event_ns // US, *fields("alpha", row)) for row in alpha),
+    )  # fmt: skip
+    write_text(
+        folder / "bravo.psv", "|", "RecvTime ExchTime Ticker TradeID Px Qty Seq",
+        ((row.recv_ns, row.trade.event_ns // MS, *fields("bravo", row)) for row in bravo),
+    )  # fmt: skip
+    instant = pl.Datetime("ns", "UTC")
+    pl.DataFrame(
+        [(row.recv_ns, row.trade.event_ns, *fields("charlie", row)) for row in charlie],
+        {"capture_time": pl.Int64, "event_time": pl.Int64, "instrument": pl.String, "trade_id": pl.Int64,
+         "price": pl.Decimal(12, 2), "quantity": pl.Decimal(12, 4), "seq": pl.Int64},
+        orient="row",
+    ).cast({"capture_time": instant, "event_time": instant}).write_parquet(folder / "charlie.parquet")  # fmt: skip
+    write_text(
+        folder / "delta.tsv", "\t", "received_at trade_time sym trade_id price volume seq",
+        (
+            (iso(row.recv_ns, 6, -4, " "), Decimal(row.trade.event_ns // US).scaleb(-6), *fields("delta", row))
+            for row in delta
+        ),
+    )  # fmt: skip
+
+
+if __name__ == "__main__":
+    write_samples(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)
