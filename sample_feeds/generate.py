@@ -5,7 +5,7 @@ Every vendor receives the same trades after a short, heavy-tailed delay. Then ea
     alpha    nothing wrong with its stamps; a few prices off the tick and one price spike
     bravo    writes nanoseconds, but they are milliseconds padded with zeros
     charlie  its stamps step by +12 ms at 14:02:11 UTC, and drift at +3.1 ppm from then on
-    delta    loses 90 seconds of trades at 14:40, and delivers a burst of ticks late at 15:20
+    delta    loses a minute of trades at 14:40, and delivers a burst of ticks late at 15:20
 """
 
 import math
@@ -25,7 +25,7 @@ OPEN_NS = 1_741_699_800 * SECOND  # 2025-03-11T13:30:00Z, the open in New York
 CLOSE_NS = OPEN_NS + 150 * MINUTE
 
 STEP_AT_NS, STEP_NS, DRIFT_PPB = OPEN_NS + 32 * MINUTE + 11 * SECOND, 12 * MS, 3_100
-OUTAGE_NS = range(OPEN_NS + 70 * MINUTE, OPEN_NS + 71 * MINUTE + 30 * SECOND)
+OUTAGE_NS = range(OPEN_NS + 70 * MINUTE, OPEN_NS + 71 * MINUTE)
 RUSH_AT_NS, RUSH_TRADES, LATE_TICKS = OPEN_NS + 110 * MINUTE, 90, 40
 OFF_TICK_TRADES, SPIKE_TRADE = (150, 420, 610), 500  # counted among AAPL's
 
