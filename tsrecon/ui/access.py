@@ -39,7 +39,7 @@ def refuse_open_listening(address: str | None) -> None:
 def sign_in_secrets() -> dict[str, Any] | None:
     """For `st.App(secrets=...)`."""
     team = load_team()
-    return team and {"auth": dict(team.auth)}
+    return {"auth": dict(team.auth)} if team else None
 
 
 @asynccontextmanager
