@@ -1,6 +1,8 @@
 """The `tsrecon` command. Exit status: 0 pass, 1 fail, 2 could not run."""
 
 import argparse
+import atexit
+import gc
 import os
 import pkgutil
 import signal
@@ -33,6 +35,9 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
 def main(argv: Sequence[str] | None = None) -> int:
     # No audit does linear algebra worth a thread pool, and starting one costs time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading numba makes many objects and no garbage; searching them, then and at exit, is a tenth of a large audit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

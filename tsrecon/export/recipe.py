@@ -1,6 +1,6 @@
 """All that it takes to compute a result again, besides the input files themselves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any

@@ -232,7 +232,9 @@ def _tally_units(count: int, kinds: Array, vendors: Array, last: Array, rows: Ar
 
 @kernel
 def _roll_days(count: int, ns: Array, undated: Array, sequences: Array, first_day_ns: int, previous: Array) -> None:
-    """A fall of over 12 hours crosses midnight. A rise goes back a day only when it lands within 3 hours before."""
+    """A fall of over 12 hours crosses midnight. A rise is a late tick from before midnight only if it is near: within
+    3 hours, or within 5 minutes where that is before the first day.
+    """
     for row in range(count):
         if undated[row]:
             before = previous[sequences[row]]
@@ -241,6 +243,6 @@ def _roll_days(count: int, ns: Array, undated: Array, sequences: Array, first_da
                 value = min(before // DAY_NS * DAY_NS, LAST_SAFE_NS) + ns[row]
                 if before - value > 12 * HOUR_NS:
                     value += DAY_NS
-                elif value - before > 21 * HOUR_NS:
+                elif value - before > DAY_NS - (3 * HOUR_NS if before >= first_day_ns + DAY_NS else HOUR_NS // 12):
                     value -= DAY_NS
             ns[row] = previous[sequences[row]] = value

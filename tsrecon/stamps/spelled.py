@@ -25,7 +25,7 @@ def parse_spelled(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     if dated:
         days, remarks, i = _read_date(data, i, end, mode)
         if remarks & 31:
-            return 0, remarks & 31
+            return 0, remarks
         if i == end:
             return _instant(days * 86400, 0, forms.DATE | remarks)
         byte = at(data, i)

@@ -100,7 +100,7 @@ def _rekey(count: int, records: Array, order: Array, vendors: Array, seen: Array
             first_ns, event, turn = value, event + 1, turn + 1
         if seen[vendor, 0] != event:
             seen[vendor, 0], seen[vendor, 1] = event, value
-        records[row, KEY] = key ^ scramble(turn)
+        records[row, KEY] = scramble(key) ^ turn
 
 
 @kernel

@@ -1,0 +1,31 @@
+"""Small makers of inputs."""
+
+from tsrecon import Tick, reconcile
+from tsrecon.feeds.sources import Source
+
+T0 = 1_709_303_400_000_000_001  # float64 cannot hold this value
+
+
+def text_source(name, *lines):
+    return Source(name, "".join(f"{line}\n" for line in lines).encode())
+
+
+def audit(options=None, **files):
+    """Audit files given as lists of lines, by vendor."""
+    return reconcile([text_source(f"{vendor}.csv", *lines) for vendor, lines in files.items()], **(options or {}))
+
+
+def tick(vendor, ns, key=None, symbol="X", price=None):
+    return Tick(f"{vendor}-{ns}-{key}-{symbol}", vendor, symbol, ns, "NANOSECONDS", key, price)
+
+
+def stamps(report):
+    return report.normalized_ticks.sort_values("arrival_index")["timestamp_ns"].tolist()
+
+
+def codes(report):
+    return {finding.code for finding in report.findings}
+
+
+def rejected(report):
+    return [(row["line"], row["reason"]) for row in report.to_dict()["rejected_rows"]]
