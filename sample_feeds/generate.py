@@ -2,7 +2,7 @@
 
 Every vendor receives the same trades after a short, heavy-tailed delay. Then each fault is planted:
 
-    alpha    nothing wrong with its stamps; a few prices off the tick and one price spike
+    alpha    a sound receive clock; a few bad prices, sizes and exchange times
     bravo    writes nanoseconds, but they are milliseconds padded with zeros
     charlie  its stamps step by +12 ms at 14:02:11 UTC, and drift at +3.1 ppm from then on
     delta    loses a minute of trades at 14:40, and delivers a burst of ticks late at 15:20
@@ -12,7 +12,7 @@ import math
 import random
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -27,16 +27,17 @@ CLOSE_NS = OPEN_NS + 150 * MINUTE
 STEP_AT_NS, STEP_NS, DRIFT_PPB = OPEN_NS + 32 * MINUTE + 11 * SECOND, 12 * MS, 3_100
 OUTAGE_NS = range(OPEN_NS + 70 * MINUTE, OPEN_NS + 71 * MINUTE)
 RUSH_AT_NS, RUSH_TRADES, LATE_TICKS = OPEN_NS + 110 * MINUTE, 90, 40
-OFF_TICK_TRADES, SPIKE_TRADE = (150, 420, 610), 500  # counted among AAPL's
+# Which of an instrument's trades, counting from 0.
+OFF_TICK_TRADES, NO_SIZE_TRADES, EARLY_TRADES, SPIKE_TRADE = (150, 420, 610), (230, 540), (90, 330, 700), 400
 
 SPELLINGS = {
-    "alpha": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
-    "bravo": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
-    "charlie": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
-    "delta": ("AAPL", "BRK.B", "BTC/USDT", "BTC/USD"),
+    "alpha": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
+    "bravo": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
+    "charlie": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
+    "delta": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
 }
-AAPL, BRK_B, BTC_USDT, BTC_USD = range(4)
-SHARES_OF_TRADES = (0.35, 0.15, 0.3, 0.2)
+AAPL, MSFT, META, BTC_USDT, BTC_USD = range(5)
+SHARES_OF_TRADES = (0.3, 0.12, 0.08, 0.3, 0.2)
 
 
 class Trade(NamedTuple):
@@ -54,11 +55,11 @@ class Row(NamedTuple):
 
 
 def trade_times(rng: random.Random) -> list[int]:
-    """Bursts of trades, busiest at the open, with one rush of news."""
+    """Bursts of trades, busiest at the open, with one rush of news and no lull over 20 seconds."""
     times, now_ns = [], OPEN_NS
     while now_ns < CLOSE_NS - MINUTE // 6:
         busyness = 1 + 2 * math.exp((OPEN_NS - now_ns) / (10 * MINUTE))
-        now_ns += round(rng.expovariate(busyness / 5) * SECOND) + MS
+        now_ns += round(rng.expovariate(busyness / 5.5) % 20 * SECOND) + MS
         times.append(now_ns)
         while rng.random() < 0.42:
             now_ns += round(rng.expovariate(1 / 40) * MS) + 50 * US
@@ -68,12 +69,12 @@ def trade_times(rng: random.Random) -> list[int]:
 
 
 def trades(rng: random.Random) -> list[Trade]:
-    cents = {AAPL: 22_380, BRK_B: 49_620, BTC_USDT: 8_124_050}
+    cents = {AAPL: 22_380, MSFT: 38_045, META: 60_570, BTC_USDT: 8_124_050}
     made, trade_id = [], 7_100_000
     for event_ns in trade_times(rng):
-        (instrument,) = rng.choices(range(4), SHARES_OF_TRADES)
+        (instrument,) = rng.choices(range(5), SHARES_OF_TRADES)
         trade_id += rng.randint(1, 9)
-        if instrument in (AAPL, BRK_B):
+        if instrument in (AAPL, MSFT, META):
             cents[instrument] += rng.randint(-2, 2)
             price, size = cents[instrument], Decimal(rng.choice((1, 5, 20, 50, 100, 100, 100, 200, 300)))
         else:
@@ -95,10 +96,19 @@ def received(rng: random.Random, made: list[Trade], least_delay_ns: int) -> list
     return rows
 
 
-def with_bad_prices(rows: list[Row]) -> list[Row]:
-    apple = [row for row in rows if row.trade.instrument == AAPL]
-    errors = {apple[nth].seq: Decimal("0.004") for nth in OFF_TICK_TRADES} | {apple[SPIKE_TRADE].seq: Decimal("4.50")}
-    return [row._replace(trade=row.trade._replace(price=row.trade.price + errors.get(row.seq, 0))) for row in rows]
+def with_bad_values(rows: list[Row]) -> list[Row]:
+    trades = {row.seq: row.trade for row in rows}
+
+    def add(instrument: int, nths: Iterable[int], field: str, error: Callable[[Trade], Decimal | int]) -> None:
+        seqs = [row.seq for row in rows if row.trade.instrument == instrument]
+        for seq in (seqs[nth] for nth in nths):
+            trades[seq] = trades[seq]._replace(**{field: getattr(trades[seq], field) + error(trades[seq])})
+
+    add(AAPL, OFF_TICK_TRADES, "price", lambda _: Decimal("0.004"))
+    add(AAPL, NO_SIZE_TRADES, "size", lambda trade: -trade.size)
+    add(AAPL, EARLY_TRADES, "event_ns", lambda _: 4 * MS)
+    add(BTC_USD, [SPIKE_TRADE], "price", lambda _: 650)
+    return [row._replace(trade=trades[row.seq]) for row in rows]
 
 
 def padded(rows: list[Row]) -> list[Row]:
@@ -137,7 +147,7 @@ def write_text(path: Path, separator: str, header: str, lines: Iterable[Iterable
 def write_samples(folder: Path) -> None:
     rng = random.Random(SEED)
     made = trades(rng)
-    alpha = with_bad_prices(received(rng, made, 900 * US))
+    alpha = with_bad_values(received(rng, made, 900 * US))
     bravo = padded(received(rng, made, 1_700 * US))
     charlie = stepped_and_drifting(received(rng, made, 1_050 * US))
     delta = with_outage_and_late_burst(received(rng, made, 1_300 * US))
