@@ -1,0 +1,70 @@
+"""The options that commands use to reach the saved runs."""
+
+import argparse
+import getpass
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tsrecon.cli import FAIL, PASS
+from tsrecon.cli.terminal import printable
+from tsrecon.errors import SettingError
+from tsrecon.settings.places import DATA_DIR_VARIABLE
+
+if TYPE_CHECKING:
+    from tsrecon.export.signoff import SignOff
+    from tsrecon.report import TimestampReconciliationReport
+    from tsrecon.store.saved import Store
+    from tsrecon.store.trail import Person
+
+
+class _UseDataDir(argparse.Action):
+    """Saved profiles live in the data folder too, so the choice must hold for the whole process."""
+
+    def __call__(self, parser: object, namespace: object, values: object, option_string: object = None) -> None:
+        os.environ[DATA_DIR_VARIABLE] = str(Path(str(values)).expanduser().absolute())
+
+
+def add_data_dir(parser: "argparse._ActionsContainer") -> None:
+    help = f"where runs and profiles are saved (default: {DATA_DIR_VARIABLE}, or the platform's usual folder)"
+    parser.add_argument("--data-dir", action=_UseDataDir, metavar="DIR", help=help)
+
+
+def add_record_options(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument("--prepared-by", metavar="NAME", help="the preparer, as self-declared (default: your login)")
+    parser.add_argument("--title", metavar="TEXT", help="what the History page calls the run")
+    add_data_dir(parser)
+
+
+def add_saving(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("saving for review")
+    group.add_argument("--save", action="store_true", help="save the run and its inputs for History and Review")
+    add_record_options(group)
+
+
+def preparer_of(args: argparse.Namespace) -> "Person":
+    from tsrecon.store.trail import Person
+
+    try:
+        return Person(args.prepared_by or getpass.getuser())
+    except (KeyError, OSError):
+        raise SettingError("This account has no login name. Name the preparer with --prepared-by.") from None
+
+
+def save_if_asked(report: "TimestampReconciliationReport", args: argparse.Namespace) -> "SignOff | None":
+    if not args.save:
+        return None
+    from tsrecon.store.saved import Store
+
+    run = Store().save(report, preparer_of(args), args.title or "")
+    earlier = f" It supersedes run {run.supersedes}." if run.supersedes else ""
+    print(f"Saved as run {run.id}: /review?run={run.id} on the dashboard.{earlier}", file=sys.stderr)
+    return run.signoff
+
+
+def report_faults(store: "Store") -> int:
+    """Check every trail and input, print what differs, and give the exit status."""
+    faults = store.faults()
+    print("\n".join(map(printable, faults)) or "Every trail and stored input matches its hash.")
+    return FAIL if faults else PASS

@@ -1,0 +1,106 @@
+"""One audit for each day, in this process or on Dask. Workers only compute: this process alone writes to the store."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from tsrecon.errors import TsreconError
+from tsrecon.export.fingerprint import digest
+from tsrecon.feeds.recognise import plan_sources
+from tsrecon.feeds.sources import Source, gather_sources
+from tsrecon.report import reconcile
+from tsrecon.store.days import Day
+from tsrecon.store.record import Record
+from tsrecon.store.runs import ListedRun
+from tsrecon.store.saved import Store
+from tsrecon.store.trail import Person
+
+_CONNECT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Audited:
+    """What a worker hands back: a record, an error, or neither for a day that was already done."""
+
+    record: Record | None = None
+    files: Mapping[str, Source] = field(default_factory=dict)
+    error: str = ""
+
+
+Work = Sequence[tuple[Day, str | None]]
+Ended = Generator[tuple[Day, Audited], None, None]
+
+
+@dataclass(frozen=True)
+class DayResult:
+    """A day that could not run has an `error` and no `run`."""
+
+    date: date
+    run: ListedRun | None = None
+    skipped: bool = False
+    error: str = ""
+
+
+def run_batch(
+    days: Sequence[Day], store: Store, person: Person, scheduler: str | None = None, *, with_inputs: bool = True
+) -> Iterator[DayResult]:
+    """Each day as it ends. A day is saved before it is yielded, so a batch that is stopped loses no finished day."""
+    latest = {run.slot: run for run in reversed(store.runs()) if run.slot}
+    work = [(day, latest[day.slot].job if day.slot in latest else None) for day in days]
+    with closing(_on_cluster(work, scheduler) if scheduler else _here(work)) as ended:
+        for day, audited in ended:
+            if audited.error:
+                yield DayResult(day.date, error=audited.error)
+            elif audited.record is None:
+                yield DayResult(day.date, latest[day.slot], skipped=True)
+            else:
+                try:
+                    yield DayResult(day.date, store.keep(audited.record, audited.files if with_inputs else {}, person))
+                except TsreconError as error:
+                    yield DayResult(day.date, error=str(error))
+
+
+def audit_day(day: Day, done: str | None) -> Audited:
+    """`done` is the job that this day last ran."""
+    try:
+        sources = gather_sources(day.settings.inputs)
+        # How each file is read stands in for its layout, whose file may have been edited under the same name.
+        readings = [[plan.vendor, plan.describe() | {"layout": None}] for plan in plan_sources(sources, day.settings)]
+        job = digest([[each.sha256 for each in sources], readings, day.settings.to_options()])
+        if job == done:
+            return Audited()
+        record = Record.of(reconcile(sources, settings=day.settings), day.title)
+        files = {each.sha256: Source(each.name, each.content) for each in sources if each.sha256}
+        return Audited(replace(record, day=str(day.date), slot=day.slot, job=job), files)
+    except TsreconError as error:
+        return Audited(error=str(error))
+    except Exception as error:
+        return Audited(error=f"The audit stopped: {type(error).__name__}: {error}")
+
+
+def _here(work: Work) -> Ended:
+    for day, done in work:
+        yield day, audit_day(day, done)
+
+
+def _on_cluster(work: Work, scheduler: str) -> Ended:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise TsreconError("--scheduler needs Dask. Install tsrecon[cluster] here and on the workers.") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TsreconError(f"No Dask scheduler answers at {scheduler}. Check the address, and that it runs.") from error
+    with client:
+        # One `map` lets the scheduler queue the days, and not hand them all to the workers at once.
+        futures = client.map(audit_day, [day for day, _ in work], [done for _, done in work], pure=False)
+        days = {future.key: day for future, (day, _) in zip(futures, work, strict=True)}
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                audited = future.result()
+            except Exception as error:
+                audited = Audited(error=f"The cluster could not run this day: {type(error).__name__}: {error}")
+            future.release()
+            yield days[future.key], audited

@@ -1,0 +1,108 @@
+"""The SQLite file: its format, and transactions that happen whole or not at all."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tsrecon.errors import TsreconError
+
+STORE_FORMAT = 1
+DATABASE_NAME = "runs.sqlite"
+
+_WAIT_SECONDS = 120
+# The long columns come last, so that listing the runs does not read them.
+_SCHEMA = (
+    """CREATE TABLE runs (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, day TEXT NOT NULL,
+        verdict TEXT NOT NULL, result_hash TEXT NOT NULL, supersedes TEXT UNIQUE REFERENCES runs (id),
+        lineage TEXT, slot TEXT, job TEXT, outline TEXT NOT NULL,
+        versions TEXT NOT NULL, recipe TEXT NOT NULL, result TEXT NOT NULL, sections TEXT NOT NULL)""",
+    """CREATE TABLE inputs (
+        run TEXT NOT NULL REFERENCES runs (id), sha256 TEXT NOT NULL, held INTEGER NOT NULL,
+        PRIMARY KEY (run, sha256))""",
+    """CREATE TABLE trail (
+        run TEXT NOT NULL REFERENCES runs (id), position INTEGER NOT NULL, entry TEXT NOT NULL,
+        PRIMARY KEY (run, position))""",
+    *(
+        f"CREATE TRIGGER no_{change}_of_{table} BEFORE {change} ON {table} "
+        f"BEGIN SELECT RAISE(ABORT, 'the table {table} is append-only'); END"
+        for table in ("runs", "trail")
+        for change in ("update", "delete")
+    ),
+    f"PRAGMA user_version = {STORE_FORMAT}",
+)
+
+
+class StoreError(TsreconError):
+    """The saved runs cannot be read or changed as asked."""
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent view. A folder with no store reads as an empty store, and is left as it is."""
+    path = folder / DATABASE_NAME
+    with explained(folder):
+        if path.exists():
+            with closing(_connect(path)) as database:
+                database.execute("BEGIN")
+                if _has_tables(database, folder):
+                    yield database
+                    return
+        with closing(_connect(":memory:")) as database:
+            _create(database)
+            yield database
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """One writer at a time, across processes. An error leaves everything as it was."""
+    path = folder / DATABASE_NAME
+    with explained(folder):
+        make_private_folder(folder)
+        with closing(_connect(path)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not _has_tables(database, folder):
+                path.chmod(0o600)
+                _create(database)
+            yield database
+            database.execute("COMMIT")
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StoreError(
+            f"The saved runs in {folder} cannot be read or written ({cause}). Check the disk's free space and the "
+            "folder's permissions, or restore a backup."
+        ) from error
+
+
+def make_private_folder(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+    database.row_factory = sqlite3.Row
+    database.execute("PRAGMA foreign_keys = ON")
+    database.execute("PRAGMA synchronous = EXTRA")
+    return database
+
+
+def _has_tables(database: sqlite3.Connection, folder: Path) -> bool:
+    (found,) = database.execute("PRAGMA user_version").fetchone()
+    if found > STORE_FORMAT:
+        raise StoreError(
+            f"The saved runs in {folder} have format {found}, from a newer tsrecon; this one reads format "
+            f"{STORE_FORMAT}. Nothing was changed. Upgrade tsrecon."
+        )
+    return found > 0
+
+
+def _create(database: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        database.execute(statement)

@@ -1,0 +1,85 @@
+"""A settings file for many days: `{date}` in its values, and a range of dates."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from tsrecon.errors import SettingError
+from tsrecon.export.fingerprint import digest
+from tsrecon.report.verdict import refuse_unknown_codes
+from tsrecon.settings import Settings
+
+_PATTERN = re.compile(r"\{date(?::([^{}]*))?\}")
+_BATCH_KEYS = ("from", "to", "weekdays", "title")
+
+
+@dataclass(frozen=True)
+class Day:
+    """`slot` is the same whenever this batch audits this date, whatever its thresholds are by then."""
+
+    date: date
+    title: str
+    slot: str
+    settings: Settings
+
+
+def parse_day(value: Any, today: date) -> date:
+    text = str(value).strip().lower()
+    back = re.fullmatch(r"(\d{1,5}) days? ago", {"today": "0 days ago", "yesterday": "1 day ago"}.get(text, text))
+    try:
+        return today - timedelta(int(back[1])) if back else date.fromisoformat(text)
+    except ValueError:
+        raise SettingError(f"{value!r} is not a date. Write YYYY-MM-DD, today, yesterday or '7 days ago'.") from None
+
+
+def plan_days(path: Path, told: Mapping[str, Any]) -> list[Day]:
+    """Each day's settings. `told` overrides the file's `[batch]` table, except where a value is None."""
+    try:
+        options = tomllib.loads(path.read_text("utf-8-sig"))
+        batch = dict(options.pop("batch", {}))
+    except OSError as error:
+        raise SettingError(f"{path}: the settings file cannot be read ({error.strerror}).") from error
+    except (ValueError, TypeError) as error:
+        raise SettingError(f"{path}: {error}") from error
+    if unknown := batch.keys() - set(_BATCH_KEYS):
+        raise SettingError(f"{path}: [batch] has no setting {min(unknown)!r}. Use {', '.join(_BATCH_KEYS)}.")
+    if not _PATTERN.search(str(options.get("inputs"))):
+        raise SettingError(f'{path}: no input holds {{date}}. Write inputs = ["alpha=alpha/{{date}}.csv", …].')
+    if told.get("from") is not None:
+        batch.pop("to", None)
+    batch |= {name: value for name, value in told.items() if value is not None}
+    title = str(batch.get("title", path.stem))
+    days = []
+    for day in _dates(batch):
+        settings = Settings.from_toml(tomli_w.dumps(_dated(options, day)), str(path), path.absolute().parent)
+        refuse_unknown_codes(settings)
+        slot = digest([title, str(day), _dated(options["inputs"], day), settings.part.to_options()])
+        days.append(Day(day, title, slot, settings))
+    return days
+
+
+def _dates(batch: Mapping[str, Any]) -> list[date]:
+    if "from" not in batch:
+        raise SettingError("Say which days to audit, with --from and --to or in the settings file's [batch] table.")
+    if not isinstance(weekdays := batch.get("weekdays", False), bool):
+        raise SettingError(f"weekdays must be true or false, not {weekdays!r}.")
+    today = datetime.now(UTC).date()
+    first, last = parse_day(batch["from"], today), parse_day(batch.get("to", batch["from"]), today)
+    if last < first:
+        raise SettingError(f"The last day, {last}, comes before the first, {first}. Swap --from and --to.")
+    dates = (first + timedelta(offset) for offset in range((last - first).days + 1))
+    return [day for day in dates if not weekdays or day.weekday() < 5]
+
+
+def _dated(value: Any, day: date) -> Any:
+    if isinstance(value, dict):
+        return {name: _dated(each, day) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_dated(each, day) for each in value]
+    return _PATTERN.sub(lambda found: format(day, found[1] or ""), value) if isinstance(value, str) else value

@@ -1,0 +1,65 @@
+"""What is kept of a report: plain text, which a worker on another machine can hand over too."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from tsrecon.charts import all_sections
+from tsrecon.export.fingerprint import digest, hash_of_result
+from tsrecon.export.recipe import Recipe
+from tsrecon.export.versions import versions
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.store.sections import sections_to_json
+
+_FEED_FIGURES = ("vendor", "accepted", "rejected", "out_of_order_count", "max_late_ns", "grid_ns")
+_PAIR_FIGURES = ("a", "b", "matched", "breaches", "median_ns", "p99_ns")
+
+
+@dataclass(frozen=True)
+class Record:
+    """`day` is the UTC date of the earliest stamp. `outline` has the few figures that lists and trends need.
+
+    Runs share a `lineage` when they audit the same clocks in the same part of the same files. `slot` stands for one day
+    of one batch, and `job` for all that the day's audit was given. The last five fields are JSON.
+    """
+
+    title: str
+    day: str
+    verdict: str
+    result_hash: str
+    lineage: str | None
+    slot: str | None
+    job: str | None
+    outline: str
+    versions: str
+    recipe: str
+    result: str
+    sections: str
+
+    @classmethod
+    def of(cls, report: TimestampReconciliationReport, title: str = "") -> "Record":
+        result = report.to_dict()
+        audited = sorted([each["sha256"] or "", str(each["time"]), each["vendors"]] for each in result["inputs"])
+        is_of_files = all(each["sha256"] for each in result["inputs"])
+        return cls(
+            title=title.strip() or ", ".join(report.vendors),
+            day=min((feed["first"] for feed in result["feeds"] if feed["first"]), default="")[:10],
+            verdict=report.verdict,
+            result_hash=hash_of_result(result),
+            lineage=digest([audited, report.settings.part.to_options()]) if is_of_files else None,
+            slot=None,
+            job=None,
+            outline=json.dumps(_outline(result)),
+            versions=json.dumps(versions()),
+            recipe=json.dumps(Recipe.of(report).to_dict()),
+            result=json.dumps(result),
+            sections=sections_to_json(all_sections(report)),
+        )
+
+
+def _outline(result: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "problems": sum(finding["severity"] == "problem" for finding in result["findings"]),
+        "feeds": [{name: feed[name] for name in _FEED_FIGURES} for feed in result["feeds"]],
+        "pairs": [{name: pair[name] for name in _PAIR_FIGURES} for pair in result["pairs"]],
+    }

@@ -1,0 +1,77 @@
+"""The rules of a review: who may give one, and what it must hold."""
+
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tsrecon.export.signoff import RETURNED, SIGNED, Entry, same_person
+from tsrecon.store.database import StoreError
+from tsrecon.store.runs import AWAITING, SavedRun
+from tsrecon.store.trail import ACCEPTED, ESCALATED, Person, log
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`action` is accepted or escalated, or None where the reviewer chose neither."""
+
+    action: str | None
+    comment: str = ""
+
+
+def obstacle(run: SavedRun, name: str) -> str | None:
+    """Why this person cannot review this run, if there is a reason."""
+    if run.faults():
+        return "This run differs from its trail, so it cannot be reviewed. Restore a backup."
+    if run.signoff.review:
+        return f"This run was already {run.status}. To change anything, save a new run."
+    if run.status != AWAITING:
+        return f"Run {run.superseded_by} supersedes this one. Review that instead."
+    if run.preparer and same_person(run.preparer.person, name):
+        return "You prepared this run, so somebody else must review it."
+    return None
+
+
+def decisions_of(run: SavedRun) -> dict[int, Entry]:
+    """What the reviewer decided of each finding, by its number from 1."""
+    entries = {entry.subject: entry for entry in run.signoff.entries if entry.action in (ACCEPTED, ESCALATED)}
+    subjects = {number: _subject(number, finding) for number, finding in enumerate(run.result["findings"], 1)}
+    return {number: entries[subject] for number, subject in subjects.items() if subject in entries}
+
+
+def log_review(
+    database: sqlite3.Connection,
+    run: SavedRun,
+    person: Person,
+    outcome: str,
+    decisions: Mapping[int, Decision],
+    comment: str,
+) -> None:
+    findings = dict(enumerate(run.result["findings"], 1))
+    if reason := obstacle(run, person.name) or _gap(findings, outcome, decisions, comment):
+        raise StoreError(reason)
+    for number, decision in sorted(decisions.items()):
+        if decision.action:
+            log(database, run.id, decision.action, person, _subject(number, findings[number]), decision.comment)
+    log(database, run.id, outcome, person, f"run {run.id}", comment)
+
+
+def _gap(findings: Mapping[int, Any], outcome: str, decisions: Mapping[int, Decision], comment: str) -> str | None:
+    if outcome not in (SIGNED, RETURNED):
+        return f"A review ends as {SIGNED} or {RETURNED}, not as {outcome!r}."
+    for number, decision in sorted(decisions.items()):
+        if number not in findings:
+            return f"This run has no finding {number}."
+        if decision.action not in (ACCEPTED, ESCALATED) and (decision.action or decision.comment.strip()):
+            return f"Accept or escalate finding {number}, so that your comment on it is kept."
+        if decision.action == ESCALATED and not decision.comment.strip():
+            return f"Say in its comment why you escalate finding {number}."
+    if outcome == RETURNED:
+        return None if comment.strip() else "Say in the comment on the run what the preparer should change."
+    decided = {number for number, decision in decisions.items() if decision.action}
+    undecided = [str(at) for at, finding in findings.items() if finding["severity"] == "problem" and at not in decided]
+    return f"Accept or escalate each problem before you sign. Still open: {', '.join(undecided)}." if undecided else None
+
+
+def _subject(number: int, finding: Mapping[str, Any]) -> str:
+    return f"finding {number}: {finding['code']} ({', '.join(finding['vendors'])})"

@@ -1,0 +1,138 @@
+"""Saved runs as they are read back."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from tsrecon.charts.model import Section
+from tsrecon.export.fingerprint import digest
+from tsrecon.export.recipe import Recipe
+from tsrecon.export.signoff import RETURNED, SIGNED, UNREVIEWED, Entry, SignOff
+from tsrecon.store.database import StoreError
+from tsrecon.store.record import Record
+from tsrecon.store.sections import sections_from_json
+from tsrecon.store.trail import SUPERSEDED, read_trail
+
+AWAITING = "awaiting review"
+STATUSES = (AWAITING, SIGNED, RETURNED, SUPERSEDED)
+
+_LISTED = """
+    SELECT id, title, day, verdict, supersedes, slot, job, outline,
+        (SELECT id FROM runs AS later WHERE later.supersedes = runs.id) AS superseded_by,
+        EXISTS (SELECT 1 FROM inputs WHERE run = runs.id AND held) AS has_inputs
+    FROM runs"""
+
+
+@dataclass(frozen=True)
+class ListedRun:
+    """A run without its result and charts."""
+
+    id: str
+    title: str
+    day: str
+    verdict: str
+    supersedes: str | None
+    slot: str | None
+    job: str | None
+    outline: Mapping[str, Any]
+    superseded_by: str | None
+    has_inputs: bool
+    signoff: SignOff
+
+    @property
+    def status(self) -> str:
+        """A review stays on record when a later run supersedes this one."""
+        if self.signoff.status != UNREVIEWED:
+            return self.signoff.status
+        return SUPERSEDED if self.superseded_by else AWAITING
+
+    @property
+    def preparer(self) -> Entry | None:
+        return self.signoff.preparer
+
+    @property
+    def vendors(self) -> list[str]:
+        return [feed["vendor"] for feed in self.outline["feeds"]]
+
+    @property
+    def label(self) -> str:
+        return f"{self.day} · {self.title} · {self.id}"
+
+
+@dataclass(frozen=True)
+class SavedRun(ListedRun):
+    record: Record
+
+    @cached_property
+    def result(self) -> Mapping[str, Any]:
+        return json.loads(self.record.result)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return Recipe.from_dict(json.loads(self.record.recipe))
+
+    @cached_property
+    def versions(self) -> Mapping[str, str]:
+        return json.loads(self.record.versions)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return sections_from_json(self.record.sections)
+
+    def faults(self) -> list[str]:
+        """A sentence for each way in which the run is not as its trail says."""
+        is_whole = self.preparer is not None and self.preparer.subject == seal(self.id, self.supersedes, self.record)
+        changed = [] if is_whole else ["The stored result, settings or charts differ from those that were saved."]
+        return changed + self.signoff.faults(self.record.result_hash)
+
+
+def seal(run_id: str, supersedes: str | None, record: Record) -> str:
+    """The subject of a trail's first entry. It binds what the result hash leaves out: sentences, names and charts."""
+    return f"run {run_id}, record {digest([run_id, supersedes, vars(record)])}"
+
+
+def list_runs(database: sqlite3.Connection) -> list[ListedRun]:
+    """The latest saved comes first."""
+    rows = database.execute(f"{_LISTED} ORDER BY number DESC").fetchall()
+    return [ListedRun(**_facts(database, row)) for row in rows]
+
+
+def read_run(database: sqlite3.Connection, run_id: str) -> SavedRun:
+    row = database.execute(f"{_LISTED} WHERE id = ?", [run_id]).fetchone()
+    if row is None:
+        raise StoreError("There is no such saved run here. Check the link, or pick a run from the list.")
+    names = ", ".join(each.name for each in fields(Record))
+    record = Record(*database.execute(f"SELECT {names} FROM runs WHERE id = ?", [run_id]).fetchone())
+    return SavedRun(**_facts(database, row), record=record)
+
+
+def matching(
+    runs: Iterable[ListedRun],
+    words: str = "",
+    verdicts: Collection[str] = (),
+    statuses: Collection[str] = (),
+    days: Collection[str] = (),
+) -> list[ListedRun]:
+    """Each of `words` must be in the title, id, vendors or people. `days` spans from its least to its greatest."""
+
+    def fits(run: ListedRun) -> bool:
+        text = " ".join([run.label, *run.vendors, *(entry.person for entry in run.signoff.entries)]).casefold()
+        return (
+            all(word in text for word in words.casefold().split())
+            and (not verdicts or run.verdict in verdicts)
+            and (not statuses or run.status in statuses or (SUPERSEDED in statuses and bool(run.superseded_by)))
+            and (not days or min(days) <= run.day <= max(days))
+        )
+
+    return [run for run in runs if fits(run)]
+
+
+def _facts(database: sqlite3.Connection, row: sqlite3.Row) -> dict[str, Any]:
+    try:
+        outline, signoff = json.loads(row["outline"]), read_trail(database, row["id"])
+    except (ValueError, TypeError) as error:
+        raise StoreError(f"The saved run {row['id']} is damaged. Restore a backup.") from error
+    return {**row, "outline": outline, "has_inputs": bool(row["has_inputs"]), "signoff": signoff}

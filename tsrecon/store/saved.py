@@ -1,0 +1,183 @@
+"""The store: save a run, read it back, review it, and remove its inputs."""
+
+import secrets
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from tsrecon.engine.workers import Progress
+from tsrecon.export.recipe import recompute, sources_of
+from tsrecon.export.signoff import PREPARED, RETURNED, same_person
+from tsrecon.feeds.sources import Source
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.settings.places import data_dir
+from tsrecon.store.database import StoreError, changing, explained, reading
+from tsrecon.store.inputs import InputFolder
+from tsrecon.store.record import Record
+from tsrecon.store.review import Decision, log_review
+from tsrecon.store.runs import ListedRun, SavedRun, list_runs, read_run, seal
+from tsrecon.store.trail import INPUTS_REMOVED, SUPERSEDED, SUPERSEDES, Person, log
+
+
+class Store:
+    """It keeps nothing open, so any number of threads and processes may use one folder."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or data_dir()
+        self.inputs = InputFolder(self.folder)
+
+    def runs(self) -> list[ListedRun]:
+        """The latest saved comes first."""
+        with reading(self.folder) as database:
+            return list_runs(database)
+
+    def run(self, run_id: str) -> SavedRun:
+        with reading(self.folder) as database:
+            return read_run(database, run_id)
+
+    def save(
+        self, report: TimestampReconciliationReport, person: Person, title: str = "", supersedes: str | None = None
+    ) -> SavedRun:
+        """Unless told which, it supersedes the last run that gave the same files another result."""
+        sources = sources_of(report)
+        files = {each.sha256: each for each in sources if each.sha256}
+        is_of_files = all(each.is_file for each in sources)
+        return self.keep(Record.of(report, title), files if is_of_files else {}, person, supersedes)
+
+    def keep(
+        self, record: Record, files: Mapping[str, Source], person: Person, supersedes: str | None = None
+    ) -> SavedRun:
+        """`files` are the inputs by their hashes. They reach the disk before the database names them."""
+        self.refuse_newer_format()
+        placed: list[str] = []
+        try:
+            with explained(self.folder), ExitStack() as stack:
+
+                def copy(sha256: str) -> Path:
+                    file = stack.enter_context(files[sha256].open())
+                    return stack.enter_context(self.inputs.copied(file, sha256, files[sha256].name))
+
+                copies = {sha256: copy(sha256) for sha256 in files if not self.inputs.is_whole(sha256)}
+                with changing(self.folder) as database:
+                    run_id = _twin(database, record, person, bool(files), supersedes)
+                    run_id = run_id or _insert(database, record, list(files), person, supersedes)
+                    for sha256 in files:
+                        # Another run's removal may have taken the file since it was found whole.
+                        if sha256 in copies or not self.inputs.path(sha256).exists():
+                            placed.append(sha256)
+                            self.inputs.place(copies.get(sha256) or copy(sha256), sha256)
+                    self._discard_unheld(database)
+                    return read_run(database, run_id)
+        except StoreError:
+            if placed:
+                with suppress(StoreError), changing(self.folder) as database:
+                    self._discard_unheld(database, placed)
+            raise
+
+    def refuse_newer_format(self) -> None:
+        """Call this before long work whose result is to be saved."""
+        with reading(self.folder):
+            pass
+
+    def review(
+        self, run_id: str, person: Person, outcome: str, decisions: Mapping[int, Decision], comment: str = ""
+    ) -> SavedRun:
+        """Sign or return a run, once. `decisions` are by each finding's number, from 1."""
+        with changing(self.folder) as database:
+            log_review(database, read_run(database, run_id), person, outcome, decisions, comment)
+            return read_run(database, run_id)
+
+    def remove_inputs(self, run_id: str, person: Person, reason: str) -> SavedRun:
+        """The hashes stay, and so does a file that another run holds."""
+        if not reason.strip():
+            raise StoreError("Say why the inputs are removed: the trail records it.")
+        with changing(self.folder) as database:
+            run = read_run(database, run_id)
+            if not run.has_inputs:
+                raise StoreError("This run holds no inputs.")
+            database.execute("UPDATE inputs SET held = 0 WHERE run = ?", [run_id])
+            names = "; ".join(f"{each.name} ({each.sha256})" for each in run.recipe.sources)
+            log(database, run_id, INPUTS_REMOVED, person, names, reason)
+        # Files go only once the trail says so. If the process dies here, the next save deletes them.
+        with changing(self.folder) as database:
+            self._discard_unheld(database)
+            return read_run(database, run_id)
+
+    def recompute(self, run: SavedRun, progress: Progress | None = None) -> TimestampReconciliationReport:
+        """Audit the stored inputs again. A later engine may reach another result hash than the run's."""
+        if not run.has_inputs:
+            raise StoreError("This run's inputs are not stored, so its rows cannot be read again.")
+        paths = {each.sha256: self.inputs.path(each.sha256) for each in run.recipe.sources if each.sha256}
+        report = recompute(run.recipe, paths, progress)
+        for source in sources_of(report):
+            if source.sha256 != source.content.name:
+                raise StoreError(f"The stored copy of {source.name} differs from its hash. Restore a backup.")
+        return report
+
+    def held_inputs(self) -> list[str]:
+        with reading(self.folder) as database:
+            return _held(database)
+
+    def faults(self) -> list[str]:
+        """A sentence for each run that differs from its trail, and each input that differs from its hash."""
+        found = [f"Run {run.id}: {fault}" for run in self.runs() for fault in self.run(run.id).faults()]
+        damaged = (sha256 for sha256 in self.held_inputs() if not self.inputs.is_whole(sha256))
+        return found + [f"The input {sha256} is missing or differs from its hash." for sha256 in damaged]
+
+    def _discard_unheld(self, database: sqlite3.Connection, others: Sequence[str] = ()) -> None:
+        """A file that the database has never heard of is left alone: it may be the database that is out of date."""
+        removed = (sha256 for (sha256,) in database.execute("SELECT sha256 FROM inputs WHERE NOT held"))
+        for sha256 in {*removed, *others}.difference(_held(database)):
+            self.inputs.discard(sha256)
+        self.inputs.sweep()
+
+
+def _held(database: sqlite3.Connection) -> list[str]:
+    return [sha256 for (sha256,) in database.execute("SELECT DISTINCT sha256 FROM inputs WHERE held ORDER BY sha256")]
+
+
+def _current(database: sqlite3.Connection, column: str, value: str | None) -> list[SavedRun]:
+    """The runs with this value that nothing supersedes, latest first."""
+    rows = database.execute(
+        f"SELECT id FROM runs WHERE {column} = ? AND id NOT IN (SELECT supersedes FROM runs WHERE supersedes NOT NULL) "
+        "ORDER BY number DESC",
+        [value],
+    )
+    return [read_run(database, run_id) for (run_id,) in rows.fetchall()]
+
+
+def _twin(
+    database: sqlite3.Connection, record: Record, person: Person, has_inputs: bool, supersedes: str | None
+) -> str | None:
+    """A second click, or a job that is started twice, saves nothing new."""
+    for run in _current(database, "result_hash", record.result_hash):
+        is_theirs = run.preparer is not None and same_person(run.preparer.person, person.name)
+        is_alike = (run.title, run.slot, run.job, run.has_inputs) == (record.title, record.slot, record.job, has_inputs)
+        if is_theirs and is_alike and run.status != RETURNED and supersedes in (None, run.supersedes):
+            return run.id
+    return None
+
+
+def _predecessor(database: sqlite3.Connection, record: Record) -> str | None:
+    if record.slot:
+        return next((run.id for run in _current(database, "slot", record.slot)), None)
+    earlier = _current(database, "lineage", record.lineage)
+    return next((run.id for run in earlier if run.signoff.result_hash != record.result_hash or run.status == RETURNED), None)
+
+
+def _insert(
+    database: sqlite3.Connection, record: Record, hashes: list[str], person: Person, supersedes: str | None
+) -> str:
+    if supersedes and (later := read_run(database, supersedes).superseded_by):
+        raise StoreError(f"Run {later} already supersedes run {supersedes}. Supersede that one instead.")
+    run_id, supersedes = secrets.token_hex(6), supersedes or _predecessor(database, record)
+    row = {"id": run_id, "supersedes": supersedes, **vars(record)}
+    database.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    database.executemany("INSERT INTO inputs VALUES (?, ?, 1)", [(run_id, sha256) for sha256 in hashes])
+    log(database, run_id, PREPARED, person, seal(run_id, supersedes, record))
+    if supersedes:
+        earlier_hash = read_run(database, supersedes).signoff.result_hash
+        log(database, run_id, SUPERSEDES, person, f"run {supersedes}, result {earlier_hash}")
+        log(database, supersedes, SUPERSEDED, person, f"by run {run_id}, result {record.result_hash}")
+    return run_id
