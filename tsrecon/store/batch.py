@@ -21,14 +21,15 @@ _CONNECT_SECONDS = 15
 
 @dataclass(frozen=True)
 class Audited:
-    """What a worker hands back: a record, an error, or neither for a day that was already done."""
+    """What a worker hands back: a record, an error, or the run by which the day was already done."""
 
+    done_by: str = ""
     record: Record | None = None
     files: Mapping[str, Source] = field(default_factory=dict)
     error: str = ""
 
 
-Work = Sequence[tuple[Day, str | None]]
+Work = Sequence[tuple[Day, Mapping[str | None, str]]]
 Ended = Generator[tuple[Day, Audited], None, None]
 
 
@@ -46,14 +47,16 @@ def run_batch(
     days: Sequence[Day], store: Store, person: Person, scheduler: str | None = None, *, with_inputs: bool = True
 ) -> Iterator[DayResult]:
     """Each day as it ends. A day is saved before it is yielded, so a batch that is stopped loses no finished day."""
-    latest = {run.slot: run for run in reversed(store.runs()) if run.slot}
-    work = [(day, latest[day.slot].job if day.slot in latest else None) for day in days]
+    latest = {run.slot: run for run in reversed(store.runs()) if run.slot}.values()
+    work = [
+        (day, {run.job: run.id for run in latest if (run.day, run.title) == (str(day.date), day.title)}) for day in days
+    ]
     with closing(_on_cluster(work, scheduler) if scheduler else _here(work)) as ended:
         for day, audited in ended:
             if audited.error:
                 yield DayResult(day.date, error=audited.error)
             elif audited.record is None:
-                yield DayResult(day.date, latest[day.slot], skipped=True)
+                yield DayResult(day.date, store.run(audited.done_by), skipped=True)
             else:
                 try:
                     yield DayResult(day.date, store.keep(audited.record, audited.files if with_inputs else {}, person))
@@ -61,18 +64,18 @@ def run_batch(
                     yield DayResult(day.date, error=str(error))
 
 
-def audit_day(day: Day, done: str | None) -> Audited:
-    """`done` is the job that this day last ran."""
+def audit_day(day: Day, done: Mapping[str | None, str]) -> Audited:
+    """`done` has the ids of the runs that stand for this day, by their jobs."""
     try:
         sources = gather_sources(day.settings.inputs)
         # How each file is read stands in for its layout, whose file may have been edited under the same name.
         readings = [[plan.vendor, plan.describe() | {"layout": None}] for plan in plan_sources(sources, day.settings)]
         job = digest([[each.sha256 for each in sources], readings, day.settings.to_options()])
-        if job == done:
-            return Audited()
+        if job in done:
+            return Audited(done_by=done[job])
         record = Record.of(reconcile(sources, settings=day.settings), day.title)
         files = {each.sha256: Source(each.name, each.content) for each in sources if each.sha256}
-        return Audited(replace(record, day=str(day.date), slot=day.slot, job=job), files)
+        return Audited(record=replace(record, day=str(day.date), slot=day.slot, job=job), files=files)
     except TsreconError as error:
         return Audited(error=str(error))
     except Exception as error:

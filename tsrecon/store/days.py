@@ -59,7 +59,7 @@ def plan_days(path: Path, told: Mapping[str, Any]) -> list[Day]:
     for day in _dates(batch):
         settings = Settings.from_toml(tomli_w.dumps(_dated(options, day)), str(path), path.absolute().parent)
         refuse_unknown_codes(settings)
-        slot = digest([title, str(day), _dated(options["inputs"], day), settings.part.to_options()])
+        slot = digest([title, str(day), settings.inputs, settings.part.to_options()])
         days.append(Day(day, title, slot, settings))
     return days
 

@@ -70,7 +70,9 @@ def _gap(findings: Mapping[int, Any], outcome: str, decisions: Mapping[int, Deci
         return None if comment.strip() else "Say in the comment on the run what the preparer should change."
     decided = {number for number, decision in decisions.items() if decision.action}
     undecided = [str(at) for at, finding in findings.items() if finding["severity"] == "problem" and at not in decided]
-    return f"Accept or escalate each problem before you sign. Still open: {', '.join(undecided)}." if undecided else None
+    return (
+        f"Accept or escalate each problem before you sign. Still open: {', '.join(undecided)}." if undecided else None
+    )
 
 
 def _subject(number: int, finding: Mapping[str, Any]) -> str:

@@ -163,7 +163,9 @@ def _predecessor(database: sqlite3.Connection, record: Record) -> str | None:
     if record.slot:
         return next((run.id for run in _current(database, "slot", record.slot)), None)
     earlier = _current(database, "lineage", record.lineage)
-    return next((run.id for run in earlier if run.signoff.result_hash != record.result_hash or run.status == RETURNED), None)
+    return next(
+        (run.id for run in earlier if run.signoff.result_hash != record.result_hash or run.status == RETURNED), None
+    )
 
 
 def _insert(

@@ -1,0 +1,113 @@
+"""Two saved runs side by side."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from tsrecon.charts.model import Cell, Section, Table
+from tsrecon.settings.option import flag_of
+from tsrecon.stamps.text import counted, format_duration
+from tsrecon.store.runs import SavedRun
+
+_FEED_FIGURES = {
+    "accepted": "ticks",
+    "rejected": "rejected rows",
+    "out_of_order_count": "late ticks",
+    "max_late_ns": "greatest lateness",
+    "grid_ns": "observed step",
+    "precision_violation_count": "ticks that are too coarse",
+}
+_PAIR_FIGURES = {
+    "matched": "matched events",
+    "breaches": "events over the threshold",
+    "median_ns": "median skew",
+    "p99_ns": "99th percentile of skew",
+}
+
+
+def comparison(first: SavedRun, second: SavedRun) -> Section:
+    """A change is the second run's figure minus the first's."""
+    heads = [f"Run {first.id}", f"Run {second.id}"]
+    inputs, settings = (list(_differences(read(first), read(second))) for read in (_inputs, _settings))
+    is_same_files = sorted(_inputs(first).values()) == sorted(_inputs(second).values()) and first.record.lineage
+    checks = [[f"Check: {name}", *cells] for name, *cells in _beside(first.result["checks"], second.result["checks"])]
+    tables = [
+        Table("Verdict", ["", *heads], [["Verdict", first.verdict, second.verdict], *checks]),
+        Table("Settings that differ", ["Setting", *heads], settings),
+        Table(
+            "Findings", ["Finding", *heads, "Change"], _changes(_findings, first, second), "Ticks or events affected."
+        ),
+        Table("Vendors", ["Figure", *heads, "Change"], _changes(_feeds, first, second)),
+        Table("Pairs of vendors", ["Figure", *heads, "Change"], _changes(_pairs, first, second)),
+        Table("Inputs that differ", ["File", *heads], inputs, "Each file's SHA-256."),
+    ]
+    answer = (
+        "The two runs have the same result hash."
+        if first.signoff.result_hash == second.signoff.result_hash
+        else f"The runs audit {'the same' if is_same_files else 'different'} inputs, "
+        f"and differ in {counted(len(settings), 'setting')}."
+    )
+    return Section("history", "Two runs compared", answer, [table for table in tables if table.rows])
+
+
+def _beside(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> list[list[Any]]:
+    return [[name, first.get(name), second.get(name)] for name in dict.fromkeys([*first, *second])]
+
+
+def _differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> Iterator[list[Cell]]:
+    return ([name, one or "—", other or "—"] for name, one, other in _beside(first, second) if one != other)
+
+
+def _changes(
+    read: Callable[[SavedRun], Mapping[tuple[str, str], int | None]], first: SavedRun, second: SavedRun
+) -> list[list[Cell]]:
+    def shown(value: int | None, figure: str, signed: bool = False) -> str:
+        if value is None:
+            return "—"
+        if figure.endswith("_ns"):
+            return format_duration(value, signed=signed)
+        return f"{value:+,}".replace("-", "−") if signed and value else f"{value:,}"
+
+    return [
+        [
+            name,
+            shown(one, figure),
+            shown(other, figure),
+            shown(None if None in (one, other) else other - one, figure, True),
+        ]
+        for (name, figure), one, other in _beside(read(first), read(second))
+    ]
+
+
+def _inputs(run: SavedRun) -> dict[str, str]:
+    return {each.name: each.sha256 or "" for each in run.recipe.sources}
+
+
+def _settings(run: SavedRun) -> dict[str, str]:
+    def spelled(value: Any) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(spelled, value))
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    return {flag_of(name): spelled(value) for name, value in run.result["settings"].items()}
+
+
+def _findings(run: SavedRun) -> Counter[tuple[str, str]]:
+    counts = Counter[tuple[str, str]]()
+    for finding in run.result["findings"]:
+        counts[f"{finding['code']}, {finding['severity']}: {', '.join(finding['vendors'])}", ""] += finding["count"]
+    return counts
+
+
+def _feeds(run: SavedRun) -> dict[tuple[str, str], int | None]:
+    feeds = run.result["feeds"]
+    return {(f"{feed['vendor']}: {label}", key): feed[key] for feed in feeds for key, label in _FEED_FIGURES.items()}
+
+
+def _pairs(run: SavedRun) -> dict[tuple[str, str], int | None]:
+    return {
+        (f"{pair['b']} minus {pair['a']}: {label}", key): pair[key]
+        for pair in run.result["pairs"]
+        for key, label in _PAIR_FIGURES.items()
+    }
