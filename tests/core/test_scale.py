@@ -112,3 +112,17 @@ def test_ranks_over_runs_on_disk_are_exact(runs, limit):
     assert [ranked.nth(rank + 1) for rank in range(len(values))] == values
     assert ranked.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
     assert ranked.beyond(limit) == sum(abs(value) > limit for value in values)
+
+
+def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):
+    (tmp_path / "outer.py").write_text(
+        "from tsrecon.engine.kernels import kernel\nfrom inner import part\n"
+        "print(kernel(lambda count: part(count))(10**6))"
+    )
+    answers = []
+    for addend in (1, 22):
+        (tmp_path / "inner.py").write_text(
+            f"from tsrecon.engine.kernels import step\nADDEND = {addend}\n@step\ndef part(n): return n + ADDEND"
+        )
+        answers.append(int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])))
+    assert answers == [1_000_001, 1_000_022]

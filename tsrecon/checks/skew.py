@@ -144,7 +144,7 @@ def _about_prices(pair: Pair) -> Iterator[Finding]:
         larger, smaller = (b, a) if ratio > 0 else (a, b)
         yield finding(
             "price_scale", Severity.NOTE, count=int(pair.by_symbol[symbols, prices.COMPARED].sum()),
-            message=f"{larger}'s prices are {abs(ratio):,} times {smaller}'s in {counted(int(symbols.sum()), 'symbol')}. "
-            "That is taken as another unit, and not as a conflict.",
+            message=f"{larger}'s prices are {abs(ratio):,} times {smaller}'s in "
+            f"{counted(int(symbols.sum()), 'symbol')}. That is taken as another unit, and not as a conflict.",
             evidence={"ratio": abs(ratio), "larger": larger},
         )  # fmt: skip

@@ -6,9 +6,11 @@ a kernel must not overflow int64 (use `wrapping_product`), slice, allocate or ca
 
 import os
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,7 +23,8 @@ SMALL_ROWS = 20_000
 SMALL_BYTES = 1_200_000
 
 _compile: ContextVar[bool | None] = ContextVar("compile", default=None)
-_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
+_steps: dict[Callable[..., Any], Callable[..., Any]] = {}
+_registered: set[Callable[..., Any]] = set()
 _lock = threading.Lock()
 
 
@@ -38,7 +41,7 @@ def compiling(choice: bool | None) -> Iterator[None]:
 
 def step(function: Function) -> Function:
     """Mark a function that kernels call. It stays an ordinary function for everyone else."""
-    _unregistered.append((function, function))
+    _steps[function] = function
     return function
 
 
@@ -46,7 +49,7 @@ def step_compiled_as(compiled: Callable[..., Any]) -> Callable[[Function], Funct
     """Mark a primitive that Python and machine code spell differently."""
 
     def mark(function: Function) -> Function:
-        _unregistered.append((function, compiled))
+        _steps[function] = compiled
         return function
 
     return mark
@@ -75,14 +78,31 @@ class Kernel:
 
             # Kernels allocate nothing, so they need no reference counts.
             options: Any = {"_nrt": False, "error_model": "numpy"}
-            while _unregistered:
-                function, compiled = _unregistered.pop()
-                overload(function, jit_options=options | {"forceinline": True}, strict=False)(_always(compiled))
+            for function in _steps.keys() - _registered:
+                _registered.add(function)
+                overload(function, jit_options=options | {"forceinline": True}, strict=False)(_always(_steps[function]))
             if self._machine is None:
                 # numba's cache does not tell checked code from unchecked.
                 cache = not os.environ.get("NUMBA_BOUNDSCHECK") or bool(os.environ.get("NUMBA_CACHE_DIR"))
+                # It also misses changes to the steps and constants of other files, so they go into the cached name.
+                self.function.__qualname__ += f"_{zlib.crc32(repr(list(_ingredients(self.function))).encode()):08x}"
                 self._machine = numba.njit(cache=cache, nogil=True, **options)(self.function)
             return self._machine
+
+
+def _ingredients(function: Any) -> Iterator[object]:
+    """The code and constants that a function's machine code is made from."""
+    code = function.__code__
+    yield code.co_code, code.co_names, [each for each in code.co_consts if isinstance(each, int | float)]
+    scopes = [function.__globals__]
+    for name in code.co_names:
+        for value in [scope[name] for scope in scopes if name in scope]:
+            if isinstance(value, ModuleType) and value.__name__.startswith("tsrecon"):
+                scopes.append(vars(value))
+            elif isinstance(value, FunctionType) and value in _steps:
+                yield from _ingredients(_steps[value])
+            elif isinstance(value, int | float | tuple | np.ndarray):
+                yield np.asarray(value).tolist()
 
 
 def _always(function: Callable[..., Any]) -> Callable[..., Any]:

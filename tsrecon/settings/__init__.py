@@ -102,7 +102,8 @@ class Settings:
 
 
 def _by_feed(name: str, value: Any) -> list[tuple[str, Any]]:
-    if name in ("key", "key_scope") and isinstance(value, tuple):
+    is_inline_layout = name == "layout" and isinstance(value, str) and "\n" in value
+    if is_inline_layout or (name in ("key", "key_scope") and isinstance(value, tuple)):
         return [("", value)]
     # Futures and FX symbols such as EUR= and ES=F hold the sign themselves, so a vendor is split off at the first.
     if name == "symbol" and not isinstance(value, Mapping):
