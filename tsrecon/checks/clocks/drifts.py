@@ -1,0 +1,93 @@
+"""Find the lines along which skew moves as a clock's rate would move it: long, straight, and in all its quartiles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from tsrecon.checks.clocks.lines import Levels, Line
+from tsrecon.checks.clocks.steps import Step
+from tsrecon.checks.clocks.track import Track, median
+
+_LEAST_SECONDS = 60.0
+_LEAST_SLOPE = 50.0
+"""In ns a second: 0.05 ppm."""
+_LEAST_ERRORS = 12.0
+_MOST_OF_CAPTURE = 0.6
+
+
+@dataclass(frozen=True)
+class Drift:
+    """From event `first` to event `last`. A `slope` of 1,000 ns a second is 1 ppm."""
+
+    first: int
+    last: int
+    slope: float
+    error: float
+
+
+def find_drifts(track: Track, steps: Sequence[Step], levels: Levels, lines: Sequence[Line]) -> list[Drift]:
+    lines = _joined(levels, lines)
+    found = []
+    for at, line in enumerate(lines):
+        before, after = lines[at - 1] if at else None, lines[at + 1] if at + 1 < len(lines) else None
+        if _is_drift(levels, line) and (
+            levels.share(line) >= _MOST_OF_CAPTURE
+            or all(_is_corner(levels, steps, line, other) for other in (before, after) if other)
+        ):
+            first = _corner(track, steps, levels, line, before, line.start) if before else 0
+            last = _corner(track, steps, levels, line, after, line.stop) - 1 if after else len(track) - 1
+            found.append(Drift(first, max(last, first), line.slope, line.error))
+    return found
+
+
+def _joined(levels: Levels, lines: Sequence[Line]) -> list[Line]:
+    """Make one line of those with one slope, which a busy spell or a slight bend has parted."""
+    joined: list[Line] = []
+    for line in lines:
+        for at, earlier in enumerate(joined):
+            sizes = earlier.stop - earlier.start, line.stop - line.start
+            is_near = line.start - earlier.stop <= min(0.15 * len(levels.values), *sizes)
+            if is_near and min(sizes) >= 8 and abs(line.slope - earlier.slope) < 0.2 * abs(earlier.slope):
+                slope = (earlier.slope * sizes[0] + line.slope * sizes[1]) / sum(sizes)
+                joined[at:] = [replace(earlier, stop=line.stop, slope=slope, error=min(earlier.error, line.error))]
+                break
+        else:
+            joined.append(line)
+    return joined
+
+
+def _is_drift(levels: Levels, line: Line) -> bool:
+    bins, span = levels.bins, slice(line.start, line.stop)
+    duration = levels.duration(line.start, line.stop)
+    if not levels.is_steady(line) or duration < _LEAST_SECONDS:
+        return False
+    if abs(line.slope) < max(_LEAST_SLOPE, _LEAST_ERRORS * line.error, median(bins.jitter[span]) / duration):
+        return False
+    cuts = [line.start + (line.stop - line.start) * third // 3 for third in range(4)]
+    thirds = [levels.line(start, stop) for start, stop in pairwise(cuts)]
+    if any(abs(third.slope - line.slope) > 0.3 * abs(line.slope) + 2 * third.error for third in thirds):
+        return False
+    # Growing delay spreads the quartiles as it moves the median. A clock moves all three alike.
+    spread = bins.high - bins.low
+    widening = median(spread[cuts[2] : cuts[3]]) - median(spread[cuts[0] : cuts[1]])
+    return abs(widening) < 0.5 * abs(line.slope * (thirds[2].seconds - thirds[0].seconds))
+
+
+def _is_corner(levels: Levels, steps: Sequence[Step], line: Line, other: Line) -> bool:
+    """Whether two lines meet as a change of rate does, and not as two chords of a curve."""
+    meeting = max(line.start, other.start)
+    is_flat = abs(other.slope) < 0.2 * abs(line.slope) + 2 * other.error
+    is_brief = 5 * (other.stop - other.start) < line.stop - line.start and other.slope * line.slope < 0
+    return is_flat or is_brief or any(abs(step.bin - meeting) <= 2 for step in steps)
+
+
+def _corner(track: Track, steps: Sequence[Step], levels: Levels, line: Line, other: Line, meeting: int) -> int:
+    """The event at which a drift meets another line: a step, if one is too near the crossing to tell apart."""
+    seconds = float(levels.bins.seconds[meeting])
+    turn = line.slope - other.slope
+    blur = median(levels.bins.jitter[line.start : line.stop]) / max(abs(turn), 1e-9)
+    reach = blur + levels.duration(max(meeting - 2, 0), meeting + 1)
+    if turn and abs(gap := (other.at(seconds) - line.at(seconds)) / turn) < 2 * reach:
+        seconds += gap
+    near = [step for step in steps if abs(step.seconds - seconds) <= reach]
+    return min(near, key=lambda step: abs(step.seconds - seconds)).event if near else max(track.event_at(seconds), 1)

@@ -1,0 +1,120 @@
+"""One pair's skew as steps and straight lines, and which pairs are worth fitting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from tsrecon.checks import matching
+from tsrecon.checks.clocks.drifts import Drift, find_drifts
+from tsrecon.checks.clocks.lines import Levels, Line
+from tsrecon.checks.clocks.steps import LEAST_EVENTS, Step, find_steps
+from tsrecon.checks.clocks.timeline import gather
+from tsrecon.checks.clocks.track import Track, median
+from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.run import Run
+from tsrecon.engine.kernels import Array
+
+_LEAST_BINS = 8
+_PARTNERS = 3
+_EVENTS_OF_ALL_PAIRS = 150_000
+_EVENTS_OF_A_PAIR = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`lines` run through `levels`, which have the steps taken out. Too few events give neither."""
+
+    pair: Pair
+    track: Track
+    levels: Levels | None = None
+    lines: Sequence[Line] = ()
+    steps: Sequence[Step] = ()
+    drifts: Sequence[Drift] = ()
+
+    @property
+    def timed_by(self) -> str:
+        """The vendor whose stamps are the time axis."""
+        return self.pair.a if self.track.column == "ns_a" else self.pair.b
+
+    def stamps(self, vendor: str) -> Array:
+        return self.track.stamps["ns_a" if vendor == self.pair.a else "ns_b"]
+
+    def instant(self, event: int, vendor: str | None = None) -> int:
+        return int(self.stamps(vendor or self.timed_by)[event])
+
+    def event_near(self, vendor: str, ns: int) -> int:
+        """The event to which a vendor gave the stamp nearest to this one."""
+        return int(np.abs((self.stamps(vendor) >> 1) - (ns >> 1)).argmin())
+
+    def shift_at(self, event: int) -> float | None:
+        """How far skew moves around an event, be that enough for a step or not. None near the ends."""
+        track = self.track
+        reach = min(event, len(track) - event, max(len(track) // 100, 2 * LEAST_EVENTS))
+        if self.levels is None or reach < LEAST_EVENTS // 2:
+            return None
+        if near := [step for step in self.steps if abs(step.event - event) <= reach // 2]:
+            return min(near, key=lambda step: abs(step.event - event)).size_ns
+        span = slice(event - reach, event + reach)
+        slope = self.slope_over(event - reach, event + reach - 1) or 0.0
+        skews = track.skews[span] - slope * (track.seconds[span] - track.seconds[event])
+        return median(skews[reach:]) - median(skews[:reach])
+
+    def slope_over(self, first: int, last: int) -> float | None:
+        """The slope that holds for most of the bins between two events, be that enough for a drift or not."""
+        if self.levels is None or last - first < LEAST_EVENTS:
+            return None
+        start, stop = self.track.bins.edges.searchsorted([first, last], "right") - 1
+        slopes = np.repeat([line.slope for line in self.lines], [line.stop - line.start for line in self.lines])
+        return median(slopes[start : stop + 1])
+
+    def course(self) -> list[list[tuple[int, float]]]:
+        """The fitted skew as runs of (instant, skew), with its steps put back. Busy spells are left as gaps."""
+        runs = []
+        for line in self.lines:
+            if self.levels and self.levels.is_steady(line):
+                first, stop = self.track.bins.edges[[line.start, line.stop]].tolist()
+                inside = [step.event for step in self.steps if first < step.event < stop]
+                events = sorted({first, stop - 1, *inside, *(event - 1 for event in inside)})
+                runs.append([(self.instant(event), self._fitted(line, event)) for event in events])
+        return runs
+
+    def _fitted(self, line: Line, event: int) -> float:
+        return line.at(self.track.seconds[event]) + sum(step.size_ns for step in self.steps if step.event <= event)
+
+
+def fitted_pairs(run: Run) -> list[tuple[str, str]]:
+    """Each vendor with the three that it shares most events with. That is every pair, for up to four vendors."""
+    pairs = [pair for pair in run.once(matching.pairs).values() if pair.has_skew]
+    pairs.sort(key=lambda pair: -pair.matched)
+    partners = dict.fromkeys(run.tape.vendors, 0)
+    chosen = []
+    for pair in pairs:
+        if min(partners[pair.a], partners[pair.b]) < _PARTNERS:
+            chosen.append((pair.a, pair.b))
+            partners[pair.a] += 1
+            partners[pair.b] += 1
+    return sorted(chosen)
+
+
+def fits(run: Run) -> dict[tuple[str, str], Fit]:
+    """Get it through `run.once`."""
+    return {(a, b): _fit(run, a, b) for a, b in run.once(fitted_pairs)}
+
+
+def fit_of(run: Run, a: str, b: str) -> Fit:
+    """Any pair that has skew, `a < b` by name."""
+    return run.once(fits).get((a, b)) or run.once(_fit, a, b)
+
+
+def _fit(run: Run, a: str, b: str) -> Fit:
+    pair, delivered = run.once(matching.pairs)[a, b], run.once(delivered_precision)
+    enough = max(ceil(_EVENTS_OF_ALL_PAIRS / len(run.once(fitted_pairs))), _EVENTS_OF_A_PAIR)
+    grid_ns = min(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b))
+    track = Track.of(gather(pair, enough), grid_ns)
+    if len(track.bins) < _LEAST_BINS:
+        return Fit(pair, track)
+    steps, levels, lines = find_steps(track)
+    return Fit(pair, track, levels, lines, steps, find_drifts(track, steps, levels, lines))

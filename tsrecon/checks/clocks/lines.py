@@ -1,0 +1,103 @@
+"""Cut a run of levels into straight lines: the least weighted squares, with a price on each further line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.checks.clocks.track import Bins, median, quartiles, running_median
+from tsrecon.engine.kernels import Array
+
+_PRICE_OF_LINE = 30.0
+_LEAST_BINS = 3
+_STEADY_BINS = 8
+_STEADY_SHARE = 0.2
+_STEADY_SECONDS = 1_800.0
+_FASTEST_CLOCK = 1e6
+"""In ns a second. Whatever moves faster than 1,000 ppm is a queue."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """Over bins `start` to `stop`, the last left out. `slope` and its standard `error` are in ns a second."""
+
+    start: int
+    stop: int
+    seconds: float
+    level: float
+    slope: float
+    error: float
+
+    def at(self, seconds: float) -> float:
+        return self.level + self.slope * (seconds - self.seconds)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The bins' levels once any steps are taken out, and the weight that each deserves."""
+
+    bins: Bins
+    values: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, bins: Bins, values: Array) -> "Levels":
+        """A busy bin has more jitter, and so less weight. So has one that lies far from its neighbours."""
+        errors = 1.25 * bins.jitter / np.sqrt(np.minimum(np.diff(bins.edges), 100))
+        trend = np.append(0, np.cumsum(bins.slope[:-1] * np.diff(bins.seconds)))
+        rises = np.abs(np.diff(values - trend))
+        errors = errors * max(median(rises / errors[1:]) * 1.05, 1)
+        low, middle, high = quartiles(values)
+        wander = 0.01 * np.maximum(high - low, np.abs(values - middle))
+        astray = np.abs(values - trend - running_median(values - trend, 2)) / 2
+        errors = np.maximum.reduce([errors, wander, astray])
+        return cls(bins, values, 1 / (errors * errors))
+
+    def _sums(self, start: int, stop: int) -> tuple[Array, float, float]:
+        weights, seconds, values = self.weights[start:stop], self.bins.seconds[start:stop], self.values[start:stop]
+        origin, base = seconds[len(seconds) // 2], median(values)
+        x, y = seconds - origin, values - base
+        terms = weights * np.array([np.ones(len(x)), x, y, x * x, x * y, y * y])
+        return np.cumsum(terms, axis=1), float(origin), base
+
+    def line(self, start: int, stop: int) -> Line:
+        sums, origin, base = self._sums(start, stop)
+        w, x, y, xx, xy, _ = sums[:, -1].tolist()
+        spread = max(xx - x * x / w, 1e-300)
+        return Line(start, stop, origin + x / w, base + y / w, (xy - x * y / w) / spread, 1 / np.sqrt(spread))
+
+    def lines(self) -> list[Line]:
+        size = len(self.values)
+        sums = np.pad(self._sums(0, size)[0], ((0, 0), (1, 0)))
+        if _squares(sums[:, -1]) < size + _PRICE_OF_LINE:
+            return [self.line(0, size)]
+        squares = _squares(sums[:, :, None] - sums[:, None, :]) + _PRICE_OF_LINE
+        costs, starts = np.full(size + 1, np.inf), [0] * (size + 1)
+        costs[0] = 0
+        for stop in range(_LEAST_BINS, size + 1):
+            options = costs[: stop - _LEAST_BINS + 1] + squares[stop, : stop - _LEAST_BINS + 1]
+            starts[stop] = int(options.argmin())
+            costs[stop] = options[starts[stop]]
+        found, stop = [], size
+        while stop:
+            found.append(self.line(starts[stop], stop))
+            stop = starts[stop]
+        return found[::-1]
+
+    def duration(self, start: int, stop: int) -> float:
+        return float(self.bins.seconds[stop - 1] - self.bins.seconds[start])
+
+    def share(self, line: Line) -> float:
+        return self.duration(line.start, line.stop) / self.duration(0, len(self.values))
+
+    def is_steady(self, line: Line) -> bool:
+        """Whether a line lasts long enough, and moves slowly enough, to be the clocks' doing."""
+        lasts = self.share(line) >= _STEADY_SHARE or self.duration(line.start, line.stop) >= _STEADY_SECONDS
+        return lasts and line.stop - line.start >= _STEADY_BINS and abs(line.slope) < _FASTEST_CLOCK + 3 * line.error
+
+
+def _squares(sums: Array) -> Array:
+    """What a straight line leaves unexplained, from the sums of w, wx, wy, wxx, wxy and wyy."""
+    w, x, y, xx, xy, yy = sums
+    with np.errstate(all="ignore"):
+        along, spread = xy - x * y / w, xx - x * x / w
+        return np.fmax(yy - y * y / w - np.where(spread > 0, along * along / spread, 0), 0)
