@@ -10,6 +10,7 @@ from tsrecon.errors import SettingError, TsreconError
 from tsrecon.report import TimestampReconciliationReport
 
 TABLE_SUFFIXES = (".csv", ".parquet")
+REPORT_SUFFIXES = (".html", ".pdf", ".xlsx", ".json", ".zip")
 
 
 def check_path(path: Path, suffixes: Iterable[str]) -> None:
@@ -18,6 +19,10 @@ def check_path(path: Path, suffixes: Iterable[str]) -> None:
         raise SettingError(f"{path}: the name must end in {' or '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise SettingError(f"{path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise SettingError(f"{path} is a folder. Name a file.")
+    if not os.access(path.parent, os.W_OK):
+        raise SettingError(f"{path}: the folder {path.parent} may not be written to.")
 
 
 def check_table_path(path: Path) -> None:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from tsrecon.engine.workers import Progress
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.sources import Source
@@ -35,6 +37,12 @@ class Recipe:
         sources = tuple(Ingredient(each.name, each.vendor, each.size, each.sha256) for each in sources_of(report))
         return cls(sources, report.settings.to_options(), {})
 
+    def pinned_settings(self) -> dict[str, Any]:
+        """The settings, with each input held to the layout that it had."""
+        feeds = dict(self.settings.get("feeds", {}))
+        feeds |= {name: {**feeds.get(name, {}), "layout": text} for name, text in self.layouts.items()}
+        return {**self.settings, "feeds": feeds}
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -59,4 +67,6 @@ def recompute(
         if each.sha256 not in contents:
             raise TsreconError(f"{each.name} is missing. Give the file whose SHA-256 is {each.sha256}.")
         sources.append(Source(each.name, contents[each.sha256], each.vendor))
-    return reconcile(sources, settings=Settings().updated(recipe.settings), progress=progress)
+    # Read as an uploaded settings file is, so that a stranger's recipe cannot name a file on this machine.
+    settings = Settings.from_toml(tomli_w.dumps(recipe.pinned_settings()), "The recorded settings")
+    return reconcile(sources, settings=settings, progress=progress)

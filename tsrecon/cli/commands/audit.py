@@ -5,10 +5,12 @@ from pathlib import Path
 
 from tsrecon.cli import FAIL, PASS
 from tsrecon.cli.options import add_settings, settings_of
+from tsrecon.cli.saving import add_saving, save_if_asked
 from tsrecon.cli.summary import summary
 from tsrecon.cli.terminal import progress_bar
 from tsrecon.engine.workers import reporting_to
-from tsrecon.export.files import check_table_path, refuse_overwriting
+from tsrecon.errors import SettingError
+from tsrecon.export.files import REPORT_SUFFIXES, check_path, check_table_path, refuse_overwriting
 from tsrecon.report import reconcile
 
 
@@ -17,19 +19,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print the result as JSON instead of text")
     output.add_argument("--ticks", type=Path, metavar="FILE", help="write the normalized ticks, .csv or .parquet")
+    output.add_argument(
+        "--report", type=Path, action="append", default=[], metavar="FILE",
+        help="write .html, .pdf, .xlsx, .json, or .zip for an evidence pack; repeatable",
+    )  # fmt: skip
+    output.add_argument("--with-inputs", action="store_true", help="put the input files in the evidence pack")
+    add_saving(parser)
     add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_of(args)
-    if args.ticks:
-        check_table_path(args.ticks)
+    outputs = _checked_outputs(args)
     with progress_bar() as progress, reporting_to(progress):
         report = reconcile(args.files or None, settings=settings, progress=progress)
-        refuse_overwriting(report, [args.ticks])
+        refuse_overwriting(report, outputs)
+        signoff = save_if_asked(report, args)
         if args.ticks:
             from tsrecon.export.tables import write_ticks
 
             write_ticks(report, args.ticks)
+        if args.report:
+            from tsrecon.export.reports import write_report
+
+            write_report(report, *args.report, signoff=signoff, with_inputs=args.with_inputs)
     print(report.to_json() if args.json else summary(report))
     return PASS if report.verdict == "pass" else FAIL
+
+
+def _checked_outputs(args: argparse.Namespace) -> list[Path]:
+    tables = [path for path in (args.ticks,) if path]
+    for path in tables:
+        check_table_path(path)
+    for path in args.report:
+        check_path(path, REPORT_SUFFIXES)
+    if args.with_inputs and not any(path.suffix.lower() == ".zip" for path in args.report):
+        raise SettingError("--with-inputs is for an evidence pack. Add --report FILE.zip.")
+    if len({path.resolve() for path in tables}) < len(tables):
+        raise SettingError(f"{tables[0]} is named for two outputs. Give each its own file.")
+    return [*tables, *args.report]

@@ -1,0 +1,62 @@
+"""A report as one document, which the HTML, the PDF and the workbook all draw, so their numbers cannot disagree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tsrecon.charts import all_sections
+from tsrecon.charts.model import Figure, Rows, Section, Table
+from tsrecon.export.document import method, record
+from tsrecon.export.document.front import Front, front_page
+from tsrecon.export.document.text import cell_text, legible, with_text
+from tsrecon.export.signoff import SignOff
+from tsrecon.report import TimestampReconciliationReport
+
+TITLE = "Timestamp reconciliation report"
+_LISTED_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Document:
+    """All its text is `legible`, and its long lists are cut to tables. `record` follows the `charts`."""
+
+    front: Front
+    charts: Sequence[Section]
+    record: Sequence[Section]
+    title: str = TITLE
+
+
+def build_document(report: TimestampReconciliationReport, result: Mapping[str, Any], signoff: SignOff) -> Document:
+    closing = [
+        record.findings(report),
+        record.inputs(report, result),
+        record.settings(report, result),
+        method.method(),
+        method.limits(),
+        record.sign_off(signoff),
+    ]
+    charts, closing = (
+        [replace(section, figures=list(map(_cut, section.figures))) for section in sections]
+        for sections in (all_sections(report), closing)
+    )
+    return with_text(Document(front_page(report, signoff), charts, closing), legible)
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether a column holds counts, durations or shares, and so is aligned to the right."""
+    cells = [row[column] for row in table.rows if row[column] not in (None, "", "not measured")]
+    return bool(cells) and all(isinstance(cell, int) or _is_quantity(cell_text(cell)) for cell in cells)
+
+
+def _is_quantity(text: str) -> bool:
+    amount, _, unit = text.lstrip("+−-±").removesuffix("%").partition(" ")
+    return amount.replace(",", "").replace(".", "").isdigit() and len(unit) <= 3
+
+
+def _cut(figure: Figure) -> Figure:
+    if not isinstance(figure, Rows):
+        return figure
+    frame, count = figure.listing.frame(_LISTED_ROWS), figure.listing.count
+    rows = [[None if value is None else str(value) for value in row] for row in frame.iter_rows()]
+    cut = f"These are the first {len(rows)} of {count:,} rows." if count > len(rows) else ""
+    return Table(figure.title, frame.columns, rows, f"{figure.caption} {cut}".strip())

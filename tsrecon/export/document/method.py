@@ -1,0 +1,55 @@
+"""What every report says of its method and its limits."""
+
+from tsrecon.charts.model import Section, Table
+from tsrecon.export.versions import versions
+from tsrecon.report.verdict import LIMITS
+
+_METHOD = {
+    "Time": "Every stamp is read as a whole number of nanoseconds in UTC. A value that cannot be read exactly is "
+    "rejected and listed.",
+    "Order": "A tick is late when its stamp is below the highest stamp before it, by more than the tolerance. An "
+    "equal stamp is not late.",
+    "Precision": "The written tier is the number of digits that a stamp shows. The delivered tier is what the feed's "
+    "stamps support: nine digits that always end in six zeros deliver milliseconds. The grid is the step in which the "
+    "stamps really move.",
+    "Matching": "Two records are of one event when their symbol and event key agree. Closeness in time never makes a "
+    "match. A vendor that repeats an event is taken at its earliest stamp.",
+    "Skew": "For two vendors in order of name, skew is the second one's stamp minus the first one's. It is positive "
+    "when the second stamps later.",
+    "Breach": "A matched event whose skew, in either direction, is over this run's threshold. Exactly the threshold is "
+    "not a breach. An event is undecided when the coarser feed's grid could put it on either side.",
+    "Quantiles": "Medians and percentiles are nearest-rank, so each is a value that occurred.",
+    "Verdict": "One problem makes the verdict fail; a note does not. A finding within an allowance that the preparer "
+    "set is a note, and shows the allowance.",
+}
+_LIMITS = {
+    "What skew holds": "Skew mixes both vendors' clock errors with the delay between the points where they take their "
+    "stamps. Two clocks that agree can both be off.",
+    "What cannot be resolved": "A skew smaller than the coarser feed's grid cannot be resolved. Fine digits do not "
+    "prove a fine clock.",
+    "Causes": "A cause is suggested and never applied. No vendor's stamps were shifted.",
+    "Thresholds": "Thresholds and presets are yardsticks that the preparer chose. The verdict is about them, and is "
+    "no statement about any rule.",
+}
+HOW_TO_CHECK = {
+    "tsrecon verify PACK": "Checks every file of the evidence pack against its manifest, then the sums, the result "
+    "hash and the sign-off.",
+    "tsrecon verify PACK FILE...": "Given the input files too, computes the result again, which must reach the same "
+    "result hash. A pack that holds its inputs needs no files.",
+}
+NOT_A_SIGNATURE = (
+    "A self-declared name was typed and is not authenticated. A hash is not a signature: it shows that something "
+    "differs from the record, and not who made the record."
+)
+
+
+def method() -> Section:
+    figures = [
+        Table("How each figure is computed", ("Term", "Meaning"), list(_METHOD.items())),
+        Table("Versions", ("Part", "Version"), list(versions().items()), "tzdata is the time zone database."),
+    ]
+    return Section("method", "Method", "The same files, settings and versions always give the same figures.", figures)
+
+
+def limits() -> Section:
+    return Section("limits", "Limits", LIMITS, [Table("Bear in mind", ("Subject", "Limit"), list(_LIMITS.items()))])

@@ -1,0 +1,161 @@
+"""The sections that make a report a record: findings, inputs, settings and sign-off."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tsrecon.charts.model import Figure, Rows, Section, Table
+from tsrecon.checks.outcome import Severity
+from tsrecon.export.document.front import how_known, review_lines
+from tsrecon.export.document.method import HOW_TO_CHECK, NOT_A_SIGNATURE
+from tsrecon.export.signoff import SignOff
+from tsrecon.export.totals import ROW_PARTS, side_parts
+from tsrecon.feeds.rows import rejected_listing
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.settings import GROUPS
+from tsrecon.settings.option import listed
+from tsrecon.stamps.text import counted, format_duration
+
+_READING = {
+    "layout": "Layout",
+    "time": "Clock column",
+    "capture": "Capture point",
+    "unit": "Unit",
+    "zone": "Time zone",
+    "date": "Date",
+    "date_order": "Date order",
+    "date_column": "Date column",
+    "nulls": "Null markers",
+    "symbol": "Symbol",
+    "key": "Event key",
+    "key_scope": "Key scope",
+    "venue": "Venue column",
+}
+_UNSTATED = {"unit": "as each stamp shows", "zone": "as each stamp shows"}
+_MOST_VALUES = 12
+
+
+def findings(report: TimestampReconciliationReport) -> Section:
+    problems = sum(finding.severity is Severity.PROBLEM for finding in report.findings)
+    rows = [
+        (number, finding.severity.capitalize(), finding.message, finding.count, finding.total, finding.code)
+        for number, finding in enumerate(report.findings, 1)
+    ]
+    columns = ("No.", "Kind", "Finding", "Affected", "Out of", "Code")
+    table = Table("All findings, gravest first", columns, rows, "The evidence pack lists the rows behind them.")
+    answer = f"{counted(problems, 'problem')} and {counted(len(rows) - problems, 'note')}."
+    return Section("findings", "Findings", f"{answer} Only a problem makes the verdict fail.", [table] if rows else [])
+
+
+def inputs(report: TimestampReconciliationReport, result: Mapping[str, Any]) -> Section:
+    files = result["inputs"]
+    accepted = {feed["vendor"]: feed["accepted"] for feed in result["feeds"]}
+    hashes = [
+        (each["name"], ", ".join(each["vendors"]), each["size"], each["sha256"] or "not a file") for each in files
+    ]
+    reasons = [
+        (each["name"], part.capitalize(), reason, count)
+        for each in files
+        for part in ROW_PARTS[1:]
+        for reason, count in each[f"{part}_by_reason"].items()
+    ]
+    sides = [
+        (pair[side], pair[other], accepted[pair[side]], *side_parts(pair, side))
+        for pair in result["pairs"]
+        for side, other in ("ab", "ba")
+    ]
+    tables = [
+        Table("Files as supplied", ("File", "Vendor", "Bytes", "SHA-256"), hashes),
+        Table(
+            "Rows of each file", ("File", "Rows", *map(str.capitalize, ROW_PARTS)),
+            [(each["name"], each["rows"], *(each[part] for part in ROW_PARTS)) for each in files],
+            "Rows = accepted + rejected + excluded.",
+        ),
+        Table("Why rows were left out", ("File", "Kind", "Reason", "Rows"), reasons),
+        Table(
+            "Events of each pair",
+            ("Vendor", "Compared with", "Accepted", "Matched", "Only this side", "Repeats", "Without a key"), sides,
+            "Accepted = matched + only this side + repeats + without a key.",
+        ),
+    ]  # fmt: skip
+    figures: list[Figure] = [table for table in tables if table.rows]
+    if any(each["rejected"] for each in files):
+        figures.append(Rows("Rejected rows", rejected_listing(report.run.tape)))
+    answer = f"All {counted(sum(each['rows'] for each in files), 'row')} of {counted(len(files), 'input')} are counted."
+    return Section("inputs", "Inputs and totals", answer, figures)
+
+
+def settings(report: TimestampReconciliationReport, result: Mapping[str, Any]) -> Section:
+    figures = [Table("Settings of the run", ("Setting", "Value", "Origin"), list(_run_settings(report)))]
+    required = dict(report.settings.thresholds.require).values()
+    for name, preset in {each.name: each.preset for each in required if each.preset}.items():
+        facts = [
+            ("Who it binds", preset.description),
+            ("Coarsest step allowed", format_duration(preset.granularity_ns)),
+            (f"The rule's limit against {preset.reference}", f"{format_duration(preset.divergence_ns)} (not measured)"),
+            ("Source", preset.source),
+            ("How these values were checked", preset.verified),
+        ]
+        figures.append(Table(f"Preset {name}", ("Fact", "Value"), facts, "Only the step is tested."))
+    alike: dict[tuple[tuple[str, str, str], ...], list[str]] = {}
+    for each in result["inputs"]:
+        alike.setdefault(tuple(_reading(each)), []).append(each["name"])
+    for rows, names in alike.items():
+        figures.append(Table(f"Reading of {_words(names)}", ("Setting", "Value", "Origin"), rows))
+    answer = "Each setting was chosen by the preparer, detected from the file, or left at its default."
+    return Section("settings", "Settings", answer, figures)
+
+
+def _run_settings(report: TimestampReconciliationReport) -> Iterator[tuple[str, str, str]]:
+    for name in [name for name in GROUPS if name not in ("feed", "resources")]:
+        values, defaults = getattr(report.settings, name).to_options(), GROUPS[name]().to_options()
+        for option in GROUPS[name].options():
+            value = values.get(option)
+            origin = "default" if value == defaults.get(option) else "chosen"
+            yield option.replace("_", "-"), "not set" if value is None else _words(value), origin
+    yield "sign of skew", "the vendor whose name sorts last, minus the other", "fixed"
+
+
+def _reading(facts: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
+    def origin(*options: str) -> str:
+        return "chosen" if set(options) & set(facts["told"]) else "detected"
+
+    absent = []
+    for name, label in _READING.items():
+        if value := facts[name] or _UNSTATED.get(name):
+            yield label, _words(value), "not declared" if value == "unknown" else origin(name)
+        elif name in facts["told"]:
+            yield label, "none", "chosen"
+        else:
+            absent.append(label.lower())
+    for role, column in facts["columns"].items():
+        yield f"{role.replace('_', ' ').capitalize()} column", column, origin(f"{role}_column", role)
+    if absent:
+        yield "Not used", ", ".join(absent), "detected"
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    values = listed(value)
+    if any(isinstance(each, Mapping | list | tuple) for each in values):
+        return f"a table of {counted(len(value), 'item')}, which the JSON and the evidence pack hold in full"
+    more = f" and {len(values) - _MOST_VALUES:,} more" if len(values) > _MOST_VALUES else ""
+    return ", ".join(map(str, values[:_MOST_VALUES])) + more
+
+
+def sign_off(signoff: SignOff) -> Section:
+    trail = [
+        (
+            entry.at[:19].replace("T", " "), f"{entry.person} ({how_known(entry)})",
+            entry.action.replace("_", " ").capitalize(), entry.subject, entry.comment,
+        )
+        for entry in signoff.entries
+    ]  # fmt: skip
+    hashes = [("Result", signoff.result_hash), *([("End of the review trail", signoff.head)] if trail else [])]
+    tables = [
+        Table("Review trail", ("Time (UTC)", "Person", "Act", "Concerning", "Comment"), trail),
+        Table("Hashes", ("Of", "SHA-256"), hashes, "Any other input, setting or figure gives another result hash."),
+        Table("How to check this report", ("Command", "What it does"), list(HOW_TO_CHECK.items())),
+    ]
+    answer = " ".join([*review_lines(signoff), NOT_A_SIGNATURE])
+    return Section("signoff", "Sign-off", answer, [table for table in tables if table.rows])

@@ -1,0 +1,17 @@
+"""The evidence pack: a zip of everything about one result, with a manifest of hashes.
+
+The manifest lists every other member. It cannot list itself, so its own hash is beside it, in the seal.
+"""
+
+MANIFEST = "manifest.json"
+SEAL = "manifest.sha256"
+RESULT = "result.json"
+RECIPE = "recipe.json"
+VERSIONS = "versions.json"
+SIGNOFF = "signoff.json"
+INPUTS = "inputs/"
+
+
+def seal_of(manifest_sha256: str) -> bytes:
+    """As `sha256sum` writes it."""
+    return f"{manifest_sha256}  {MANIFEST}\n".encode()

@@ -1,0 +1,108 @@
+"""The report as PDF/A, and its charts as pictures. Everything reaches the template as data, never as markup."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any
+
+import typst
+
+from tsrecon.charts.model import Figure, Section, Table
+from tsrecon.export.document import Document, is_numeric
+from tsrecon.export.document.text import cell_text
+from tsrecon.export.fonts import printable
+from tsrecon.export.svg import Chart, chart_svg
+from tsrecon.export.svg.canvas import text_width
+
+MOST_ROWS = 250
+"""Of one table. The review trail is always whole."""
+_MOST_CHARACTERS = 1_500
+_PAGE_WIDTH, _CELL_PADDING = 493, 8
+_FONT_SIZES = (8.5, 8, 7.5, 7, 6.5, 6)
+_LONGEST_WORD = 31
+"""The template lets a longer one break anywhere."""
+# A date of its own would make two PDFs of one result differ. The dates that matter are in the sign-off.
+_CREATED_S = 946_684_800
+_PICTURES = b"""#set page(width: auto, height: auto, margin: 0pt)
+#json(bytes(sys.inputs.charts)).map(svg => image(bytes(svg), format: "svg", width: 570pt)).join(pagebreak())"""
+
+
+def pdf_bytes(document: Document) -> bytes:
+    document, fonts = printable(document)
+    data = {
+        "title": document.title,
+        "front": asdict(document.front),
+        "charts": list(map(_section, document.charts)),
+        "record": list(map(_section, document.record)),
+    }
+    template = files("tsrecon.export").joinpath("templates", "report.typ").read_bytes()
+    return typst.compile(
+        template, format="pdf", font_paths=fonts, sys_inputs={"data": json.dumps(data)}, pdf_standards=["a-2b"],
+        timestamp=_CREATED_S,
+    )  # fmt: skip
+
+
+def chart_pictures(charts: Sequence[Chart], ppi: int) -> list[bytes]:
+    """Each chart as a PNG."""
+    if not charts:
+        return []
+    charts, fonts = printable(charts)
+    inputs = {"charts": json.dumps(list(map(chart_svg, charts)))}
+    pictures = typst.compile(_PICTURES, format="png", ppi=ppi, font_paths=fonts, sys_inputs=inputs)
+    return pictures if isinstance(pictures, list) else [pictures]
+
+
+def _section(section: Section) -> dict[str, Any]:
+    figures = [_figure(figure, is_whole=section.topic == "signoff") for figure in section.figures]
+    return {"title": section.title, "answer": section.answer, "figures": figures}
+
+
+def _figure(figure: Figure, is_whole: bool) -> dict[str, Any]:
+    if isinstance(figure, Chart):
+        return {"title": figure.title, "caption": figure.caption, "svg": chart_svg(figure)}
+    assert isinstance(figure, Table)
+    rows = [list(map(cell_text, row)) for row in figure.rows[: None if is_whole else MOST_ROWS]]
+    if not is_whole:
+        rows = [
+            [text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…" for text in row] for row in rows
+        ]
+    caption = figure.caption if rows else f"None. {figure.caption}"
+    if len(rows) < len(figure.rows):
+        caption += f" These are the first {len(rows):,} of {len(figure.rows):,} rows; the HTML report has them all."
+    return {"title": figure.title, "caption": caption.strip(), "parts": list(_parts(figure, rows)) if rows else []}
+
+
+def _parts(table: Table, rows: list[list[str]]) -> Iterator[dict[str, Any]]:
+    """The table in the largest type that fits the page, or in several parts, which each repeat the first column."""
+    heads = [name.replace("_", " ") for name in table.columns]
+    is_right = [is_numeric(table, column) for column in range(len(heads))]
+    least, most = [], []
+    for column, head in enumerate(heads):
+        cells = {row[column] for row in rows}
+        words = {word for text in cells for word in ([text] if is_right[column] else text.split())}
+        widths = [text_width(word[:_LONGEST_WORD], 1) for word in words]
+        least.append(max([1, *widths, *(1.08 * text_width(word[:_LONGEST_WORD], 1) for word in head.split())]))
+        most.append(max(least[-1], 1.08 * text_width(head, 1), *(text_width(text[:100], 1) for text in cells)))
+
+    def spare(columns: list[int], size: float) -> float:
+        return _PAGE_WIDTH - sum(least[column] * size + _CELL_PADDING for column in columns)
+
+    groups = [[0]]
+    for column in range(1, len(heads)):
+        if spare([*groups[-1], column], _FONT_SIZES[-1]) < 0:
+            groups.append([0])
+        groups[-1].append(column)
+    size = next((size for size in _FONT_SIZES if all(spare(group, size) >= 0 for group in groups)), _FONT_SIZES[-1])
+    for group in groups:
+        wishes = [(most[column] - least[column]) * size for column in group]
+        granted = min(1, spare(group, size) / max(sum(wishes), 1))
+        yield {
+            "size": size,
+            "widths": [
+                least[each] * size + _CELL_PADDING + wish * granted for each, wish in zip(group, wishes, strict=True)
+            ],
+            "right": [is_right[column] for column in group],
+            "heads": [heads[column] for column in group],
+            "cells": [row[column] for row in rows for column in group],
+        }

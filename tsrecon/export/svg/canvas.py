@@ -1,0 +1,84 @@
+"""SVG elements, with all text escaped. Ink is `currentColor`, so a page can be light or dark."""
+
+import unicodedata
+from html import escape
+
+WIDTH = 760
+FONT_SIZE = 11.5
+_INK = "#1F2933"
+_FONTS = "Noto Sans, sans-serif"
+
+
+def text_width(text: str, size: float = FONT_SIZE) -> float:
+    """An estimate that errs on the wide side."""
+    return size * sum(map(_em, text))
+
+
+def _em(character: str) -> float:
+    if character in " .,:;'|!ijltfr()[]-":
+        return 0.33
+    if character in "mwMW@%" or unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    return 0.68 if character.isupper() else 0.59
+
+
+def shortened(text: str, room: float, size: float = FONT_SIZE) -> str:
+    if text_width(text, size) <= room:
+        return text
+    kept = text[: int(room / (0.33 * size))]
+    while kept and text_width(f"{kept}…", size) > room:
+        kept = kept[:-1]
+    return f"{kept}…"
+
+
+def number(value: float) -> str:
+    return f"{value:.1f}".removesuffix(".0")
+
+
+def element(tag: str, content: str = "", **attributes: str | float | None) -> str:
+    """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
+    written = "".join(
+        f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else number(value)}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{written}>{content}</{tag}>" if content else f"<{tag}{written}/>"
+
+
+class Canvas:
+    def __init__(self, name: str, hover: bool) -> None:
+        self.name, self.hover = name, hover
+        self._parts: list[str] = []
+        self._hatches: set[str] = set()
+
+    def add(self, markup: str) -> None:
+        self._parts.append(markup)
+
+    def tip(self, text: str) -> str:
+        """The content that makes a mark show this text under the pointer."""
+        return element("title", escape(text)) if self.hover and text else ""
+
+    def text(self, x: float, y: float, text: str, anchor: str | None = None, **attributes: str | float | None) -> None:
+        if text:
+            self.add(element("text", escape(text), x=x, y=y, text_anchor=anchor, **attributes))
+
+    def line(self, x1: float, y1: float, x2: float, y2: float, opacity: str, dashes: str | None = None) -> None:
+        path = f"M{number(x1)} {number(y1)}L{number(x2)} {number(y2)}"
+        self.add(element("path", d=path, stroke="currentColor", stroke_opacity=opacity, stroke_dasharray=dashes))
+
+    def hatched(self, colour: str) -> str:
+        """A fill of stripes on this colour."""
+        name = f"{self.name}-{colour.lstrip('#')}"
+        if name not in self._hatches:
+            self._hatches.add(name)
+            stripes = element("rect", width=6, height=6, fill=colour) + element(
+                "path", d="M-1 7L7 -1M-1 1L1 -1M5 7L7 5", stroke="#FFF", stroke_width=1.1
+            )
+            self.add(element("pattern", stripes, id=name, width=6, height=6, patternUnits="userSpaceOnUse"))
+        return f"url(#{name})"
+
+    def finish(self, height: float, label: str) -> str:
+        return element(
+            "svg", "".join(self._parts), xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {WIDTH} {number(height)}",
+            role="img", aria_label=label, font_family=_FONTS, font_size=FONT_SIZE, color=_INK, fill="currentColor",
+        )  # fmt: skip

@@ -1,0 +1,67 @@
+"""A grid of shaded cells."""
+
+import math
+
+from tsrecon.charts.model import HeatMap
+from tsrecon.export.svg.canvas import FONT_SIZE, WIDTH, Canvas, element, number, shortened, text_width
+
+_LIGHT, _DARK = (0xEA, 0xF2, 0xF9), (0x08, 0x45, 0x7E)
+_LEAST_FONT = 7.5
+_MOST_HEIGHT = 760
+
+
+def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
+    rows, columns = max(len(chart.rows), 1), max(len(chart.columns), 1)
+    left = 32 + min(max(map(text_width, chart.rows), default=0), 170)
+    width, height = min((WIDTH - left - 12) / columns, 190), min(30 if rows <= 8 else 20, _MOST_HEIGHT / rows)
+    top = 4 + max(0, text_width(chart.y_title) - rows * height) / 2 if rows > 2 else 4
+    bottom = top + rows * height
+    for row, name in enumerate(chart.rows):
+        y = top + row * height
+        if row % math.ceil(11 / height) == 0:
+            canvas.text(left - 7, y + height / 2 + 4, shortened(name, 170), "end")
+        for column, (shade, label) in enumerate(zip(chart.shades[row], chart.labels[row], strict=True)):
+            tip = canvas.tip(f"{name}, {chart.columns[column]}: {label}" if label else "")
+            _cell(canvas, left + column * width, y, width, height, shade, label, tip)
+    below = _column_names(canvas, chart, left, width, bottom)
+    canvas.text(left + columns * width / 2, below + 18, shortened(chart.x_title, WIDTH - left), "middle")
+    title, middle = shortened(chart.y_title, below + 24), max((top + bottom) / 2, text_width(chart.y_title) / 2)
+    turn = f"translate(12 {number(min(middle, below / 2 + 12))}) rotate(-90)"
+    canvas.text(0, 0, title, "middle", transform=turn)
+    return below + 26
+
+
+def _cell(
+    canvas: Canvas, x: float, y: float, width: float, height: float, shade: float | None, label: str, tip: str
+) -> None:
+    gap = 1.5 if width > 14 else 0
+    box = {"x": x, "y": y, "width": width - gap, "height": height - 1.5}
+    ink = None
+    if shade is None:
+        canvas.add(element("rect", tip, fill_opacity="0.04", **box))
+    else:
+        mixed = (
+            round(light + (dark - light) * min(max(shade, 0), 1)) for light, dark in zip(_LIGHT, _DARK, strict=True)
+        )
+        canvas.add(element("rect", tip, fill=f"#{bytes(mixed).hex()}", **box))
+        ink = "#FFF" if shade > 0.64 else "#000"
+    size = min(FONT_SIZE, height - 3, FONT_SIZE * (width - 6) / max(text_width(label), 1))
+    if size >= _LEAST_FONT:
+        middle = x + (width - gap) / 2
+        canvas.text(
+            middle, y + height / 2 + size / 3.5, label, "middle", fill=ink, font_size=size, pointer_events="none"
+        )
+
+
+def _column_names(canvas: Canvas, chart: HeatMap, left: float, width: float, bottom: float) -> float:
+    """Level where they fit and slanted where they do not. Returns where they end."""
+    widest = min(max(map(text_width, chart.columns), default=0), 120)
+    is_level = widest <= width - 4
+    for column in range(0, len(chart.columns), 1 if is_level else math.ceil(20 / width)):
+        x, name = left + (column + 0.5) * width, chart.columns[column]
+        if is_level:
+            canvas.text(x, bottom + 14, shortened(name, width - 4), "middle")
+        else:
+            turn = f"translate({number(x + 3)} {number(bottom + 10)}) rotate(-45)"
+            canvas.text(0, 0, shortened(name, 120), "end", transform=turn)
+    return bottom + (18 if is_level else 14 + 0.71 * widest)

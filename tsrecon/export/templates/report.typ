@@ -1,0 +1,123 @@
+// Every text comes from `data`, and is set as it stands.
+#let data = json(bytes(sys.inputs.data))
+#let front = data.front
+
+#let ink = rgb("#1f2933")
+#let soft = rgb("#55606d")
+#let rule = rgb("#d5dae0")
+#let panel = rgb("#f2f4f7")
+#let accent = rgb("#0b4f82")
+#let bad = (rgb("#a63c00"), rgb("#fdeee4"))
+#let good = (rgb("#00664a"), rgb("#e3f4ee"))
+#let tones = (fail: bad, problem: bad, returned: bad, pass: good, signed: good)
+#let capital(word) = upper(word.first()) + word.slice(1)
+
+#set document(title: data.title + ": " + front.subject)
+#set text(font: "Noto Sans", size: 9.3pt, fill: ink, lang: "en", ligatures: false)
+#set par(leading: 0.62em, spacing: 0.95em)
+#set page(
+  paper: "a4",
+  margin: (x: 18mm, top: 18mm, bottom: 21mm),
+  footer: context {
+    set text(size: 7.3pt, fill: soft)
+    line(length: 100%, stroke: 0.4pt + rule)
+    v(-2pt)
+    [Result #front.result_hash.slice(0, 16) · #capital(front.status) #h(1fr) #data.title · #counter(page).display("1 of 1", both: true)]
+  },
+)
+#show heading.where(level: 1): set text(size: 13.5pt, fill: accent)
+#show heading.where(level: 1): set block(above: 24pt, below: 9pt)
+#show heading.where(level: 2): set text(size: 9.3pt)
+#show heading.where(level: 2): set block(above: 15pt, below: 7pt)
+// A hash or a very long name may break anywhere.
+#show regex("[!-~]{32,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
+
+#let tag(word) = {
+  let (colour, back) = tones.at(word, default: (soft, panel))
+  box(fill: back, radius: 2pt, width: 58pt, outset: (y: 3pt), align(center, text(7.8pt, colour, weight: "bold", capital(word))))
+}
+#let small(body) = text(8pt, soft, body)
+#let part(title) = block(above: 16pt, below: 8pt, sticky: true, text(10.8pt, accent, weight: "bold", title))
+
+#let grid-of(rows) = {
+  set text(size: rows.size * 1pt)
+  set par(leading: 0.5em)
+  block(above: 7pt, below: 7pt, table(
+    columns: rows.widths.map(width => width * 1fr),
+    align: (x, y) => (if rows.right.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
+    inset: (x: 4pt, y: 3.8pt),
+    stroke: (x, y) => (bottom: 0.4pt + rule),
+    fill: (x, y) => if y == 0 { panel },
+    table.header(..rows.heads.map(head => text(weight: "semibold", head))),
+    ..rows.cells,
+  ))
+}
+
+#let section(content) = {
+  heading(level: 1, content.title)
+  block(sticky: content.figures.len() > 0, content.answer)
+  for each in content.figures {
+    let is-short = "svg" in each or each.parts.map(rows => rows.cells.len() / rows.heads.len()).sum(default: 0) <= 6
+    block(breakable: not is-short, above: 15pt, {
+      heading(level: 2, outlined: false, each.title)
+      if "svg" in each {
+        block(below: 5pt, image(bytes(each.svg), format: "svg", width: 100%, alt: each.title))
+      } else {
+        each.parts.map(grid-of).join()
+      }
+      if each.caption != "" { block(above: 6pt, small(each.caption)) }
+    })
+  }
+}
+
+#show title: set text(size: 21pt)
+#title(data.title)
+#block(above: 11pt, text(11.5pt, soft, front.subject))
+
+#let (colour, back) = tones.at(front.verdict)
+#block(above: 16pt, below: 14pt, width: 100%, fill: back, stroke: (left: 3.5pt + colour), inset: (x: 14pt, y: 13pt), grid(
+  columns: (auto, 1fr),
+  gutter: 16pt,
+  align: horizon,
+  text(19pt, colour, weight: "bold", capital(front.verdict)),
+  text(10.3pt, front.headline),
+))
+#front.scope
+
+#part[What was checked]
+#table(
+  columns: (auto, auto, 1fr),
+  inset: (x, y) => (left: if x == 0 { 0pt } else { 10pt }, right: 0pt, y: 6pt),
+  stroke: (x, y) => (y: 0.4pt + rule),
+  ..front.checks.map(check => (check.question, tag(check.status), text(8.5pt, check.detail))).flatten(),
+)
+
+#part[Main findings]
+#grid(
+  columns: (auto, 1fr),
+  column-gutter: 10pt,
+  row-gutter: 10pt,
+  ..front.findings.map(((severity, message)) => (tag(severity), message)).flatten(),
+)
+#small(front.more)
+
+#part[Review]
+#grid(columns: (auto, 1fr), column-gutter: 10pt, tag(front.status), front.review.join(linebreak()))
+
+#v(1fr)
+#block(width: 100%, fill: panel, inset: 11pt, radius: 2pt, breakable: false, {
+  set text(size: 8.2pt)
+  par[*Limits.* #front.limits]
+  par[*Terms.* #front.terms]
+  par[*Result hash*, which identifies these files, settings and figures: \ #front.result_hash]
+})
+
+#pagebreak()
+#{
+  set text(size: 8.5pt)
+  part[Contents]
+  outline(title: none, depth: 1)
+}
+#data.charts.map(section).join()
+#pagebreak(weak: true)
+#data.record.map(section).join()

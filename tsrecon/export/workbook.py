@@ -1,0 +1,156 @@
+"""The report as a workbook. Only counts are numbers: all else is written as text, so nothing is rounded or run."""
+
+import datetime
+import io
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import xlsxwriter
+
+from tsrecon.charts.model import Section, Table
+from tsrecon.checks.outcome import Finding
+from tsrecon.engine.workers import advance
+from tsrecon.export.document import Document
+from tsrecon.export.document.text import legible
+from tsrecon.export.pdf import chart_pictures
+from tsrecon.export.svg import Chart
+
+MOST_ROWS = 20_000
+"""Of all exception sheets together. A cell is slow to write, and the evidence pack has every row."""
+MOST_SHEETS = 50
+_EXACT_BELOW = 10**15
+_LONGEST_TEXT = 32_767
+_PICTURE_PPI, _SCREEN_PPI, _ROW_PIXELS = 120, 96, 20
+_CREATED = datetime.datetime(2000, 1, 1)
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16},
+    "section": {"bold": True, "font_size": 13, "font_color": "#0B4F82"},
+    "label": {"bold": True, "valign": "top"},
+    "head": {"bold": True, "bg_color": "#F2F4F7", "bottom": 1, "text_wrap": True},
+    "note": {"font_color": "#55606D"},
+    "text": {"num_format": "@", "valign": "top"},
+    "prose": {"text_wrap": True, "valign": "top"},
+    "count": {"num_format": "#,##0", "valign": "top"},
+}
+
+
+class _Sheet:
+    """Written from the top down."""
+
+    def __init__(self, book: xlsxwriter.Workbook, styles: dict[str, Any], name: str, widths: Sequence[float]) -> None:
+        self.sheet, self.styles, self.row = book.add_worksheet(name), styles, 0
+        for column, width in enumerate(widths):
+            self.sheet.set_column(column, column, width)
+        self.sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+
+    def write(self, cells: Iterable[Any] = (), style: str = "text", first: str | None = None) -> None:
+        for column, cell in enumerate(cells):
+            if type(cell) is int and abs(cell) < _EXACT_BELOW:
+                self.sheet.write_number(self.row, column, cell, self.styles["count"])
+            elif cell is not None:
+                self._write_text(column, legible(str(cell)), self.styles[first if first and not column else style])
+        self.row += 1
+
+    def _write_text(self, column: int, text: str, style: Any) -> None:
+        if len(text) > _LONGEST_TEXT - 1:
+            text = f"{text[: _LONGEST_TEXT - 2]}…"
+        self.sheet.write_string(self.row, column, text, style)
+
+
+def workbook_bytes(document: Document, findings: Sequence[Finding]) -> bytes:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"title": document.title, "created": _CREATED})
+        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        listed = [(number, each, each.rows()) for number, each in enumerate(findings, 1) if each.rows]
+        shares = _shares([listing.count for *_, listing in listed[:MOST_SHEETS]])
+        summary = _Sheet(book, styles, "Summary", (44, 16, 90))
+        _summary(summary, document)
+        found, *record = document.record
+        _sections(_Sheet(book, styles, "Findings", (6, 10, 110, 12, 12, 24)), [found])
+        _sections(_Sheet(book, styles, "Figures", [24] * 16), document.charts)
+        _charts(_Sheet(book, styles, "Charts", ()), document.charts)
+        _sections(_Sheet(book, styles, "Record", (30, 68, *[18] * 6)), record)
+
+        summary.write()
+        summary.write(["Exception sheets"], "section")
+        for position, ((number, finding, listing), share) in enumerate(zip(listed, shares, strict=False)):
+            advance("Writing the workbook", position / len(shares))
+            name, frame = f"{number} {finding.code}"[:31], listing.frame(share)
+            extent = f"This sheet lists all {listing.count:,} rows."
+            if share < listing.count:
+                extent = f"This list is cut: the first {share:,} of {listing.count:,} rows. The evidence pack has all."
+            summary.write([name, None, extent])
+            widths = [max(len(each), len(str(frame[each][0])) if share else 0, 8) + 3 for each in frame.columns]
+            sheet = _Sheet(book, styles, name, [min(width, 60) for width in widths])
+            sheet.write([finding.message], "label")
+            sheet.write([extent], "note")
+            sheet.write(frame.columns, "head")
+            sheet.sheet.freeze_panes(sheet.row, 0)
+            sheet.sheet.autofilter(sheet.row - 1, 0, sheet.row - 1 + len(frame), frame.width - 1)
+            for row in frame.iter_rows():
+                sheet.write(row)
+        if left := len(listed) - len(shares):
+            summary.write([f"{left:,} more findings have no sheet here. The evidence pack has their rows."], "note")
+        elif not listed:
+            summary.write(["No finding has rows to list."], "note")
+    return file.getvalue()
+
+
+def _shares(counts: Sequence[int]) -> list[int]:
+    """How many rows each list gets: short ones are whole, and long ones share what is left."""
+    shares, left = [0] * len(counts), MOST_ROWS
+    for done, position in enumerate(sorted(range(len(counts)), key=counts.__getitem__)):
+        shares[position] = min(counts[position], left // (len(counts) - done))
+        left -= shares[position]
+    return shares
+
+
+def _summary(sheet: _Sheet, document: Document) -> None:
+    front = document.front
+    sheet.sheet.hide_gridlines(2)
+    sheet.write([document.title], "title")
+    sheet.write([front.subject], "note")
+    sheet.write()
+    rows = [
+        ("Verdict", front.verdict.capitalize(), front.headline),
+        ("Scope", None, front.scope),
+        *((check.question, check.status.capitalize(), check.detail) for check in front.checks),
+        *(("Finding", severity.capitalize(), message) for severity, message in front.findings),
+        (None, None, front.more.replace("section", "sheet")),
+        ("Review", front.status.capitalize(), " ".join(front.review)),
+        ("Limits", None, front.limits),
+        ("Terms", None, front.terms),
+        ("Result hash", None, front.result_hash),
+    ]
+    for row in rows:
+        sheet.write(row, "prose", first="label")
+
+
+def _sections(sheet: _Sheet, sections: Sequence[Section]) -> None:
+    for section in sections:
+        sheet.write([section.title], "section")
+        sheet.write([section.answer], "note")
+        for table in (figure for figure in section.figures if isinstance(figure, Table)):
+            sheet.write()
+            sheet.write([table.title], "label")
+            sheet.write(table.columns, "head")
+            for row in table.rows:
+                sheet.write(row, "prose")
+            if table.caption:
+                sheet.write([table.caption], "note")
+        sheet.write()
+
+
+def _charts(sheet: _Sheet, sections: Sequence[Section]) -> None:
+    sheet.sheet.hide_gridlines(2)
+    charts = [figure for section in sections for figure in section.figures if isinstance(figure, Chart)]
+    scale = _SCREEN_PPI / _PICTURE_PPI
+    for chart, picture in zip(charts, chart_pictures(charts, _PICTURE_PPI), strict=True):
+        sheet.write([chart.title], "label")
+        sheet.write([chart.caption], "note")
+        options = {"image_data": io.BytesIO(picture), "description": chart.title, "x_scale": scale, "y_scale": scale}
+        sheet.sheet.insert_image(sheet.row, 0, "chart.png", options)
+        (height,) = struct.unpack_from(">I", picture, 20)
+        sheet.row += int(height * scale) // _ROW_PIXELS + 3
