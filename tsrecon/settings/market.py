@@ -1,10 +1,72 @@
 """Options for symbols, asset rules, data breaks, the cross-feed basis and feed health."""
 
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
-from tsrecon.settings.option import OptionGroup
+from tsrecon.errors import SettingError
+from tsrecon.settings.breaks import Break, parse_breaks, show_breaks
+from tsrecon.settings.option import OptionGroup, option
+from tsrecon.settings.reference import Alias, Asset, parse_aliases, parse_assets, show_table
+from tsrecon.stamps.text import SECOND_NS, parse_duration, spell_duration
+
+MOST_WINDOW, MOST_SOURCES = 100_000, 10_000
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise SettingError(f"{value!r} is neither true nor false.")
+    return value
+
+
+def _count(least: int, most: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not str(value).isdecimal() or not least <= int(value) <= most:
+            raise SettingError(f"{value!r} is not a whole number from {least} to {most:,}.")
+        return int(value)
+
+    return parse
+
+
+def _score(value: Any) -> float:
+    if not 0 < float(value) < math.inf:
+        raise SettingError(f"{value!r} is not a number above zero.")
+    return float(value)
+
+
+def _table(metavar: str, help: str, parse: Callable[[Any], Any], show: Callable[[Any], Any] = show_table) -> Any:
+    return option((), metavar, help, parse=parse, show=show, repeatable=True, is_path=True)
 
 
 @dataclass(frozen=True)
 class MarketSettings(OptionGroup):
-    pass
+    symbol_map: tuple[Alias, ...] = _table("FILE", "a table with columns vendor, raw, canonical", parse_aliases)
+    venue_map: tuple[Alias, ...] = _table("FILE", "the same for venue codes", parse_aliases)
+    assets: tuple[Asset, ...] = _table("FILE", "a table with columns symbol, tick_size, min_trade_size", parse_assets)
+    breaks: tuple[Break, ...] = _table(
+        "[SYMBOL=]FILE", "JSON: one asset's list of breaks, or an object of symbol → list", parse_breaks, show_breaks
+    )
+    basis: bool = option(False, None, "track the cross-feed basis", parse=_switch, show=bool)
+    basis_window: int = option(
+        256, "N", "samples in the basis's rolling window (default 256)", parse=_count(2, MOST_WINDOW), show=int
+    )
+    basis_z: float = option(3.0, "K", "note a basis whose z-score is beyond this (default 3)", parse=_score, show=float)
+    basis_staleness_ns: int = option(
+        10 * SECOND_NS, "DURATION", "a price older than this gives no basis (default 10s)",
+        parse=parse_duration, show=spell_duration, name="basis_staleness",
+    )  # fmt: skip
+    health: bool = option(False, None, "report feed health even for plain one-clock files", parse=_switch, show=bool)
+    silence_ns: int | None = option(
+        None, "DURATION", "the longest usual pause; a longer one is a silence",
+        parse=parse_duration, show=spell_duration, name="silence",
+    )  # fmt: skip
+    max_sources: int = option(
+        64, "N", "how many sources feed health keeps (default 64)", parse=_count(1, MOST_SOURCES), show=int
+    )
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        """Tuning the basis or the health table asks for it, unless its switch is given too."""
+        tuning = {"basis": ("basis_window", "basis_z", "basis_staleness"), "health": ("max_sources",)}
+        asked = {switch: True for switch, names in tuning.items() if any(values.get(name) for name in names)}
+        return super().updated(asked | dict(values))

@@ -1,0 +1,193 @@
+"""Data breaks as JSON entries: one asset's list, or an object of symbol → list."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from tsrecon.errors import FeedError, SettingError
+from tsrecon.settings.reference import Upload, exact_number, file_text, items_of
+from tsrecon.stamps import forms
+from tsrecon.stamps.scalar import parse_text
+from tsrecon.stamps.text import format_instant
+
+FIELDS = {
+    "split": ("ratio",),
+    "dividend": ("amount", "currency"),
+    "symbol_change": ("from", "to"),
+    "fork": ("parent", "children"),
+    "halt": ("until_ns",),
+}
+
+
+@dataclass(frozen=True)
+class Break:
+    """`symbol` is the list's asset, or '' if it was not named. `subject` is a change's `from` or a fork's `parent`."""
+
+    symbol: str
+    at_ns: int
+    kind: str
+    source: str
+    ratio: Fraction = Fraction(1)
+    amount: Decimal = Decimal(0)
+    currency: str = ""
+    subject: str = ""
+    to: str = ""
+    children: tuple[tuple[str, Fraction], ...] = ()
+    until_ns: int = 0
+
+    def to_entry(self) -> dict[str, Any]:
+        values = {
+            "ratio": str(self.ratio), "amount": f"{self.amount:f}", "currency": self.currency, "from": self.subject,
+            "to": self.to, "parent": self.subject, "until_ns": format_instant(self.until_ns),
+            "children": [{"symbol": symbol, "ratio": str(ratio)} for symbol, ratio in self.children],
+        }  # fmt: skip
+        common = {"effective_at_ns": format_instant(self.at_ns), "kind": self.kind, "source": self.source}
+        return common | {name: values[name] for name in FIELDS[self.kind]}
+
+
+def parse_breaks(value: Any) -> tuple[Break, ...]:
+    """From `[SYMBOL=]FILE`, entries, or objects of symbol → entries; one or a list. They come back in time order."""
+    found: list[Break] = []
+    places: dict[tuple[Any, ...], str] = {}
+    for place, symbol, entry in _placed(value):
+        try:
+            parsed = _entry(symbol, entry)
+        except SettingError as error:
+            raise SettingError(f"{place}: {error}") from error
+        # One event listed by two sources would otherwise be applied twice.
+        event = (parsed.symbol, parsed.at_ns, parsed.kind, parsed.ratio, parsed.children)
+        if parsed.kind in ("split", "fork") and event in places:
+            raise SettingError(f"{place}: this {parsed.kind} is also {places[event]}. Keep one of the two.")
+        places[event] = place
+        found.append(parsed)
+    refuse_tangles((each.subject, each.to) for each in found if each.kind == "symbol_change")
+    return tuple(sorted(found, key=lambda each: (each.at_ns, each.symbol, json.dumps(each.to_entry()))))
+
+
+def show_breaks(breaks: Iterable[Break]) -> dict[str, list[dict[str, Any]]]:
+    shown: dict[str, list[dict[str, Any]]] = {}
+    for each in breaks:
+        shown.setdefault(each.symbol, []).append(each.to_entry())
+    return shown
+
+
+def refuse_tangles(changes: Iterable[tuple[str, str]]) -> None:
+    new_names: dict[str, str] = {}
+    for old, new in changes:
+        if new_names.setdefault(old, new) != new:
+            raise SettingError(f"symbol_change entries turn {old} into both {new_names[old]} and {new}. Keep one.")
+    try:
+        TopologicalSorter({old: [new] for old, new in new_names.items()}).prepare()
+    except CycleError as error:
+        cycle = " to ".join(reversed(error.args[1]))
+        raise SettingError(f"symbol_change entries form a cycle, from {cycle}. Remove one of them.") from error
+
+
+def _placed(value: Any) -> Iterator[tuple[str, str, Any]]:
+    for position, item in enumerate(items_of(value), 1):
+        if isinstance(item, str | Path | Upload):
+            yield from _in_file(item)
+        elif isinstance(item, Mapping) and not {"kind", "effective_at_ns"} & item.keys():
+            yield from _in_lists("", item)
+        else:
+            yield f"entry {position}", "", item
+
+
+def _in_file(file: str | Path | Upload) -> Iterator[tuple[str, str, Any]]:
+    symbol = ""
+    if isinstance(file, str) and "=" in file and not Path(file).is_file():
+        # Symbols such as ES=F hold the sign themselves, and so may a folder's name.
+        cuts = [found.start() for found in re.finditer("=", file)]
+        cut = next((cut for cut in cuts if Path(file[cut + 1 :]).is_file()), cuts[0])
+        symbol, file = file[:cut], file[cut + 1 :]
+    name, text = file_text(file)
+    try:
+        content = json.loads(text, parse_float=Decimal)
+    except json.JSONDecodeError as error:
+        raise FeedError(name, f"this is not JSON ({error.msg}).", error.lineno) from error
+    if symbol and isinstance(content, dict):
+        raise FeedError(name, f"the file names its own symbols. Give it without {symbol}=.")
+    return _in_lists(f"{name}, ", content if isinstance(content, dict) else {symbol: content})
+
+
+def _in_lists(where: str, lists: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
+    for symbol, entries in lists.items():
+        if not isinstance(entries, list | tuple):
+            raise SettingError(f"{where}{symbol or 'the content'} must be a list of entries, in [ and ].")
+        for position, entry in enumerate(entries, 1):
+            yield f"{where}entry {position}" + (f" of {symbol}" if symbol else ""), symbol.strip(), entry
+
+
+def _entry(symbol: str, entry: Any) -> Break:
+    if not isinstance(entry, Mapping):
+        raise SettingError("an entry must be an object with effective_at_ns, kind and source.")
+    kind = _name(entry, "kind").lower()
+    if kind not in FIELDS:
+        raise SettingError(f"kind {kind!r} is none of {', '.join(FIELDS)}.")
+    at_ns = _instant(entry, "effective_at_ns")
+    details: dict[str, Any]
+    if kind == "split":
+        details = {"ratio": _ratio(entry)}
+    elif kind == "dividend":
+        details = {"amount": exact_number(_field(entry, "amount"), "amount"), "currency": _name(entry, "currency")}
+    elif kind == "symbol_change":
+        details = {"subject": _name(entry, "from"), "to": _name(entry, "to")}
+    elif kind == "fork":
+        details = {"subject": _name(entry, "parent"), "children": _children(_field(entry, "children"))}
+    else:
+        details = {"until_ns": _instant(entry, "until_ns")}
+        if details["until_ns"] <= at_ns:
+            raise SettingError("until_ns must be later than effective_at_ns.")
+    return Break(
+        _name(entry, "symbol") if "symbol" in entry else symbol, at_ns, kind, _name(entry, "source"), **details
+    )
+
+
+def _field(entry: Mapping[str, Any], field: str) -> Any:
+    if entry.get(field) is None:
+        raise SettingError(f"{field} is missing.")
+    return entry[field]
+
+
+def _name(entry: Mapping[str, Any], field: str) -> str:
+    value = _field(entry, field)
+    if not isinstance(value, str) or not value.strip():
+        raise SettingError(f"{field} must be text that is not empty.")
+    return value.strip()
+
+
+def _instant(entry: Mapping[str, Any], field: str) -> int:
+    text = str(_field(entry, field))
+    if re.fullmatch(r"-?\d{1,19}", text):
+        if abs(int(text)) < 2**63:
+            return int(text)
+    elif re.match(r"\d{4}-", text) and (parsed := parse_text(text))[1] == forms.INSTANT:
+        return parsed[0]
+    raise SettingError(
+        f"{field} must be whole nanoseconds since 1970 or like 2025-03-10T14:30:00Z, and is {text[:40]}."
+    )
+
+
+def _ratio(entry: Mapping[str, Any]) -> Fraction:
+    """A number, or `3/2` or `3:2`."""
+    parts = [
+        Fraction(exact_number(part, "ratio")) for part in re.split("[/:]", str(_field(entry, "ratio")), maxsplit=1)
+    ]
+    if not all(parts):
+        raise SettingError("ratio must be above zero.")
+    return parts[0] / parts[1] if len(parts) > 1 else parts[0]
+
+
+def _children(children: Any) -> tuple[tuple[str, Fraction], ...]:
+    if not isinstance(children, list | tuple) or not children or not all(isinstance(c, Mapping) for c in children):
+        raise SettingError("children must be a list of objects with symbol and ratio.")
+    try:
+        return tuple((_name(child, "symbol"), _ratio(child)) for child in children)
+    except SettingError as error:
+        raise SettingError(f"among children, {error}") from error
