@@ -1,16 +1,23 @@
 """What each chart and table shows, written once for the screen and for print.
 
 A module here that has `sections(report) -> Iterable[Section]` and a `POSITION` appears in every export, in that order.
+With a `TOPIC` of precision, order or skew, it appears on that page of the dashboard too.
 """
 
 import pkgutil
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from tsrecon.charts.model import Section
 from tsrecon.report import TimestampReconciliationReport
 
 
-def all_sections(report: TimestampReconciliationReport) -> list[Section]:
+@cache
+def chart_modules() -> list[ModuleType]:
     modules = (import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__))
-    placed = sorted((module for module in modules if hasattr(module, "POSITION")), key=lambda module: module.POSITION)
-    return [section for module in placed for section in module.sections(report)]
+    return sorted((module for module in modules if hasattr(module, "POSITION")), key=lambda module: module.POSITION)
+
+
+def all_sections(report: TimestampReconciliationReport) -> list[Section]:
+    return [section for module in chart_modules() for section in module.sections(report)]

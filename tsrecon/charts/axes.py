@@ -58,4 +58,4 @@ class TimeBins:
         shown = slice(0, 10) if step_ns >= DAY_NS else slice(11 if day == last_day else 5, digits)
         instants = range(-(-self.start_ns // step_ns) * step_ns, end_ns + 1, step_ns)
         ticks = {self.x(ns): format_instant(ns)[shown].replace("T", " ") for ns in instants}
-        return Axis(f"Time (UTC, {day if day == last_day else f'{day} to {last_day}'})", ticks, (0, self.count))
+        return Axis(f"Time (UTC, {day if day == last_day else f'{day} to {last_day}'})", ticks, (0, self.count), True)

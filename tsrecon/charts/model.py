@@ -4,7 +4,7 @@ All text here is plain text, users' included: whoever draws it escapes it. A cha
 numbers are floats in the unit that the axis names, so an exact instant belongs in `hover`, as text.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +20,7 @@ class Axis:
     title: str
     ticks: Mapping[float, str] | None = None
     range: tuple[float, float] | None = None
+    is_time: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ class Rule:
 
 @dataclass(frozen=True)
 class Plot:
-    """Bars at one position stack."""
+    """Bars at one position stack.
+
+    `drill(names, low, high)` lists what a selection stands for, given its series' names and the ends of its `picks`.
+    Without one, a selection on a time axis lists the ticks of that time.
+    """
 
     title: str
     x: Axis
@@ -61,6 +66,7 @@ class Plot:
     series: Sequence[Series]
     rules: Sequence[Rule] = ()
     caption: str = ""
+    drill: "Callable[[frozenset[str], int, int], Rows] | None" = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""The dashboard. Start it with `tsrecon dashboard`, or with `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from tsrecon.errors import TsreconError
+from tsrecon.ui.access import Gate, guarded_start, require_login, sign_in_secrets
+from tsrecon.ui.guards import ContentSecurityPolicy
+from tsrecon.ui.text import dress_page, show_error
+
+PAGES = Path(__file__).parent / "pages"
+MENU = {
+    "Audit": {"feeds": "Feeds", "overview": "Overview"},
+    "Timestamps": {"skew": "Skew", "ordering": "Ordering", "precision": "Precision", "coverage": "Coverage"},
+    "Market data": {"symbols": "Symbols", "basis": "Basis", "health": "Feed health", "clean_tape": "Clean tape"},
+    "Evidence": {"export": "Export", "history": "History", "review": "Review", "verify": "Verify a pack"},
+}
+
+
+def main() -> None:
+    menu = {
+        group: [
+            st.Page(PAGES / f"{name}.py", title=title)
+            for name, title in titles.items()
+            if (PAGES / f"{name}.py").exists()
+        ]
+        for group, titles in MENU.items()
+    }
+    page = st.navigation(menu, expanded=True)
+    dress_page(page.title)
+    require_login()
+    try:
+        page.run()
+    except TsreconError as error:
+        show_error(error)
+
+
+# Given a function, Streamlit does not serve pages/ by itself, which would bypass the sign-in.
+app = st.App(
+    main,
+    middleware=[Middleware(ContentSecurityPolicy), Middleware(Gate)],
+    secrets=sign_in_secrets(),
+    lifespan=guarded_start,
+)

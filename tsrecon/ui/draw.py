@@ -1,0 +1,114 @@
+"""Draw sections and figures. A figure's `key` tells it from another of the same title on one page."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from tsrecon.charts import chart_modules
+from tsrecon.charts.drill import ticks_between
+from tsrecon.charts.model import Figure, HeatMap, Plot, Rows, Section, Table
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.markup import table_html
+from tsrecon.ui.plots import Spec, flow_spec, heat_map_spec, plot_spec
+from tsrecon.ui.rows import draw_rows
+from tsrecon.ui.text import answer, escape_markdown, heading, note
+
+_TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"]}
+_HEIGHT = 320
+
+
+class Picked(NamedTuple):
+    """The names of the selected series, and the lowest and highest of the selected points' picks."""
+
+    names: frozenset[str]
+    low: int
+    high: int
+
+
+def draw_section(section: Section, *, titled: bool = True) -> None:
+    if titled:
+        heading(section.title)
+    answer(section.answer)
+    for position, figure in enumerate(section.figures):
+        draw(figure, f"{section.title} {position}")
+
+
+def draw_topic(topic: str, *besides: str) -> None:
+    """The sections of every chart module with this `TOPIC`, but for those that the page draws in its own way."""
+    for module in chart_modules():
+        if getattr(module, "TOPIC", None) == topic and module.__name__.rpartition(".")[2] not in besides:
+            for section in state.remember(_listed, module.sections):
+                draw_section(section)
+
+
+def _listed(report: TimestampReconciliationReport, sections: Callable[..., Any]) -> list[Section]:
+    return list(sections(report))
+
+
+def draw(figure: Figure, key: str = "", *, height: int = _HEIGHT) -> None:
+    """Long tables start folded, and cost nothing until they are opened."""
+    if isinstance(figure, Plot):
+        _draw_with_drill(figure, key, height)
+    elif isinstance(figure, Rows):
+        label = f"{figure.title} ({figure.listing.count:,})"
+        folded(label, f"{key} {figure.title}", partial(draw_rows, figure, key))
+    else:
+        heading(figure.title, 3)
+        if isinstance(figure, Table):
+            report = state.current_report()
+            st.html(table_html(figure, report.vendors if report else ()))
+        else:
+            _chart(heat_map_spec(figure) if isinstance(figure, HeatMap) else flow_spec(figure), figure.title, key)
+        note(figure.caption)
+
+
+@st.fragment
+def folded(label: str, key: str, contents: Callable[[], None]) -> None:
+    """An expander whose contents are made only while it is open. `label` is plain text."""
+    # A label that holds a count changes with the thresholds, and Streamlit would take it for a new, closed expander.
+    fold = st.expander(escape_markdown(label), st.session_state.get(key, False), key=key, on_change="rerun")
+    if fold.open:
+        with fold:
+            contents()
+
+
+def pick(plot: Plot, key: str = "", *, height: int = _HEIGHT, hint: str = "") -> Picked | None:
+    """Draw a plot, and give what the visitor has clicked or dragged across."""
+    heading(plot.title, 3)
+    # A selection is a set of positions, which mean something else once the bins change.
+    bins = hash(tuple((series.name, tuple(map(tuple, series.picks))) for series in plot.series))
+    event = _chart(
+        plot_spec(plot, height, True), plot.title, f"{key} {bins}", on_select="rerun", selection_mode=("points", "box")
+    )
+    note(f"{plot.caption} {hint}".strip())
+    places = [point["customdata"] for point in event["selection"]["points"] if "customdata" in point]
+    chosen = [(plot.series[series].name, *plot.series[series].picks[point]) for series, point in places]
+    if not chosen:
+        return None
+    names, lows, highs = zip(*chosen, strict=True)
+    return Picked(frozenset(names), int(min(lows)), int(max(highs)))
+
+
+@st.fragment
+def _draw_with_drill(plot: Plot, key: str, height: int) -> None:
+    drill, report = plot.drill, state.current_report()
+    if drill is None and plot.x.is_time and report:
+        drill = partial(ticks_between, report.run.tape)
+    if drill is None or not any(len(series.picks) for series in plot.series):
+        heading(plot.title, 3)
+        _chart(plot_spec(plot, height, False), plot.title, key)
+        note(plot.caption)
+    elif picked := pick(plot, key, height=height, hint="Click or drag across the chart to list the rows."):
+        rows = drill(*picked)
+        with st.container(border=True):
+            heading(rows.title, 3)
+            draw_rows(rows, f"{key} selected")
+
+
+def _chart(spec: Spec, title: str, key: str, **selecting: Any) -> Any:
+    if not spec["data"]:
+        spec["data"] = [{"type": "scatter"}]
+    return st.plotly_chart(spec, key=f"chart {key} {title}", config=_TOOLS, alt=title or None, **selecting)

@@ -1,0 +1,151 @@
+"""Charts as plotly figures, in SVG only: the content security policy leaves no room for WebGL."""
+
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from tsrecon.charts.model import Axis, Flow, HeatMap, Plot, Series
+from tsrecon.charts.palette import NEUTRAL
+
+Spec = dict[str, Any]
+
+_MARGIN = {"l": 10, "r": 10, "t": 10, "b": 10}
+_SHADES = [[0, "#E8F1F8"], [1, "#4A9FD4"]]
+_LONGEST_LABEL = 32
+
+
+def plot_spec(plot: Plot, height: int, is_selectable: bool) -> Spec:
+    """Each point's custom data is its series' position and its own, from which a selection finds its picks."""
+    names = [series.name for series in plot.series]
+    traces = []
+    for position, series in enumerate(plot.series):
+        for part, trace in enumerate(_traces(series, position)):
+            is_first = not part and names.index(series.name) == position
+            traces.append(
+                trace | {"name": _label(series.name), "legendgroup": _text(series.name), "showlegend": is_first}
+            )
+    layout = {
+        "height": height,
+        "margin": _MARGIN | {"t": 24},
+        "xaxis": _axis(plot.x),
+        "yaxis": _axis(plot.y),
+        "barmode": "relative",
+        "showlegend": len(set(names)) > 1,
+        "legend": {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "traceorder": "normal"},
+        "hovermode": "closest",
+        "dragmode": "select" if is_selectable else "zoom",
+        "selectdirection": "h",
+        "shapes": [],
+        "annotations": [],
+    }
+    _add_rules(layout, plot)
+    return {"data": traces, "layout": layout}
+
+
+def _add_rules(layout: Spec, plot: Plot) -> None:
+    rules = sorted(plot.rules, key=lambda rule: rule.at)
+    for position, rule in enumerate(rules):
+        along, across = (rule.axis, "y" if rule.axis == "x" else "x")
+        line = {f"{along}0": rule.at, f"{along}1": rule.at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
+        layout["shapes"].append(line | {"type": "line", "line": {"color": NEUTRAL, "dash": "dash", "width": 1.5}})
+        label = {along: rule.at, across: 1, f"{across}ref": "paper", "text": _text(rule.label), "showarrow": False}
+        # Neighbouring labels lean away from each other.
+        leans_left = rule.axis == "y" or (position % 2 == 0 and len(rules) > 1)
+        layout["annotations"].append(label | {"xanchor": "right" if leans_left else "left", "yanchor": "bottom"})
+
+
+def _traces(series: Series, position: int) -> Iterator[Spec]:
+    colour, x, y = series.colour, list(series.x), list(series.y)
+    points: Spec = {"x": x, "y": y, "hoverinfo": "text" if len(series.hover) else "x+y+name"}
+    if len(series.hover):
+        points["hovertext"] = [_text(text).replace("\n", "<br>") for text in series.hover]
+    if len(series.picks):
+        points["customdata"] = [[position, point] for point in range(len(x))]
+    if series.kind == "bars":
+        pattern = {"shape": "/" if series.marked else "", "fillmode": "overlay", "fgcolor": "#FFFFFF", "size": 6}
+        yield points | {"type": "bar", "width": series.width, "marker": {"color": colour, "pattern": pattern}}
+    elif series.kind == "points":
+        marker = {"color": colour, "symbol": "x" if series.marked else "circle", "size": 8 if series.marked else 6}
+        yield points | {"type": "scatter", "mode": "markers", "marker": marker}
+    elif series.kind == "line":
+        line = {"color": colour, "dash": "dash" if series.marked else "solid", "width": 2}
+        # A box selects only markers, and a point with no neighbour shows only as one.
+        padded = [None, *y, None]
+        sizes = [
+            5 if before is None and after is None else 1 for before, after in zip(padded, padded[2:], strict=False)
+        ]
+        marker = {"size": sizes, "color": colour, "line": {"width": 0}, "opacity": 1}
+        yield points | {"type": "scatter", "mode": "lines+markers", "line": line, "marker": marker}
+    else:
+        yield _outline(series)
+        yield points | {"type": "scatter", "mode": "markers", "marker": {"color": colour, "size": 1}}
+
+
+def _outline(band: Series) -> Spec:
+    corners: list[tuple[Any, Any]] = []
+    for is_gap, group in groupby(zip(band.x, band.low, band.y, strict=True), lambda point: None in point):
+        if not is_gap:
+            piece = list(group)
+            corners += [*((x, high) for x, _, high in piece), *((x, low) for x, low, _ in piece[::-1]), (None, None)]
+    return {
+        "type": "scatter", "mode": "lines", "x": [x for x, _ in corners], "y": [y for _, y in corners],
+        "fill": "toself", "fillcolor": band.colour, "opacity": 0.28, "line": {"width": 1, "color": band.colour},
+        "hoverinfo": "skip",
+    }  # fmt: skip
+
+
+def _axis(axis: Axis) -> Spec:
+    spec: Spec = {"title": {"text": _text(axis.title)}, "automargin": True, "range": axis.range, "type": "linear"}
+    if axis.ticks is not None:
+        spec |= {"tickvals": list(axis.ticks), "ticktext": list(map(_label, axis.ticks.values()))}
+    return spec
+
+
+def heat_map_spec(chart: HeatMap) -> Spec:
+    def axis(title: str, names: Any) -> Spec:
+        return _axis(Axis(title, dict(enumerate(names)))) | {"showgrid": False, "zeroline": False, "fixedrange": True}
+
+    hover = [
+        [_text(f"{row}, {column}: {label}") for column, label in zip(chart.columns, labels, strict=True)]
+        for row, labels in zip(chart.rows, chart.labels, strict=True)
+    ]
+    cells = {
+        "type": "heatmap", "z": [list(row) for row in chart.shades], "zmin": 0, "zmax": 1, "colorscale": _SHADES,
+        "text": [[_text(label).replace("\n", "<br>") for label in row] for row in chart.labels],
+        "texttemplate": "%{text}", "textfont": {"color": "#10202E", "size": 13 if len(chart.columns) < 9 else 10},
+        "hovertext": hover, "hoverinfo": "text", "hoverongaps": False, "showscale": False, "xgap": 2, "ygap": 2,
+    }  # fmt: skip
+    layout = {
+        "height": min(110 + 38 * len(chart.rows), 900),
+        "margin": _MARGIN,
+        "xaxis": axis(chart.x_title, chart.columns),
+        "yaxis": axis(chart.y_title, chart.rows) | {"autorange": "reversed"},
+    }
+    return {"data": [cells], "layout": layout}
+
+
+def flow_spec(flow: Flow) -> Spec:
+    links = [link for link in flow.links if link[2]]
+    stages = list(dict.fromkeys(stage for link in links for stage in link[:2]))
+    totals = [max(sum(link[2] for link in links if link[end] == stage) for end in (0, 1)) for stage in stages]
+    sankey = {
+        "type": "sankey", "valueformat": ",d", "arrangement": "fixed", "textfont": {"shadow": "none", "size": 13},
+        "node": {
+            "label": [f"{_text(stage)}: {total:,}" for stage, total in zip(stages, totals, strict=True)],
+            "color": NEUTRAL, "pad": 18, "thickness": 12, "line": {"width": 0},
+        },
+        "link": {
+            "source": [stages.index(link[0]) for link in links], "target": [stages.index(link[1]) for link in links],
+            "value": [link[2] for link in links], "color": "rgba(74, 159, 212, 0.3)",
+        },
+    }  # fmt: skip
+    return {"data": [sankey], "layout": {"height": max(320, 22 * len(stages)), "margin": _MARGIN}}
+
+
+def _text(text: str) -> str:
+    return escape(text, quote=False)
+
+
+def _label(text: str) -> str:
+    return _text(text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 12]}…{text[-11:]}")

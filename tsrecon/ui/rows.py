@@ -1,0 +1,123 @@
+"""A table of any length: a page of its rows, the whole as a download, and the raw records behind a selected row."""
+
+import io
+import re
+from dataclasses import replace
+from math import ceil
+from secrets import token_hex
+
+import polars as pl
+import streamlit as st
+
+from tsrecon.charts.drill import Record, event_records
+from tsrecon.charts.model import Rows
+from tsrecon.export.tables import write_csv
+from tsrecon.feeds.rows import Batch, Listing
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.stamps.text import counted, format_duration, format_instant
+from tsrecon.ui import state
+from tsrecon.ui.markup import card_html, cards_html, vendor_html
+from tsrecon.ui.text import heading, note
+
+PAGE_ROWS = 50
+_MOST_PAGES = 200
+_REFERENCE = "arrival_index"
+
+
+class _Paged:
+    """Stands for one listing among a visitor's remembered pages."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
+
+    def __hash__(self) -> int:
+        return id(self.listing)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Paged) and other.listing is self.listing
+
+
+@st.fragment
+def draw_rows(rows: Rows, key: str) -> None:
+    listing = rows.listing
+    if not listing.count:
+        note("There are no such rows.")
+        return
+    key = f"{key} {rows.title} {listing.count}"
+    table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    pages = min(ceil(listing.count / PAGE_ROWS), _MOST_PAGES)
+    start = PAGE_ROWS * (footer.pagination(pages, max_visible_pages=5, key=f"{key} page") - 1 if pages > 1 else 0)
+    with table:
+        frame, refs = state.remember(_page, _Paged(listing), start)
+        selection = st.dataframe(
+            readable(frame), hide_index=True, height=min(len(frame), 8) * 33 + 48, row_height=33, placeholder="",
+            key=f"{key} {start} {hash(tuple(refs))}", on_select="rerun" if refs else "ignore",
+            selection_mode="single-row", alt=rows.title,
+        )  # fmt: skip
+    with footer:
+        _offer_whole(rows, key)
+        shown = f"Rows {start + 1:,} to {start + len(frame):,} of " if pages > 1 else ""
+        hint = " Tick a row to see each vendor's raw record." if refs else ""
+        note(f"{shown}{f'{listing.count:,}' if shown else counted(listing.count, 'row')}.{hint}")
+    for row in selection["selection"]["rows"] if refs else ():  # type: ignore[index]
+        _draw_event(refs[row])
+    note(rows.caption)
+
+
+def _page(_: object, paged: _Paged, start: int) -> tuple[pl.DataFrame, list[int]]:
+    """The rows from `start`, and the reference of a tick in each, if they are ticks or events."""
+    refs: list[int] = []
+
+    def describe(batch: Batch) -> pl.DataFrame:
+        wanted = {name: column[start:] for name, column in batch.items()}
+        refs.extend(map(int, wanted.get("ref", wanted.get("ref_a", ()))))
+        return paged.listing.describe(wanted)
+
+    return replace(paged.listing, describe=describe).frame(start + PAGE_ROWS), refs
+
+
+def readable(frame: pl.DataFrame) -> pl.DataFrame:
+    """Nanoseconds as text, which no browser rounds, and each duration in words before its exact figure."""
+    columns = []
+    for column in frame:
+        if re.search(r"(^|_)ns(_[ab])?$", column.name) and column.dtype.is_numeric():
+            name = re.sub(r"_ns(?=(_[ab])?$)", "", column.name)
+            if name not in frame.columns and not name.startswith("timestamp"):
+                words = [None if ns is None else format_duration(ns, signed=name == "skew") for ns in column]
+                columns.append(pl.Series(name, words, pl.String))
+            columns.append(column.cast(pl.String))
+        elif not column.name.startswith(_REFERENCE):
+            columns.append(column)
+    durations = [column for column in columns if column.name not in frame.columns]
+    return pl.DataFrame([*durations, *(column for column in columns if column.name in frame.columns)])
+
+
+def _offer_whole(rows: Rows, key: str) -> None:
+    def whole() -> io.BytesIO:
+        file = io.BytesIO()
+        write_csv(rows.listing.frames(), file)
+        return file
+
+    # Streamlit tells large downloads apart by name and a few samples only, so no two may share a name.
+    name = f"{'-'.join(re.findall('[a-z0-9]+', rows.title.lower()))[:60]}-{token_hex(6)}.csv"
+    label = f"Download {'all ' if rows.listing.count > 1 else ''}{counted(rows.listing.count, 'row')}"
+    st.download_button(label, whole, name, "text/csv", f"{key} whole", on_click="ignore", icon=":material/download:")
+
+
+def _records(report: TimestampReconciliationReport, ref: int) -> list[Record]:
+    return event_records(report.run, ref)
+
+
+def _draw_event(ref: int) -> None:
+    vendors, records = state.require_report().vendors, state.remember(_records, ref)
+    first_ns = min(record.ns for record in records)
+
+    def card(record: Record) -> str:
+        lag = f"{format_duration(record.ns - first_ns)} after the first" if record.ns > first_ns else "Stamped first"
+        return card_html(
+            vendor_html(vendors, record.vendor), f"{record.file}, line {record.line}", format_instant(record.ns),
+            lag if len(records) > 1 else "", code=f"{', '.join(record.columns)}\n\n{record.text}",
+        )  # fmt: skip
+
+    heading("This event in each vendor's file" if len(records) > 1 else "This tick in its file", 3)
+    st.html(cards_html(map(card, records)))

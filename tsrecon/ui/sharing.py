@@ -1,0 +1,40 @@
+"""Visitors who read the same files in the same way share one run, which lasts as long as one of them keeps it."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from tsrecon import market
+from tsrecon.checks.run import Run
+from tsrecon.engine.workers import Progress
+from tsrecon.feeds.recognise import plan_sources
+from tsrecon.feeds.sources import Source, gather_sources
+from tsrecon.report import TimestampReconciliationReport, reconcile
+from tsrecon.settings import Settings
+
+_runs: WeakValueDictionary[Hashable, Run] = WeakValueDictionary()
+
+
+def shared_report(
+    sources: Sequence[Source], settings: Settings, progress: Progress | None = None
+) -> TimestampReconciliationReport:
+    reading = _reading(sources, settings)
+    if run := _runs.get(reading):
+        return TimestampReconciliationReport.judge(run, settings)
+    report = reconcile(sources, settings=settings, progress=progress)
+    _runs[reading] = report.run
+    return report
+
+
+def _reading(sources: Sequence[Source], settings: Settings) -> Hashable:
+    """It holds the plans too, because a saved profile can change under its name."""
+    plans = plan_sources(gather_sources(sources), settings)
+    files = tuple((plan.name, plan.vendor, _identity(plan.table.source), repr(plan.describe())) for plan in plans)
+    return files, repr((settings.feed, settings.feeds, settings.part)), market.naming(settings)
+
+
+def _identity(source: Source) -> Hashable:
+    if isinstance(source.content, Path):
+        facts = source.content.stat()
+        return source.content.resolve(), facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+    return source.sha256 or source

@@ -1,0 +1,123 @@
+"""What one visitor has on the desk: the files, the settings, and the report that they give."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from secrets import token_hex
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from tsrecon.engine.workers import Progress, reporting_to
+from tsrecon.feeds.sources import Source
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.settings import Settings
+from tsrecon.ui.sharing import shared_report
+
+Made = TypeVar("Made")
+
+_PATIENCE_S = 0.3
+_REMEMBERED = 32
+
+
+@dataclass
+class _Desk:
+    sources: list[Source] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings)
+    report: TimestampReconciliationReport | None = None
+    remembered: dict[Hashable, Any] = field(default_factory=dict)
+
+
+def _desk() -> _Desk:
+    return st.session_state.setdefault("desk", _Desk())
+
+
+def current_report() -> TimestampReconciliationReport | None:
+    return _desk().report
+
+
+def settings() -> Settings:
+    return _desk().settings
+
+
+def sources() -> list[Source]:
+    return list(_desk().sources)
+
+
+def require_report() -> TimestampReconciliationReport:
+    """The report. With none, the page ends here by saying how to get one."""
+    if report := current_report():
+        return report
+    with st.container(border=True):
+        st.write("**Nothing has been audited yet.** Add your vendors' tick files, or look around with the samples.")
+    st.stop()
+
+
+def open_report(report: TimestampReconciliationReport, sources: Sequence[Source]) -> None:
+    st.session_state["desk"] = _Desk(list(sources), report.settings, report)
+
+
+def close_report() -> None:
+    """Let go of the report and its files. The settings stay."""
+    st.session_state["desk"] = _Desk(settings=settings())
+
+
+def audit(sources: Sequence[Source], settings: Settings) -> TimestampReconciliationReport:
+    """If it fails or is cancelled, the report before it stays."""
+    with working() as progress:
+        report = shared_report(sources, settings, progress)
+    open_report(report, sources)
+    return report
+
+
+def update_settings(**options: Any) -> None:
+    """Judge the same ticks again, or read the files again if these options change how they are read."""
+    desk = _desk()
+    chosen = desk.settings.updated(options)
+    if desk.report is None:
+        desk.settings = chosen
+    elif desk.report.can_revise(chosen):
+        with working():
+            report = desk.report.revised(chosen)
+        open_report(report, desk.sources)
+    else:
+        audit(desk.sources, chosen)
+
+
+def remember(make: Callable[..., Made], *args: Hashable) -> Made:
+    """`make(report, *args)`, kept until this visitor's report changes."""
+    desk = _desk()
+    if (make, args) not in desk.remembered:
+        with working():
+            desk.remembered[make, args] = make(desk.report, *args)
+        if len(desk.remembered) > _REMEMBERED:
+            del desk.remembered[next(iter(desk.remembered))]
+    return desk.remembered[make, args]
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """Work inside it that takes a while shows its progress, and can be cancelled."""
+    slot, bar = None, None
+    due = time.monotonic() + _PATIENCE_S
+
+    def show(stage: str, share: float) -> None:
+        nonlocal slot, bar, due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _PATIENCE_S / 2
+        if bar is None:
+            slot = st.empty()
+            row = slot.container(horizontal=True, vertical_alignment="bottom")
+            bar = row.progress(0)
+            # Any click makes Streamlit raise from the next drawing call, and that ends the work.
+            row.button("Cancel", key=f"cancel {token_hex(4)}")
+        bar.progress(share, stage)
+
+    try:
+        with reporting_to(show):
+            yield show
+    finally:
+        if slot is not None:
+            slot.empty()

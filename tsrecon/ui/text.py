@@ -1,0 +1,48 @@
+"""Text on a page. Whatever came from a file or a user stays text: never Markdown, a link or HTML."""
+
+import re
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+_HERE = Path(__file__).parent
+_WORD_JOINER = "\u2060"
+# Streamlit finds addresses, arrows and emoji codes after it has undone the backslashes. An invisible joiner parts them.
+_STILL_SPECIAL = re.compile(r"(?<=www)(?=\.)|(?<=:)(?=//|[a-z+-][\w/+-]*:)|(?<=@)|(?<=[<>~-])(?=[>=-])", re.IGNORECASE)
+
+
+def escape_markdown(text: object) -> str:
+    """For a label, a caption or a message, all of which Streamlit reads as Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _STILL_SPECIAL.sub(_WORD_JOINER, " ".join(str(text).split())))
+
+
+def dress_page(title: str) -> None:
+    st.set_page_config(f"{title} · tsrecon", str(_HERE / "icon.svg"), "wide", 210)
+    st.html(_HERE / "style.css")
+
+
+def answer(text: str) -> None:
+    """The sentence that answers a page's question."""
+    _show("p", "ts-answer", text)
+
+
+def plain(text: str) -> None:
+    _show("p", "ts-plain", text)
+
+
+def note(text: str) -> None:
+    _show("p", "ts-note", text)
+
+
+def heading(text: str, level: int = 2) -> None:
+    _show(f"h{level}", "ts-heading", text)
+
+
+def show_error(error: Exception | str) -> None:
+    st.error(escape_markdown(error))
+
+
+def _show(tag: str, style: str, text: str) -> None:
+    if text:
+        st.html(f'<{tag} class="{style}">{escape(text)}</{tag}>')
