@@ -2,56 +2,84 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.order.arrangement import arrangements
+from tsrecon.checks.order.episodes import main_leader
 from tsrecon.checks.order.lateness import Lateness, lateness
+from tsrecon.checks.order.merged import receive_clock
+from tsrecon.checks.order.strays import strays
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.run import Run
-from tsrecon.feeds.rows import Batch, Listing, tick_listing
+from tsrecon.feeds.rows import Batch, Listing, tick_listing, tick_place
 from tsrecon.settings import Settings
-from tsrecon.stamps.text import counted, format_duration, format_share
+from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
 
 CODES = {
     "out_of_order": "Ticks stamped earlier than a tick that arrived before them.",
     "not_arrival_order": "A file that is grouped or newest first, and was judged accordingly.",
+    "stray_stamp": "A few stamps far from all the others in their file.",
 }
+_WORTH_NAMING = 10
 
 
 def late_ticks(run: Run, settings: Settings) -> Lateness:
     return run.once(lateness, settings.thresholds.order)
 
 
+def late_without_strays(run: Run, settings: Settings) -> Lateness:
+    """The ticks that would be late if the rows with stray stamps were not there."""
+    if not len(run.once(strays).refs):
+        return late_ticks(run, settings)
+    return run.once(lateness, settings.thresholds.order, without_strays=True)
+
+
 def check(run: Run, settings: Settings) -> Outcome:
     tape, scope, tolerance_ns = run.tape, settings.thresholds.order, settings.thresholds.late_tolerance_ns
     late = own = late_ticks(run, settings)
-    counts = {vendor: ranked.above(tolerance_ns) for vendor, ranked in late.by_vendor.items()}
-    if any(counts.values()) and any(each.plan.clock.capture == "event" for each in tape.inputs):
+    rest = late_without_strays(run, settings)
+    feeds: dict[str, dict[str, Any]] = {
+        vendor: {
+            "out_of_order_count": ranked.above(tolerance_ns),
+            "max_late_ns": ranked.quantile(1),
+            "stray_stamps": len(run.once(strays).of(vendor)),
+            "out_of_order_without_strays": rest.by_vendor[vendor].above(tolerance_ns),
+            "reorder_buffer_ns": rest.reorder_buffers_ns(tolerance_ns, vendor),
+        }
+        for vendor, ranked in late.by_vendor.items()
+    }
+    count = sum(feed["out_of_order_count"] for feed in feeds.values())
+    if count and any(each.plan.clock.capture == "event" for each in tape.inputs):
         own = run.once(lateness, scope, True)
-    findings = [finding for vendor in tape.vendors for finding in _late_findings(late, own, vendor, tolerance_ns)]
-    if scope != "stream":
+    findings = [finding for vendor in tape.vendors for finding in _late_findings(run, late, own, vendor, tolerance_ns)]
+    findings += [_stray_finding(run, vendor, feeds, scope) for vendor, feed in feeds.items() if feed["stray_stamps"]]
+    if scope in (None, "symbol"):
         findings += _arrangement_notes(run)
-    return Outcome(
-        findings,
-        {"out_of_order_count": sum(counts.values())},
-        {
-            vendor: {"out_of_order_count": count, "max_late_ns": late.by_vendor[vendor].quantile(1)}
-            for vendor, count in counts.items()
-        },
-        scope={"order": f"{sum(counts.values()):,} of {counted(tape.ticks, 'tick')} late"},
-    )
+    detail = f"{count:,} of {counted(tape.ticks, 'tick')} late"
+    if scope == "merged":
+        by_itself = all(receive_clock(each) == each.plan.clock for each in tape.inputs)
+        how = "the audited clock, which shows only each file's own disorder" if by_itself else "receive time"
+        detail += f", merged by {how}"
+    return Outcome(findings, {"out_of_order_count": count}, feeds, scope={"order": detail})
 
 
-def _late_findings(late: Lateness, own: Lateness, vendor: str, tolerance_ns: int) -> Iterator[Finding]:
+def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, tolerance_ns: int) -> Iterator[Finding]:
     total = late.tape.ticks_of(vendor)
     count = own.by_vendor[vendor].above(tolerance_ns)
     if count:
         worst_ns = own.by_vendor[vendor].nth(own.by_vendor[vendor].count)
-        yield Finding(
-            "out_of_order", Severity.PROBLEM, "order", (vendor,), count, total,
+        message = (
             f"{vendor} has {counted(count, 'late tick')} of {total:,} ({format_share(count, total)}), "
-            f"up to {format_duration(worst_ns)} behind a stamp that arrived earlier.",
+            f"up to {format_duration(worst_ns)} behind a stamp that arrived earlier."
+        )
+        leader, behind = run.once(main_leader, own, tolerance_ns, vendor)
+        if behind >= _WORTH_NAMING and 2 * behind > count:
+            file, line = tick_place(late.tape, leader)
+            message += f" {'All' if behind == count else f'{behind:,}'} are behind the stamp in {file}, line {line}."
+        yield Finding(
+            "out_of_order", Severity.PROBLEM, "order", (vendor,), count, total, message,
             {"max_late_ns": worst_ns, "tolerance_ns": tolerance_ns}, partial(own.listing, tolerance_ns, vendor),
         )  # fmt: skip
     if others := late.by_vendor[vendor].above(tolerance_ns) - count:
@@ -63,11 +91,37 @@ def _late_findings(late: Lateness, own: Lateness, vendor: str, tolerance_ns: int
         )  # fmt: skip
 
 
+def _stray_finding(run: Run, vendor: str, feeds: dict[str, dict[str, Any]], scope: str | None) -> Finding:
+    tape, refs = run.tape, run.once(strays).of(vendor)
+    block = next(tape.locate(refs[:1]))[0]
+    stamp_ns, (file, line) = int(tape.take("ns", refs[:1])[0]), tick_place(tape, int(refs[0]))
+    first_ns, last_ns = run.once(strays).span_ns(tape.lanes.input == block.input) or (stamp_ns, stamp_ns)
+    distance_ns = stamp_ns - last_ns if stamp_ns > last_ns else stamp_ns - first_ns
+    sharing = {name for each in tape.inputs_of(vendor) for name in each.vendors} if scope != "merged" else feeds
+    count, without = (
+        sum(feeds[name][figure] for name in sharing) for figure in ("out_of_order_count", "out_of_order_without_strays")
+    )
+    subject, them = ("a stray stamp", "it") if len(refs) == 1 else (f"{len(refs):,} stray stamps, the first", "them")
+    message = (
+        f"{vendor} has {subject} in {file}, line {line}: {format_instant(stamp_ns)} is "
+        f"{format_duration(abs(distance_ns))} {'after' if distance_ns > 0 else 'before'} the rest of the file."
+    )
+    if count != without:
+        message += f" With {them} the count of late ticks is {count:,}; without {them}, {without:,}."
+    evidence = {
+        "file": file, "line": line, "at": format_instant(stamp_ns), "distance_ns": distance_ns,
+        "out_of_order_count": count, "out_of_order_without_strays": without,
+    }  # fmt: skip
+    rows = partial(tick_listing, tape, len(refs), lambda: [{"ref": refs}])
+    total = tape.ticks_of(vendor)
+    return Finding("stray_stamp", Severity.PROBLEM, "order", (vendor,), len(refs), total, message, evidence, rows)
+
+
 def _only_across(late: Lateness, own: Lateness, vendor: str, tolerance_ns: int, count: int) -> Listing:
     def batches() -> Iterator[Batch]:
         for every, within in zip(late.batches(tolerance_ns, vendor), own.batches(tolerance_ns, vendor), strict=True):
             keep = ~np.isin(every["ref"], within["ref"])
-            yield {name: column[keep] for name, column in every.items()}
+            yield {name: every[name][keep] for name in ("ref", "late_ns")}
 
     return tick_listing(late.tape, count, batches, "late_ns")
 

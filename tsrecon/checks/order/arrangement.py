@@ -7,7 +7,7 @@ import numpy as np
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.workers import in_order
-from tsrecon.feeds.tape import Input, Tape
+from tsrecon.feeds.tape import Input, Lanes, Tape
 
 MIN_ROWS = 30
 
@@ -24,6 +24,10 @@ class Arrangement:
         groups = " and ".join(["vendor"] * self.by_vendor + ["symbol"] * self.by_symbol)
         facts = [f"grouped by {groups}, so each {groups.split()[-1]} is judged on its own"] if groups else []
         return ", and ".join(facts + ["newest first, so it is read backwards"] * self.newest_first)
+
+    def sequences(self, lanes: Lanes) -> Array:
+        """For each lane, a number that it shares with the lanes whose rows are in one sequence of arrival."""
+        return lanes.symbol.codes.astype(np.int64) * self.by_symbol << 6 | lanes.vendor.codes * self.by_vendor
 
 
 def arrangements(run: Run) -> list[Arrangement]:

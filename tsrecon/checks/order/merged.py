@@ -1,0 +1,108 @@
+"""Interleave all inputs by their receive clocks, as a sequencer would see them, and find the late ticks in that order.
+
+Ticks received at one instant keep the order of their inputs and rows. Where the audited clock is itself the receive
+clock, sorting by it would hide every late tick, so a row is taken to arrive no earlier than the rows before it.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tsrecon.checks.order.arrangement import Arrangement, arrangements
+from tsrecon.checks.order.running import HIGHEST, REF, RunningMaximum, late_in_file
+from tsrecon.checks.order.strays import is_among
+from tsrecon.checks.run import Run
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Held
+from tsrecon.engine.workers import advance
+from tsrecon.errors import FeedError
+from tsrecon.feeds.plan import Clock
+from tsrecon.feeds.read import read_other_clock
+from tsrecon.feeds.tape import Input
+
+WINDOW_TICKS = 500_000
+_SAMPLES_IN_WINDOW = 500
+
+
+def receive_clock(input: Input) -> Clock:
+    plan = input.plan
+    clock = plan.clock_taken_at("receive") or plan.clock
+    if clock.capture not in ("receive", None):
+        raise FeedError(
+            plan.name,
+            f"--order merged needs a receive clock, and {plan.table.columns[clock.column]} is {clock.capture} time. "
+            "Audit a receive clock with --time COLUMN --capture receive, or use --order stream.",
+        )
+    return clock
+
+
+def late_when_merged(run: Run, groups: Array, skipped: Array) -> list[Held]:
+    """The late ticks of each of the tape's blocks, in row order. `groups` is as for `RunningMaximum`."""
+    tape, running = run.tape, RunningMaximum(groups)
+    starts = [*(block.start for block in tape.blocks), tape.ticks]
+    found = []
+    for refs, ns, lanes in _in_order_received(run, skipped):
+        late = running.late_among(refs, ns, lanes)
+        late = late[np.argsort(late[:, REF])]
+        found.append((tape.spool.put(late), late[:, REF].searchsorted(starts)))
+    return [tape.spool.put(_gathered(found, block, 5)) for block in range(len(tape.blocks))]
+
+
+def _in_order_received(run: Run, skipped: Array) -> Iterator[Array]:
+    """References, stamps and lanes, for a window of receive time after another, so that memory stays bounded."""
+    tape, arranged = run.tape, run.once(arrangements)
+    received = [
+        ns for pair in zip(tape.inputs, arranged, strict=True) for ns in _received(run, *pair, skipped)
+    ]  # fmt: skip
+    stride = max(WINDOW_TICKS // _SAMPLES_IN_WINDOW, 1)
+    sample = np.sort(np.concatenate([ns.view()[::stride] for ns in received]))
+    edges = np.unique(sample[WINDOW_TICKS // stride :: WINDOW_TICKS // stride])
+    dealt = []
+    for block, held in zip(tape.blocks, received, strict=True):
+        step = -1 if arranged[block.input].newest_first else 1
+        rows = np.flatnonzero(~is_among(block, skipped))[::step]
+        rows = rows[np.argsort(held.read()[rows], kind="stable")]
+        ticks = np.column_stack(
+            [held.read()[rows], rows + block.start, block.ns.read()[rows], block.lanes.read()[rows]]
+        )
+        bounds = np.concatenate([[0], ticks[:, 0].searchsorted(edges), [len(rows)]])
+        dealt.append(((block.input, block.start * step), (tape.spool.put(ticks), bounds)))
+    parts = [part for _, part in sorted(dealt, key=lambda each: each[0])]
+    for window in range(len(edges) + 1):
+        ticks = _gathered(parts, window, 4)
+        yield ticks[np.argsort(ticks[:, 0], kind="stable"), 1:].T
+        advance("Merging by receive time", (window + 1) / (len(edges) + 1))
+
+
+def _gathered(parts: list[tuple[Held, Array]], piece: int, width: int) -> Array:
+    """One piece of every part, whose rows are cut at its bounds."""
+    rows = [held.read(*bounds[piece : piece + 2]) for held, bounds in parts if bounds[piece] < bounds[piece + 1]]
+    return np.concatenate([np.zeros((0, width), np.int64), *rows])
+
+
+def _received(run: Run, input: Input, arrangement: Arrangement, skipped: Array) -> Iterator[Held]:
+    """When the ticks of each block that has any were received."""
+    tape = run.tape
+    if receive_clock(input) != input.plan.clock:
+        yield from run.once(_other_clock, input)
+        return
+    parts = late_in_file(tape, input, arrangement.sequences(tape.lanes), arrangement.newest_first, skipped)
+    for block, part in zip((block for block in input.blocks if len(block)), parts, strict=True):
+        ns, late = block.ns.read().copy(), part.read()
+        ns[late[:, REF] - block.start] = late[:, HIGHEST]
+        yield tape.spool.put(ns)
+
+
+def _other_clock(run: Run, input: Input) -> list[Held]:
+    """A row with no receive stamp goes with the row before it, or else at its own audited stamp."""
+    tape = run.tape
+    parts, before_ns = [], None
+    for block, ns, has_stamp in read_other_clock(tape, input, receive_clock(input)):
+        latest = np.maximum.accumulate(np.where(has_stamp, np.arange(len(ns)), -1))
+        filled = np.where(latest >= 0, ns[latest], block.ns.read() if before_ns is None else before_ns)
+        before_ns = filled[-1] if latest[-1] >= 0 else before_ns
+        parts.append(tape.spool.put(filled))
+    if parts and before_ns is None:
+        name = input.plan.table.columns[receive_clock(input).column]
+        raise FeedError(input.plan.name, f"--order merged needs a receive clock, but no row has a stamp in {name}.")
+    return parts
