@@ -11,6 +11,7 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 from tsrecon.store.runs import ListedRun
 
 _MOST_DATES = 7
+_POWERS_NS = {0.0: "1 ns", 3.0: "1 µs", 6.0: "1 ms", 9.0: "1 s"}
 Points = Mapping[str, tuple[float, str]]
 """A value and its words, by vendor."""
 
@@ -66,7 +67,7 @@ def trends(runs: Sequence[ListedRun], reference: str) -> Section:
             "A tick is late when its stamp is earlier than one that arrived before it.",
         ),
         plot(
-            "Precision", Axis("Observed step", {0.0: "1 ns", 3.0: "1 µs", 6.0: "1 ms", 9.0: "1 s"}, (-0.5, coarsest + 0.5)), steps,
+            "Precision", Axis("Observed step", _POWERS_NS, (-0.5, coarsest + 0.5)), steps,
             "The step in which a vendor's stamps really move. Lower is finer.",
         ),
     ]  # fmt: skip
