@@ -1,0 +1,25 @@
+"""Write the store that every later version must open: `python -m tests.store.keep_store`, once for each format."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited
+from tsrecon.store.backup import back_up
+from tsrecon.store.database import STORE_FORMAT
+from tsrecon.store.saved import Store
+
+if __name__ == "__main__":
+    path = Path(__file__).parent / "kept" / f"format-{STORE_FORMAT}.zip"
+    if path.exists():
+        sys.exit(f"{path} exists, and a released store is never rewritten.")
+    path.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        signed = store.save(audited(), ANALYST)
+        store.review(signed.id, REVIEWER, "signed", accepting(signed), "Known to the vendor.")
+        returned = store.save(audited(1_000_000, day=1), ANALYST)
+        store.review(returned.id, REVIEWER, "returned", {}, "These are the wrong files.")
+        store.remove_inputs(returned.id, REVIEWER, "Saved in error.")
+        store.save(audited(max_skew="7ms"), ANALYST)
+        back_up(store, path)

@@ -1,0 +1,66 @@
+"""A process that saves runs until it is stopped. It forks for each trial, so that imports are paid for once."""
+
+import itertools
+import json
+import os
+import random
+import resource
+import signal
+import sys
+import time
+from dataclasses import replace
+
+from tests.store.tools import ANALYST, audited
+from tsrecon.feeds.sources import Source
+from tsrecon.store.database import StoreError
+from tsrecon.store.record import Record
+from tsrecon.store.saved import Store
+
+
+def save(record, title, size=100_000):
+    source = Source("input", title.encode().ljust(size))
+    Store().keep(replace(record, title=title), {source.sha256: source}, ANALYST)
+
+
+def kill_savers(record):
+    """Prints each save as it is confirmed. The kill falls at a random point of a save, however slow the machine is."""
+    chance = random.Random(6)
+    for trial in range(50):
+        hear, tell = os.pipe()
+        if not (child := os.fork()):
+            for number in itertools.count():
+                started = time.monotonic()
+                save(record, f"{trial}.{number}")
+                os.write(1, f"{trial}.{number}\n".encode())
+                os.write(tell, f"{time.monotonic() - started:20.9f}".encode())
+        os.close(tell)
+        time.sleep(chance.random() * float(os.read(hear, 20)))
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        os.close(hear)
+
+
+def fill_disk(record, limit, size):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    try:
+        save(replace(record, sections=json.dumps([]) + " " * 100_000), "no room", size)
+    except StoreError as error:
+        print(error)
+
+
+def save_at_once(record):
+    hear, tell = os.pipe()
+    for saver in range(8):
+        if not os.fork():
+            os.close(tell)
+            os.read(hear, 1)
+            for number in range(3):
+                save(record, f"{saver}.{number}")
+            os._exit(0)
+    os.close(tell)
+    sys.exit(any([os.wait()[1] for _ in range(8)]))  # noqa: C419
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Record.of(audited()), *map(int, sys.argv[2:]))

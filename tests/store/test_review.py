@@ -1,0 +1,79 @@
+import pytest
+
+from tests.store.tools import ANALYST, REVIEWER, accepting, sql
+from tsrecon.store.database import StoreError
+from tsrecon.store.review import Decision, decisions_of
+from tsrecon.store.trail import Person
+
+
+@pytest.fixture
+def run(store, report):
+    return store.save(report, ANALYST)
+
+
+def test_a_signature_binds_the_result_and_other_thresholds_are_unsigned(store, report, run):
+    signed = store.review(run.id, REVIEWER, "signed", accepting(run) | {1: Decision("escalated", "Ask bravo.")})
+    assert (signed.signoff.review.person, signed.signoff.review.result_hash) == (REVIEWER.name, run.record.result_hash)
+    assert (decisions_of(signed)[1].action, decisions_of(signed)[1].comment) == ("escalated", "Ask bravo.")
+    later = store.save(report.revised(max_skew="7ms"), ANALYST)
+    assert (later.status, later.supersedes, store.run(run.id).status) == ("awaiting review", run.id, "signed")
+    assert store.faults() == []
+
+
+@pytest.mark.parametrize("outcome", ["signed", "returned"])
+@pytest.mark.parametrize("name", ["analyst@example.com", " Analyst@EXAMPLE.com "])
+def test_the_preparer_cannot_review(store, run, name, outcome):
+    with pytest.raises(StoreError, match="somebody else"):
+        store.review(run.id, Person(name), outcome, accepting(run), "Mine.")
+    assert store.run(run.id) == run
+
+
+@pytest.mark.parametrize("name", [" ", "analyst@example.com\u200b"])
+def test_an_empty_or_disguised_name_is_refused(name):
+    with pytest.raises(StoreError):
+        Person(name)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "decisions", "message"),
+    [
+        ("signed", {}, "Still open: 1"),
+        ("signed", {1: Decision("escalated", " ")}, "why you escalate finding 1"),
+        ("signed", {1: Decision(None, "Hm.")}, "so that your comment"),
+        ("signed", {99: Decision("accepted")}, "no finding 99"),
+        ("returned", {}, "what the preparer should change"),
+    ],
+)
+def test_an_unfinished_review_leaves_no_trace(store, run, outcome, decisions, message):
+    with pytest.raises(StoreError, match=message):
+        store.review(run.id, REVIEWER, outcome, decisions)
+    assert store.run(run.id) == run
+
+
+def test_a_returned_run_is_closed_and_may_be_sent_again(store, report, run):
+    store.review(run.id, REVIEWER, "returned", {}, "Give it a title.")
+    with pytest.raises(StoreError, match="already returned"):
+        store.review(run.id, REVIEWER, "signed", accepting(run))
+    assert store.save(report, ANALYST, "Monday").supersedes == run.id
+
+
+def test_a_superseded_run_cannot_be_signed(store, report, run):
+    later = store.save(report.revised(max_skew="7ms"), ANALYST)
+    with pytest.raises(StoreError, match=f"{later.id} supersedes"):
+        store.review(run.id, REVIEWER, "signed", accepting(run))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE runs SET verdict = 'pass'",
+        "UPDATE runs SET sections = '[ ]'",
+        "UPDATE runs SET result = replace(result, '6000000', '4000000')",
+        "UPDATE trail SET entry = replace(entry, 'analyst@', 'another@')",
+    ],
+)
+def test_an_edit_behind_the_stores_back_shows_and_stops_the_review(store, run, edit):
+    sql(store, f"DROP TRIGGER no_update_of_runs; DROP TRIGGER no_update_of_trail; {edit}")
+    assert [fault[:16] for fault in store.faults()] == [f"Run {run.id}"]
+    with pytest.raises(StoreError, match="differs from its trail"):
+        store.review(run.id, REVIEWER, "signed", accepting(run))

@@ -1,0 +1,170 @@
+import hashlib
+import sqlite3
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.store.tools import ANALYST, REVIEWER, audited, contents, feed, sql
+from tsrecon import Tick, TsreconError, reconcile
+from tsrecon.charts.model import Axis, HeatMap, Plot, Rows, Rule, Section, Series, Table
+from tsrecon.cli import main
+from tsrecon.export.fingerprint import result_hash
+from tsrecon.store.compare import comparison
+from tsrecon.store.database import StoreError
+from tsrecon.store.runs import matching
+from tsrecon.store.saved import Store
+from tsrecon.store.sections import sections_from_json, sections_to_json
+from tsrecon.store.trends import trends
+
+
+def stored(store):
+    return sorted(path.name for path in (store.folder / "inputs").iterdir())
+
+
+def hashes(*feeds):
+    return sorted(hashlib.sha256(each).hexdigest() for each in feeds)
+
+
+def test_a_run_reopens_with_its_result_and_rows(store, report):
+    run = Store(store.folder).run(store.save(report, ANALYST).id)
+    assert (run.day, run.title, run.verdict, run.status) == ("2025-03-03", "alpha, bravo", "fail", "awaiting review")
+    assert run.result["pairs"][0]["median_ns"] == 6_000_000
+    assert run.faults() == []
+    again = store.recompute(run)
+    assert result_hash(again) == run.signoff.result_hash
+    assert again.skew_observations["skew_ns"].tolist() == [6_000_000] * 40
+
+
+def test_an_input_is_stored_once_and_privately(tmp_path):
+    store = Store(tmp_path / "new")
+    store.save(audited(1), ANALYST)
+    store.save(audited(2), ANALYST)
+    assert stored(store) == hashes(feed(0), feed(1), feed(2))
+    assert {path.stat().st_mode & 0o077 for path in [store.folder, *store.folder.rglob("*")]} == {0}
+
+
+def test_looking_creates_nothing(tmp_path):
+    assert Store(tmp_path / "new").runs() == []
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_second_click_saves_nothing_new(store, report):
+    assert store.save(report, ANALYST).id == store.save(report, ANALYST).id
+    assert store.save(report, REVIEWER).supersedes is None
+    assert len(store.runs()) == 2
+
+
+def test_other_thresholds_supersede_but_another_part_does_not(store, report):
+    first = store.save(report, ANALYST)
+    assert store.save(audited(only="X"), ANALYST).supersedes is None
+    second = store.save(report.revised(max_skew="7ms"), ANALYST)
+    assert (second.supersedes, second.verdict, store.run(first.id).status) == (first.id, "pass", "superseded")
+    with pytest.raises(StoreError, match=f"{second.id} already supersedes"):
+        store.save(audited(1), ANALYST, supersedes=first.id)
+
+
+def test_removing_inputs_is_logged_and_spares_a_shared_file(store):
+    first, second = store.save(audited(1), ANALYST), store.save(audited(2), ANALYST)
+    removed = store.remove_inputs(first.id, REVIEWER, "licence ended")
+    assert stored(store) == hashes(feed(0), feed(2))
+    entry = removed.signoff.entries[-1]
+    assert (entry.action, entry.person, entry.comment) == ("removed inputs", REVIEWER.name, "licence ended")
+    assert sorted(each.sha256 for each in removed.recipe.sources) == hashes(feed(0), feed(1))
+    assert (removed.result, removed.sections, store.faults()) == (first.result, first.sections, [])
+    assert store.recompute(second).skew_pairs_evaluated == 40
+    with pytest.raises(StoreError, match="not stored"):
+        store.recompute(removed)
+
+
+def test_a_damaged_input_is_named_and_a_new_save_mends_it(store, report):
+    run = store.save(report, ANALYST)
+    store.inputs.path(*hashes(feed(0))).write_bytes(feed(1))
+    with pytest.raises(StoreError, match=r"alpha\.csv differs from its hash"):
+        store.recompute(run)
+    store.save(report, REVIEWER)
+    assert store.faults() == []
+
+
+def test_a_file_that_changed_after_its_audit_is_not_saved(store, tmp_path):
+    (tmp_path / "alpha.csv").write_bytes(feed())
+    report = reconcile([tmp_path / "alpha.csv"])
+    (tmp_path / "alpha.csv").write_bytes(feed(events=41))
+    with pytest.raises(TsreconError, match="has changed"):
+        store.save(report, ANALYST)
+    assert store.runs() == []
+
+
+def test_records_are_saved_without_inputs(store):
+    run = store.save(reconcile([Tick("1", "alpha", "X", 1_700_000_000, "SECONDS")]), ANALYST)
+    assert (run.has_inputs, run.day, run.faults()) == (False, "2023-11-14", [])
+
+
+@pytest.mark.parametrize("name", ["../../x", "<img src=x onerror=alert(1)>", "'); DROP TABLE runs; --"])
+def test_a_name_chooses_no_path_and_no_query(tmp_path, name):
+    store = Store(tmp_path / "a" / "b")
+    run = store.save(audited(vendors=(name, "z")), replace(ANALYST, name=name), name)
+    assert (run.title, run.vendors[0], run.preparer.person) == (name, name, name)
+    assert {path.name for path in contents(tmp_path)} == {"runs.sqlite", *hashes(feed(0), feed(6_000_000))}
+    assert result_hash(store.recompute(run)) == run.signoff.result_hash
+    with pytest.raises(StoreError, match="no such saved run"):
+        store.run(name)
+
+
+def test_a_newer_store_is_refused_untouched(store, report):
+    run = store.save(report, ANALYST)
+    sql(store, "PRAGMA user_version = 2")
+    before = contents(store.folder)
+    for act in (store.runs, lambda: store.save(audited(1), ANALYST), lambda: store.remove_inputs(run.id, ANALYST, "x")):
+        with pytest.raises(StoreError, match="newer tsrecon"):
+            act()
+    assert contents(store.folder) == before
+
+
+@pytest.mark.parametrize("change", ["UPDATE trail SET entry = ''", "DELETE FROM trail", "UPDATE runs SET title = ''"])
+def test_runs_and_trails_are_append_only(store, report, change):
+    store.save(report, ANALYST)
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        sql(store, change)
+
+
+@given(st.text(), st.lists(st.floats(allow_nan=False), min_size=1), st.integers(-(2**63), 2**63 - 1))
+def test_sections_come_back_as_they_were_without_their_rows(text, values, ns):
+    series = Series(text, "line", values, [None, *values], "#000000", [text], picks=[[ns, ns]])
+    figures = [
+        Plot(text, Axis(text, dict.fromkeys(values, text)), Axis("is", None, [0, 1]), [series], [Rule("x", 1.5, text)]),
+        HeatMap(text, "x", "y", ["a"], ["b"], [[None]], [[text]]),
+        Table(text, ["is", "pairs"], [[ns, None]]),
+    ]
+    (section,) = sections_from_json(sections_to_json([Section("skew", text, text, [*figures, Rows("rows", None)])]))
+    assert [section.title, *section.figures[1:]] == [text, *figures[1:]]
+    assert (section.figures[0].x, section.figures[0].rules) == (figures[0].x, figures[0].rules)
+    assert (section.figures[0].series[0].y, section.figures[0].series[0].picks) == ([None, *values], [[ns, ns]])
+
+
+def test_filters_trends_and_comparison_give_the_planted_figures(store):
+    first, stale, last = (store.save(audited(skew, day), ANALYST) for skew, day in [(10**6, 0), (1, 3), (6 * 10**6, 4)])
+    mended = store.save(audited(2 * 10**6, 3), REVIEWER, "Mended", stale.id)
+    runs = store.runs()
+    assert [run.id for run in matching(runs, "MENDED reviewer")] == [mended.id]
+    assert [run.id for run in matching(runs, verdicts=["fail"])] == [last.id]
+    assert [run.id for run in matching(runs, statuses=["superseded"])] == [stale.id]
+    assert [run.id for run in matching(runs, days=["2025-03-01", "2025-03-03"])] == [first.id]
+    skew, late, step = trends(runs, "bravo").figures
+    assert (skew.y.title, skew.series[0].x, skew.series[0].y) == ("Skew (ms)", [0, 3, 4], [-1.0, -2.0, -6.0])
+    assert late.series[0].y == step.series[0].y == [0, 0, 0]
+    rows = [row for table in comparison(first, last).figures for row in table.rows]
+    assert ["bravo minus alpha: median skew", "1 ms", "6 ms", "+5 ms"] in rows
+    assert ["bravo minus alpha: events over the threshold", "0", "40", "+40"] in rows
+
+
+def test_the_command_line_saves_on_request_only(tmp_path, capsys):
+    (tmp_path / "alpha.csv").write_bytes(feed())
+    command = ["audit", str(tmp_path / "alpha.csv"), "--data-dir", str(tmp_path / "chosen")]
+    assert main(command) == 0
+    assert not (tmp_path / "chosen").exists()
+    assert main([*command, "--save", "--prepared-by", "analyst@example.com"]) == 0
+    (run,) = Store(tmp_path / "chosen").runs()
+    assert (run.preparer.person, run.preparer.authenticated) == ("analyst@example.com", False)
+    assert run.id in capsys.readouterr().err
