@@ -6,3 +6,12 @@ MAX_LINE_BYTES = 1_000_000
 MAX_UPLOAD_BYTES = 1_000_000_000
 MAX_SYMBOLS = 2**23
 MAX_TICKS = 2**31 - 1
+MAX_FILES = 20_000
+"""In a folder, a pattern or an archive."""
+MAX_EXPANSION = 200
+"""How many times its own size a compressed file may expand to, once it is past `FREE_EXPANSION_BYTES`."""
+FREE_EXPANSION_BYTES = 250_000_000
+MAX_EXPANDED_UPLOAD_BYTES = 20_000_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+"""For what must be unpacked in memory: a workbook, or Parquet or Arrow inside another container."""
+MAX_SHEET_CELLS = 20_000_000

@@ -1,6 +1,7 @@
 """The usual names of columns, most telling first. Letter case, spaces and punctuation do not count."""
 
 import re
+from functools import lru_cache
 
 PLAIN_CLOCKS = ("rawtimestamp", "timestamp", "timestampns", "timestamputc", "datetime", "ts", "time", "epoch", "t")
 CLOCKS_BY_CAPTURE = {
@@ -33,6 +34,7 @@ _USUAL = {*PLAIN_CLOCKS, *KEYS, *DOUBTFUL_KEYS, "bid", "ask", "side"}.union(
 _USUAL.discard("t")
 
 
+@lru_cache(maxsize=8192)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 

@@ -40,6 +40,10 @@ class Plan:
     `vendor` and `symbol` stand for rows that do not name their own. `key_scope` may hold `venue` and `day`. A row whose
     first field is one of `trailers` and that is no tick is not data. `guesses` are choices that the file left open and
     that could change the result, as sentences for the report. `told` names the settings that the user chose.
+
+    `layout_text` is the layout's TOML, and `facts` what was read from the file's path; with those, the same bytes give
+    the same plan anywhere. `venue_names` turns a vendor's own venue codes into common ones. With `keeps_clock`, the
+    clock is not changed to suit another feed's.
     """
 
     table: Table
@@ -56,6 +60,11 @@ class Plan:
     trailers: tuple[str, ...] = ("END", "Total", "TOTAL", "Totals", "```")
     guesses: tuple[str, ...] = ()
     told: tuple[str, ...] = ()
+    layout_title: str = "Columns recognised by their names"
+    layout_text: str = ""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    venue_names: Mapping[str, str] = field(default_factory=dict)
+    keeps_clock: bool = False
 
     @property
     def name(self) -> str:
@@ -65,6 +74,11 @@ class Plan:
     def is_strict(self) -> bool:
         """Records raise where a file's row would be rejected, and take UTC where a file must state its zone."""
         return self.table.container == "records"
+
+    @property
+    def cut_columns(self) -> list[str]:
+        """The clock and key columns whose numbers a spreadsheet has cut short."""
+        return [self.table.columns[column] for column in (self.clock.column, *self.key) if column in self.table.cut]
 
     def clock_taken_at(self, capture: str) -> Clock | None:
         return next((clock for clock in (self.clock, *self.clocks) if clock.capture == capture), None)

@@ -64,5 +64,7 @@ class FeedSettings(OptionGroup):
     date_column: str | None = option(None, "COLUMN", "the column of dates that goes with a time of day, or none")
     vendor_column: str | None = option(None, "COLUMN", "the column that names each row's vendor, or none")
     sequence: str | None = option(None, "COLUMN", "a counter that rises by one, in which to look for gaps")
-    layout: str | None = option(None, "NAME|FILE", "a built-in layout or a saved profile", is_path=True)
+    layout: str | None = option(
+        None, "NAME|FILE", "a built-in layout, a saved profile, a .toml file, or generic", is_path=True
+    )
     encoding: str | None = option(None, "NAME", "the text encoding, if it is not UTF-8", parse=_encoding)

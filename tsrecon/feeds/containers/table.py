@@ -42,6 +42,7 @@ class Table:
 
     `head` makes a chunk of the first rows, and `chunks` those of all rows, keeping in the spool what cannot be read
     again cheaply. Without a header, columns are named `column 1` and so on. `weight` is roughly its bytes as CSV.
+    `cut` has the columns whose numbers a spreadsheet has cut short, and `remarks` what the container left out.
     """
 
     source: Source
@@ -53,3 +54,5 @@ class Table:
     weight: int
     has_header: bool = True
     first_line: int = 1
+    cut: frozenset[int] = frozenset()
+    remarks: tuple[str, ...] = ()

@@ -1,0 +1,95 @@
+"""Show what is recognised in a file, and the options for what must still be told."""
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tsrecon.cli import COULD_NOT_RUN, PASS
+from tsrecon.cli.options import add_settings, settings_of
+from tsrecon.cli.terminal import printable, table
+from tsrecon.errors import NotStatedError
+from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.recognise import vendors_of
+from tsrecon.feeds.sources import gather_sources
+from tsrecon.settings import OPTIONS
+from tsrecon.settings.option import flag_of
+
+if TYPE_CHECKING:
+    from tsrecon.feeds.preview import Preview
+
+_CAPTURES = {"receive": "receive time", "consolidator": "consolidator time", "event": "event time"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="[VENDOR=]FILE", help="a file, a folder, a glob or a pattern")
+    parser.add_argument("--save-profile", metavar="NAME", help="keep this reading for files with the same header")
+    add_settings(parser, ["feed"])
+
+
+def run(args: argparse.Namespace) -> int:
+    from tsrecon.feeds.preview import preview
+    from tsrecon.feeds.profiles import save_profile
+
+    settings, sources = settings_of(args), gather_sources(args.files)
+    errors, first = [], None
+    for source, vendor in zip(sources, vendors_of(sources, settings), strict=True):
+        shown = preview(source, settings, vendor)
+        print(("\n" if first else "") + "\n".join([printable(source.name), *_indented(shown)]))
+        first = first or shown
+        errors += [shown.error] if shown.error else []
+    if errors:
+        raise errors[0]
+    if args.save_profile is None:
+        return PASS
+    assert first is not None
+    if first.questions:
+        print("\nThe profile is not saved until those are told.")
+        return COULD_NOT_RUN
+    print(f"\nSaved profile {printable(save_profile(args.save_profile, first.plans[0]).name)}.")
+    return PASS
+
+
+def _indented(shown: "Preview") -> Iterator[str]:
+    facts = [("Vendor", shown.vendor), ("Columns", ", ".join(shown.columns))]
+    if shown.plans:
+        facts += _facts(shown.plans[0])
+    if len(shown.plans) > 1:
+        facts.append(("Tables", f"{len(shown.plans):,}, of which the first is shown: {shown.plans[0].name}"))
+    parts = [table([fact for fact in facts if fact[1]], left=2)]
+    if shown.rows:
+        rows = [(str(row.line), row.raw[:60], row.utc or f"rejected: {row.problem}") for row in shown.rows]
+        parts.append(table([("Line", "As written", "UTC"), *rows], left=3))
+    if shown.questions:
+        parts.append("\n".join(printable(str(question)) for question in shown.questions))
+        parts.append("Still to tell: " + printable(" ".join(map(_option, shown.questions))))
+    elif not shown.error:
+        parts.append("Nothing more need be told, going by its first rows.")
+    return (f"  {line}".rstrip() for line in "\n\n".join(parts).split("\n"))
+
+
+def _facts(plan: Plan) -> Iterator[tuple[str, str]]:
+    names, clock = plan.table.columns, plan.clock
+    yield "Container", plan.table.container
+    yield "Layout", f"{plan.layout} ({plan.layout_title})"
+    for each in plan.clocks:
+        where = _CAPTURES.get(each.capture or "", "where it is taken is unknown")
+        yield "Clock" if each.column == clock.column else "Other clock", f"{names[each.column]} ({where})"
+    yield "Unit", clock.unit or ""
+    yield "Zone", clock.zone or ""
+    yield "Date", clock.date or "" if clock.date_column is None else f"column {names[clock.date_column]}"
+    yield "Symbol", "" if "symbol" in plan.roles else plan.symbol or "none: one unnamed instrument"
+    for role, column in plan.roles.items():
+        yield f"{role.replace('_', ' ').capitalize()} column", names[column]
+    within = [names[column] for column in plan.venue if "venue" in plan.key_scope] + ["day"] * ("day" in plan.key_scope)
+    key = "+".join(names[column] for column in plan.key) + (f", within {' and '.join(within)}" if within else "")
+    yield "Event key", key if plan.key else "none, so skew is not measured; name one with --key"
+    for name in plan.cut_columns:
+        yield "Note", f"a spreadsheet has cut the numbers in {name} to about 15 digits"
+    for guess in plan.guesses:
+        yield "Guess", guess
+
+
+def _option(question: NotStatedError) -> str:
+    few = "|".join(map(shlex.quote, question.choices)) if len(question.choices) <= 4 else ""
+    return f"{flag_of(question.option)} {few or OPTIONS[question.option].metavar}"

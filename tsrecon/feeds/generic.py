@@ -1,0 +1,78 @@
+"""Propose the parts that columns play in a table of no known layout, from their names and first values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsrecon.errors import FeedError, NotStatedError
+from tsrecon.feeds import names
+from tsrecon.feeds.columns import head_values, some
+from tsrecon.feeds.containers.table import Table
+from tsrecon.feeds.plan import Clock
+from tsrecon.stamps import forms
+from tsrecon.stamps.scalar import parse_text
+
+
+def usual_roles(table: Table) -> dict[str, int]:
+    return {role: found[0] for role, usual in names.ROLES.items() if (found := _usual(table, usual))}
+
+
+def usual_key(table: Table, guesses: list[str]) -> tuple[int, ...]:
+    found = _usual(table, names.KEYS) or [
+        column for column in _usual(table, names.DOUBTFUL_KEYS) if not _counts_rows(table, column, guesses)
+    ]
+    if len(found) > 1:
+        first, second = (table.columns[column] for column in found[:2])
+        guesses.append(f"{first} is taken as the event key, though {second} could be; choose with --key")
+    return tuple(found[:1])
+
+
+def usual_clocks(table: Table) -> list[Clock]:
+    """Those of unknown capture come first."""
+    by_capture = [(None, names.PLAIN_CLOCKS), *names.CLOCKS_BY_CAPTURE.items()]
+    return [Clock(column, capture) for capture, usual in by_capture for column in _usual(table, usual)]
+
+
+def first_clock(table: Table, clocks: list[Clock], taken: set[int], guesses: list[str]) -> Clock:
+    """The first of the usual `clocks`, or else the only column of stamps that is not `taken`."""
+    if clocks:
+        if len(clocks) > 1 and clocks[1].capture == clocks[0].capture:
+            first, second = (table.columns[clock.column] for clock in clocks[:2])
+            guesses.append(f"{first} is taken as the clock, though {second} could be; choose with --time")
+        return clocks[0]
+    found = _columns_of_stamps(table, taken)
+    if len(found) > 1:
+        choices = tuple(table.columns[column] for column in found)
+        problem = f"several columns could be the clock. Choose one with --time: {some(choices)}."
+        raise NotStatedError(table.name, problem, option="time", choices=choices)
+    if not found:
+        if not table.has_header and len(table.columns) == 1:
+            raise FeedError(table.name, "this is not a table of ticks: it has neither a header nor timestamps.")
+        problem = f"no column holds timestamps. If one does, name it with --time: {some(table.columns)}."
+        raise NotStatedError(table.name, problem, option="time", choices=table.columns)
+    return Clock(found[0])
+
+
+def _usual(table: Table, usual_names: Sequence[str]) -> list[int]:
+    plain = list(map(names.plain, table.columns))
+    return [column for usual in usual_names for column, name in enumerate(plain) if name == usual]
+
+
+def _counts_rows(table: Table, column: int, guesses: list[str]) -> bool:
+    values = head_values(table, column)
+    counts = len(values) > 1 and any(values == list(map(str, range(n, n + len(values)))) for n in (0, 1))
+    if counts:
+        guesses.append(f"{table.columns[column]} only counts rows, so it is not the event key unless --key says so")
+    return counts
+
+
+def _columns_of_stamps(table: Table, taken: set[int]) -> list[int]:
+    """Columns whose first values are stamps. A number counts only where no name speaks against it."""
+    free = [column for column in range(len(table.columns)) if column not in taken]
+    found = []
+    for column, cells in zip(free, table.head().scan(free).cells if free else (), strict=True):
+        kinds = [parse_text(text)[1] for text in cells.take(np.arange(min(len(cells), 9))).texts()]
+        lowest = 0 if names.suggests_time(table.columns[column]) or not table.has_header else forms.INSTANT
+        if cells.reading is not None or 2 * sum(lowest <= kind < forms.DATE for kind in kinds) > len(kinds):
+            found.append(column)
+    return found

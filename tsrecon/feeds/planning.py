@@ -1,0 +1,157 @@
+"""Plan one table. What the user told comes first, then what its path says, then its layout or its columns' names."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from tsrecon.errors import NotStatedError
+from tsrecon.feeds import generic
+from tsrecon.feeds.columns import find_column, first_column, some, told_column
+from tsrecon.feeds.containers.table import Table
+from tsrecon.feeds.layout import GENERIC, Layout, LayoutClock, Names
+from tsrecon.feeds.plan import Clock, Plan
+from tsrecon.settings.feed import NONE, FeedSettings
+
+_MARKET_FOLDERS = 3
+
+
+def plan_table(table: Table, layout: Layout | None, vendor: str, told: FeedSettings) -> Plan:
+    guesses = list(table.remarks)
+    facts = _facts(table, layout)
+    roles = _roles(table, layout, told)
+    key = _key(table, layout, told, guesses)
+    clocks = _clocks(table, layout, told, {*key, *roles.values()} - {roles.get("date")}, guesses)
+    date_column, format_column = roles.pop("date", None), roles.pop("format", None)
+    market_zone = dict(layout.market_zones).get(facts.get("market", "")) if layout else None
+    clocks[0] = replace(clocks[0], zone=clocks[0].zone or market_zone, format_column=format_column)
+    for name in ("zone", "unit"):
+        if (known := getattr(clocks[0], name)) and getattr(told, name) not in (None, known):
+            guesses.append(f"the {name} is {getattr(told, name)} as told, though its layout says {known}")
+    clocks[0] = replace(clocks[0], capture=told.capture or clocks[0].capture, unit=told.unit or clocks[0].unit)
+    clocks = [_dated(clock, date_column, told, facts.get("date")) for clock in clocks]
+    if layout:
+        _ask_for_date(table, layout, clocks[0])
+    venue, key_scope = _scope(table, layout, told, roles.pop("venue", None))
+    plan = Plan(
+        table, GENERIC if format_column is None else "records", vendor, clocks[0], tuple(clocks), roles,
+        told.symbol or facts.get("symbol", ""), venue, key, key_scope, guesses=tuple(guesses),
+        told=tuple(told.to_options()), facts=facts, keeps_clock=bool(told.time or told.unit or told.capture),
+    )  # fmt: skip
+    if layout is None:
+        return plan
+    return replace(
+        plan, layout=layout.name, layout_title=layout.title or layout.name, layout_text=layout.text,
+        price_places=layout.price_places, venue_names=dict(layout.venue_names),
+        keeps_clock=plan.keeps_clock or layout.keeps_clock,
+    )  # fmt: skip
+
+
+def _facts(table: Table, layout: Layout | None) -> dict[str, str]:
+    source = table.source
+    if layout is None:
+        return dict(source.facts)
+    facts = layout.read_name(table.name, source.name)
+    path = Path(source.name)
+    if isinstance(source.content, Path) and not source.layouts:
+        path = Path(*Path(os.path.abspath(source.content)).parent.parts[-_MARKET_FOLDERS:], path.name)
+    words = [word for part in reversed(path.parts) for word in re.findall("[a-z]+", part.lower())]
+    if market := next(filter(dict(layout.market_zones).__contains__, words), None):
+        facts["market"] = market
+    return facts | dict(source.facts)
+
+
+def _roles(table: Table, layout: Layout | None, told: FeedSettings) -> dict[str, int]:
+    if layout is None:
+        roles = generic.usual_roles(table)
+    else:
+        roles = {role: found for role, names in layout.columns if (found := first_column(table, names)) is not None}
+    if table.source.vendor:
+        roles.pop("vendor", None)
+    for role in ("symbol", "price", "size", "date", "vendor", "sequence"):
+        option = role if role == "sequence" else f"{role}_column"
+        if name := getattr(told, option):
+            roles.pop(role, None)
+            if name.lower() != NONE:
+                roles[role] = told_column(table, name, option)
+    return roles
+
+
+def _present(table: Table, columns: tuple[Names, ...]) -> tuple[int, ...]:
+    return tuple(found for names in columns if (found := first_column(table, names)) is not None)
+
+
+def _key(table: Table, layout: Layout | None, told: FeedSettings, guesses: list[str]) -> tuple[int, ...]:
+    if told.key and told.key.lower() == NONE:
+        return ()
+    if told.key:
+        parts = [told.key] if told.key in table.columns else told.key.split("+")
+        return tuple(told_column(table, part, "key") for part in parts)
+    if layout is None:
+        return generic.usual_key(table, guesses)
+    key = _present(table, layout.key)
+    return key if len(key) == len(layout.key) else ()
+
+
+def _scope(
+    table: Table, layout: Layout | None, told: FeedSettings, usual_venue: int | None
+) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    """The columns that name the venue, and what the key is unique within."""
+    venue = _present(table, layout.venue) if layout else () if usual_venue is None else (usual_venue,)
+    if layout and not told.key_scope:
+        return venue, tuple(part for part in layout.key_scope if venue or part != "venue")
+    scope = [part for part in (told.key_scope or "").split("+") if part.lower() not in ("", NONE)]
+    within = tuple(told_column(table, part, "key_scope") for part in scope if part.lower() != "day")
+    return within or venue, ("venue",) * bool(within) + ("day",) * (len(within) < len(scope))
+
+
+def _clocks(
+    table: Table, layout: Layout | None, told: FeedSettings, taken: set[int], guesses: list[str]
+) -> list[Clock]:
+    """Every clock that the table has, the one to audit first."""
+    clocks = generic.usual_clocks(table)
+    if layout:
+        own = [clock for each in layout.clocks if (clock := _layout_clock(table, each))]
+        clocks = own + [clock for clock in clocks if clock.capture and all(clock.column != c.column for c in own)]
+    if told.time:
+        column = told_column(table, told.time, "time")
+        chosen = next((clock for clock in clocks if clock.column == column), Clock(column))
+    elif layout is None:
+        chosen = generic.first_clock(table, clocks, taken, guesses)
+    elif first_column(table, layout.clocks[0].column) is not None:
+        chosen = clocks[0]
+    else:
+        problem = (
+            f"layout {layout.name} reads the time from {layout.clocks[0].column[0]!r}, which this file lacks. "
+            f"Choose another layout, or give --time one of: {some(table.columns)}."
+        )
+        raise NotStatedError(table.name, problem, option="time", choices=table.columns)
+    return [chosen, *(clock for clock in clocks if clock is not chosen)]
+
+
+def _layout_clock(table: Table, clock: LayoutClock) -> Clock | None:
+    column = first_column(table, clock.column)
+    if column is None:
+        return None
+    return Clock(
+        column, clock.capture, clock.unit, clock.zone, None, clock.date_order, first_column(table, clock.date_column),
+        clock.borrows_date, None, clock.nulls, clock.optional, clock.rounds,
+    )  # fmt: skip
+
+
+def _dated(clock: Clock, date_column: int | None, told: FeedSettings, named_date: str | None) -> Clock:
+    if told.date_column or clock.date_column is None:
+        clock = replace(clock, date_column=None if date_column == clock.column else date_column, borrows_date=False)
+    return replace(
+        clock,
+        zone=told.zone or clock.zone,
+        date=told.date or named_date,
+        date_order=told.date_order or clock.date_order,
+    )
+
+
+def _ask_for_date(table: Table, layout: Layout, clock: Clock) -> None:
+    counts = [find_column(table, name) for each in layout.clocks if each.since_midnight for name in each.column]
+    if clock.column in counts and not clock.date and clock.date_column is None:
+        problem = "its stamps count from midnight, and its name gives no date. Give the day with --date YYYY-MM-DD."
+        raise NotStatedError(table.name, problem, option="date")

@@ -1,0 +1,53 @@
+"""Name the vendor of each source that was not given one. Only names and contents count, never where files lie."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+
+from tsrecon.feeds.columns import first_column, head_values
+from tsrecon.feeds.containers.table import Table
+from tsrecon.feeds.filenames import DATE, MONTH, stem
+from tsrecon.feeds.layout import Layout
+from tsrecon.feeds.sources import Source
+
+Look = Callable[[Source, str], tuple[Table, Layout | None] | None]
+"""A source's first table and its layout, under a vendor's settings. None if it cannot be read."""
+
+
+def name_vendors(sources: Sequence[Source], look: Look, keep: Collection[str]) -> list[str]:
+    """The stem; the folder where stems collide; one name for a series of files. Names in `keep` are not merged."""
+    unnamed = [source for source in sources if not source.vendor]
+    stems = Counter(stem(source.name) for source in unnamed if "/" not in source.name)
+    names = {source: source.vendor or _folder(source.name) or stem(source.name) for source in sources}
+    by_stem = [source for source in unnamed if not _folder(source.name)]
+    names |= {source: source.name for source in by_stem if "/" not in source.name and stems[names[source]] > 1}
+    series: dict[tuple[str, str, object], list[Source]] = {}
+    for source in by_stem if len(by_stem) > 1 else ():
+        if names[source] not in keep and (seen := look(source, names[source])):
+            series.setdefault(_series(source, *seen), []).append(source)
+    merged = {mark: group for mark, group in series.items() if len({stem(each.name) for each in group}) > 1}
+    makers = Counter(maker for maker, _, _ in series)
+    for (maker, rest, _), group in merged.items():
+        others = {name for source, name in names.items() if source not in group}
+        options = (maker if makers[maker] == 1 else "", rest, maker)
+        names |= dict.fromkeys(group, next((name for name in options if name and name not in others), names[group[0]]))
+    return [names[source] for source in sources]
+
+
+def _folder(name: str) -> str:
+    """The first folder that is not a date."""
+    return next((part for part in name.split("/")[:-1] if not re.fullmatch(f"{DATE}|{MONTH}", part)), "")
+
+
+def _series(source: Source, table: Table, layout: Layout | None) -> tuple[str, str, object]:
+    """What files that differ only by symbol or date share: the layout's vendor, the rest of the name, the columns."""
+    rest = re.sub(f"{DATE}|{MONTH}" if layout else DATE, "", stem(source.name))
+    symbols = [source.facts.get("symbol", "")]
+    if layout:
+        symbols.append(layout.read_name(table.name, source.name).get("symbol", ""))
+        if (column := first_column(table, dict(layout.columns).get("symbol", ()))) is not None:
+            symbols += head_values(table, column)[:1]
+    for symbol in filter(None, symbols):
+        rest = re.sub(rf"(?<![^\W_]){re.escape(symbol)}(?![^\W_])", "", rest, flags=re.IGNORECASE)
+    rest = re.sub(r"([-_. ])[-_. ]+", r"\1", rest).strip("-_. ")
+    return (layout.vendor or layout.name, rest, None) if layout else ("", rest, table.columns)
