@@ -10,7 +10,7 @@ from tsrecon.checks import matching
 from tsrecon.checks.clocks.drifts import Drift, find_drifts
 from tsrecon.checks.clocks.lines import Levels, Line
 from tsrecon.checks.clocks.steps import LEAST_EVENTS, Step, find_steps
-from tsrecon.checks.clocks.timeline import gather
+from tsrecon.checks.clocks.timeline import Span, gather
 from tsrecon.checks.clocks.track import Track, median
 from tsrecon.checks.matching.pairs import Pair
 from tsrecon.checks.precision.delivered import delivered_precision
@@ -38,6 +38,10 @@ class Fit:
     def timed_by(self) -> str:
         """The vendor whose stamps are the time axis."""
         return self.pair.a if self.track.column == "ns_a" else self.pair.b
+
+    @property
+    def span(self) -> Span:
+        return self.instant(0), self.instant(-1)
 
     def stamps(self, vendor: str) -> Array:
         return self.track.stamps["ns_a" if vendor == self.pair.a else "ns_b"]

@@ -89,7 +89,7 @@ def _step(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> tuple[str, str, 
     fault, step_ns = diagnosis.fault, round(diagnosis.size)
     at_ns, before_ns = _instant(diagnosis, fault.first), _instant(diagnosis, fault.first - 1)
     when = f"at {_time(diagnosis, fault.first)}"
-    if at_ns - before_ns > 60 * SECOND_NS:
+    if at_ns - before_ns > 2 * SECOND_NS:
         when = f"between {_time(diagnosis, fault.first - 1)} and {_time(diagnosis, fault.first)}"
     facts = (
         f"{diagnosis.subject}'s stamps stepped by {format_duration(step_ns, signed=True)}{_against(diagnosis)} {when}"

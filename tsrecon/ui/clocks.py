@@ -1,0 +1,69 @@
+"""One pair's skew over time, with zoom, and its breakdowns."""
+
+import streamlit as st
+
+from tsrecon.charts.clocks import breakdown, clocks_in_words, events_between, skew_over_time
+from tsrecon.charts.drill import period_in_words
+from tsrecon.charts.model import Plot, Rows, Table
+from tsrecon.charts.skew_tables import breakdown_tables, first_in_words
+from tsrecon.checks.clocks.fit import fit_of
+from tsrecon.checks.clocks.timeline import Span
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.draw import draw, pick
+from tsrecon.ui.rows import draw_rows
+from tsrecon.ui.text import answer, heading, note
+
+
+def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
+    """The two vendors may come in either order. A pair without skew draws nothing."""
+    a, b = sorted((a, b))
+    if report.pairs[a, b]["breaches"] is not None:
+        heading("Skew over time")
+        answer(clocks_in_words(report, (a, b)))
+        _draw_zoomable(report, a, b)
+
+
+@st.fragment
+def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> None:
+    zooms, key = state.remember(_zooms, a, b), f"clocks {a} {b}"
+    span = zooms[-1] if zooms else None
+    plot, tables = state.remember(_figures, a, b, span)
+    picked = pick(plot, key, height=360, hint="Click or drag across the chart to list those events, or to zoom in.")
+    chosen = (picked.low, picked.high) if picked else None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Zoom to selection", key=f"{key} in", icon=":material/zoom_in:", disabled=chosen in (None, span),
+            on_click=zooms.append, args=(chosen,),
+        )  # fmt: skip
+        st.button("Zoom out", key=f"{key} out", icon=":material/zoom_out:", disabled=not span, on_click=_back, args=(zooms,))
+        if span:
+            note(f"The chart and the tables below show the events {period_in_words(*span)}.")
+    if chosen:
+        rows = state.remember(_events, a, b, chosen)
+        with st.container(border=True):
+            heading(rows.title, 3)
+            draw_rows(rows, f"{key} selected")
+    heading("Who is first, and where")
+    answer(first_in_words(report, a, b))
+    for tab, table in zip(st.tabs([f"By {by}" for by in tables]) if tables else (), tables.values(), strict=True):
+        with tab:
+            draw(table, key)
+
+
+def _zooms(report: TimestampReconciliationReport, a: str, b: str) -> list[Span]:
+    """The spans zoomed into, widest first. They are forgotten with the report."""
+    return []
+
+
+def _back(zooms: list[Span]) -> None:
+    del zooms[-1:]
+
+
+def _figures(report: TimestampReconciliationReport, a: str, b: str, span: Span | None) -> tuple[Plot, dict[str, Table]]:
+    view = breakdown(report, a, b, span)
+    return skew_over_time(report, view), dict(breakdown_tables(view))
+
+
+def _events(report: TimestampReconciliationReport, a: str, b: str, span: Span) -> Rows:
+    return events_between(fit_of(report.run, a, b), *span)
