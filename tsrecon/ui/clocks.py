@@ -36,7 +36,9 @@ def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> Non
             "Zoom to selection", key=f"{key} in", icon=":material/zoom_in:", disabled=chosen in (None, span),
             on_click=zooms.append, args=(chosen,),
         )  # fmt: skip
-        st.button("Zoom out", key=f"{key} out", icon=":material/zoom_out:", disabled=not span, on_click=_back, args=(zooms,))
+        st.button(
+            "Zoom out", key=f"{key} out", icon=":material/zoom_out:", disabled=not span, on_click=_back, args=(zooms,)
+        )
         if span:
             note(f"The chart and the tables below show the events {period_in_words(*span)}.")
     if chosen:
