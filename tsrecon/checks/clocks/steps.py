@@ -21,10 +21,14 @@ _SIZING_BINS = 20
 
 @dataclass(frozen=True)
 class Step:
-    """`event` is the first one after the step, at `seconds`, and `bin` the first that lies mostly after it."""
+    """`event` is the first one after the step, and `bin` the first that lies mostly after it.
+
+    It happened within `doubt` seconds of `seconds`, which is midway between the events on either side.
+    """
 
     event: int
     seconds: float
+    doubt: float
     bin: int
     size_ns: float
     jitter_ns: float
@@ -93,7 +97,8 @@ def _edge_near(track: Track, middle: int) -> Step | None:
     cut = int(np.cumsum(leaning).argmin()) + 1
     if min(cut, len(skews) - cut) < _EDGE_EVENTS:
         return None
-    before, after = (skews - early + early[cut])[:cut], (skews - late + late[cut])[cut:]
+    before, after = (skews - early)[:cut] + early[cut - 1 : cut + 1].mean(), (skews - late)[cut:]
+    after += late[cut - 1 : cut + 1].mean()
     size_ns = median(after) - median(before)
     calmer, wilder = sorted((jitter_of(before), jitter_of(after)))
     if abs(size_ns) < (_LEAST_JITTERS * (calmer + wilder) / 2 if wilder < 3 * calmer else 2 * _LEAST_JITTERS * wilder):
@@ -101,8 +106,9 @@ def _edge_near(track: Track, middle: int) -> Step | None:
     is_sharp = (median(after[:_EDGE_EVENTS]) - median(before[-_EDGE_EVENTS:])) / size_ns > 0.6
     if not is_sharp or not _moves_each_symbol(track.symbols[start:stop], leaning > 0, cut):
         return None
-    at = float(seconds[cut])
-    return Step(int(start + cut), at, int(bins.seconds.searchsorted(at)), size_ns, (calmer + wilder) / 2)
+    last, first = seconds[cut - 1 : cut + 1].tolist()
+    index = int(bins.seconds.searchsorted(first))
+    return Step(int(start + cut), (last + first) / 2, (first - last) / 2, index, size_ns, (calmer + wilder) / 2)
 
 
 def _moves_each_symbol(symbols: Array, has_moved: Array, cut: int) -> bool:
@@ -132,7 +138,9 @@ def _lasting(step: Step, levels: Levels, lines: Sequence[Line], start: int, stop
     early = np.arange(max(before.start, start), min(before.stop, step.bin))[-_SIZING_BINS:]
     late = np.arange(max(after.start, step.bin), min(after.stop, stop))[:_SIZING_BINS]
     size_ns = step.size_ns + level(after, late) - level(before, early)
-    if not 0.6 < size_ns / step.size_ns < 1.6 or abs(size_ns) < _LEAST_JITTERS * step.jitter_ns:
+    # A drift that starts between two events has opened a gap by the second, with no step.
+    least_ns = _LEAST_JITTERS * step.jitter_ns + abs(after.slope - before.slope) * step.doubt
+    if not 0.6 < size_ns / step.size_ns < 1.6 or abs(size_ns) < least_ns:
         return None
     return replace(step, size_ns=size_ns) if late[0] - early[-1] <= _LEAST_BINS else step
 
