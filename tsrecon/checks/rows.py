@@ -19,6 +19,7 @@ CODES = {
     "assumed_utc": "Records with no UTC offset, which were read as UTC.",
     "unit_change": "A file whose numeric stamps change unit.",
     "rounded_stamps": "Digits below the nanosecond that a layout may round.",
+    "spreadsheet_cut": "Long numbers that a spreadsheet has cut to 15 digits.",
     "guessed": "A choice of column that the file left open.",
 }
 LISTED_ROWS = 100
@@ -92,6 +93,12 @@ def _assumptions(tape: Tape) -> Iterator[Finding]:
             )
             count = int(each.kinds[list(units[1:])].sum())
             yield note("unit_change", vendors=(vendor,), count=count, message=message, evidence={"units": names})
+        for column in each.plan.cut_columns:
+            message = (
+                f"{name} holds {column} as numbers, which a spreadsheet cuts to about 15 digits. Later digits are "
+                "lost: use the vendor's own file, or store the column as text."
+            )
+            yield note("spreadsheet_cut", count=each.ticks, message=message, evidence={"column": column})
         for guess in each.plan.guesses:
             guessed.setdefault((each.vendors, guess), []).append(name)
     for (vendors, guess), files in guessed.items():
