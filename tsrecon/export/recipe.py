@@ -9,6 +9,8 @@ import tomli_w
 
 from tsrecon.engine.workers import Progress
 from tsrecon.errors import TsreconError
+from tsrecon.feeds.layout import GENERIC
+from tsrecon.feeds.recipes import recipes
 from tsrecon.feeds.sources import Source
 from tsrecon.report import TimestampReconciliationReport, reconcile
 from tsrecon.settings import Settings
@@ -16,39 +18,45 @@ from tsrecon.settings import Settings
 
 @dataclass(frozen=True)
 class Ingredient:
-    """One input as it was given. `vendor` is None unless the user named it. Frames and records have no hash."""
+    """One input, with the fields of its `Source`. Frames and records have no size or hash."""
 
     name: str
     vendor: str | None
+    facts: Mapping[str, str]
+    layouts: Mapping[str, str]
     size: int | None
     sha256: str | None
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`settings` name no file: tables are inline, and `layouts` has the text of each input's layout, by its name."""
+    """It names no file: the tables and layouts that the settings use are held inline."""
 
     sources: tuple[Ingredient, ...]
     settings: Mapping[str, Any]
-    layouts: Mapping[str, str]
 
     @classmethod
     def of(cls, report: TimestampReconciliationReport) -> "Recipe":
-        sources = tuple(Ingredient(each.name, each.vendor, each.size, each.sha256) for each in sources_of(report))
-        return cls(sources, report.settings.to_options(), {})
-
-    def pinned_settings(self) -> dict[str, Any]:
-        """The settings, with each input held to the layout that it had."""
-        feeds = dict(self.settings.get("feeds", {}))
-        feeds |= {name: {**feeds.get(name, {}), "layout": text} for name, text in self.layouts.items()}
-        return {**self.settings, "feeds": feeds}
+        plans = [each.plan for each in report.run.tape.inputs]
+        sources = zip(recipes(plans), sources_of(report), strict=True)
+        texts = {
+            report.settings.for_feed(plan.vendor, plan.table.source.name).layout: plan.layout_text for plan in plans
+        }
+        settings = report.settings.to_options()
+        for told in (settings, *settings.get("feeds", {}).values()):
+            if "layout" in told:
+                told["layout"] = texts.get(told["layout"]) or GENERIC
+        return cls(tuple(Ingredient(**read, size=each.size, sha256=each.sha256) for read, each in sources), settings)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_dict(cls, facts: Mapping[str, Any]) -> "Recipe":
-        return cls(tuple(Ingredient(**each) for each in facts["sources"]), facts["settings"], facts["layouts"])
+        return cls(tuple(Ingredient(**each) for each in facts["sources"]), facts["settings"])
+
+    def settings_toml(self) -> str:
+        return tomli_w.dumps(self.settings)
 
 
 def sources_of(report: TimestampReconciliationReport) -> list[Source]:
@@ -60,13 +68,15 @@ def recompute(
     recipe: Recipe, contents: Mapping[str, Path | bytes], progress: Progress | None = None
 ) -> TimestampReconciliationReport:
     """Audit again. `contents` has each input by its SHA-256, whatever its file is now called."""
+    # Read as an uploaded settings file is, so that a stranger's recipe cannot name a file on this machine.
+    settings = Settings.from_toml(recipe.settings_toml(), "The recorded settings")
     sources = []
     for each in recipe.sources:
         if each.sha256 is None:
             raise TsreconError(f"{each.name} was a frame or records and not a file, so it cannot be read again.")
         if each.sha256 not in contents:
             raise TsreconError(f"{each.name} is missing. Give the file whose SHA-256 is {each.sha256}.")
-        sources.append(Source(each.name, contents[each.sha256], each.vendor))
-    # Read as an uploaded settings file is, so that a stranger's recipe cannot name a file on this machine.
-    settings = Settings.from_toml(tomli_w.dumps(recipe.pinned_settings()), "The recorded settings")
+        if any(text != GENERIC and "\n" not in text for text in each.layouts.values()):
+            raise TsreconError(f"The recorded layout of {each.name} names a file, and should hold the layout itself.")
+        sources.append(Source(each.name, contents[each.sha256], each.vendor, each.facts, each.layouts))
     return reconcile(sources, settings=settings, progress=progress)

@@ -50,7 +50,7 @@ def is_numeric(table: Table, column: int) -> bool:
 
 def _is_quantity(text: str) -> bool:
     amount, _, unit = text.lstrip("+−-±").removesuffix("%").partition(" ")
-    return amount.replace(",", "").replace(".", "").isdigit() and len(unit) <= 3
+    return amount.replace(",", "").replace(".", "", 1).isdigit() and len(unit) <= 3
 
 
 def _cut(figure: Figure) -> Figure:

@@ -1,9 +1,10 @@
 """The first page, which someone who has never handled market data can read alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tsrecon.checks.outcome import Severity
+from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.export.signoff import SIGNED, Entry, SignOff
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.report.verdict import LIMITS
@@ -23,7 +24,7 @@ _TERMS = (
 )
 _MOST_VENDORS = 6
 # What is left of the page for findings, in lines of about this many characters.
-_FINDING_LINES, _LINE = 14, 95
+_FINDING_LINES, _LINE = 17, 88
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,7 @@ def front_page(report: TimestampReconciliationReport, signoff: SignOff) -> Front
         Check(_QUESTIONS[topic], check.status.replace("_", " "), check.detail[:1].upper() + check.detail[1:])
         for topic, check in report.checks.items()
     ]
-    findings: list[tuple[str, str]] = []
-    lines = 0.0
-    for finding in report.findings:
-        lines += 1.4 + len(finding.message) // _LINE
-        if lines > _FINDING_LINES and findings:
-            break
-        findings.append((str(finding.severity), finding.message))
+    findings = [(str(finding.severity), finding.message) for finding in _main_findings(report.findings)]
     left = len(report.findings) - len(findings)
     more = f"The section “Findings” lists these and {left:,} more." if left else ""
     return Front(
@@ -70,6 +65,24 @@ def front_page(report: TimestampReconciliationReport, signoff: SignOff) -> Front
         more if findings else "The checks that ran gave no findings.",
         signoff.status, review_lines(signoff), _TERMS, LIMITS, signoff.result_hash,
     )  # fmt: skip
+
+
+def _main_findings(findings: Sequence[Finding]) -> list[Finding]:
+    """As many as fit, in their own order. One fault that shows in every pair must not crowd out the others."""
+    seen = Counter[str]()
+    ranks = []
+    for position, finding in enumerate(findings):
+        ranks.append((seen[finding.code], finding.severity is Severity.NOTE, position))
+        seen[finding.code] += 1
+    ranks.sort(key=lambda rank: (rank[0] > 0, rank[1], rank))
+    chosen: list[int] = []
+    lines = 0.0
+    for *_, position in ranks:
+        lines += 1.4 + len(findings[position].message) // _LINE
+        if lines > _FINDING_LINES and chosen:
+            break
+        chosen.append(position)
+    return [findings[position] for position in sorted(chosen)]
 
 
 def review_lines(signoff: SignOff) -> list[str]:

@@ -40,7 +40,7 @@ def findings(report: TimestampReconciliationReport) -> Section:
         (number, finding.severity.capitalize(), finding.message, finding.count, finding.total, finding.code)
         for number, finding in enumerate(report.findings, 1)
     ]
-    columns = ("No.", "Kind", "Finding", "Affected", "Out of", "Code")
+    columns = ("No.", "Kind", "Finding", "Affected", "Total", "Code")
     table = Table("All findings, gravest first", columns, rows, "The evidence pack lists the rows behind them.")
     answer = f"{counted(problems, 'problem')} and {counted(len(rows) - problems, 'note')}."
     return Section("findings", "Findings", f"{answer} Only a problem makes the verdict fail.", [table] if rows else [])

@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, cast
 
-import tomli_w
-
 from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
 from tsrecon.export import pack
@@ -87,7 +85,7 @@ def write_pack(evidence: Evidence, file: BinaryIO, with_inputs: bool) -> None:
             writer.add(f"report.{suffix}", getattr(evidence, suffix))
         writer.add(pack.RESULT, evidence.json)
         writer.add(pack.RECIPE, _json(recipe.to_dict()))
-        writer.add("settings.toml", tomli_w.dumps(recipe.pinned_settings(), multiline_strings=True).encode())
+        writer.add("settings.toml", recipe.settings_toml().encode())
         writer.add(pack.VERSIONS, _json(versions()))
         writer.add(pack.SIGNOFF, _json(evidence.signoff.to_dict()))
         _add_exceptions(writer, evidence)

@@ -57,7 +57,7 @@
   heading(level: 1, content.title)
   block(sticky: content.figures.len() > 0, content.answer)
   for each in content.figures {
-    let is-short = "svg" in each or each.parts.map(rows => rows.cells.len() / rows.heads.len()).sum(default: 0) <= 6
+    let is-short = "svg" in each or each.parts.map(rows => rows.cells.len() / rows.heads.len()).sum(default: 0) <= 16 and each.parts.all(rows => rows.cells.map(str.len).sum() < 2500)
     block(breakable: not is-short, above: 15pt, {
       heading(level: 2, outlined: false, each.title)
       if "svg" in each {

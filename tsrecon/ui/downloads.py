@@ -1,0 +1,97 @@
+"""Download buttons. Each file is made only when its button is clicked."""
+
+import io
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from tsrecon.export.evidence import Evidence
+from tsrecon.export.fingerprint import digest
+from tsrecon.export.recipe import sources_of
+from tsrecon.export.reports import report_bytes
+from tsrecon.export.signoff import SignOff
+from tsrecon.export.tables import write_csv, write_parquet
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui.text import heading, note
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# A download is held in the server's memory. Larger ones are for the command line, which writes as it goes.
+_MOST_INPUT_BYTES = 2**30
+_MOST_TICKS = {".csv": 5_000_000, ".parquet": 20_000_000}
+_REPORTS = {
+    ".pdf": ("PDF", "application/pdf", "For compliance and the archive. Its first page can be read alone."),
+    ".html": ("HTML", "text/html", "One file that opens offline. Charts show their values under the pointer."),
+    ".xlsx": (
+        "Excel",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "The figures and the rows behind each finding, to sort and filter.",
+    ),
+    ".json": ("JSON", "application/json", "Every figure and finding, exactly, for other programs to read."),
+}
+_TABLES = {".csv": ("CSV", "text/csv", write_csv), ".parquet": ("Parquet", "application/octet-stream", write_parquet)}
+
+
+def draw_downloads(report: TimestampReconciliationReport, signoff: SignOff | None = None) -> None:
+    """The report in each format, and the evidence pack."""
+    stem = _stem(report, signoff)
+    for column, (suffix, (title, mime, use)) in zip(st.columns(4, border=True), _REPORTS.items(), strict=True):
+        with column:
+            make = partial(report_bytes, report, suffix, signoff=signoff)
+            _button(f"Download {title}", make, f"report-{stem}{suffix}", mime, width="stretch")
+            note(use)
+    with st.container(border=True):
+        heading("Evidence pack", 2)
+        note(
+            "For an auditor: all four formats, every exception row, the settings, the versions and the review trail, "
+            "with a manifest of hashes. With the input files, the result can be computed again."
+        )
+        sizes = [source.size for source in sources_of(report)]
+        can_hold = None not in sizes and sum(filter(None, sizes)) <= _MOST_INPUT_BYTES
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            slot = st.container(width="content")
+            with_inputs = st.checkbox("Include the input files", disabled=not can_hold) and can_hold
+        with slot:
+            make = partial(report_bytes, report, ".zip", signoff=signoff, with_inputs=with_inputs)
+            name = f"evidence{'-with-inputs' if with_inputs else ''}-{stem}.zip"
+            _button("Download evidence pack", make, name, "application/zip", type="primary")
+        if not can_hold:
+            note("These inputs are too large to download. Use tsrecon audit with --report PACK.zip --with-inputs.")
+
+
+def draw_table_downloads(
+    report: TimestampReconciliationReport, noun: str, frames: Callable[[], Iterable["pl.DataFrame"]], option: str
+) -> None:
+    """A table with a row for each tick. `option` is the command line's way to write it."""
+
+    def make(write: Callable[[Iterable["pl.DataFrame"], io.BytesIO], None]) -> bytes:
+        file = io.BytesIO()
+        write(frames(), file)
+        return file.getvalue()
+
+    stem, ticks = _stem(report, None), report.run.tape.ticks
+    with st.container(horizontal=True):
+        for suffix, (title, mime, write) in _TABLES.items():
+            name = f"{noun.replace(' ', '-')}-{stem}{suffix}"
+            _button(
+                f"{noun.capitalize()} as {title}",
+                partial(make, write),
+                name,
+                mime,
+                disabled=ticks > _MOST_TICKS[suffix],
+            )
+    if ticks > min(_MOST_TICKS.values()):
+        note(f"For a table of any size, use tsrecon audit with {option} FILE.")
+
+
+def _stem(report: TimestampReconciliationReport, signoff: SignOff | None) -> str:
+    """Streamlit tells large downloads apart by name and a few samples only, so the name covers all that shapes one."""
+    evidence = Evidence(report, signoff)
+    return f"{evidence.result_hash[:12]}-{digest([evidence.result, evidence.signoff.head])[:12]}"
+
+
+def _button(label: str, make: Callable[[], bytes], name: str, mime: str, **style: object) -> None:
+    st.download_button(label, make, name, mime, on_click="ignore", icon=":material/download:", **style)  # type: ignore[arg-type]
