@@ -1,26 +1,33 @@
 """How fine are each vendor's stamps really, and is that fine enough?"""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from tsrecon.checks.outcome import Finding, Outcome, Severity
-from tsrecon.checks.precision.delivered import Delivered, delivered_precision
+from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
+from tsrecon.checks.precision.places import place_of
+from tsrecon.checks.precision.stretches import COARSE_TO_FINE, FLOAT, KIND_NAMES, KINDS, NOT_COARSE, TIER_OF_KIND
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
 from tsrecon.settings import Settings
 from tsrecon.settings.requirement import Requirement
-from tsrecon.stamps.text import counted, format_duration, format_share
-from tsrecon.stamps.tiers import TIER_STEPS_NS, TIERS
+from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
+from tsrecon.stamps.tiers import TIERS
 
 CODES = {
     "precision_shortfall": "Ticks whose delivered precision is coarser than required.",
     "padded_precision": "Stamps written with more digits than they use.",
     "float_damage": "Stamps that went through a 64-bit float, whose last digits are not a measurement.",
+    "precision_change": "A feed whose delivered precision changes over time.",
 }
-_IS_PADDED = np.tri(4, k=-1, dtype=bool)
+_IS_PADDED = np.tri(4, KINDS, k=-1, dtype=bool)
+
+
+def of_kind(kind: int) -> Array:
+    """The mask, by written tier and kind, that `Delivered.kind_listing` takes."""
+    return np.tile(np.arange(KINDS) == kind, (4, 1))
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -40,8 +47,8 @@ def check(run: Run, settings: Settings) -> Outcome:
             "precision_violation_count": violations,
         }
         if requirement and violations:
-            findings.append(_shortfall(delivered, code, requirement, violations))
-        findings += _coarser_than_written(delivered, code)
+            findings.append(_shortfall(run, code, requirement, violations))
+        findings += run.once(_diagnoses, code)
     total = sum(feed["precision_violation_count"] for feed in feeds.values())  # type: ignore[misc]
     return Outcome(
         findings,
@@ -56,38 +63,61 @@ def _by_tier(counts: Array) -> dict[str, int]:
     return {str(tier): count for tier, count in zip(TIERS, counts.tolist(), strict=True) if count}
 
 
-def _shortfall(delivered: Delivered, code: int, requirement: Requirement, count: int) -> Finding:
-    vendor, ticks = delivered.tape.vendors[code], delivered.ticks[code]
+def _shortfall(run: Run, code: int, requirement: Requirement, count: int) -> Finding:
+    delivered = run.once(delivered_precision)
+    vendor, ticks = delivered.tape.vendors[code], delivered.ticks_by_kind[code].sum(axis=0)
     short, total = delivered.falls_short(code, requirement), int(ticks.sum())
-    step_ns = max(TIER_STEPS_NS[int(np.argmax(ticks.sum(axis=0) * short))], delivered.grids[code].step_ns or 1)
+    kind = int(np.argmax(ticks * short[TIER_OF_KIND]))
+    step_ns = delivered.kind_step_ns(code, kind)
+    where = run.once(place_of, code, kind).in_words if ticks[kind] == count else ""
     return Finding(
         "precision_shortfall", Severity.PROBLEM, "precision", (vendor,), count, total,
         f"{vendor}'s observed step of {format_duration(step_ns)} is coarser than {requirement.in_words}, "
-        f"on {count:,} of {counted(total, 'tick')} ({format_share(count, total)}).",
+        f"on {count:,} of {counted(total, 'tick')} ({format_share(count, total)}){where}.",
         {"grid_ns": step_ns, "required": str(requirement), "required_ns": requirement.step_ns},
         partial(delivered.listing, code, np.tile(short, (4, 1))),
     )  # fmt: skip
 
 
-def _coarser_than_written(delivered: Delivered, code: int) -> Iterator[Finding]:
-    vendor, ticks, grid = delivered.tape.vendors[code], delivered.ticks[code], delivered.grids[code]
-    total, padded = int(ticks.sum()), _IS_PADDED.copy()
-    note = partial(Finding, severity=Severity.NOTE, topic="precision", vendors=(vendor,), total=total)
-    if grid.float_step_ns:
-        padded[3, 2] = False
+def _diagnoses(run: Run, code: int) -> list[Finding]:
+    delivered = run.once(delivered_precision)
+    vendor, ticks = delivered.tape.vendors[code], delivered.ticks_by_kind[code]
+    total, findings = int(ticks.sum()), []
+
+    def note(name: str, wanted: Array, message: str, kind: int, **evidence: object) -> None:
+        evidence = {
+            "grid_ns": delivered.kind_step_ns(code, kind),
+            **evidence,
+            **run.once(place_of, code, kind).evidence,
+        }
+        count, rows = int(ticks[wanted].sum()), partial(delivered.kind_listing, code, wanted)
+        findings.append(Finding(name, Severity.NOTE, "precision", (vendor,), count, total, message, evidence, rows))
+
+    def extent(wanted: Array, kind: int) -> str:
+        count, where = ticks[wanted].sum(), run.once(place_of, code, kind).in_words
+        return f"{'all' if count == total else f'{count:,} of'} {counted(total, 'tick')}{where}"
+
+    if ticks[:, FLOAT].any():
         message = (
-            f"{vendor}'s stamps went through a 64-bit float: they move in steps of about {grid.float_step_ns} ns, "
-            "so their digits below the microsecond are not a measurement."
+            f"{vendor}'s stamps went through a 64-bit float on {extent(of_kind(FLOAT), FLOAT)}: they move in steps of "
+            f"about {delivered.float_steps_ns[code]} ns, so their digits below the microsecond are not a measurement."
         )
-        rows = partial(delivered.listing, code, np.ones((4, 4), bool))
-        yield note("float_damage", count=total, message=message, evidence={"grid_ns": grid.float_step_ns}, rows=rows)
-    if count := int(ticks[padded].sum()):
-        written, real = divmod(int(np.argmax(ticks * padded)), 4)
-        step_ns = max(TIER_STEPS_NS[real], grid.step_ns or 1)
-        message = (
-            f"{vendor} writes {TIERS[written].lower()} but delivers {TIERS[real].lower()} on "
-            f"{'all' if count == total else f'{count:,} of'} {counted(total, 'tick')}: "
-            f"the last {3 * (written - real)} digits are always zero."
-        )
-        rows = partial(delivered.listing, code, padded)
-        yield note("padded_precision", count=count, message=message, evidence={"grid_ns": step_ns}, rows=rows)
+        note("float_damage", of_kind(FLOAT), message, FLOAT)
+    for kind in range(NOT_COARSE):
+        if ticks[padded := _IS_PADDED & of_kind(kind)].any():
+            written = int(np.argmax((ticks * padded)[:, kind]))
+            message = (
+                f"{vendor} writes {KIND_NAMES[written]} but delivers {KIND_NAMES[kind]} on {extent(padded, kind)}: "
+                f"their last {3 * (written - kind)} digits are zero."
+            )
+            note("padded_precision", padded, message, kind)
+    present = [kind for kind in COARSE_TO_FINE if ticks[:, kind].any()]
+    for kind in present[:-1]:
+        if (place := run.once(place_of, code, kind)).change_ns is not None:
+            finer = max(present[present.index(kind) + 1 :], key=lambda other: ticks[:, other].sum())
+            message = (
+                f"{vendor}'s precision changes at {format_instant(place.change_ns)}: it delivers {KIND_NAMES[kind]}"
+                f"{place.in_words}, and otherwise {KIND_NAMES[finer]}."
+            )
+            note("precision_change", of_kind(kind), message, kind, at=format_instant(place.change_ns))
+    return findings

@@ -1,80 +1,154 @@
 """The tier that each tick's stamp really supports. Tiers are codes: 0 for seconds to 3 for nanoseconds."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import exp, factorial, gcd, sqrt
 
 import numpy as np
 
-from tsrecon.checks.precision.grid import CONFIRMING_STAMPS, Grid, measure_grids
-from tsrecon.checks.precision.stretches import NOT_COARSE, Stretches, coarsest_tier, find_stretches
+from tsrecon.checks.precision.grid import (
+    CHANGES,
+    CONFIRMING_STAMPS,
+    DIVISOR,
+    GRID_STAMPS,
+    TICKS,
+    Grid,
+    measure_grids,
+    survey,
+)
+from tsrecon.checks.precision.stretches import (
+    FLOAT,
+    KINDS,
+    NOT_COARSE,
+    TIER_OF_KIND,
+    Stretches,
+    coarsest_tier,
+    find_stretches,
+)
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Held
+from tsrecon.engine.workers import in_order
 from tsrecon.feeds.rows import Batch, Listing, tick_listing
 from tsrecon.feeds.tape import Block, Tape
 from tsrecon.settings.requirement import Requirement
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 
-_MICROSECONDS = 2
 _PLAUSIBLE = 1e-4
 
 
 @dataclass(frozen=True)
 class Delivered:
-    """`usual[vendor, written]` is the tier delivered outside stretches. `ticks` is by (vendor, written, delivered)."""
+    """A tick's *kind* is its delivered tier, or FLOAT. `marks` has its stretch's kind, for blocks with a stretch.
+
+    `kind_of[vendor, written, mark]` gives the kind, and `facts` there is as `survey` gives it. `float_steps_ns` is by
+    vendor, and 0 for one with no float damage.
+    """
 
     tape: Tape
     grids: list[Grid]
     stretches: Stretches
-    usual: Array
-    ticks: Array
+    marks: Mapping[Block, Held]
+    kind_of: Array
+    facts: Array
+    float_steps_ns: list[int]
+
+    @cached_property
+    def ticks(self) -> Array:
+        """By (vendor, written tier, delivered tier)."""
+        return self.ticks_by_kind @ np.eye(4, dtype=np.int64)[TIER_OF_KIND]
+
+    @cached_property
+    def ticks_by_kind(self) -> Array:
+        """By (vendor, written tier, kind)."""
+        return (np.eye(KINDS, dtype=np.int64)[self.kind_of] * self.facts[..., TICKS, None]).sum(axis=2)
+
+    def kinds(self, block: Block) -> Array:
+        marks = self.marks[block].read() if block in self.marks else NOT_COARSE
+        cells = self.tape.lanes.vendor.codes[block.lanes.read()] * (4 * KINDS) + (block.tiers.read() * KINDS + marks)
+        return self.kind_of.ravel()[cells]
 
     def tiers(self, block: Block) -> Array:
-        vendors = self.tape.lanes.vendor.codes[block.lanes.read()]
-        return np.minimum(self.usual[vendors, block.tiers.read()], self.stretches.tiers(block))
+        return TIER_OF_KIND[self.kinds(block)]
+
+    def kind_step_ns(self, vendor: int, kind: int) -> int:
+        """The step that the vendor's ticks of one kind move in, or their tier's where they are too few to show it."""
+        if kind == FLOAT:
+            return self.float_steps_ns[vendor]
+        facts = self.facts[vendor][self.kind_of[vendor] == kind]
+        is_measured = self.grids[vendor].step_ns and facts[:, CHANGES].sum() >= GRID_STAMPS
+        own_ns = gcd(*facts[:, DIVISOR].tolist()) if is_measured else 1
+        return max(TIER_STEPS_NS[kind], own_ns, self.grids[vendor].step_ns or 1)
+
+    def tier_step_ns(self, vendor: int, tier: int) -> int:
+        """The coarsest step among the vendor's ticks of one delivered tier."""
+        kinds = np.flatnonzero((tier == TIER_OF_KIND) & (self.ticks_by_kind[vendor].sum(axis=0) > 0)).tolist()
+        return max(self.kind_step_ns(vendor, kind) for kind in kinds or [tier])
 
     def falls_short(self, vendor: int, requirement: Requirement | None) -> Array:
         """For each delivered tier, whether the vendor's ticks in it are coarser than required."""
         if requirement is None:
             return np.zeros(4, bool)
-        grid_ns = 1 if requirement.is_tier else self.grids[vendor].step_ns or 1
-        return np.array([max(step_ns, grid_ns) > requirement.step_ns for step_ns in TIER_STEPS_NS])
+        steps_ns = TIER_STEPS_NS if requirement.is_tier else [self.tier_step_ns(vendor, tier) for tier in range(4)]
+        return np.array(steps_ns) > requirement.step_ns
 
     def step_ns(self, vendor: int) -> int:
         """The grid, or where that is not measured, the step of the finest tier delivered."""
         delivered = np.flatnonzero(self.ticks[vendor].sum(axis=0))
         return self.grids[vendor].step_ns or TIER_STEPS_NS[delivered[-1] if len(delivered) else -1]
 
+    def blocks_of(self, vendor: int) -> list[Block]:
+        return [block for each in self.tape.inputs_of(self.tape.vendors[vendor]) for block in each.blocks if len(block)]
+
     def listing(self, vendor: int, wanted: Array) -> Listing:
         """The vendor's ticks for which `wanted[written, delivered]` holds."""
-        tape = self.tape
+        return self.kind_listing(vendor, wanted[:, TIER_OF_KIND])
+
+    def kind_listing(self, vendor: int, wanted: Array, test: Callable[[Block], Array] | None = None) -> Listing:
+        """The vendor's ticks for which `wanted[written, kind]` holds, and that pass any test."""
 
         def batches() -> Iterator[Batch]:
-            lanes = tape.lanes_of(tape.vendors[vendor])
-            for block in (block for each in tape.inputs_of(tape.vendors[vendor]) for block in each.blocks):
-                keep = lanes[block.lanes.read()] & wanted[block.tiers.read(), self.tiers(block)]
-                yield {"ref": np.flatnonzero(keep) + block.start}
+            lanes = self.tape.lanes_of(self.tape.vendors[vendor])
+            for block in self.blocks_of(vendor):
+                keep = lanes[block.lanes.read()] & wanted[block.tiers.read(), self.kinds(block)]
+                yield {"ref": np.flatnonzero(keep if test is None else keep & test(block)) + block.start}
 
-        return tick_listing(tape, int(self.ticks[vendor][wanted].sum()), batches)
+        count = sum(len(batch["ref"]) for batch in batches()) if test else self.ticks_by_kind[vendor][wanted].sum()
+        return tick_listing(self.tape, int(count), batches)
 
 
 def delivered_precision(run: Run) -> Delivered:
     tape = run.tape
     grids = measure_grids(tape)
     stretches = find_stretches(tape, [grid.divisor_ns if grid.distinct >= CONFIRMING_STAMPS else 0 for grid in grids])
-    in_stretch = np.zeros((len(grids), 4, 4), np.int64)
-    for block in tape.blocks if len(stretches.runs) else ():
-        tiers = stretches.tiers(block)
-        rows = np.flatnonzero(tiers != NOT_COARSE)
-        vendors = tape.lanes.vendor.codes[block.lanes.read()[rows]]
-        cells = vendors * 16 + block.tiers.read()[rows] * 4 + tiers[rows]
-        in_stretch += np.bincount(cells, minlength=in_stretch.size).reshape(in_stretch.shape)
-    in_stretch[:, :, NOT_COARSE] = np.array([grid.ticks for grid in grids]) - in_stretch.sum(axis=2)
-    usual = np.array([_usual_tiers(grid, rest) for grid, rest in zip(grids, in_stretch[:, :, NOT_COARSE], strict=True)])
-    ticks = np.zeros_like(in_stretch)
-    for (vendor, written, stretch), count in np.ndenumerate(in_stretch):
-        ticks[vendor, written, min(usual[vendor, written], stretch)] += count
-    return Delivered(tape, grids, stretches, usual.astype(np.uint8), ticks)
+    facts = np.zeros((len(grids), 4, KINDS, 4), np.int64)
+    for code, grid in enumerate(grids):
+        facts[code, :, NOT_COARSE, :3] = np.column_stack([grid.ticks, grid.changes, grid.divisors])
+    marks = {}
+    if len(stretches.runs):
+        vendors = np.unique(tape.lanes.vendor.codes[tape.take("lanes", stretches.runs[:, 2])])
+        names = {tape.vendors[code] for code in vendors}
+        blocks = [block for block in tape.blocks if names.intersection(tape.inputs[block.input].vendors)]
+        marks = dict(zip(blocks, map(tape.spool.put, in_order(stretches.kinds, blocks)), strict=True))
+        found = survey(
+            blocks, tape.lanes.vendor.codes, 4 * KINDS, lambda it: it.tiers.read() * KINDS + marks[it].read()
+        )
+        facts[vendors] = found.reshape(facts.shape)[vendors]
+    usual = np.array(
+        [_usual_tiers(grid, rest) for grid, rest in zip(grids, facts[..., NOT_COARSE, TICKS], strict=True)]
+    )
+    kind_of = np.minimum(usual[:, :, None], np.arange(KINDS)).astype(np.uint8)
+    kind_of[:, :, FLOAT] = np.where(usual >= TIER_OF_KIND[FLOAT], FLOAT, usual)
+    floats = stretches.runs[stretches.runs[:, 1] == FLOAT]
+    floats = floats[np.argsort(floats[:, 3] - floats[:, 2], kind="stable")]
+    float_steps_ns = np.zeros(len(grids), np.int64)
+    float_steps_ns[tape.lanes.vendor.codes[tape.take("lanes", floats[:, 2])]] = floats[:, 4]
+    delivered = Delivered(tape, grids, stretches, marks, kind_of, facts, float_steps_ns.tolist())
+    for code, ticks in enumerate(delivered.ticks_by_kind.sum(axis=1)):
+        if ticks[FLOAT] > 99 * ticks[NOT_COARSE]:
+            grids[code] = replace(grids[code], float_step_ns=delivered.float_steps_ns[code])
+    return delivered
 
 
 def _usual_tiers(grid: Grid, outside_stretches: Array) -> list[int]:
@@ -98,7 +172,7 @@ def _usual_tiers(grid: Grid, outside_stretches: Array) -> list[int]:
                 tiers[written] = finer
         if tiers[written] == min(written, finest) and grid.changes[written] >= max(CONFIRMING_STAMPS, 1):
             tiers[written] = min(tiers[written], coarsest_tier(grid.divisors[written]))
-    return [min(tier, _MICROSECONDS) for tier in tiers] if grid.float_step_ns else tiers
+    return tiers
 
 
 def _is_plausible(seen: int, expected: float) -> bool:

@@ -1,0 +1,105 @@
+"""Find runs of stamps that went through a float64, which holds today's instants only in steps of about 250 ns.
+
+Printed digits are never more than half their last place from the float that they came from. An honest stamp is that
+near a float only by chance, so a long enough run of near stamps is damage. Whole microseconds say nothing either way.
+"""
+
+from collections.abc import Iterable, Iterator
+from math import ceil
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.feeds.tape import Input, Tape
+
+FLOAT_UNITS_NS = (1, 10**9, 10**6)
+"""What a float may have counted: nanoseconds, seconds or milliseconds."""
+
+# Evidence is in hundredths of a power of ten: 1200 is what chance gives once in 10^12.
+_IN_A_STRETCH, _IN_A_PROBE, _IN_A_WHOLE_FILE = 1200, 800, 400
+_LEAST_STAMPS = 12
+_LONGEST_SILENCE = 50
+_PROBED_TICKS = 100_000
+_SLACK_NS = np.array([50.5 if n % 100 == 0 else 5.5 if n % 10 == 0 else 1.0 for n in range(1000)])
+_EVIDENCE, _STAMPS, _FIRST, _LAST_TELLING, _LAST, _SILENT, _BEFORE, _DIGITS, _WAS_BROKEN = range(9)
+
+
+def float_steps_ns(ns: Array, unit_ns: int) -> Array:
+    """The gap between neighbouring floats, at each of these instants counted in a unit."""
+    return np.spacing(np.abs((ns // unit_ns).astype(float))) * unit_ns
+
+
+def float_runs(tape: Tape, input: Input, groupings: list[Array]) -> Iterator[Array]:
+    """Rows of (group, first tick, last tick, step in ns). Each grouping gives a group for each lane."""
+    blocks = [block for block in input.blocks if len(block)]
+    stride = min(ceil(tape.ticks / _PROBED_TICKS), ceil(input.ticks / 2_000))
+    probe = [np.concatenate([getattr(block, name).view()[::stride] for block in blocks]) for name in ("ns", "lanes")]
+    for unit_ns in FLOAT_UNITS_NS:
+        evidence = _evidence(probe[0], unit_ns)
+        for groups in groupings:
+            if stride > 1 and not len(_runs([(0, probe[0], probe[1], evidence)], groups, _IN_A_PROBE)):
+                continue
+            pieces = ((block.start, block.ns.read(), block.lanes.read()) for block in blocks)
+            runs = _runs(((*piece, _evidence(piece[1], unit_ns)) for piece in pieces), groups, _IN_A_STRETCH)
+            steps_ns = np.rint(float_steps_ns(tape.take("ns", (runs[:, 3])), unit_ns)).astype(np.int64)
+            yield np.column_stack([runs[:, :3], steps_ns])
+
+
+def _evidence(ns: Array, unit_ns: int) -> Array:
+    """For each stamp: −1 if no float prints so, 0 if it says nothing, or else how seldom chance puts it so near."""
+    digits = (ns % 1000).astype(np.int16)
+    steps = float_steps_ns(ns, unit_ns)
+    part = ns & 4095 if unit_ns == 1 else ns % unit_ns
+    slack = _SLACK_NS[digits]
+    evidence = (100 * np.log10(steps / (2 * slack + 1))).astype(np.int16)
+    evidence[(np.abs(part - np.rint(part / steps) * steps) > slack) | (evidence <= 0)] = -1
+    evidence[digits == 0] = 0
+    return evidence
+
+
+def _runs(pieces: Iterable[tuple[int, Array, Array, Array]], groups: Array, needed: int) -> Array:
+    """Rows of (group, first tick, last tick, last telling tick), from pieces of (start, stamps, lanes, evidence)."""
+    state, found = np.zeros((int(groups.max()) + 1, 9), np.int64), []
+    state[:, _FIRST] = -1
+    for start, ns, lanes, evidence in pieces:
+        runs = np.empty((len(ns), 4), np.int64)
+        found.append(runs[: _find_runs(len(ns), ns, lanes, evidence, groups, state, start, needed, runs)].copy())
+    enough = np.where(state[:, _WAS_BROKEN], needed, _IN_A_WHOLE_FILE)
+    is_open = np.flatnonzero((state[:, _EVIDENCE] >= enough) & (state[:, _STAMPS] >= _LEAST_STAMPS))
+    return np.concatenate([*found, np.column_stack([is_open, state[is_open][:, [_FIRST, _LAST, _LAST_TELLING]]])])
+
+
+@kernel
+def _find_runs(
+    count: int, ns: Array, lanes: Array, evidence: Array, groups: Array, state: Array, start: int, needed: int,
+    runs: Array,
+) -> int:  # fmt: skip
+    """A run ends at a stamp that no float gives, or at its last telling stamp before many whole microseconds."""
+    found = 0
+    for row in range(count):
+        value, weight, group = at(ns, row), at(evidence, row), at(groups, at(lanes, row))
+        if weight == 0:
+            state[group, _SILENT] += 1 if value != state[group, _BEFORE] else 0
+        else:
+            state[group, _SILENT] = 0
+        state[group, _BEFORE] = value
+        if weight < 0 or state[group, _SILENT] >= _LONGEST_SILENCE:
+            if state[group, _EVIDENCE] >= needed and state[group, _STAMPS] >= _LEAST_STAMPS:
+                runs[found, 0], runs[found, 1] = group, state[group, _FIRST]
+                runs[found, 2] = state[group, _LAST] if weight < 0 else state[group, _LAST_TELLING]
+                runs[found, 3] = state[group, _LAST_TELLING]
+                found += 1
+            state[group, _EVIDENCE], state[group, _STAMPS], state[group, _FIRST] = 0, 0, -1
+            state[group, _WAS_BROKEN] = 1
+            continue
+        if state[group, _FIRST] < 0:
+            state[group, _FIRST] = start + row
+        state[group, _LAST] = start + row
+        if weight > 0:
+            state[group, _LAST_TELLING] = start + row
+            # Stamps that end in the same three digits, as on a fixed schedule, are one draw of chance.
+            if value % 1000 != state[group, _DIGITS]:
+                state[group, _EVIDENCE] += weight
+                state[group, _STAMPS] += 1
+            state[group, _DIGITS] = value % 1000
+    return found

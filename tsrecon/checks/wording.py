@@ -1,0 +1,20 @@
+"""Lists and periods, as findings say them."""
+
+from collections.abc import Sequence
+
+from tsrecon.stamps.text import SECOND_NS, format_instant
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """`A`, `A and B`, `A, B, C and 4 more`."""
+    shown = [name[:60] for name in names[:most]] + [f"{len(names) - most:,} more"] * (len(names) > most)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def span_in_words(first_ns: int, last_ns: int) -> str:
+    """`from 14:00:00 to 14:59:59 UTC on 2024-03-01`, with as many digits as its length calls for."""
+    digits = 19 if last_ns - first_ns >= 60 * SECOND_NS else 23 if last_ns - first_ns >= SECOND_NS // 10 else 29
+    (day, start), (last_day, end) = (format_instant(ns)[:digits].split("T") for ns in (first_ns, last_ns))
+    if day != last_day:
+        return f"from {day} {start} to {last_day} {end} UTC"
+    return f"from {start} to {end} UTC on {day}" if start != end else f"at {start} UTC on {day}"
