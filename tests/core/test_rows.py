@@ -104,6 +104,13 @@ def test_one_telling_date_settles_the_order_of_the_others():
         audit({"zone": "UTC"}, a=["time", "03/13/2025 09:00", "13/04/2025 09:00"])
 
 
+def test_a_two_digit_year_that_could_come_first_is_asked_about():
+    with pytest.raises(NotStatedError, match="23-11-14"):
+        audit({"zone": "UTC"}, a=["time", "23-11-14 09:00"])
+    report = audit({"zone": "UTC", "date_order": "day-first"}, a=["time", "23-11-14 09:00"])
+    assert stamps(report) == [ns_of(2014, 11, 23, 9)]
+
+
 def test_a_file_grouped_by_symbol_gains_no_days():
     rows = [f"{time},{symbol}" for symbol in "AB" for time in ("00:00:01", "23:59:59")]
     expected = [ns_of(2025, 3, 11, 0, 0, 1), ns_of(2025, 3, 11, 23, 59, 59)]

@@ -162,15 +162,15 @@ class Settling:
 
     def _apply_zone(self) -> None:
         tally = self._tally()
-        if not self.clock.zone and not self.plan.is_strict:
-            last = self.pieces[-1]
-            kinds = last.kinds()
-            if not (tally[forms.INSTANT] and tally[forms.WALL_CLOCK] == 1 and kinds[-1] == forms.WALL_CLOCK):
-                problem = "has no UTC offset. Give the file's zone with --zone, such as UTC or America/New_York."
-                raise self._ask((forms.WALL_CLOCK,), problem, "zone")
+        last, kinds = self.pieces[-1], self.pieces[-1].kinds()
+        is_lone = tally[forms.INSTANT] and tally[forms.WALL_CLOCK] == 1 and kinds[-1] == forms.WALL_CLOCK
+        if is_lone and self.clock.format_column is None:
             kinds[-1] = forms.LONE_WALL_CLOCK
             last.update(None, kinds)
             return
+        if not self.clock.zone and not self.plan.is_strict:
+            problem = "has no UTC offset. Give the file's zone with --zone, such as UTC or America/New_York."
+            raise self._ask((forms.WALL_CLOCK,), problem, "zone")
         self.assumed_utc = 0 if self.clock.zone else int(tally[forms.WALL_CLOCK])
         zone = find_zone(self.clock.zone or "UTC")
         repeated = []

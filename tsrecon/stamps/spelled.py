@@ -144,6 +144,9 @@ def _read_date(data: Any, i: int, end: int, mode: int) -> tuple[int, int, int]:
         if named < 0 and first != second and min(first, second) <= 12:
             both = max(first, second) <= 12
             remarks = forms.READS_BOTH_WAYS if both else forms.ONLY_DAY_FIRST if first > 12 else forms.ONLY_MONTH_FIRST
+        # 23/11/14 may also put the year first, so it shows no order. Only dates with points never do.
+        if named < 0 and third_width == 2 and second <= 12 and at(data, i - 3) != _POINT:
+            remarks = forms.READS_BOTH_WAYS
     else:
         return 0, forms.UNREADABLE, i
     days, fault = _days(year, month, day)
