@@ -1,0 +1,56 @@
+import streamlit as st
+
+from tsrecon.ui.feeds.auditing import draw_audit_bar
+from tsrecon.ui.feeds.filters import draw_filters
+from tsrecon.ui.feeds.listing import draw_files
+from tsrecon.ui.feeds.profiles import draw_saved_profiles
+from tsrecon.ui.feeds.samples import samples_button
+from tsrecon.ui.feeds.server_folder import draw_server_folder, offered_folder
+from tsrecon.ui.feeds.settings_file import draw_settings_file
+from tsrecon.ui.feeds.uploads import draw_uploader
+from tsrecon.ui.feeds.visit import current_draft
+from tsrecon.ui.state import working
+from tsrecon.ui.text import answer, note
+
+FILES, FOLDER, SERVER = "Upload files", "Upload a folder", "Pick on the server"
+
+st.title("Feeds")
+draft, root = current_draft(), offered_folder()
+
+with st.container():
+    if not draft.sources:
+        answer(
+            "Add the same ticks from two or more vendors, and see which feed is coarse, late or skewed, and why. "
+            "One file alone is checked for precision and order."
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            samples_button()
+            note("Four invented vendors' records of one morning. Three of them have a timing fault to find.")
+
+with st.container(border=True):
+    ways = [FILES, FOLDER, SERVER] if root else [FILES, FOLDER]
+    way = st.segmented_control(
+        "Add files", ways, default=FILES, required=True, key="way in", label_visibility="collapsed"
+    )
+    if root and way == SERVER:
+        draw_server_folder(draft, root)
+    else:
+        draw_uploader(draft, whole_folder=way == FOLDER)
+    if draft.holds_samples:
+        note("Your own files will take the place of the samples.")
+    elif not draft.sources:
+        larger = "pick them on the server" if root else "start with tsrecon dashboard --folder DIR and pick them there"
+        note(f"Uploads are kept only for this visit, unless you save the run. For files over 1 GB, {larger}.")
+
+with st.container():
+    if draft.sources:
+        with working():
+            entries = draft.entries
+        draw_audit_bar(draft, entries)
+        draw_files(draft)
+        with st.expander("Audit only a part: a time range, some symbols or some rows"):
+            draw_filters(draft)
+
+with st.expander("Settings file and saved profiles"):
+    draw_settings_file(draft)
+    draw_saved_profiles()

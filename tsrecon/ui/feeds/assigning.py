@@ -1,0 +1,80 @@
+"""Many files at once: one table of them, with vendors, symbols and dates from a pattern or typed in."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from tsrecon.errors import SettingError
+from tsrecon.feeds.filenames import read_name
+from tsrecon.feeds.sources import assign
+from tsrecon.settings.feed import FeedSettings
+from tsrecon.stamps.text import counted
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.feeds.visit import attempt, show_refusal
+
+_PATTERN, _EDITS = "name pattern", "edits of the file table"
+_ABOUT = (
+    "Write what the names share, with `{vendor}`, `{symbol}` and `{date}` where they differ and `*` for anything. "
+    "A symbol or a date is used only where the file itself has none."
+)
+
+
+def draw_assigning(draft: Draft) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input(
+            "Read vendor, symbol and date from the names", key=_PATTERN, placeholder="{vendor}_{symbol}_{date}",
+            help=_ABOUT,
+        )  # fmt: skip
+        st.button("Assign", on_click=attempt, args=(_PATTERN, lambda: _assign(draft)))
+    show_refusal(_PATTERN)
+    entries = draft.entries
+    key = f"{_EDITS} {st.session_state.get(_EDITS, 0)}"
+    st.data_editor(
+        pd.DataFrame(map(_row, entries), dtype="str"), key=key, hide_index=True, alt="Files and their vendors",
+        disabled=["File", "Status", "Clock", "Event key"], height="content" if len(entries) < 9 else 320,
+        on_change=attempt, args=(_EDITS, lambda: _edit(draft, entries, key)),
+    )  # fmt: skip
+    show_refusal(_EDITS)
+    st.caption("Vendor, symbol and date can be typed, pasted or dragged down in the table.")
+
+
+def _row(entry: Entry) -> dict[str, str]:
+    plan, facts = entry.plan, entry.source.facts
+    return {
+        "File": entry.source.name,
+        "Status": entry.status,
+        "Vendor": entry.vendor,
+        "Symbol": (plan.symbol if plan else facts.get("symbol")) or "",
+        "Date": (plan.clock.date if plan else facts.get("date")) or "",
+        "Clock": entry.clock or "",
+        "Event key": " + ".join(plan.table.columns[column] for column in plan.key) if plan else "",
+    }
+
+
+def _assign(draft: Draft) -> None:
+    pattern = st.session_state[_PATTERN].strip()
+    tails = ("/".join(source.name.split("/")[-1 - pattern.count("/") :]) for source in draft.sources)
+    fitting = sum(bool(read_name(pattern, tail)) for tail in tails)
+    if not fitting:
+        example = draft.sources[0].name
+        raise SettingError(f"The pattern reads nothing from any name. Write it after a name such as {example}.")
+    draft.reassign(dict(zip(draft.sources, assign(draft.sources, pattern), strict=True)))
+    st.toast(f"The pattern fits {fitting:,} of {counted(len(draft.sources), 'file')}.")
+
+
+def _edit(draft: Draft, entries: list[Entry], key: str) -> None:
+    st.session_state[_EDITS] = st.session_state.get(_EDITS, 0) + 1
+    changes = {}
+    for position, edits in st.session_state[key]["edited_rows"].items():
+        source = entries[int(position)].source
+        typed = {column.lower(): (text or "").strip() or None for column, text in edits.items()}
+        checked = FeedSettings().updated(typed)
+        facts = {**source.facts, **{name: getattr(checked, name) for name in ("symbol", "date") if name in typed}}
+        changes[source] = replace(
+            source,
+            vendor=typed.get("vendor", source.vendor),
+            facts={name: fact for name, fact in facts.items() if fact},
+        )
+    draft.reassign(changes)

@@ -1,0 +1,80 @@
+"""Say whether the files are ready, and audit them."""
+
+import streamlit as st
+
+from tsrecon.errors import FeedError, TsreconError
+from tsrecon.stamps.text import counted
+from tsrecon.ui import state
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.fields import CAPTURES
+from tsrecon.ui.feeds.filters import filters_in_words
+from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.text import answer, escape_markdown, note, show_error
+
+_MOST_NAMED = 5
+
+
+def draw_audit_bar(draft: Draft, entries: list[Entry]) -> None:
+    ready = [entry for entry in entries if entry.is_ready]
+    is_whole = len(ready) == len(entries)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        answer(_readiness(entries, ready))
+        label = "Audit" if is_whole or not ready else f"Audit only the {counted(len(ready), 'ready file')}"
+        is_asked = st.button(label, "audit", type="primary" if is_whole else "secondary", disabled=not ready)
+        st.button("Start over", on_click=_start_over, args=(draft,), help="Remove every file and every choice.")
+    if filters := filters_in_words(draft):
+        note(f"Only a part is audited: {filters}.")
+    if unused := draft.unused_names():
+        st.warning(escape_markdown(f"The settings for {_some(unused)} fit no vendor or file here, and are not used."))
+    if unlike := _unlike_clocks(ready):
+        st.info(escape_markdown(unlike))
+    if is_asked:
+        _audit(draft)
+
+
+def _readiness(entries: list[Entry], ready: list[Entry]) -> str:
+    if len(ready) == len(entries):
+        has_many = any("vendor" in plan.roles for entry in ready for plan in entry.preview.plans)
+        vendors = "" if has_many else f" from {counted(len({entry.vendor for entry in ready}), 'vendor')}"
+        return f"{counted(len(ready), 'file')}{vendors} {'is' if len(ready) == 1 else 'are'} ready."
+    unreadable = sum(entry.error is not None for entry in entries)
+    asking = len(entries) - len(ready) - unreadable
+    parts = [
+        f"{len(ready):,} {'is' if len(ready) == 1 else 'are'} ready" * bool(ready),
+        f"{asking:,} {'needs' if asking == 1 else 'need'} an answer" * bool(asking),
+        f"{unreadable:,} cannot be read" * bool(unreadable),
+    ]
+    return f"Of {counted(len(entries), 'file')}, {', '.join(filter(None, parts))}."
+
+
+def _unlike_clocks(ready: list[Entry]) -> str:
+    vendors: dict[str, set[str]] = {}
+    for entry in ready:
+        if entry.plan and entry.plan.clock.capture:
+            vendors.setdefault(entry.plan.clock.capture, set()).add(entry.vendor)
+    if len(vendors) < 2:
+        return ""
+    where = "; ".join(f"{_some(sorted(names))} {CAPTURES[capture]}" for capture, names in vendors.items())
+    return f"These clocks are stamped at different points, so their skew includes the time between them: {where}."
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
+
+
+def _start_over(draft: Draft) -> None:
+    state.close_report()
+    draft.clear()
+    draft.keep_apart_from(state.sources(), state.settings())
+
+
+def _audit(draft: Draft) -> None:
+    try:
+        state.audit(*draft.to_audit())
+    except TsreconError as error:
+        if isinstance(error, FeedError) and draft.blame(error):
+            st.rerun()
+        show_error(error)
+    else:
+        draft.keep_apart_from(state.sources(), state.settings())
+        st.switch_page("pages/overview.py")

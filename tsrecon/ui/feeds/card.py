@@ -1,0 +1,129 @@
+"""One file: what was recognised, its first stamps beside their UTC reading, and the means to correct it."""
+
+from html import escape
+
+import streamlit as st
+
+from tsrecon.charts.model import Table
+from tsrecon.feeds.plan import Plan
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.fields import CAPTURES, FIELDS, UNITS, draw_field
+from tsrecon.ui.feeds.profiles import draw_save_profile
+from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.feeds.visit import attempt, control, show_refusal
+from tsrecon.ui.markup import table_html, vendor_html
+from tsrecon.ui.text import escape_markdown, note, plain, show_error
+
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 80
+_PER_LINE = 4
+
+
+def draw_card(draft: Draft, entry: Entry) -> None:
+    with st.container(border=True):
+        _draw_title(draft, entry)
+        if entry.error:
+            show_error(entry.error)
+        elif entry.plan:
+            plain(_in_words(entry.plan))
+            for guess in entry.plan.guesses:
+                st.info(escape_markdown(f"{guess}."), icon=":material/help:")
+        for question in entry.preview.questions:
+            message, answer = st.columns([2, 1], vertical_alignment="center")
+            message.warning(escape_markdown(question))
+            with answer:
+                draw_field(draft, entry, question.option, asked=question.choices)
+        _draw_rows(entry)
+        is_told = bool(draft.settings.for_feed(entry.vendor, entry.source.name).to_options())
+        if entry.preview.columns or is_told:
+            fold = st.expander("Correct how it is read", key=f"correct {entry.key}", on_change="rerun")
+            if fold.open:
+                with fold:
+                    _draw_corrections(draft, entry, is_told)
+
+
+def _draw_title(draft: Draft, entry: Entry) -> None:
+    vendors = sorted({each.vendor for each in draft.entries if not each.error})
+    has_many = entry.plan is not None and "vendor" in entry.plan.roles
+    vendor = "" if entry.error or has_many else f"<b>{vendor_html(vendors, entry.vendor)}</b> &nbsp; "
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(f'<p class="ts-answer">{vendor}{escape(entry.source.name)}</p>')
+        colour, icon = ("green", "check") if entry.is_ready else ("red", "close") if entry.error else ("orange", "help")
+        st.badge(entry.status, icon=f":material/{icon}:", color=colour)  # type: ignore[arg-type]
+        st.button("Remove", f"remove {entry.key}", on_click=draft.remove, args=([entry],), type="tertiary")
+
+
+def _in_words(plan: Plan) -> str:
+    names, clock = plan.table.columns, plan.clock
+    about_clock = [
+        names[clock.column],
+        f"stamped {CAPTURES[clock.capture]}" if clock.capture else None,
+        f"in {UNITS[clock.unit]}" if clock.unit else None,
+        f"zone {clock.zone}" if clock.zone else None,
+        f"on {clock.date}" if clock.date else None,
+    ]
+    key = " + ".join(names[column] for column in plan.key) or "none, so skew cannot be measured"
+    scope = f", within each {' and '.join(plan.key_scope)}" if plan.key and plan.key_scope else ""
+    vendors = f" Vendors: from column {names[plan.roles['vendor']]}." if "vendor" in plan.roles else ""
+    layout = f"{plan.layout_title}. " if plan.layout_text else ""
+    return f"{layout}Clock: {', '.join(filter(None, about_clock))}. Event key: {key}{scope}.{vendors}"
+
+
+def _draw_rows(entry: Entry) -> None:
+    shown = entry.preview
+    read = [row for row in shown.rows if row.utc][:_SHOWN_ROWS]
+    rejected = [row for row in shown.rows if not row.utc][:_SHOWN_ROWS]
+    if shown.rows:
+        columns = ["Line", "Stamp as written", "Read as (UTC)", "Symbol", "Event key"]
+        rows = [
+            [str(row.line), row.raw, row.utc or f"Rejected: {row.problem}", row.symbol, row.key]
+            for row in sorted([*read, *rejected], key=lambda row: row.line)
+        ]
+    elif shown.head:
+        columns, rows = list(shown.columns[:_SHOWN_COLUMNS]), [list(row) for row in shown.head[:_SHOWN_ROWS]]
+    else:
+        return
+    cells = [[cell[:_SHOWN_CHARACTERS] or None for cell in row[: len(columns)]] for row in rows]
+    st.html(table_html(Table(f"First rows of {entry.source.name}", columns, cells), ()))
+
+
+def _draw_corrections(draft: Draft, entry: Entry, is_told: bool) -> None:
+    sharing = len(draft.sharing_choices(entry))
+    scope = f" All but the vendor, date and symbol hold for the {sharing:,} files of {entry.vendor}." * (sharing > 1)
+    note(f"Grey values were recognised; choose another to overrule one.{scope}")
+    asked = {question.option for question in entry.preview.questions}
+    options = ["vendor", *(option for option in FIELDS if option not in asked)]
+    for start in range(0, len(options), _PER_LINE):
+        for option, column in zip(options[start:], st.columns(_PER_LINE), strict=False):
+            with column:
+                if option != "vendor":
+                    draw_field(draft, entry, option)
+                    continue
+                control(
+                    st.text_input, "Vendor", f"vendor of {entry.key}", entry.source.vendor or "",
+                    lambda name: draft.rename(entry, name), placeholder=entry.vendor,
+                    help="Files with the same vendor are audited as one feed.",
+                )  # fmt: skip
+    if entry.is_ready and entry.plan:
+        clocks, profile = st.columns(2, gap="large")
+        with clocks:
+            _draw_compare_clocks(draft, entry, entry.plan)
+        with profile:
+            draw_save_profile(entry, entry.plan)
+    if is_told:
+        st.button("Undo my corrections", f"undo {entry.key}", on_click=draft.forget_choices, args=(entry,))
+
+
+def _draw_compare_clocks(draft: Draft, entry: Entry, plan: Plan) -> None:
+    names = [*(plan.table.columns[clock.column] for clock in plan.clocks), *plan.table.columns]
+    others = [name for name in dict.fromkeys(names) if name != entry.clock]
+    key = f"other clock of {entry.key}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Compare with another clock of this file", others, key=key,
+            help="The file is taken twice, once on each clock, and matched by its event key.",
+        )  # fmt: skip
+        st.button(
+            "Compare", f"compare {entry.key}", disabled=not others, on_click=attempt,
+            args=(key, lambda: draft.compare_clocks(entry, st.session_state[key])),
+        )  # fmt: skip
+    show_refusal(key)

@@ -1,0 +1,170 @@
+"""The files and choices that a visitor is preparing. They reach the other pages when they are audited."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from tsrecon.errors import FeedError, SettingError, TsreconError
+from tsrecon.feeds.limits import MAX_FILES
+from tsrecon.feeds.sources import Source, gather_sources
+from tsrecon.settings import Settings
+from tsrecon.settings.samples import samples_folder
+from tsrecon.ui.feeds.survey import Entry, Surveyor
+
+_OF_ONE_FILE = ("date", "symbol")
+_OF_ONE_CLOCK = ("time", "capture", "unit")
+
+
+@dataclass
+class Draft:
+    """`vendors` are those that a loaded settings file gives, by file name, for files that may come later."""
+
+    sources: list[Source] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings)
+    vendors: dict[str, str] = field(default_factory=dict)
+    surveyor: Surveyor = field(default_factory=Surveyor)
+    _followed: tuple[list[Source], Settings] = field(default_factory=lambda: ([], Settings()))
+
+    def follow(self, sources: list[Source], settings: Settings) -> None:
+        """Take over what other pages have changed since the last call: a setting, or the whole run."""
+        sources_before, before = self._followed
+        self._followed = sources, settings
+        if sources and sources != sources_before:
+            self.sources, self.settings = list(sources), settings
+            return
+        changed = [each.name for each in fields(Settings) if getattr(settings, each.name) != getattr(before, each.name)]
+        self.settings = replace(self.settings, **{name: getattr(settings, name) for name in changed})
+
+    def keep_apart_from(self, sources: list[Source], settings: Settings) -> None:
+        """This run was made from the draft, so following it would only drop the files that it left out."""
+        self._followed = sources, settings
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.surveyor.entries(self.sources, self.settings)
+
+    @property
+    def holds_samples(self) -> bool:
+        paths = (source.content for source in self.sources)
+        return bool(self.sources) and all(isinstance(path, Path) and path.parent == samples_folder() for path in paths)
+
+    def clear(self) -> None:
+        self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
+
+    def add_uploads(self, uploads: Iterable[Source]) -> list[str]:
+        """Give the names of those that were here already. An upload replaces an unreadable one of its name."""
+        unreadable = {entry.source for entry in self.entries if entry.error}
+        self._make_room(len(uploads := list(uploads)))
+        repeated = []
+        for upload in uploads:
+            self.sources = [each for each in self.sources if each.name != upload.name or each not in unreadable]
+            contents = {source.name: source.content for source in self.sources}
+            names = (upload.name if nth == 1 else f"{upload.name} ({nth})" for nth in count(1))
+            name = next(name for name in names if contents.get(name, upload.content) == upload.content)
+            if name in contents:
+                repeated.append(upload.name)
+            else:
+                self.sources.append(replace(upload, name=name, vendor=self.vendors.get(name)))
+        return repeated
+
+    def add_from_server(self, inputs: Sequence[str | Path], root: Path) -> None:
+        """Files that share a name go by their folders, whether they are picked together or one after another."""
+        found = gather_sources(inputs, root)
+        self._make_room(len(found))
+        again = {source.identity for source in found}
+        picked = [each for each in self.sources if self.surveyor.root_of(each) and each.identity not in again]
+        others = [each for each in self.sources if each not in picked and each.identity not in again]
+        named = gather_sources(
+            [each if each.vendor else replace(each, name=each.content.name) for each in (*picked, *found)]
+        )
+        self.surveyor.roots |= {source.content: root for source in found}
+        self.sources = [*others, *(replace(each, vendor=each.vendor or self.vendors.get(each.name)) for each in named)]
+
+    def _make_room(self, files: int) -> None:
+        if self.holds_samples:
+            self.clear()
+        if len(self.sources) + files > MAX_FILES:
+            raise TsreconError(f"A run takes {MAX_FILES:,} files. Audit one day at a time.")
+
+    def remove(self, entries: Sequence[Entry]) -> None:
+        leaving = {entry.source for entry in entries}
+        self._forget(_names(entries) - _names(entry for entry in self.entries if entry.source not in leaving))
+        self.sources = [source for source in self.sources if source not in leaving]
+
+    def sharing_choices(self, entry: Entry) -> list[Entry]:
+        """The files that a correction to this one holds for: all of its vendor's, if their columns are the same."""
+        same_vendor = [each for each in self.entries if each.vendor == entry.vendor]
+        are_alike = all(each.preview.columns == entry.preview.columns for each in same_vendor)
+        return same_vendor if are_alike else [entry]
+
+    def tell(self, entry: Entry, option: str, value: Any) -> None:
+        """Where it can, a choice goes under the vendor's name, so that saved settings suit tomorrow's files too."""
+        same_vendor = [each for each in self.entries if each.vendor == entry.vendor]
+        sharing = [entry] if option in _OF_ONE_FILE else self.sharing_choices(entry)
+        feeds = {each.source.name: {option: None} for each in sharing}
+        feeds[entry.vendor if sharing == same_vendor else entry.source.name] = {option: value or None}
+        self.settings = self.settings.updated({"feeds": feeds})
+
+    def forget_choices(self, entry: Entry) -> None:
+        self._forget(_names([entry]))
+
+    def _forget(self, names: set[str]) -> None:
+        feeds = {name: told for name, told in self.settings.feeds.items() if name not in names}
+        self.settings = replace(self.settings, feeds=feeds)
+
+    def reassign(self, changes: Mapping[Source, Source]) -> None:
+        """Give files another vendor, symbol or date. What was told of their former vendor goes with them."""
+        before = self.entries
+        self.sources = [changes.get(source, source) for source in self.sources]
+        feeds = dict(self.settings.feeds)
+        for old, new in zip(before, after := self.entries, strict=True):
+            if old.vendor != new.vendor and (told := self.settings.feeds.get(old.vendor)):
+                is_whole = all(
+                    a.vendor == old.vendor for a, b in zip(before, after, strict=True) if b.vendor == new.vendor
+                )
+                name = new.vendor if is_whole else new.source.name
+                feeds[name] = told.updated(feeds[name].to_options()) if name in feeds else told
+        self.settings = replace(self.settings, feeds=feeds)
+        self._forget(_names(before) - _names(after))
+
+    def rename(self, entry: Entry, vendor: str | None) -> None:
+        self.reassign({entry.source: replace(entry.source, vendor=(vendor or "").strip() or None)})
+
+    def compare_clocks(self, entry: Entry, column: str) -> None:
+        """Take the file a second time, on another clock. Each of the two is a vendor named after its clock."""
+        if entry.clock is None or column == entry.clock:
+            raise SettingError("Choose a clock other than the one that is being audited.")
+        first, second = (replace(entry.source, vendor=f"{entry.vendor} {name}") for name in (entry.clock, column))
+        told = self.settings.for_feed(entry.vendor, entry.source.name).to_options()
+        feeds = {
+            first.vendor: told | {"time": entry.clock},
+            second.vendor: told | dict.fromkeys(_OF_ONE_CLOCK) | {"time": column},
+        }
+        position = self.sources.index(entry.source)
+        self.remove([entry])
+        self.sources[position:position] = [first, second]
+        self.settings = self.settings.updated({"feeds": feeds})
+
+    def unused_names(self) -> list[str]:
+        """Names in the settings that no file and no vendor here bears."""
+        return sorted(self.settings.feeds.keys() - _names(self.entries))
+
+    def to_audit(self) -> tuple[list[Source], Settings]:
+        """The files that are ready, under the vendors that the page shows, and the settings that concern them."""
+        ready = [entry for entry in self.entries if entry.is_ready]
+        sources = self.surveyor.under_shown_vendors(ready, self.settings)
+        feeds = {name: told for name, told in self.settings.feeds.items() if name in _names(ready)}
+        return sources, replace(self.settings, feeds=feeds, inputs=())
+
+    def blame(self, error: FeedError) -> bool:
+        """Show a fault that lies beyond the first rows beside its file. False if it is no file's."""
+        at_fault = [entry for entry in self.entries if error.file in entry.table_names]
+        for entry in at_fault:
+            self.surveyor.add_fault(entry, self.settings, error)
+        return bool(at_fault)
+
+
+def _names(entries: Iterable[Entry]) -> set[str]:
+    return {name for entry in entries for name in (entry.vendor, entry.source.name)}

@@ -1,0 +1,102 @@
+"""One control for each thing that can be told of a file. What was recognised shows in grey until it is overruled."""
+
+import zoneinfo
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import streamlit as st
+
+from tsrecon.feeds.layout import GENERIC
+from tsrecon.feeds.layouts import built_in
+from tsrecon.feeds.profiles import list_profiles
+from tsrecon.settings.feed import NONE
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.feeds.visit import control
+
+CAPTURES = {"receive": "on receipt", "consolidator": "at the consolidator", "event": "at the exchange"}
+UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds", "hhmmss": "HHMMSS digits"}
+FIELDS = {
+    "layout": ("Layout", "A vendor's built-in layout, or a profile that you saved."),
+    "time": ("Clock", "The column of stamps to audit."),
+    "capture": ("Stamped where", "Skew between clocks that are taken at different points includes the delivery time."),
+    "unit": ("Unit of numbers", "Unless you say, it is the unit that puts a stamp between 1990 and 2100."),
+    "zone": ("Time zone", "For stamps with no UTC offset. Choose a name, or type an offset such as +09:00."),
+    "date": ("Date", "The first day of stamps that give only a time, as YYYY-MM-DD."),
+    "date_column": ("Date column", "The column of dates that goes with a time of day."),
+    "date_order": ("Date order", "Whether 03/04/2025 is 3 April (day-first) or March 4 (month-first)."),
+    "key": ("Event key", "The column or columns that name one event at every vendor, such as the trade's id."),
+    "key_scope": ("Key is unique within", "For a key that starts again each day, or on each venue."),
+    "symbol_column": ("Symbol column", "The column that names each row's instrument."),
+    "symbol": ("Symbol", "The instrument of a file that has no symbol column."),
+    "price_column": ("Price column", "Prices confirm that two vendors' keys mean the same events."),
+    "size_column": ("Size column", "For asset rules and the clean tape."),
+    "vendor_column": ("Vendor column", "For a file that holds several vendors' rows."),
+    "sequence": ("Sequence column", "A counter that rises by one, in which to look for gaps."),
+    "encoding": ("Text encoding", "If it is not UTF-8. Choose one, or type its name."),
+}
+_ROLES = {f"{role}_column": role for role in ("symbol", "price", "size", "vendor")} | {"sequence": "sequence"}
+_UNSAID = {"unit": "From the values", "zone": "From the stamps", "date": "From the stamps", "encoding": "utf-8"}
+
+
+def draw_field(draft: Draft, entry: Entry, option: str, *, asked: Sequence[str] | None = None) -> None:
+    """With `asked`, the control answers a question, and those are the likely answers."""
+    label, help = FIELDS[option]
+    told = getattr(draft.settings.for_feed(entry.vendor, entry.source.name), option)
+    key, tell = f"{option} of {entry.key}", partial(draft.tell, entry, option)
+    if option in ("key", "key_scope"):
+        columns = [*(["day"] if option == "key_scope" else []), *entry.preview.columns]
+        control(
+            st.multiselect, label, key, _key_parts(entry, option), lambda parts: tell(parts or NONE),
+            options=list(dict.fromkeys(columns)), placeholder="None", select_all=False, help=help,
+        )  # fmt: skip
+        return
+    names = {"capture": CAPTURES, "unit": UNITS}.get(option) or (_layout_titles() if option == "layout" else {})
+    found = _recognised(entry, option)
+    unsaid = names.get(found, found) or _UNSAID.get(option, "Not stated")
+    if option in ("date", "symbol"):
+        placeholder = "YYYY-MM-DD" if asked is not None else unsaid
+        control(
+            st.text_input, label, key, told or "", lambda text: tell(text.strip()), placeholder=placeholder, help=help
+        )
+        return
+    choices = [*(asked or ()), *(names or _choices(entry, option)), *([told] if told else [])]
+    control(
+        st.selectbox, label, key, told, tell, options=list(dict.fromkeys(choices)), index=None,
+        format_func=lambda choice: names.get(choice, choice[:80]), accept_new_options=option in ("zone", "encoding"),
+        placeholder="Choose" if asked is not None else unsaid, help=help,
+    )  # fmt: skip
+
+
+def _recognised(entry: Entry, option: str) -> Any:
+    if entry.plan is None:
+        return None
+    facts: dict[str, Any] = entry.plan.describe() | {"capture": entry.plan.clock.capture}
+    return facts["columns"].get(_ROLES[option]) if option in _ROLES else facts.get(option)
+
+
+def _key_parts(entry: Entry, option: str) -> list[str]:
+    parts = _recognised(entry, option) or []
+    if option == "key_scope" and "venue" in parts:
+        parts = [*_recognised(entry, "venue"), *(part for part in parts if part != "venue")]
+    return list(dict.fromkeys(parts))
+
+
+def _choices(entry: Entry, option: str) -> Sequence[str]:
+    if option == "zone":
+        return _zones()
+    fixed = {"date_order": ("day-first", "month-first"), "encoding": ("utf-16", "cp1252", "shift_jis", "gb18030")}
+    return fixed.get(option) or [*entry.preview.columns, *([] if option == "time" else [NONE])]
+
+
+def _layout_titles() -> dict[str, str]:
+    titles = {layout.name: f"Profile: {layout.name}" for layout in list_profiles()}
+    return {GENERIC: "By column names"} | titles | {layout.name: layout.title or layout.name for layout in built_in()}
+
+
+@cache
+def _zones() -> list[str]:
+    """`localtime` is the server's own zone, which must not enter a result."""
+    usual = ["UTC", "America/New_York", "America/Chicago", "Europe/London", "Europe/Berlin", "Asia/Tokyo"]
+    return [*usual, *sorted(name for name in zoneinfo.available_timezones() if "/" in name)]

@@ -1,0 +1,44 @@
+"""Audit only a part of the files: a time range, some symbols, or rows with a column's value."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.visit import control
+from tsrecon.ui.text import note
+
+_TIMES = {"from": ("From", "2025-03-11T14:30:00Z"), "to": ("Up to, not including", "2025-03-11T15:00:00Z")}
+_WHERE = "Type `COLUMN=VALUE` to keep rows, or `COLUMN!=VALUE` to leave them out, then press Enter."
+
+
+def filters_in_words(draft: Draft) -> str:
+    chosen = draft.settings.part.to_options()
+    return "; ".join(f"{name} {each if isinstance(each, str) else ', '.join(each)}" for name, each in chosen.items())
+
+
+def draw_filters(draft: Draft) -> None:
+    def apply(option: str, value: Any) -> None:
+        draft.settings = draft.settings.updated({option: value or None})
+
+    chosen = draft.settings.part.to_options()
+    note("Rows that a filter leaves out are counted as excluded, and the report records the filters.")
+    for (option, (label, example)), column in zip(_TIMES.items(), st.columns(2), strict=True):
+        with column:
+            control(
+                st.text_input, label, f"filter {option}", chosen.get(option, ""), partial(apply, option),
+                placeholder=example, help="UTC, unless it has an offset.",
+            )  # fmt: skip
+    seen = sorted({row.symbol for entry in draft.entries for row in entry.preview.rows if row.symbol})
+    lists = {
+        "only": ("Only these symbols", seen, "All", "Choose or type each symbol."),
+        "where": ("Only rows where", [], "Type=Trade", _WHERE),
+    }
+    for (option, (label, offered, example, help)), column in zip(lists.items(), st.columns(2), strict=True):
+        with column:
+            values = chosen.get(option, [])
+            control(
+                st.multiselect, label, f"filter {option}", values, partial(apply, option), accept_new_options=True,
+                options=list(dict.fromkeys([*offered, *values])), placeholder=example, select_all=False, help=help,
+            )  # fmt: skip

@@ -1,0 +1,49 @@
+"""Save how a file is read as a profile, and look after the saved ones. All visitors share them."""
+
+import streamlit as st
+
+from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.profiles import delete_profile, list_profiles, profile_text, save_profile
+from tsrecon.ui.access import visitor
+from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.feeds.visit import attempt, show_refusal
+from tsrecon.ui.team import ANALYST
+from tsrecon.ui.text import escape_markdown, note
+
+_ABOUT = "The next file with this header is read the same way with no questions, here and on the command line."
+
+
+def draw_save_profile(entry: Entry, plan: Plan) -> None:
+    if ANALYST not in visitor().roles:
+        return
+    key = f"profile of {entry.key}"
+
+    def save(is_replacing: bool) -> None:
+        saved = save_profile(st.session_state[key], plan, replace=is_replacing)
+        st.toast(escape_markdown(f"Saved the profile {saved.name}."))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Save this reading as a profile", entry.vendor, key=key, help=_ABOUT)
+        with st.popover("Show"):
+            st.code(profile_text(name, plan), "toml")
+        is_taken = name.strip().casefold() in {layout.name.casefold() for layout in list_profiles()}
+        label = "Replace profile" if is_taken else "Save profile"
+        st.button(label, f"save {key} {is_taken}", on_click=attempt, args=(key, lambda: save(is_taken)))
+    if not plan.table.has_header:
+        note("This file has no header to be recognised by, so choose the profile as the layout of the next one.")
+    show_refusal(key)
+
+
+def draw_saved_profiles() -> None:
+    profiles = {layout.name: layout for layout in list_profiles()}
+    if not profiles:
+        note("No profile is saved. Save one under “Correct how it is read”, and files like that need no answers again.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Saved profiles", list(profiles))
+        st.download_button(
+            "Download profile", profiles[name].text, "profile.toml", "application/toml", on_click="ignore"
+        )
+        if ANALYST in visitor().roles:
+            with st.popover("Delete"):
+                st.button("Delete it for everyone", on_click=delete_profile, args=(name,))

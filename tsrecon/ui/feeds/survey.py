@@ -1,0 +1,144 @@
+"""How each file would be read, kept so that a file is looked at again only when something about it changes."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tsrecon.engine.workers import advance, reporting_to
+from tsrecon.errors import FeedError, NotStatedError, TsreconError
+from tsrecon.feeds.paths import find_files
+from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.preview import Preview, preview
+from tsrecon.feeds.profiles import list_profiles
+from tsrecon.feeds.recognise import plan_sources, vendors_of
+from tsrecon.feeds.sources import Source
+from tsrecon.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One file on the page. `key` tells its controls from every other file's."""
+
+    source: Source
+    vendor: str
+    preview: Preview
+    key: str
+
+    @property
+    def is_ready(self) -> bool:
+        return self.preview.is_ready
+
+    @property
+    def error(self) -> TsreconError | None:
+        return self.preview.error
+
+    @property
+    def plan(self) -> Plan | None:
+        return next(iter(self.preview.plans), None)
+
+    @property
+    def clock(self) -> str | None:
+        return self.plan.table.columns[self.plan.clock.column] if self.plan else None
+
+    @property
+    def table_names(self) -> set[str]:
+        return {self.source.name, *(plan.name for plan in self.preview.plans)}
+
+    @property
+    def status(self) -> str:
+        return "Ready" if self.is_ready else "Cannot be read" if self.error else "Needs an answer"
+
+
+@dataclass
+class Surveyor:
+    """`roots` holds each file that was picked on the server, with the folder that it must stay within."""
+
+    roots: dict[Path, Path] = field(default_factory=dict)
+    _previews: dict[Hashable, tuple[Source, Preview]] = field(default_factory=dict)
+    _profiles: list[str] = field(default_factory=list)
+    _last: tuple[Hashable, list[Entry]] = field(default_factory=lambda: (None, []))
+
+    def entries(self, sources: Sequence[Source], settings: Settings) -> list[Entry]:
+        if (profiles := [layout.text for layout in list_profiles()]) != self._profiles:
+            self._previews, self._profiles, self._last = {}, profiles, (None, [])
+        asked = (tuple(sources), settings.feed, tuple(settings.feeds.items()))
+        if asked != self._last[0]:
+            self._last = asked, self._survey(sources, settings)
+        return self._last[1]
+
+    def root_of(self, source: Source) -> Path | None:
+        return self.roots.get(source.content) if isinstance(source.content, Path) else None
+
+    def add_fault(self, entry: Entry, settings: Settings, error: FeedError) -> None:
+        """It stands until something is told of the file."""
+        if isinstance(error, NotStatedError):
+            faulty = replace(entry.preview, questions=(error,), rows=())
+        else:
+            faulty = replace(entry.preview, error=error, rows=())
+        self._previews[_what_shapes(entry.source, entry.vendor, settings)] = entry.source, faulty
+        self._last = None, []
+
+    def under_shown_vendors(self, entries: Sequence[Entry], settings: Settings) -> list[Source]:
+        """A vendor's name can depend on the other files, so it is pinned if leaving some out would change it."""
+        for entry in entries:
+            self._refuse_escape(entry.source)
+        # A copy forgets the size and time of a file on the server, which may since have been written again.
+        sources = [replace(each.source) if isinstance(each.source.content, Path) else each.source for each in entries]
+        return [
+            source if vendor == entry.vendor else replace(source, vendor=entry.vendor)
+            for source, vendor, entry in zip(sources, vendors_of(sources, settings), entries, strict=True)
+        ]
+
+    def _survey(self, sources: Sequence[Source], settings: Settings) -> list[Entry]:
+        entries: list[Entry] = []
+        seen: dict[str, int] = {}
+        for source, vendor in zip(sources, vendors_of(sources, settings), strict=True):
+            advance("Looking at the files", len(entries) / len(sources))
+            seen[source.name] = seen.get(source.name, 0) + 1
+            key = f"{source.name} {seen[source.name]}"
+            entries.append(Entry(source, vendor, self._preview(source, vendor, settings), key))
+        present = {source.identity for source in sources}
+        self._previews = {key: kept for key, kept in self._previews.items() if kept[0].identity in present}
+        clocks = self._clocks_to_audit([entry for entry in entries if entry.is_ready], settings)
+        return [self._on_clock(entry, clocks.get(entry), settings) for entry in entries]
+
+    def _preview(self, source: Source, vendor: str, settings: Settings) -> Preview:
+        key = _what_shapes(source, vendor, settings)
+        if key not in self._previews:
+            try:
+                self._refuse_escape(source)
+                with reporting_to(None):
+                    self._previews[key] = source, preview(source, settings, vendor)
+            except FeedError as error:
+                return Preview(vendor, error=error)
+        return self._previews[key][1]
+
+    def _refuse_escape(self, source: Source) -> None:
+        """A file may have become a link to the outside since it was picked."""
+        if root := self.root_of(source):
+            find_files(str(source.content.relative_to(root)), root)
+
+    def _clocks_to_audit(self, ready: list[Entry], settings: Settings) -> dict[Entry, str]:
+        """Together, files are audited on one kind of clock, which may not be the one that each would take alone."""
+        if all(len(plan.clocks) == 1 for entry in ready for plan in entry.preview.plans):
+            return {}
+        by_source = {entry.source: entry for entry in ready}
+        names = {name for entry in ready for name in (entry.vendor, entry.source.name)}
+        feeds = {name: told for name, told in settings.feeds.items() if name in names}
+        # What only the files together can show is said when they are audited.
+        with suppress(TsreconError):
+            plans = plan_sources(list(by_source), replace(settings, feeds=feeds))
+            return {by_source[plan.table.source]: plan.table.columns[plan.clock.column] for plan in reversed(plans)}
+        return {}
+
+    def _on_clock(self, entry: Entry, clock: str | None, settings: Settings) -> Entry:
+        if clock in (None, entry.clock):
+            return entry
+        on_clock = settings.updated({"feeds": {entry.source.name: {"time": clock}}})
+        return replace(entry, preview=self._preview(entry.source, entry.vendor, on_clock))
+
+
+def _what_shapes(source: Source, vendor: str, settings: Settings) -> Hashable:
+    told = settings.for_feed(vendor, source.name)
+    return source.name, source.identity, bool(source.vendor), tuple(source.facts.items()), told

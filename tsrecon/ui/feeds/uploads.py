@@ -1,0 +1,56 @@
+"""Take uploads into the draft. They are held in memory only."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from tsrecon.feeds.filenames import is_data_name
+from tsrecon.feeds.sources import Source
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.visit import attempt, show_refusal
+from tsrecon.ui.text import escape_markdown
+
+# Starlette would pass any upload over 1 MB through a temporary file. Zero is no limit; Streamlit has its own.
+MultiPartParser.spool_max_size = 0
+
+_FORMATS = (
+    "CSV with any usual separator, Parquet, Arrow, JSON, XLSX, DBN or FIX logs, plain or in gzip, zstd, bz2 or zip."
+)
+_FOLDER = "A folder's files are taken as one vendor's, named after it. You can assign them otherwise afterwards."
+
+
+def draw_uploader(draft: Draft, *, whole_folder: bool) -> None:
+    key = uploader_key("files")
+    st.file_uploader(
+        "A vendor's folder" if whole_folder else "Tick files, as the vendors deliver them",
+        accept_multiple_files="directory" if whole_folder else True,
+        key=f"{key} {whole_folder}",
+        on_change=lambda: attempt("uploads", lambda: _add(draft, f"{key} {whole_folder}", whole_folder)),
+        help=_FOLDER if whole_folder else _FORMATS,
+    )
+    show_refusal("uploads")
+
+
+def _add(draft: Draft, key: str, whole_folder: bool) -> None:
+    uploads = take("files", st.session_state[key])
+    if repeated := draft.add_uploads(each for each in uploads if not whole_folder or is_data_name(each.name)):
+        others = f" and {len(repeated) - 1:,} more" if repeated[1:] else ""
+        st.toast(escape_markdown(f"Already here: {repeated[0]}{others}."))
+
+
+def uploader_key(name: str) -> str:
+    return f"upload {name} {st.session_state.get(f'uploads of {name}', 0)}"
+
+
+def take(name: str, files: Sequence[UploadedFile]) -> list[Source]:
+    """Empty the uploader of this name. Streamlit's own hold on the bytes ends, so removing a file frees them."""
+    st.session_state[f"uploads of {name}"] = st.session_state.get(f"uploads of {name}", 0) + 1
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    return [Source(file.name, file.getvalue()) for file in files]
