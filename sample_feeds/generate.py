@@ -65,7 +65,8 @@ def trade_times(rng: random.Random) -> list[int]:
             now_ns += round(rng.expovariate(1 / 40) * MS) + 50 * US
             times.append(now_ns)
     times += [RUSH_AT_NS + rng.randrange(6 * SECOND) for _ in range(RUSH_TRADES)]
-    return sorted(times)
+    # A step can only be placed between two trades.
+    return sorted([*times, STEP_AT_NS - 310 * MS, STEP_AT_NS + 140 * MS])
 
 
 def trades(rng: random.Random) -> list[Trade]:
