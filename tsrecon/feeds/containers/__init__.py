@@ -1,10 +1,12 @@
 """Open a source as tables, by its content and never by its name."""
 
-import io
-from typing import BinaryIO
+import re
+from dataclasses import replace
 
 from tsrecon.errors import FeedError
-from tsrecon.feeds.containers.delimited import delimited_table
+from tsrecon.feeds.containers.archives import is_zip, unpack
+from tsrecon.feeds.containers.delimited import HEAD_BYTES, delimited_table
+from tsrecon.feeds.containers.streams import Stream
 from tsrecon.feeds.containers.table import Table
 from tsrecon.feeds.limits import MAX_COLUMNS
 from tsrecon.feeds.records import Records
@@ -29,18 +31,35 @@ def _tables(source: Source, told: FeedSettings) -> list[Table]:
         from tsrecon.feeds.containers.frames import frame_table
 
         return [frame_table(source)]
-    with source.open() as file:
-        magic = file.read(8)
-    if magic.startswith(b"PAR1"):
+    streams = unpack(Stream(source, source.name, source.size or 0))
+    return [table for stream in streams for table in _stream_tables(stream, told.encoding)]
+
+
+def _stream_tables(stream: Stream, encoding: str | None) -> list[Table]:
+    head = stream.head(HEAD_BYTES)
+    if is_zip(head):
+        from tsrecon.feeds.containers.workbook import sheet_tables
+
+        return sheet_tables(stream)
+    if head.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")):
+        from tsrecon.feeds.containers.arrow import arrow_table
         from tsrecon.feeds.containers.parquet import parquet_table
 
-        return [parquet_table(source)]
-    if magic.startswith(b"\x1f\x8b"):
-        return [delimited_table(source, source.name, _gunzip, told)]
-    return [delimited_table(source, source.name, None, told)]
+        inner = Source(stream.name, stream.whole()) if stream.layers else stream.source
+        return [replace(parquet_table(inner) if head.startswith(b"PAR1") else arrow_table(inner), source=stream.source)]
+    if re.match(rb"DBN[\x01-\x08]", head):
+        from tsrecon.feeds.containers.dbn import dbn_table
 
+        return [dbn_table(stream)]
+    if encoding:
+        stream = stream.decoded(encoding)
+        head = stream.head(HEAD_BYTES)
+    if re.match(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\[\]])', head):
+        from tsrecon.feeds.containers.json_records import json_table
 
-def _gunzip(file: BinaryIO) -> io.BufferedIOBase:
-    from isal import igzip
+        return [json_table(stream, head)]
+    if re.search(rb"8=FIXT?\.\d\.\d[\x01|]9=", head[:4096]):
+        from tsrecon.feeds.containers.fix import fix_table
 
-    return igzip.GzipFile(fileobj=file)
+        return [fix_table(stream, head)]
+    return [delimited_table(stream, head)]

@@ -2,29 +2,26 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Held, Spool
-from tsrecon.errors import FeedError, NotStatedError, TsreconError
+from tsrecon.errors import FeedError, NotStatedError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.containers.header import Header, find_header
 from tsrecon.feeds.containers.splitting import split_rows, split_rows_at
+from tsrecon.feeds.containers.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.feeds.sources import Source
-from tsrecon.settings.feed import FeedSettings
 
-CHUNK_BYTES = 4 * 2**20
+HEAD_BYTES = 2 * MAX_LINE_BYTES
 KEPT_FILE_BYTES = 32 * 2**20
 """A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
-
-Unwrap = Callable[[BinaryIO], Any]
 
 
 class TextChunk:
@@ -77,72 +74,37 @@ def _cells(data: Array, spans: Array, slots: Array, columns: Sequence[int]) -> l
     return [Cells(data, spans[slot, 0], spans[slot, 1], doubled_quotes=True) for slot in slots[list(columns)]]
 
 
-def delimited_table(source: Source, name: str, unwrap: Unwrap | None, told: FeedSettings) -> Table:
-    """`unwrap` turns the source's bytes into the text's, where they are compressed."""
-    opened = partial(_opened, source, name, unwrap, told.encoding)
-    with opened() as (read, _):
-        head = read(2 * MAX_LINE_BYTES)
+def delimited_table(stream: Stream, head: bytes) -> Table:
+    """`head` is the stream's first `HEAD_BYTES`."""
+    source, name = stream.source, stream.name
     if b"\0\0" in head[:1024] or head[:256].count(0) > 16 or head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"%PDF")):
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise NotStatedError(
                 name, "this is not UTF-8 text. Give --encoding utf-16.", option="encoding", choices=("utf-16",)
             )
-        raise FeedError(name, "this is not a table of ticks. Give a text table such as CSV, or Parquet.")
+        raise FeedError(name, "this is not a table of ticks. Give CSV, JSON, Parquet, Arrow, XLSX, DBN or a FIX log.")
     _refuse_long_lines(name, head)
-    header = find_header(head[: _row_end(head)] if len(head) == 2 * MAX_LINE_BYTES else head)
+    header = find_header(head[: _row_end(head)] if len(head) == HEAD_BYTES else head)
     if header is None:
         raise FeedError(name, "the file is empty. Export it again.")
     first_rows = b"".join(head[header.size : header.size + MAX_LINE_BYTES].splitlines(keepends=True)[:HEAD_ROWS])
-    is_plain = unwrap is None and told.encoding is None
-    size = source.size or 0
+    size = max(len(head), stream.size)
+    in_place = not stream.layers and (size > KEPT_FILE_BYTES or isinstance(source.content, bytes))
 
     def chunks(spool: Spool) -> Iterator[TextChunk]:
-        with opened() as (read, file):
-            read(header.size)
+        with stream.open() as file:
+            file.read(header.size)
             offset = header.size
-            for data in _whole_rows(name, read, file if is_plain else None):
-                in_place = is_plain and (size > KEPT_FILE_BYTES or isinstance(source.content, bytes))
+            for data in _whole_rows(name, file.read, None if stream.layers else file):
                 reload = partial(_in_place, source, offset, len(data)) if in_place else None
-                yield TextChunk(data, header, file.tell() / size, spool, reload)
                 offset += len(data)
+                yield TextChunk(data, header, offset / size, spool, reload)
 
     return Table(
         source, name, "text", header.columns,
         head=lambda: TextChunk(np.frombuffer(first_rows, np.uint8), header, 0, Spool(2**62), None),
-        chunks=chunks, weight=max(len(head), size if unwrap is None else 4 * size),
-        has_header=header.is_named, first_line=header.lines + 1,
+        chunks=chunks, weight=size, has_header=header.is_named, first_line=header.lines + 1,
     )  # fmt: skip
-
-
-@contextmanager
-def _opened(
-    source: Source, name: str, unwrap: Unwrap | None, encoding: str | None
-) -> Iterator[tuple[Callable[[int], bytes], BinaryIO]]:
-    with source.open() as file:
-        try:
-            stream = unwrap(file) if unwrap else file
-            if encoding:
-                text = io.TextIOWrapper(stream, encoding, newline="")
-                stream = io.BufferedReader(_Utf8(text))
-            yield stream.read, file
-        except TsreconError:
-            raise
-        except Exception as error:
-            raise FeedError(name, f"the file cannot be read to its end ({error}). Fetch it again.") from error
-
-
-class _Utf8(io.RawIOBase):
-    def __init__(self, text: io.TextIOWrapper) -> None:
-        self._text, self._rest = text, b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._rest or self._text.read(len(buffer)).encode()
-        size = min(len(data), len(buffer))
-        buffer[:size], self._rest = data[:size], data[size:]
-        return size
 
 
 def _whole_rows(name: str, read: Callable[[int], bytes], plain: BinaryIO | None) -> Iterator[Array]:

@@ -1,0 +1,165 @@
+"""JSON Lines, and JSON arrays, bare or inside one object. The first records' keys are the columns."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.errors import FeedError
+from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.containers.json_scanning import MAX_DEPTH, find_values, path_code, pick_values
+from tsrecon.feeds.containers.streams import Stream, cut_short
+from tsrecon.feeds.containers.table import Table
+from tsrecon.feeds.containers.tagged import Find, Found, Syntax, are_on_lines, refuse_long_records, tagged_table
+from tsrecon.feeds.names import is_usual_name
+
+KEY_RECORDS = 2_000
+_BOM = b"\xef\xbb\xbf"
+_LIST_OF_RECORDS = re.compile(rb":\s*\[(?=\s*[{\[])")
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+
+Path = tuple[str, ...] | int
+"""The keys that lead to a value, or its position in a record that is a list."""
+
+
+def json_table(stream: Stream, head: bytes) -> Table:
+    is_whole = len(head) == len(stream.head(len(head) + 1))
+    skipped, finder = _framing(stream, head)
+    body = head[skipped:]
+    found = finder()(body, is_whole)
+    refuse_long_records(stream, found, len(body))
+    paths = _paths(body, found.bounds[:KEY_RECORDS])
+    if not paths:
+        raise FeedError(stream.name, "the file holds no JSON record with fields. Export it again.")
+    codes = [path if isinstance(path, int) else path_code(_spelled(path, body)) for path in paths]
+    syntax = Syntax("json", finder, partial(_pick, codes), are_on_lines(body, found.bounds), head[:skipped])
+    return tagged_table(stream, body, found.bounds, _names(paths), syntax)
+
+
+def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
+    """How many bytes come before the first record, and what makes a `Find` for the rest."""
+    start = len(head) - len(head.removeprefix(_BOM).lstrip())
+    if head[start] == ord("["):
+        return start + 1, partial(_value_finder, stream, is_list=True)
+    first, _, rest = head[start:].partition(b"\n")
+    if rest.lstrip().startswith(b"{") and not first.rstrip().endswith(b"["):
+        return start, lambda: _find_lines
+    bounds = _values(head[start:]).bounds
+    inner = _LIST_OF_RECORDS.search(head)
+    if len(bounds) < 2 and inner:
+        records = _values(head[inner.end() :]).bounds[:1]
+        names = _names(_paths(head[inner.end() :], records))
+        if any(is_usual_name(name) or "time" in name.lower() or name == "column 1" for name in names):
+            return inner.end(), partial(_value_finder, stream, is_list=True)
+    return start, partial(_value_finder, stream, is_list=False)
+
+
+def _find_lines(data: bytes, is_last: bool) -> Found:
+    used = len(data) if is_last else data.rfind(b"\n") + 1
+    text = np.frombuffer(data, np.uint8, used)
+    ends = np.append(np.flatnonzero(text == 10), used)
+    bounds = np.column_stack([np.append(0, ends[:-1] + 1), ends]).astype(np.int32)
+    bounds = bounds[bounds[:, 0] < bounds[:, 1]]
+    if (text[bounds[:, 0]] <= 32).any():
+        bounds = bounds[np.maximum.reduceat(text, bounds[:, 0]) > 32]
+    return Found(bounds, used)
+
+
+def _values(data: bytes) -> Found:
+    bounds = np.empty((len(data) + 1, 2), np.int32)
+    count, used = find_values(len(data), np.frombuffer(data, np.uint8), bounds)
+    return Found(bounds[:count].copy(), used)
+
+
+def _value_finder(stream: Stream, is_list: bool) -> Find:
+    def find(data: bytes, is_last: bool) -> Found:
+        found = _values(data)
+        rest = data[found.used :]
+        if not is_last:
+            return found
+        if not is_list and rest:
+            return Found(np.vstack([found.bounds, [found.used, len(data)]]).astype(np.int32), len(data))
+        if is_list and not rest.startswith(b"]"):
+            raise cut_short(stream.name, "its JSON array is not closed")
+        if re.search(rb"\[\s*[{\[]|^\]\s*,?\s*\{", rest):
+            raise FeedError(stream.name, "it holds several lists of records. Save each as a file, or use JSON Lines.")
+        return found
+
+    return find
+
+
+def _paths(data: bytes, bounds: Array) -> list[Path]:
+    paths: dict[Path, None] = {}
+    for start, end in bounds.tolist():
+        with suppress(ValueError, RecursionError):
+            record = _DECODER.raw_decode(data[start:end].decode(errors="surrogateescape").lstrip())[0]
+            paths |= dict.fromkeys(range(len(record)) if isinstance(record, list) else _leaves(record, ()))
+    return [path for path in paths if path != ()]
+
+
+def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[Path]:
+    if isinstance(value, dict) and len(path) < MAX_DEPTH:
+        for key, inner in value.items():
+            yield from _leaves(inner, (*path, key))
+    else:
+        yield path
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """A nested value goes by its own key, unless another has that key too."""
+    keys = [
+        (f"column {path + 1}",)
+        if isinstance(path, int)
+        else tuple(key.encode(errors="replace").decode() for key in path)
+        for path in paths
+    ]
+    uses = Counter(path[-1] for path in keys)
+    return [path[-1] if uses[path[-1]] == 1 else ".".join(path) for path in keys]
+
+
+def _spelled(path: tuple[str, ...], head: bytes) -> tuple[bytes, ...]:
+    """A key may be written with escapes or without."""
+
+    def spelling(key: str) -> bytes:
+        escaped = json.dumps(key).encode()
+        ways = (escaped, escaped.replace(b"/", b"\\/"))
+        plain = json.dumps(key, ensure_ascii=False).encode(errors="replace")
+        return (plain if ways == (plain, plain) else next((way for way in ways if way in head), plain))[1:-1]
+
+    return tuple(map(spelling, path))
+
+
+def _pick(codes: list[int], data: Array, bounds: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
+    spans, faults = np.zeros((len(columns), 2, len(bounds)), np.int32), np.empty(len(bounds), np.uint8)
+    wanted = np.array([codes[column] for column in columns], np.int64)
+    pick_values(len(bounds), data, bounds, wanted, np.zeros(MAX_DEPTH, np.int64), spans, faults)
+    escapes = np.flatnonzero(data == ord("\\"))
+    return [_unescaped(Cells(data, starts, ends), escapes) for starts, ends in spans], faults
+
+
+def _unescaped(cells: Cells, escapes: Array) -> Cells:
+    """Each distinct text that holds an escape is decoded once."""
+    if not len(escapes):
+        return cells
+    rows = np.flatnonzero(escapes.searchsorted(cells.starts) < escapes.searchsorted(cells.ends))
+    if not len(rows):
+        return cells
+    _, first, which = np.unique(cells.take(rows).hashes(), return_index=True, return_inverse=True)
+    plain = Cells.of(list(map(_decoded, cells.take(rows[first]).texts())))
+    data, starts, ends = np.concatenate([cells.data, plain.data]), cells.starts.copy(), cells.ends.copy()
+    starts[rows], ends[rows] = plain.starts[which] + len(cells.data), plain.ends[which] + len(cells.data)
+    data.flags.writeable = False
+    return Cells(data, starts, ends)
+
+
+def _decoded(text: str) -> str:
+    try:
+        return _DECODER.decode(f'"{text}"').strip()
+    except ValueError:
+        return text
