@@ -1,7 +1,6 @@
 """A process that saves runs until it is stopped. It forks for each trial, so that imports are paid for once."""
 
 import itertools
-import json
 import os
 import random
 import resource
@@ -44,7 +43,7 @@ def fill_disk(record, limit, size):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     try:
-        save(replace(record, sections=json.dumps([]) + " " * 100_000), "no room", size)
+        save(replace(record, document=record.document + " " * 100_000), "no room", size)
     except StoreError as error:
         print(error)
 

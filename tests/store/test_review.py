@@ -67,7 +67,7 @@ def test_a_superseded_run_cannot_be_signed(store, report, run):
     "edit",
     [
         "UPDATE runs SET verdict = 'pass'",
-        "UPDATE runs SET sections = '[ ]'",
+        "UPDATE runs SET document = replace(document, 'bravo', 'delta')",
         "UPDATE runs SET result = replace(result, '6000000', '4000000')",
         "UPDATE trail SET entry = replace(entry, 'analyst@', 'another@')",
     ],

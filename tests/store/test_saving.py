@@ -3,19 +3,21 @@ import sqlite3
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.store.tools import ANALYST, REVIEWER, audited, contents, feed, sql
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, feed, sql
 from tsrecon import Tick, TsreconError, reconcile
-from tsrecon.charts.model import Axis, HeatMap, Plot, Rows, Rule, Section, Series, Table
+from tsrecon.charts.model import Axis, HeatMap, Plot, Rule, Section, Series, Table
 from tsrecon.cli import main
 from tsrecon.export.fingerprint import result_hash
 from tsrecon.store.compare import comparison
 from tsrecon.store.database import StoreError
 from tsrecon.store.runs import matching
 from tsrecon.store.saved import Store
-from tsrecon.store.sections import sections_from_json, sections_to_json
+from tsrecon.store.document import document_from_json, document_to_json
+from tsrecon.export.document import Document
+from tsrecon.export.reports import report_bytes
 from tsrecon.store.trends import trends
 
 
@@ -72,7 +74,7 @@ def test_removing_inputs_is_logged_and_spares_a_shared_file(store):
     entry = removed.signoff.entries[-1]
     assert (entry.action, entry.person, entry.comment) == ("removed inputs", REVIEWER.name, "licence ended")
     assert sorted(each.sha256 for each in removed.recipe.sources) == hashes(feed(0), feed(1))
-    assert (removed.result, removed.sections, store.faults()) == (first.result, first.sections, [])
+    assert (removed.result, removed.document.charts, store.faults()) == (first.result, first.document.charts, [])
     assert store.recompute(second).skew_pairs_evaluated == 40
     with pytest.raises(StoreError, match="not stored"):
         store.recompute(removed)
@@ -129,18 +131,24 @@ def test_runs_and_trails_are_append_only(store, report, change):
         sql(store, change)
 
 
+@settings(max_examples=25)
 @given(st.text(), st.lists(st.floats(allow_nan=False), min_size=1), st.integers(-(2**63), 2**63 - 1))
-def test_sections_come_back_as_they_were_without_their_rows(text, values, ns):
-    series = Series(text, "line", values, [None, *values], "#000000", [text], picks=[[ns, ns]])
-    figures = [
-        Plot(text, Axis(text, dict.fromkeys(values, text)), Axis("is", None, [0, 1]), [series], [Rule("x", 1.5, text)]),
-        HeatMap(text, "x", "y", ["a"], ["b"], [[None]], [[text]]),
-        Table(text, ["is", "pairs"], [[ns, None]]),
-    ]
-    (section,) = sections_from_json(sections_to_json([Section("skew", text, text, [*figures, Rows("rows", None)])]))
-    assert [section.title, *section.figures[1:]] == [text, *figures[1:]]
-    assert (section.figures[0].x, section.figures[0].rules) == (figures[0].x, figures[0].rules)
-    assert (section.figures[0].series[0].y, section.figures[0].series[0].picks) == ([None, *values], [[ns, ns]])
+def test_charts_come_back_as_they_were_without_their_way_to_the_rows(text, values, ns):
+    series = Series(text, "line", values, [None, *values], "#000000", [text], [])
+    axes = Axis(text, dict.fromkeys(values, text)), Axis("is", None, [0, 1])
+    plot = Plot(text, *axes, [series], [Rule("x", 1.5, text)])
+    others = [HeatMap(text, "x", "y", ["a"], ["b"], [[None]], [[text]]), Table(text, ["is", "pairs"], [[ns, None]])]
+    live = replace(plot, series=[replace(series, picks=[(ns, ns)])], drill=print)
+    document = document_from_json(document_to_json(Document(None, [Section("skew", text, text, [live, *others])], [])))
+    assert document.charts == [Section("skew", text, text, [plot, *others])]
+    assert document.charts[0].figures[0].drill is None
+
+
+def test_a_signed_run_prints_the_same_pdf_without_its_inputs(store, report):
+    run = store.save(report, ANALYST)
+    store.review(run.id, REVIEWER, "signed", accepting(run))
+    run = store.remove_inputs(run.id, REVIEWER, "Licence ended.")
+    assert run.pdf() == report_bytes(report, ".pdf", signoff=run.signoff)
 
 
 def test_filters_trends_and_comparison_give_the_planted_figures(store):

@@ -17,7 +17,7 @@ _SCHEMA = (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, day TEXT NOT NULL,
         verdict TEXT NOT NULL, result_hash TEXT NOT NULL, supersedes TEXT UNIQUE REFERENCES runs (id),
         lineage TEXT, slot TEXT, job TEXT, outline TEXT NOT NULL,
-        versions TEXT NOT NULL, recipe TEXT NOT NULL, result TEXT NOT NULL, sections TEXT NOT NULL)""",
+        versions TEXT NOT NULL, recipe TEXT NOT NULL, result TEXT NOT NULL, document TEXT NOT NULL)""",
     """CREATE TABLE inputs (
         run TEXT NOT NULL REFERENCES runs (id), sha256 TEXT NOT NULL, held INTEGER NOT NULL,
         PRIMARY KEY (run, sha256))""",

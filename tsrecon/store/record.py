@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from tsrecon.charts import all_sections
-from tsrecon.export.fingerprint import digest, hash_of_result
+from tsrecon.export.evidence import Evidence
+from tsrecon.export.fingerprint import digest
 from tsrecon.export.recipe import Recipe
 from tsrecon.export.versions import versions
 from tsrecon.report import TimestampReconciliationReport
-from tsrecon.store.sections import sections_to_json
+from tsrecon.store.document import document_to_json
 
 _FEED_FIGURES = ("vendor", "accepted", "rejected", "out_of_order_count", "max_late_ns", "grid_ns")
 _PAIR_FIGURES = ("a", "b", "matched", "breaches", "median_ns", "p99_ns")
@@ -34,18 +34,19 @@ class Record:
     versions: str
     recipe: str
     result: str
-    sections: str
+    document: str
 
     @classmethod
     def of(cls, report: TimestampReconciliationReport, title: str = "") -> "Record":
-        result = report.to_dict()
+        evidence = Evidence(report)
+        result = evidence.result
         audited = sorted([each["sha256"] or "", str(each["time"]), each["vendors"]] for each in result["inputs"])
         is_of_files = all(each["sha256"] for each in result["inputs"])
         return cls(
             title=title.strip() or ", ".join(report.vendors),
             day=min((feed["first"] for feed in result["feeds"] if feed["first"]), default="")[:10],
             verdict=report.verdict,
-            result_hash=hash_of_result(result),
+            result_hash=evidence.result_hash,
             lineage=digest([audited, report.settings.part.to_options()]) if is_of_files else None,
             slot=None,
             job=None,
@@ -53,7 +54,7 @@ class Record:
             versions=json.dumps(versions()),
             recipe=json.dumps(Recipe.of(report).to_dict()),
             result=json.dumps(result),
-            sections=sections_to_json(all_sections(report)),
+            document=document_to_json(evidence.document),
         )
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from tsrecon.charts.model import Section
+from tsrecon.export.document import Document
 from tsrecon.export.fingerprint import digest
 from tsrecon.export.recipe import Recipe
 from tsrecon.export.signoff import RETURNED, SIGNED, UNREVIEWED, Entry, SignOff
 from tsrecon.store.database import StoreError
 from tsrecon.store.record import Record
-from tsrecon.store.sections import sections_from_json
+from tsrecon.store.document import document_from_json, with_sign_off
 from tsrecon.store.trail import SUPERSEDED, read_trail
 
 AWAITING = "awaiting review"
@@ -79,8 +79,15 @@ class SavedRun(ListedRun):
         return json.loads(self.record.versions)
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return sections_from_json(self.record.sections)
+    def document(self) -> Document:
+        return with_sign_off(document_from_json(self.record.document), self.signoff)
+
+    def pdf(self) -> bytes:
+        from tsrecon.export.pdf import pdf_bytes
+
+        if faults := self.faults():
+            raise StoreError(f"This run cannot be printed. {faults[0]}")
+        return pdf_bytes(self.document)
 
     def faults(self) -> list[str]:
         """A sentence for each way in which the run is not as its trail says."""

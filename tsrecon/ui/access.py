@@ -18,10 +18,12 @@ from streamlit.auth_util import get_secrets_auth_section
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
 
-from tsrecon.errors import SettingError
+from tsrecon.errors import SettingError, TsreconError
+from tsrecon.store.trail import Person
 from tsrecon.ui.team import ANALYST, REVIEWER, Team, Visitor, is_loopback, load_team
 
 _DECLARED_NAME = "declared_name"
+_LINK_COOKIE, _RUN_LINK = "tsrecon_link", re.compile(r"(history|review)\?run=[0-9a-f]{1,32}")
 _MISCONFIGURED = "Sign-in is not set up rightly, so nobody gets in. Start the dashboard again to see why."
 # Downloads, uploads and every other endpoint but those that the sign-in page itself needs.
 _MEMBERS_ONLY = re.compile(r"(?<!/static)/media/|/_stcore/(?!(?:health|host-config|stream)\Z)")
@@ -65,7 +67,7 @@ def visitor() -> Visitor:
         st.error(_MISCONFIGURED)
         st.stop()
     if team is None:
-        return Visitor(st.session_state.get(_DECLARED_NAME, ""), frozenset({ANALYST, REVIEWER}), signed_in=False)
+        return Visitor("", frozenset({ANALYST, REVIEWER}), signed_in=False)
     if member := team.member(st.user.to_dict()):
         return member
     st.title("tsrecon")
@@ -81,12 +83,22 @@ def visitor() -> Visitor:
     st.stop()
 
 
-def named_visitor(key: str) -> Visitor:
-    """The visitor, with a box for their name unless they have signed in."""
-    if not visitor().signed_in:
-        help = "Nobody signs in on this machine, so the name is recorded as self-declared."
-        st.session_state[_DECLARED_NAME] = st.text_input("Your name", visitor().name, 200, key, help=help).strip()
-    return visitor()
+def ask_name(key: str) -> str:
+    """The visitor's name, with a box to declare it in unless they have signed in."""
+    if visitor().signed_in:
+        return visitor().name
+    help = "Nobody signs in on this machine, so the name is recorded as self-declared."
+    return st.text_input("Your name", st.session_state.get(_DECLARED_NAME, ""), 200, key, help=help)
+
+
+def acting_as(role: str, name: str) -> Person:
+    """Who the trail is to record. `name` is what `ask_name` gave, and counts only where nobody signs in."""
+    if role not in visitor().roles:
+        raise TsreconError(f"Only the team's {role}s can do this.")
+    if visitor().signed_in:
+        return Person(visitor().name, authenticated=True)
+    st.session_state[_DECLARED_NAME] = name
+    return Person(name)
 
 
 class Gate:
@@ -96,9 +108,9 @@ class Gate:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_uncached(message: Message) -> None:
+        async def send_amended(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+                _amend(HTTPConnection(scope), MutableHeaders(scope=message))
             await send(message)
 
         if scope["type"] == "lifespan":
@@ -107,7 +119,20 @@ class Gate:
             answer = PlainTextResponse(*refusal) if scope["type"] == "http" else WebSocketClose(1008)
             await answer(scope, receive, send)
         else:
-            await self.app(scope, receive, send_uncached if _MEMBERS_ONLY.search(scope["path"]) else send)
+            await self.app(scope, receive, send_amended)
+
+
+def _amend(request: HTTPConnection, headers: MutableHeaders) -> None:
+    """Keep downloads out of caches. And as sign-in always ends on the first page, lead on to the run that was linked."""
+    path = request.scope["path"]
+    link = f"{path.rpartition('/')[2]}?{request.scope['query_string'].decode('latin-1')}"
+    if _MEMBERS_ONLY.search(path):
+        headers["Cache-Control"] = "no-store"
+    elif _RUN_LINK.fullmatch(link) and _team():
+        headers.append("Set-Cookie", f'{_LINK_COOKIE}="{link}"; Max-Age=900; Path=/; HttpOnly; SameSite=Lax')
+    elif path.endswith("/oauth2callback") and _RUN_LINK.fullmatch(link := request.cookies.get(_LINK_COOKIE, "")):
+        headers["Location"] = link
+        headers.append("Set-Cookie", f"{_LINK_COOKIE}=; Max-Age=0; Path=/")
 
 
 def _refusal(request: HTTPConnection) -> tuple[str, int] | None:

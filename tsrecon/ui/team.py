@@ -21,7 +21,7 @@ _SHORTEST_SECRET = 32
 
 @dataclass(frozen=True)
 class Visitor:
-    """`name` is empty until a visitor who has not signed in declares one."""
+    """`name` is empty where nobody signs in."""
 
     name: str
     roles: frozenset[str]

@@ -1,0 +1,20 @@
+"""For compliance: the runs that await review, and each one to sign or return."""
+
+import streamlit as st
+
+from tsrecon.store.saved import Store
+from tsrecon.ui.runs import review, view
+from tsrecon.ui.runs.evidence import draw_evidence
+
+PAGE = "pages/review.py"
+
+st.title("Review")
+if run := view.linked_run(PAGE, "The queue"):
+    view.draw_front(run, PAGE)
+    review.draw_skew(run)
+    review.draw_findings(run)
+    draw_evidence(run)
+    view.draw_folded(run.document.record)
+    view.draw_link(run)
+else:
+    review.draw_queue(Store().runs())

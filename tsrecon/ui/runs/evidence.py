@@ -1,0 +1,78 @@
+"""A saved run's downloads and rows. The PDF comes from the record; the rest from auditing the stored inputs again."""
+
+from functools import partial
+from weakref import WeakValueDictionary
+
+import streamlit as st
+
+from tsrecon.export.fingerprint import result_hash
+from tsrecon.export.recipe import sources_of
+from tsrecon.export.reports import report_bytes
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.store.runs import SavedRun
+from tsrecon.store.saved import Store
+from tsrecon.ui import state
+from tsrecon.ui.access import acting_as, ask_name, visitor
+from tsrecon.ui.saving import note_saved
+from tsrecon.ui.team import REVIEWER
+from tsrecon.ui.text import escape_markdown, heading, note, plain
+
+_RECOMPUTED = "recomputed"
+# Visitors who have one run open share its report, which goes when the last of them does.
+_reports = WeakValueDictionary[str, TimestampReconciliationReport]()
+
+
+def draw_evidence(run: SavedRun) -> None:
+    heading("Evidence")
+    name = f"tsrecon-{run.id}-{run.signoff.head[:16]}"
+    with st.container(horizontal=True):
+        st.download_button("Download the PDF", run.pdf, f"{name}.pdf", "application/pdf", on_click="ignore")
+        wants_pack = st.button("Make the evidence pack", disabled=not run.has_inputs)
+        wants_rows = st.button("Open in the dashboard", disabled=not run.has_inputs, help="To see the rows behind it.")
+    if not run.has_inputs:
+        note("This run's inputs are not stored. Its result, charts and hashes stay, but its rows cannot be listed.")
+        return
+    if wants_pack or wants_rows:
+        with state.working() as progress:
+            _reports[run.id] = report = _reports.get(run.id) or Store().recompute(run, progress)
+        st.session_state[_RECOMPUTED] = (run.id, report)
+    run_id, report = st.session_state.get(_RECOMPUTED, (None, None))
+    if run_id != run.id:
+        return
+    if result_hash(report) != run.signoff.result_hash:
+        st.warning(escape_markdown(_another_result(run)))
+        wants_rows = st.button("Open the new result, which is unsaved and unsigned")
+    elif not wants_rows:
+        plain("The stored inputs were audited again just now, and give the same result hash.")
+        with_inputs = st.checkbox("Put the input files in the pack")
+        pack = partial(report_bytes, report, ".zip", signoff=run.signoff, with_inputs=with_inputs)
+        file_name = f"{name}{'-with-inputs' * with_inputs}.zip"
+        st.download_button("Download the evidence pack", pack, file_name, "application/zip", on_click="ignore")
+    if wants_rows:
+        del st.session_state[_RECOMPUTED]
+        state.open_report(report, sources_of(report))
+        note_saved(run)
+        st.switch_page("pages/overview.py")
+
+
+def draw_removal(run: SavedRun) -> None:
+    if not run.has_inputs or REVIEWER not in visitor().roles:
+        return
+    with st.expander("Remove the stored inputs"), st.form("removal", border=False, enter_to_submit=False):
+        plain(
+            "This cannot be undone. The result, charts, PDF, trail and the files' hashes stay; the rows and the evidence "
+            "pack can no longer be made here, so download the pack first. A file that another run holds stays for that run."
+        )
+        name, reason = ask_name("remover"), st.text_input("Reason", max_chars=500)
+        if st.form_submit_button("Remove the inputs"):
+            Store().remove_inputs(run.id, acting_as(REVIEWER, name), reason)
+            st.session_state.pop(_RECOMPUTED, None)
+            st.rerun()
+
+
+def _another_result(run: SavedRun) -> str:
+    return (
+        "Audited again now, the stored inputs give another result hash than the saved run's. This page and the PDF "
+        f"still show the run as it was saved. For its evidence pack, install tsrecon {run.versions['tsrecon']} with "
+        f"tzdata {run.versions['tzdata']}."
+    )

@@ -1,0 +1,68 @@
+"""The History page's list, with its filters, trends and comparison."""
+
+import streamlit as st
+
+from tsrecon.store.compare import comparison
+from tsrecon.store.runs import STATUSES, ListedRun, matching
+from tsrecon.store.saved import Store
+from tsrecon.store.trends import trends, vendors_of
+from tsrecon.ui.draw import draw_section
+from tsrecon.ui.runs.view import who_and_when
+from tsrecon.ui.text import plain
+
+
+def filtered(runs: list[ListedRun]) -> list[ListedRun]:
+    words, verdicts, statuses, days = st.columns([3, 2, 3, 3])
+    return matching(
+        runs,
+        words.text_input("Search", placeholder="Title, vendor, person or id"),
+        verdicts.multiselect("Verdict", ["pass", "fail"], placeholder="Any"),
+        statuses.multiselect("Status", STATUSES, placeholder="Any"),
+        [str(day) for day in days.date_input("Days", (), format="YYYY-MM-DD")],
+    )
+
+
+def draw_list(runs: list[ListedRun]) -> None:
+    by_day = sorted(runs, key=lambda run: run.day, reverse=True)
+    chosen = _choose("Open a run", by_day, None)
+    rows = [
+        {
+            "Day": run.day,
+            "Title": run.title,
+            "Verdict": run.verdict,
+            "Problems": run.outline["problems"],
+            "Status": run.status,
+            "Prepared by": who_and_when(run.preparer),
+            "Run": run.id,
+            "Reviewed by": who_and_when(run.signoff.review),
+        }
+        for run in by_day
+    ]
+    event = st.dataframe(rows, hide_index=True, on_select="rerun", selection_mode="single-cell")
+    for position, _ in event["selection"]["cells"]:
+        chosen = by_day[position].id
+    if chosen:
+        st.switch_page("pages/history.py", query_params={"run": chosen})
+
+
+def draw_trends(runs: list[ListedRun]) -> None:
+    reference = st.selectbox("Measure skew against", vendors_of(runs), width=320)
+    draw_section(trends(runs, reference), titled=False)
+
+
+def draw_comparison(runs: list[ListedRun]) -> None:
+    if len(runs) < 2:
+        plain("A comparison needs two runs in the list.")
+        return
+    left, right = st.columns(2)
+    with left:
+        first = _choose("Compare", runs, 1)
+    with right:
+        second = _choose("With", runs, 0)
+    if first and second:
+        draw_section(comparison(Store().run(first), Store().run(second)), titled=False)
+
+
+def _choose(label: str, runs: list[ListedRun], index: int | None) -> str | None:
+    labels = {run.id: run.label for run in runs}
+    return st.selectbox(label, labels, index, labels.__getitem__, placeholder="Choose here, or click a row below")

@@ -1,0 +1,85 @@
+"""A saved run as it was saved. Nothing here reads its inputs."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from tsrecon.charts.model import Section
+from tsrecon.export.signoff import Entry
+from tsrecon.store.database import StoreError
+from tsrecon.store.runs import SavedRun
+from tsrecon.store.saved import Store
+from tsrecon.ui.draw import draw, folded
+from tsrecon.ui.markup import card_html, cards_html
+from tsrecon.ui.text import answer, heading, note, plain, show_error
+
+
+def linked_run(page: str, back: str) -> SavedRun | None:
+    """The run that the page's address names, if it names one. `back` labels the way to the page's list."""
+    if "run" not in st.query_params:
+        return None
+    st.page_link(page, label=back, icon=":material/arrow_back:")
+    try:
+        run = Store().run(st.query_params["run"])
+    except StoreError as error:
+        show_error(error)
+        st.stop()
+    if faults := run.faults():
+        show_error(f"Do not rely on run {run.id}. {' '.join(faults)} Restore a backup.")
+        st.stop()
+    return run
+
+
+def who_and_when(entry: Entry | None) -> str:
+    return f"{entry.person}, {entry.at[:16].replace('T', ' ')} UTC" if entry else ""
+
+
+def draw_front(run: SavedRun, page: str) -> None:
+    """What the PDF's first page says: the verdict, each check as a question, and who prepared and reviewed it."""
+    front = run.document.front
+    heading(f"{run.title} · {run.day}")
+    st.html(card_html(f"Verdict: {escape(front.verdict)}", front.headline, style=f"ts-verdict ts-{_tone(run.verdict)}"))
+    plain(front.scope)
+    checks = (
+        card_html(escape(check.question), f"{check.status.capitalize()}. {check.detail}.", style=f"ts-{_tone(check.status)}")
+        for check in front.checks
+    )
+    st.html(cards_html(checks))
+    comment = run.signoff.review.comment if run.signoff.review else ""
+    st.html(card_html(f"Status: {escape(run.status)}", *front.review, comment and f"Comment: {comment}"))
+    for words, other in (("Supersedes", run.supersedes), ("Superseded by", run.superseded_by)):
+        if other:
+            st.page_link(page, label=f"{words} run {other}", icon=":material/history:", query_params={"run": other})
+
+
+def draw_saved(sections: Iterable[Section], keep: Callable[[object], bool] = bool) -> None:
+    for section in sections:
+        heading(section.title)
+        answer(section.answer)
+        _draw_figures(section, keep)
+
+
+def draw_folded(sections: Iterable[Section]) -> None:
+    def contents(section: Section) -> None:
+        answer(section.answer)
+        _draw_figures(section, bool)
+
+    for position, section in enumerate(sections):
+        folded(section.title, f"saved {section.topic} {position}", partial(contents, section))
+
+
+def draw_link(run: SavedRun) -> None:
+    note(f"The link to this run, whose result hash is {run.signoff.result_hash}:")
+    st.code(f"{st.context.url}?run={run.id}", language=None)
+    note(run.document.front.limits)
+
+
+def _draw_figures(section: Section, keep: Callable[[object], bool]) -> None:
+    for position, figure in enumerate(filter(keep, section.figures)):
+        draw(figure, f"saved {section.title} {position}")
+
+
+def _tone(status: str) -> str:
+    return status if status in ("pass", "fail") else "unchecked"
