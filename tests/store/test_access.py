@@ -47,7 +47,11 @@ def status(path="/", host="127.0.0.1:8501", client="127.0.0.1", user=None, secre
     if user:
         cookie = create_signed_value(secret or get_signing_secret(), "_streamlit_user", json.dumps(user))
         headers.append((b"cookie", b"_streamlit_user=" + cookie))
-    asyncio.run(access.Gate(app)({"type": "http", "path": path, "query_string": b"", "headers": headers, "client": (client, 1)}, None, send))
+    asyncio.run(
+        access.Gate(app)(
+            {"type": "http", "path": path, "query_string": b"", "headers": headers, "client": (client, 1)}, None, send
+        )
+    )
     return sent[0]["status"]
 
 

@@ -10,14 +10,14 @@ from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, f
 from tsrecon import Tick, TsreconError, reconcile
 from tsrecon.charts.model import Axis, HeatMap, Plot, Rule, Section, Series, Table
 from tsrecon.cli import main
+from tsrecon.export.document import Document
 from tsrecon.export.fingerprint import result_hash
+from tsrecon.export.reports import report_bytes
 from tsrecon.store.compare import comparison
 from tsrecon.store.database import StoreError
+from tsrecon.store.document import document_from_json, document_to_json
 from tsrecon.store.runs import matching
 from tsrecon.store.saved import Store
-from tsrecon.store.document import document_from_json, document_to_json
-from tsrecon.export.document import Document
-from tsrecon.export.reports import report_bytes
 from tsrecon.store.trends import trends
 
 

@@ -12,8 +12,8 @@ from tsrecon.export.fingerprint import digest
 from tsrecon.export.recipe import Recipe
 from tsrecon.export.signoff import RETURNED, SIGNED, UNREVIEWED, Entry, SignOff
 from tsrecon.store.database import StoreError
-from tsrecon.store.record import Record
 from tsrecon.store.document import document_from_json, with_sign_off
+from tsrecon.store.record import Record
 from tsrecon.store.trail import SUPERSEDED, read_trail
 
 AWAITING = "awaiting review"

@@ -123,7 +123,7 @@ class Gate:
 
 
 def _amend(request: HTTPConnection, headers: MutableHeaders) -> None:
-    """Keep downloads out of caches. And as sign-in always ends on the first page, lead on to the run that was linked."""
+    """Keep downloads out of caches. Sign-in ends on the first page, so lead on to the run that was linked."""
     path = request.scope["path"]
     link = f"{path.rpartition('/')[2]}?{request.scope['query_string'].decode('latin-1')}"
     if _MEMBERS_ONLY.search(path):

@@ -60,8 +60,9 @@ def draw_removal(run: SavedRun) -> None:
         return
     with st.expander("Remove the stored inputs"), st.form("removal", border=False, enter_to_submit=False):
         plain(
-            "This cannot be undone. The result, charts, PDF, trail and the files' hashes stay; the rows and the evidence "
-            "pack can no longer be made here, so download the pack first. A file that another run holds stays for that run."
+            "This cannot be undone. The result, charts, PDF, trail and the files' hashes stay; the rows and the "
+            "evidence pack can no longer be made here, so download the pack first. A file that another run holds stays "
+            "for that run."
         )
         name, reason = ask_name("remover"), st.text_input("Reason", max_chars=500)
         if st.form_submit_button("Remove the inputs"):

@@ -18,7 +18,7 @@ def filtered(runs: list[ListedRun]) -> list[ListedRun]:
         words.text_input("Search", placeholder="Title, vendor, person or id"),
         verdicts.multiselect("Verdict", ["pass", "fail"], placeholder="Any"),
         statuses.multiselect("Status", STATUSES, placeholder="Any"),
-        [str(day) for day in days.date_input("Days", (), format="YYYY-MM-DD")],
+        [str(day) for day in days.date_input("Days", [], format="YYYY-MM-DD")],
     )
 
 

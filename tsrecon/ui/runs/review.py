@@ -81,8 +81,8 @@ def draw_findings(run: SavedRun) -> None:
 
 def _draw_form(run: SavedRun) -> None:
     plain(
-        "Accept a finding that needs nothing more. Escalate one that somebody must follow up, and say why. Each problem "
-        "needs a decision before you sign; for a note, which does not affect the verdict, that is optional."
+        "Accept a finding that needs nothing more. Escalate one that somebody must follow up, and say why. Each "
+        "problem needs a decision before you sign. A note does not affect the verdict, and needs none."
         if run.result["findings"]
         else "The checks that ran gave no findings."
     )
@@ -100,7 +100,9 @@ def _draw_form(run: SavedRun) -> None:
                     ),
                     right.text_input(f"Comment on finding {number}", max_chars=1000, key=f"comment {run.id} {number}"),
                 )  # fmt: skip
-        comment = st.text_area("Comment on the run", max_chars=1000, key=f"comment {run.id}", help="Needed to return it.")
+        comment = st.text_area(
+            "Comment on the run", max_chars=1000, key=f"comment {run.id}", help="Needed to return it."
+        )
         name = ask_name("reviewer")
         note(
             "Signing records that you reviewed this exact result, and does not change its verdict. Returning sends it "

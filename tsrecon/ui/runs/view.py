@@ -43,7 +43,9 @@ def draw_front(run: SavedRun, page: str) -> None:
     st.html(card_html(f"Verdict: {escape(front.verdict)}", front.headline, style=f"ts-verdict ts-{_tone(run.verdict)}"))
     plain(front.scope)
     checks = (
-        card_html(escape(check.question), f"{check.status.capitalize()}. {check.detail}.", style=f"ts-{_tone(check.status)}")
+        card_html(
+            escape(check.question), f"{check.status.capitalize()}. {check.detail}.", style=f"ts-{_tone(check.status)}"
+        )
         for check in front.checks
     )
     st.html(cards_html(checks))
