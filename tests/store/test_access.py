@@ -1,11 +1,14 @@
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 import tomli_w
 from streamlit.auth_util import get_signing_secret
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
+from tests.conftest import ROOT
 from tsrecon import SettingError
 from tsrecon.ui import access
 from tsrecon.ui.team import load_team
@@ -133,3 +136,14 @@ def test_the_sign_in_page_is_for_anyone_at_the_teams_address(team):
     paths = ["/", "/review", "/static/media/font.woff2", "/_stcore/health", "/oauth2callback"]
     assert {status(path, "ticks.example.com", "192.0.2.1") for path in paths} == {200}
     assert status(host="other.example.com") == 400
+
+
+def test_streamlit_run_does_not_start_beyond_loopback_without_sign_in():
+    """The server stops before it binds, so the wider address is only ever a setting."""
+    script = (
+        "import asyncio, streamlit.config, app\n"
+        "streamlit.config._set_option('server.address', '0.0.0.0', 'test')\n"
+        "asyncio.run(app.app.lifespan()(None).__aenter__())"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=120)
+    assert "would let anyone on the network in" in ended.stderr
