@@ -142,7 +142,7 @@ def test_streamlit_run_does_not_start_beyond_loopback_without_sign_in():
     """The server stops before it binds, so the wider address is only ever a setting."""
     script = (
         "import asyncio, streamlit.config, app\n"
-        "streamlit.config._set_option('server.address', '0.0.0.0', 'test')\n"
+        "streamlit.config.set_option('server.address', '0.0.0.0')\n"
         "asyncio.run(app.app.lifespan()(None).__aenter__())"
     )
     ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=120)
