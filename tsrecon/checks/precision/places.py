@@ -42,7 +42,7 @@ def place_of(run: Run, vendor: int, kind: int) -> Place:
     for preposition, noun, coded in facets:
         codes = np.unique(coded.codes[by_lane[:, kind] > 0])
         lanes = np.isin(coded.codes, codes) & own
-        names = [coded.names[code] or "(unnamed)" for code in codes]
+        names = [coded.names[code] for code in codes]
         words = f", {preposition} {noun}{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
         option: tuple[int, str, dict[str, Any], Array] = (len(names), words, {f"{noun}s": names[:100]}, lanes)
         if by_lane[lanes].sum() < ticks.sum() and ticks[kind] >= _NEARLY_ALL * by_lane[lanes].sum():

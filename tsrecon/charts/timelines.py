@@ -1,0 +1,29 @@
+"""Counts in bins of time, as bars that can be selected."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsrecon.charts.axes import TimeBins
+from tsrecon.charts.drill import period_in_words
+from tsrecon.charts.model import Series
+from tsrecon.charts.palette import FAULT
+from tsrecon.engine.kernels import Array
+from tsrecon.stamps.text import counted
+
+
+def bars(name: str, colour: str, bins: TimeBins, counts: Array, noun: str, remarks: Sequence[str] = ()) -> Series:
+    """The bins that are not empty. `remarks`, one for each bin, end the hover text. Faults are hatched."""
+    filled = np.flatnonzero(counts).tolist()
+    hover = [
+        f"{counted(int(counts[at]), noun)} {period_in_words(*bins.bounds(at))}{remarks[at] if remarks else ''}"
+        for at in filled
+    ]
+    x, picks = [at + 0.5 for at in filled], [bins.bounds(at) for at in filled]
+    return Series(name, "bars", x, counts[filled].tolist(), colour, hover, width=1, marked=colour == FAULT, picks=picks)
+
+
+def in_bins(bins: TimeBins, ns: Array, low: int, high: int) -> Array:
+    """Which stamps the bars from `low` to `high` count. The outermost bars count strays too."""
+    index = bins.index(ns)
+    return (index >= (low - bins.start_ns) // bins.width_ns) & (index <= (high - bins.start_ns) // bins.width_ns)

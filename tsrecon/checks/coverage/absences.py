@@ -1,0 +1,88 @@
+"""Sort the events that one vendor has and another lacks: missing, or outside what the other's files cover.
+
+Instants are on the clock of the vendor that has the events. The other's period is moved onto it by the median skew.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.checks.matching.listings import only_listing
+from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.order.strays import Strays, strays
+from tsrecon.checks.run import Run
+from tsrecon.engine.kernels import Array
+from tsrecon.feeds.rows import Batch, Listing
+
+MISSING, BEFORE, AFTER, OTHER_SYMBOL = range(4)
+_LOWEST, _HIGHEST = -(2**63), 2**63 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Absences:
+    """By symbol: the period that `lacks` covers, whether it has the symbol at all, and the events by their reason."""
+
+    pair: Pair
+    has: str
+    lacks: str
+    first_ns: Array
+    last_ns: Array
+    has_symbol: Array
+    by_symbol: Array
+
+    def count(self, reason: int) -> int:
+        return int(self.by_symbol[:, reason].sum())
+
+    @property
+    def covered(self) -> int:
+        """The events of `has` in the period and symbols that both cover."""
+        return self.pair.matched + self.count(MISSING)
+
+    def reasons(self, batch: Batch) -> Array:
+        symbol, ns = batch["symbol"], batch["ns"]
+        tests = [~self.has_symbol[symbol], ns < self.first_ns[symbol], ns > self.last_ns[symbol]]
+        return np.select(tests, [OTHER_SYMBOL, BEFORE, AFTER], MISSING)
+
+    def missing_ns(self) -> Iterator[Array]:
+        return (batch["ns"][self.reasons(batch) == MISSING] for batch in self.pair.only(self.has))
+
+    def listing(self, test: Callable[[Batch], Array]) -> Listing:
+        """The events that pass a test of `pair.only`'s batches, in row order."""
+        return only_listing(self.pair, self.has, sum(int(test(it).sum()) for it in self.pair.only(self.has)), test)
+
+
+def absences(run: Run, pair: Pair, has: str) -> Absences:
+    lacks = pair.b if has == pair.a else pair.a
+    first_ns, last_ns = _periods(run.once(strays), lacks)
+    shift_ns = pair.skews.nth((pair.matched + 1) // 2) * (1 if has == pair.b else -1)
+    by_symbol = np.zeros((len(first_ns), 4), np.int64)
+    found = Absences(
+        pair, has, lacks, _moved(first_ns, shift_ns), _moved(last_ns, shift_ns), first_ns <= last_ns, by_symbol
+    )
+    for batch in pair.only(has):
+        np.add.at(by_symbol, (batch["symbol"], found.reasons(batch)), 1)
+    return found
+
+
+def _periods(clean: Strays, vendor: str) -> tuple[Array, Array]:
+    """For each symbol, from the start of the first file that could hold it to the end of the last.
+
+    A file of several symbols could hold any of the vendor's, however thinly it trades. A day's file that is absent
+    between two others leaves the period whole, so its events are missing.
+    """
+    lanes = clean.tape.lanes
+    own = clean.tape.lanes_of(vendor)
+    inputs, symbols = lanes.input[own].astype(np.int64), lanes.symbol.codes[own]
+    is_shared = (np.bincount(np.unique(inputs << 31 | symbols) >> 31) > 1)[inputs]
+    first_ns, last_ns = (np.full(len(lanes.symbol.names), end) for end in (_HIGHEST, _LOWEST))
+    lowest_ns, highest_ns = clean.lowest_ns[own], clean.highest_ns[own]
+    np.minimum.at(first_ns, symbols, np.where(is_shared, lowest_ns.min(where=is_shared, initial=_HIGHEST), lowest_ns))
+    np.maximum.at(last_ns, symbols, np.where(is_shared, highest_ns.max(where=is_shared, initial=_LOWEST), highest_ns))
+    return first_ns, last_ns
+
+
+def _moved(ns: Array, shift_ns: int) -> Array:
+    """Stopping at the ends of int64."""
+    values, positions = np.unique(ns, return_inverse=True)
+    return np.clip(values.astype(object) + shift_ns, _LOWEST, _HIGHEST).astype(np.int64)[positions]
