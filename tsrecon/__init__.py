@@ -8,16 +8,23 @@ __version__ = "0.1.0"
 # Names load on first use, so that a caller pays only for the parts that it calls.
 _HOMES = {
     "AssumedUtcWarning": "stamps.scalar",
+    "AssetClass": "market.symbols",
+    "CrossFeed": "market.basis",
+    "DataBreak": "market.breaks",
     "FeedError": "errors",
+    "FeedHealth": "market.health",
     "Finding": "checks.outcome",
+    "Lineage": "market.lineage",
     "NotStatedError": "errors",
     "PrecisionFormat": "stamps.tiers",
     "PrecisionTier": "stamps.tiers",
     "SettingError": "errors",
     "Settings": "settings",
+    "Symbol": "market.symbols",
     "Tick": "feeds.records",
     "TimestampReconciliationReport": "report",
     "TsreconError": "errors",
+    "Validator": "market.assets",
     "normalize_timestamp_to_ns": "stamps.scalar",
     "reconcile": "report",
 }

@@ -1,15 +1,64 @@
 """Canonical symbols, asset rules, data breaks and lineage."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
-from tsrecon.feeds.tape import Tape
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.feeds.tape import Coded, Tape
+from tsrecon.market.names import Naming, Spelt
+from tsrecon.market.symbols import REGISTERED
+from tsrecon.market.venues import canonical_venues
 from tsrecon.settings import Settings
+from tsrecon.settings.reference import EVERY_VENDOR, Alias
 
 
 def naming(settings: Settings) -> Hashable:
     """The settings that `with_canonical_names` depends on. Matching is done again when they change."""
-    return None
+    market = settings.market
+    return market.symbol_map, market.venue_map, tuple(each for each in market.breaks if each.kind == "symbol_change")
 
 
 def with_canonical_names(tape: Tape, settings: Settings) -> Tape:
-    return tape
+    lanes, market = tape.lanes, settings.market
+    symbol = Naming(Spelt.of(lanes), market.symbol_map, market.breaks).symbol
+    venue = canonical_venues(lanes.vendor, lanes.raw_venue, market.venue_map)
+    return replace(tape, lanes=replace(lanes, symbol=symbol, venue=venue))
+
+
+def with_registered(settings: Settings, tape: Tape) -> Settings:
+    """Add to the symbol map what `Symbol.register` says of this tape, so that the settings alone repeat the run."""
+    return _with_registered(settings, Spelt.of(tape.lanes))
+
+
+def lanes_wanted(vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings) -> Array:
+    """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling."""
+    spelt = Spelt(Coded.of(vendors), Coded.of(symbols), Coded.of(venues))
+    market = _with_registered(settings, spelt).market
+    return Naming(spelt, market.symbol_map, market.breaks).lanes_named(settings.part.only)
+
+
+def _with_registered(settings: Settings, spelt: Spelt) -> Settings:
+    if not REGISTERED:
+        return settings
+    spellings = {raw for _, raw in REGISTERED}
+    found = defaultdict[str, dict[str, str | None]](dict)
+    lanes = np.arange(len(spelt.symbol.codes))
+    for vendor, raw, venue in zip(
+        *(each.texts(lanes) for each in (spelt.vendor, spelt.symbol, spelt.venue)), strict=True
+    ):
+        if raw in spellings:
+            symbol = REGISTERED.get((venue.casefold(), raw)) or REGISTERED.get((vendor.casefold(), raw))
+            found[raw][vendor] = symbol.to_canonical() if symbol else found[raw].get(vendor)
+    aliases = list(settings.market.symbol_map)
+    told = {(alias.vendor.casefold(), alias.raw) for alias in aliases}
+    for raw, by_vendor in found.items():
+        names = set(filter(None, by_vendor.values()))
+        # A vendor that writes the same spelling follows, so that registering never parts two that matched.
+        shared = min(names) if len(names) == 1 else None
+        for vendor, own in by_vendor.items():
+            if (name := own or shared) and told.isdisjoint({(vendor.casefold(), raw), (EVERY_VENDOR, raw)}):
+                aliases.append(Alias(vendor, raw, name))
+    return settings.updated({"symbol_map": aliases})

@@ -1,0 +1,120 @@
+"""What do asset rules and data breaks leave on the clean tape? They never take a tick from the timestamp audit."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.run import Run
+from tsrecon.checks.symbols import naming
+from tsrecon.feeds.rows import ROW_COLUMNS, Batch, Listing, no_rows, tick_rows
+from tsrecon.market.assets import OFF_TICK, TOO_SMALL
+from tsrecon.market.fates import (
+    ADJUSTED,
+    DROPPED,
+    HALTED,
+    RENAMED,
+    UNREADABLE,
+    Fates,
+    Placed,
+    measure_fates,
+    place_breaks,
+)
+from tsrecon.settings import Settings
+from tsrecon.settings.breaks import Break
+from tsrecon.settings.reference import Alias, Asset
+from tsrecon.stamps import forms
+from tsrecon.stamps.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+CODES = {
+    "tick_size": "Prices that are not a multiple of the symbol's tick size.",
+    "min_trade_size": "Sizes below the symbol's minimum trade size.",
+    "halted_ticks": "Ticks stamped during a halt.",
+    "unreadable_amount": "Prices or sizes that are not plain numbers, and so could not be held against a rule.",
+}
+_LEFT_OFF = "The clean tape leaves such ticks out, and the timestamp audit keeps them."
+_FAULTS = {
+    "tick_size": (OFF_TICK, f"priced off the tick size. {_LEFT_OFF}"),
+    "min_trade_size": (TOO_SMALL, f"below the minimum trade size. {_LEFT_OFF}"),
+    "halted_ticks": (HALTED, f"stamped during a halt. {_LEFT_OFF}"),
+    "unreadable_amount": (
+        UNREADABLE,
+        "whose price or size is no plain number, or reads two ways as 1,234 does. No rule judged that value, and the "
+        "clean tape leaves it empty.",
+    ),
+}
+
+
+def placed_breaks(run: Run, settings: Settings) -> tuple[Placed, ...]:
+    market = settings.market
+    return run.once(_placed, market.symbol_map, market.breaks) if market.breaks else ()
+
+
+def fates_of(run: Run, settings: Settings) -> Fates:
+    market = settings.market
+    return run.once(_fates, market.symbol_map, market.breaks, market.assets)
+
+
+def _placed(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> tuple[Placed, ...]:
+    return place_breaks(run.tape, run.once(naming, symbol_map, breaks), breaks)
+
+
+def _fates(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...], assets: tuple[Asset, ...]) -> Fates:
+    return measure_fates(run.tape, run.once(naming, symbol_map, breaks), assets, run.once(_placed, symbol_map, breaks))
+
+
+def check(run: Run, settings: Settings) -> Outcome:
+    if not (settings.market.assets or settings.market.breaks):
+        return Outcome(figures={"clean_tape": None})
+    fates = fates_of(run, settings)
+    return Outcome(list(findings(fates)), {"clean_tape": flow(fates)})
+
+
+def flow(fates: Fates) -> dict[str, Any]:
+    """`rows = rejected + excluded + dropped + passed + rewritten`, and `ticks = passed + rewritten + synthetic`."""
+    left_out = [(kind, count) for each in fates.tape.inputs for (_, kind), count in each.left_out.items()]
+    rejected = sum(count for kind, count in left_out if kind < forms.FILTERED)
+    excluded = sum(count for _, count in left_out) - rejected
+    synthetic = sum(len(fates.breaks[position].entry.children) for _, position in fates.forks)
+    return {
+        "rows": fates.tape.ticks + rejected + excluded,
+        "rejected": rejected,
+        "excluded": excluded,
+        "accepted": fates.tape.ticks,
+        "dropped": fates.count(DROPPED),
+        "dropped_by": {
+            "halt": fates.count(HALTED),
+            "tick_size": fates.count(OFF_TICK, HALTED),
+            "min_trade_size": fates.count(TOO_SMALL, HALTED | OFF_TICK),
+        },
+        "passed": fates.count(none_of=DROPPED | ADJUSTED | RENAMED),
+        "rewritten": fates.count(ADJUSTED | RENAMED, DROPPED),
+        "synthetic": synthetic,
+        "ticks": fates.count(none_of=DROPPED) + synthetic,
+        "symbols_with_rules": fates.ruled_symbols,
+        "breaks": [
+            {"symbol": placed.symbol, **placed.entry.to_entry(), "ticks": touched}
+            for placed, touched in zip(fates.breaks, fates.touched, strict=True)
+        ],
+    }
+
+
+def findings(fates: Fates) -> Iterator[Finding]:
+    tape = fates.tape
+    for vendor in tape.vendors:
+        for code, (flag, words) in _FAULTS.items():
+            if count := fates.count(flag, vendor=vendor):
+                total = tape.ticks_of(vendor)
+                message = f"{vendor} has {counted(count, 'tick')} of {total:,} {words}"
+                rows = partial(_listing, fates, flag, vendor, count)
+                yield Finding(code, Severity.NOTE, "clean_tape", (vendor,), count, total, message, rows=rows)
+
+
+def _listing(fates: Fates, flag: int, vendor: str, count: int) -> Listing:
+    def describe(batch: Batch) -> "pl.DataFrame":
+        return tick_rows(fates.tape, batch["ref"], (*ROW_COLUMNS[:3], "price", "size", *ROW_COLUMNS[4:]))
+
+    return Listing(count, partial(fates.refs, flag, vendor), describe, no_rows("ref"))

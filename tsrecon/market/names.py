@@ -1,0 +1,158 @@
+"""Give each lane its canonical symbol: the user's map first, then the built-in tables, then changes of symbol.
+
+The tables read a spelling once for the whole run, so vendors that write it alike stay together whatever their names.
+Only the user's map, or venue columns that name different kinds of market, can part them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.errors import SettingError
+from tsrecon.feeds.tape import Coded, Lanes
+from tsrecon.market.breaks import Renames
+from tsrecon.market.spellings import US_SUFFIXES
+from tsrecon.market.symbols import anywhere, exchange_of, on_exchange
+from tsrecon.settings.breaks import Break
+from tsrecon.settings.reference import EVERY_VENDOR, Alias
+
+
+@dataclass(frozen=True)
+class Spelt:
+    """What the files say, by lane. `lowest_ns` is None before the stamps are read."""
+
+    vendor: Coded
+    symbol: Coded
+    venue: Coded
+    lowest_ns: Array | None = None
+
+    @classmethod
+    def of(cls, lanes: Lanes) -> "Spelt":
+        return cls(lanes.vendor, lanes.raw_symbol, lanes.raw_venue, lanes.lowest_ns)
+
+
+class Naming:
+    """`symbol` is each lane's canonical symbol, and `is_renamed` says whether a change of symbol gave it."""
+
+    def __init__(self, spelt: Spelt, symbol_map: Sequence[Alias], breaks: Sequence[Break]) -> None:
+        self._spelt = spelt
+        self._raw_codes = dict(zip(spelt.symbol.names, range(len(spelt.symbol.names)), strict=True))
+        self._readings, by_venue = _read_spellings(spelt)
+        self._preferred = self._preferred_names(symbol_map)
+        self._targets = {alias.canonical for alias in symbol_map}
+        self._mapped = defaultdict[str, set[str]](set)
+        for alias in symbol_map:
+            self._mapped[alias.raw].add(alias.canonical)
+        names = np.array(spelt.symbol.names, object)
+        for raw in self._readings.keys() | (self._preferred.keys() & self._raw_codes.keys()):
+            names[self._raw_codes[raw]] = self._by_tables(raw)
+        names = names[spelt.symbol.codes]
+        for lane, name in by_venue.items():
+            names[lane] = self._preferred.get(name, name)
+        for lane, name in mapped_lanes(spelt.vendor, spelt.symbol, symbol_map):
+            names[lane] = name
+
+        changes = [each for each in breaks if each.kind == "symbol_change"]
+        self._renames = Renames((self._spelling(each.subject), self._spelling(each.to), each.at_ns) for each in changes)
+        self._old_names = names.copy()
+        self.is_renamed = np.zeros(len(names), bool)
+        for lane in np.flatnonzero([name in self._renames for name in names]).tolist() if changes else ():
+            name = self._renames.latest(names[lane], None if spelt.lowest_ns is None else int(spelt.lowest_ns[lane]))
+            self.is_renamed[lane], names[lane] = name != names[lane], name
+        is_unchanged = not (self._readings or by_venue or symbol_map or changes)
+        self.symbol = spelt.symbol if is_unchanged else Coded.of(names.tolist())
+        self._codes = dict(zip(self.symbol.names, range(len(self.symbol.names)), strict=True))
+
+    def canonical(self, name: str) -> str:
+        """The canonical form of a symbol that a user wrote in any spelling."""
+        if name in self._codes:
+            return name
+        if name in self._raw_codes:
+            used = np.unique(self.symbol.codes[self._spelt.symbol.codes == self._raw_codes[name]]).tolist()
+            if len(used) > 1:
+                names = " and ".join(self.symbol.names[code] for code in used)
+                raise SettingError(f"{name} stands for {names} in these feeds. Name the one that is meant.")
+            return self.symbol.names[used[0]]
+        return self._renames.latest(self._spelling(name))
+
+    def code(self, name: str) -> int | None:
+        return self._codes.get(self.canonical(name))
+
+    def renamed_from(self, name: str) -> Array:
+        """A mask of the lanes that bore this name until a change of symbol."""
+        return self.is_renamed & (self._old_names == self._spelling(name))
+
+    def lanes_named(self, names: Iterable[str]) -> Array:
+        """A mask of the lanes of these symbols, however they are spelt."""
+        names = set(names)
+        written = np.isin(self._spelt.symbol.codes, [self._raw_codes[name] for name in names & self._raw_codes.keys()])
+        others = (self.code(name) for name in names if name in self._codes or name not in self._raw_codes)
+        return np.isin(self.symbol.codes, [*self.symbol.codes[written], *(code for code in others if code is not None)])
+
+    def _preferred_names(self, symbol_map: Sequence[Alias]) -> dict[str, str]:
+        """Where the map's canonical symbol is a spelling that the tables know, its other spellings follow it."""
+        targets = defaultdict[str, set[str]](set)
+        for alias in symbol_map:
+            if alias.raw != alias.canonical:
+                targets[self._reading(alias.canonical)].add(alias.canonical)
+        return {name: min(wanted) for name, wanted in targets.items() if len(wanted) == 1}
+
+    def _reading(self, name: str) -> str:
+        if name in self._raw_codes:
+            return self._readings.get(name, name)
+        return symbol.to_canonical() if (symbol := anywhere(name)) else name
+
+    def _by_tables(self, name: str) -> str:
+        reading = self._reading(name)
+        return self._preferred.get(reading, name if name in self._targets else reading)
+
+    def _spelling(self, name: str) -> str:
+        mapped = self._mapped.get(name, ())
+        return min(mapped) if len(mapped) == 1 and name not in self._targets else self._by_tables(name)
+
+
+def mapped_lanes(vendor: Coded, raw: Coded, aliases: Sequence[Alias]) -> Iterable[tuple[int, str]]:
+    """The lanes that a map names, each with its canonical text. A vendor's own row comes before one for all."""
+    table = {(alias.vendor.casefold(), alias.raw): alias.canonical for alias in aliases}
+    spellings = {alias.raw for alias in aliases}
+    is_listed = np.array([name in spellings for name in raw.names], bool) if aliases else np.zeros(len(raw.names), bool)
+    for lane in np.flatnonzero(is_listed[raw.codes]).tolist():
+        text = raw.names[raw.codes[lane]]
+        if name := table.get((vendor.names[vendor.codes[lane]].casefold(), text), table.get((EVERY_VENDOR, text))):
+            yield lane, name
+
+
+def _read_spellings(spelt: Spelt) -> tuple[dict[str, str], dict[int, str]]:
+    """The canonical form of each spelling that the tables change, and of each lane whose own venue settles it."""
+    raws = spelt.symbol.names
+    readings = {raw: symbol.to_canonical() for raw in raws if (symbol := anywhere(raw))}
+    _keep_listings_apart(readings)
+    by_vendor, by_venue = _on_exchanges(spelt.vendor, spelt.symbol), _on_exchanges(spelt.venue, spelt.symbol)
+    for by_lane in (by_vendor, by_venue):
+        votes = defaultdict[str, set[str]](set)
+        for lane, name in by_lane.items():
+            votes[raws[spelt.symbol.codes[lane]]].add(name)
+        readings |= {raw: min(names) for raw, names in votes.items() if len(names) == 1}
+    return {raw: name for raw, name in readings.items() if raw != name}, by_venue
+
+
+def _on_exchanges(exchange: Coded, symbol: Coded) -> dict[int, str]:
+    # A US venue adds nothing to a spelling: its tickers are canonical as they are.
+    tables = [table if (table := exchange_of(name)) != "us" else "" for name in exchange.names]
+    lanes = np.flatnonzero(np.array(list(map(bool, tables)), bool)[exchange.codes]).tolist()
+    found = ((lane, on_exchange(tables[exchange.codes[lane]], symbol.names[symbol.codes[lane]])) for lane in lanes)
+    return {lane: each.to_canonical() for lane, each in found if each}
+
+
+def _keep_listings_apart(readings: dict[str, str]) -> None:
+    """Where a run has one ticker on two US exchanges (`IBM.N` and `IBM.O`), neither stands for the other."""
+    listed = {raw: market for raw in readings if "." in raw and (market := US_SUFFIXES.get(raw.rpartition(".")[2]))}
+    markets = defaultdict[str, set[str]](set)
+    for raw, market in listed.items():
+        markets[readings[raw]].add(market)
+    for raw in listed:
+        if len(markets[readings[raw]]) > 1:
+            del readings[raw]

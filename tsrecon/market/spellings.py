@@ -1,0 +1,65 @@
+"""The built-in tables of currencies, coins, equity markets and venue codes."""
+
+import re
+from functools import cache
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CURRENCIES = _words(
+    "AUD BRL CAD CHF CNH CNY CZK DKK EUR GBP HKD HUF ILS INR JPY KRW MXN NOK NZD PLN SEK SGD THB TRY TWD USD "
+    "XAG XAU ZAR"
+)
+QUOTED_IN_DOLLARS = _words("AUD EUR GBP NZD XAG XAU")
+DOLLARS = _words("USD USDT USDC BUSD FDUSD TUSD DAI")
+
+COINS = _words(
+    "AAVE ADA ALGO APT ARB ATOM AVAX BCH BNB BTC DOGE DOT EOS ETC ETH FIL HBAR ICP LINK LTC MATIC NEAR OP PEPE POL "
+    "SHIB SOL SUI TON TRX UNI USDC USDT XLM XMR XRP XTZ ZEC"
+)
+QUOTES = {
+    "binance": _words("USDT USDC FDUSD BUSD TUSD USD BTC ETH BNB EUR GBP TRY BRL JPY"),
+    "coinbase": _words("USD USDT USDC EUR GBP BTC ETH DAI"),
+    "kraken": _words("USD USDT USDC EUR GBP CAD CHF AUD JPY BTC ETH DAI"),
+    "perpetuals": _words("USD USDT USDC"),
+}
+CRYPTO_EXCHANGES = ("binance", "coinbase", "kraken", "bitmex", "bybit", "huobi", "okx", "okex")
+DERIVATIVES = re.compile(r"fut|perp|swap|delivery|deriv|linear|inverse|international|usdm|coinm|\b(um|cm|dm)\b")
+PERPETUAL = re.compile(r"P[IF]_(.+)|(.+?)(?:[-_]?PERP|-SWAP|\.P)")
+_OTHER_NAMES = {"BTC": "XBT", "DOGE": "XDG"}
+
+US_EQUITY_NAMES = _words("nasdaq nyse arca amex iex xnas xnys arcx taq polygon alpaca")
+US_SUFFIXES = {"O": "Nasdaq", "OQ": "Nasdaq", "N": "NYSE", "K": "", "US": ""}
+MARKET_CURRENCIES = {
+    "L": "GBP", "DE": "EUR", "PA": "EUR", "AS": "EUR", "MI": "EUR", "MC": "EUR", "S": "CHF", "T": "JPY", "HK": "HKD",
+    "TO": "CAD", "AX": "AUD",
+}  # fmt: skip
+BLOOMBERG_MARKETS = {
+    "US": "", "LN": "L", "GY": "DE", "FP": "PA", "NA": "AS", "IM": "MI", "SM": "MC", "SW": "S", "JT": "T", "HK": "HK",
+    "CT": "TO", "AT": "AX",
+}  # fmt: skip
+
+# Market identifier codes, each with its letter on the US consolidated tape and its usual names.
+_VENUES = {
+    "XNYS": "N NYSE NYS", "XNAS": "Q T NASDAQ NSDQ NAS", "ARCX": "P ARCA NYSEARCA", "XASE": "A AMEX NYSEAMERICAN",
+    "XBOS": "B NASDAQBX", "XPSX": "X PSX", "XCIS": "C NYSENATIONAL", "XCHI": "M CHX", "BATS": "Z BZX", "BATY": "Y BYX",
+    "EDGA": "J", "EDGX": "K", "IEXG": "V IEX", "MEMX": "U", "EPRL": "H", "LTSE": "L", "FINR": "D FINRA",
+    "XLON": "LSE", "XETR": "XETRA", "COINBASE": "GDAX COINBASEPRO",
+}  # fmt: skip
+VENUE_CODES = {name: code for code, names in _VENUES.items() for name in names.split()}
+
+
+@cache
+def crypto_pairs(exchange: str) -> dict[str, tuple[str, str]]:
+    """Base and quote, by their spellings run together."""
+    pairs = {}
+    for base in sorted(COINS):
+        for quote in sorted(QUOTES[exchange] - {base}):
+            pairs[base + quote] = base, quote
+            if exchange in ("kraken", "perpetuals"):
+                own_base, own_quote = _OTHER_NAMES.get(base, base), _OTHER_NAMES.get(quote, quote)
+                pairs[own_base + own_quote] = base, quote
+                pairs[f"X{own_base}{'Z' if quote in CURRENCIES else 'X'}{own_quote}"] = base, quote
+    return pairs
