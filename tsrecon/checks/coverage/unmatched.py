@@ -148,7 +148,7 @@ def _about_keys(a: _Sample, b: _Sample) -> Reason:
     if _overlap(a.with_symbols(a.keys), b.with_symbols(b.keys)):
         return "period", "The same keys occur on different days, which are different events. Check --date.", {}
     ours, theirs = a.key_texts(), b.key_texts()
-    words = f"Their keys differ: {a.vendor} has {ours[0][:60]!r} where {b.vendor} has {theirs[0][:60]!r}."
+    words = f"Their keys differ: {a.vendor}'s look like {ours[0][:60]!r}, and {b.vendor}'s like {theirs[0][:60]!r}."
     best = max(
         (
             (_overlap(side.with_symbols(keys), other.with_symbols(other.keys)), side.vendor, name, other.vendor)

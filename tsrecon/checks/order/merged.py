@@ -42,18 +42,19 @@ def late_when_merged(run: Run, groups: Array, skipped: Array) -> list[Held]:
     starts = [*(block.start for block in tape.blocks), tape.ticks]
     found = []
     for refs, ns, lanes in _in_order_received(run, skipped):
-        late = running.late_among(refs, ns, lanes)
-        late = late[np.argsort(late[:, REF])]
+        late = _in_row_order(running.late_among(refs, ns, lanes))
         found.append((tape.spool.put(late), late[:, REF].searchsorted(starts)))
-    return [tape.spool.put(_gathered(found, block, 5)) for block in range(len(tape.blocks))]
+    return [tape.spool.put(_in_row_order(_gathered(found, block, 5))) for block in range(len(tape.blocks))]
+
+
+def _in_row_order(late: Array) -> Array:
+    return late[np.argsort(late[:, REF])]
 
 
 def _in_order_received(run: Run, skipped: Array) -> Iterator[Array]:
     """References, stamps and lanes, for a window of receive time after another, so that memory stays bounded."""
     tape, arranged = run.tape, run.once(arrangements)
-    received = [
-        ns for pair in zip(tape.inputs, arranged, strict=True) for ns in _received(run, *pair, skipped)
-    ]  # fmt: skip
+    received = [ns for pair in zip(tape.inputs, arranged, strict=True) for ns in _received(run, *pair, skipped)]
     stride = max(WINDOW_TICKS // _SAMPLES_IN_WINDOW, 1)
     sample = np.sort(np.concatenate([ns.view()[::stride] for ns in received]))
     edges = np.unique(sample[WINDOW_TICKS // stride :: WINDOW_TICKS // stride])

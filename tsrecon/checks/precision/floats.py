@@ -25,8 +25,8 @@ _EVIDENCE, _STAMPS, _FIRST, _LAST_TELLING, _LAST, _SILENT, _BEFORE, _DIGITS, _WA
 
 
 def float_steps_ns(ns: Array, unit_ns: int) -> Array:
-    """The gap between neighbouring floats, at each of these instants counted in a unit."""
-    return np.spacing(np.abs((ns // unit_ns).astype(float))) * unit_ns
+    """The gap between neighbouring floats, at each of these instants counted in a unit, and 1 ns at least."""
+    return np.maximum(np.spacing(np.abs((ns // unit_ns).astype(float))) * unit_ns, 1)
 
 
 def float_runs(tape: Tape, input: Input, groupings: list[Array]) -> Iterator[Array]:
@@ -41,7 +41,7 @@ def float_runs(tape: Tape, input: Input, groupings: list[Array]) -> Iterator[Arr
                 continue
             pieces = ((block.start, block.ns.read(), block.lanes.read()) for block in blocks)
             runs = _runs(((*piece, _evidence(piece[1], unit_ns)) for piece in pieces), groups, _IN_A_STRETCH)
-            steps_ns = np.rint(float_steps_ns(tape.take("ns", (runs[:, 3])), unit_ns)).astype(np.int64)
+            steps_ns = np.rint(float_steps_ns(tape.take("ns", runs[:, 3]), unit_ns)).astype(np.int64)
             yield np.column_stack([runs[:, :3], steps_ns])
 
 
