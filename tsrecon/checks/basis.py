@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 CODES = {"basis_anomaly": "Moments when two feeds' prices for a symbol are unusually far from their recent basis."}
 LISTED = 100
 BASIS_POINTS = 10_000
-_KEPT = ("series", "ref", "basis", "z")
+_KEPT = ("series", "ref", "ns", "basis", "z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,13 @@ class Basis:
     def stats(self, position: int) -> BasisStats:
         return stats_of(self.state[position], self.k, int(self.samples[position]), int(self.anomalies[position]))
 
-    def listing(self, positions: list[int]) -> Listing:
+    def listing(self, positions: list[int], span_ns: tuple[int, int] = (-(2**63), 2**63 - 1)) -> Listing:
         """The anomalies of some series, each at the tick that brought it."""
 
         def batches() -> Iterator[Batch]:
             for held in self.found:
                 chosen = np.isin(held["series"].read(), positions)
+                chosen &= (held["ns"].read() >= span_ns[0]) & (held["ns"].read() <= span_ns[1])
                 yield {name: column.read()[chosen] for name, column in held.items()}
 
         def describe(batch: Batch) -> "pl.DataFrame":
@@ -65,7 +66,7 @@ class Basis:
                 z=pl.Series(batch["z"], dtype=pl.Float64).round(2),
             )
 
-        return Listing(int(self.anomalies[positions].sum()), batches, describe, no_rows(*_KEPT))
+        return Listing(sum(len(batch["ref"]) for batch in batches()), batches, describe, no_rows(*_KEPT))
 
 
 def basis_of(run: Run, settings: Settings) -> Basis:

@@ -8,6 +8,7 @@ from tsrecon.checks.outcome import Outcome
 from tsrecon.checks.run import Run
 from tsrecon.feeds.tape import Coded, Tape
 from tsrecon.market.names import Naming, Spelt
+from tsrecon.market.partners import Lone, lone_symbols
 from tsrecon.settings import Settings
 from tsrecon.settings.breaks import Break
 from tsrecon.settings.reference import Alias
@@ -28,6 +29,10 @@ def respelt(run: Run) -> dict[str, Respelt]:
         "symbols": _changed(run.tape, lanes.raw_symbol, lanes.symbol),
         "venues": _changed(run.tape, lanes.raw_venue, lanes.venue),
     }
+
+
+def lone(run: Run) -> list[Lone]:
+    return lone_symbols(run.tape)
 
 
 def check(run: Run, settings: Settings) -> Outcome:

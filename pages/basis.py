@@ -1,0 +1,29 @@
+import streamlit as st
+
+from tsrecon.charts.basis import TITLE, anomaly_rows, plots, series_names, series_table, summary
+from tsrecon.settings.market import MOST_WINDOW
+from tsrecon.stamps.text import spell_duration
+from tsrecon.ui import state
+from tsrecon.ui.draw import draw
+from tsrecon.ui.market.forms import apply
+from tsrecon.ui.text import answer
+
+st.title(TITLE)
+report = state.require_report()
+market = report.settings.market
+answer(state.remember(summary))
+
+with st.form("basis", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    window = st.number_input("Window (samples)", 2, MOST_WINDOW, market.basis_window, 16)
+    k = st.number_input("Anomaly beyond (deviations)", value=market.basis_z, step=0.5, format="%g")
+    staleness = st.text_input("A price is stale after", spell_duration(market.basis_staleness_ns))
+    if st.form_submit_button("Apply"):
+        apply(basis_window=window, basis_z=k, basis_staleness=staleness)
+if st.toggle("Put the basis in the findings and exports", market.basis) != market.basis:
+    apply(basis=not market.basis)
+
+if names := state.remember(series_names):
+    position = st.selectbox("Pair of feeds", names, format_func=names.get)
+    draw(*state.remember(plots, position), height=380)
+    draw(state.remember(anomaly_rows, position))
+    draw(series_table(report))

@@ -1,0 +1,30 @@
+from functools import partial
+
+import streamlit as st
+
+from tsrecon.charts.clean_tape import TITLE, section
+from tsrecon.export.clean import clean_frames
+from tsrecon.settings.reference import Asset
+from tsrecon.ui import state
+from tsrecon.ui.downloads import draw_table_downloads
+from tsrecon.ui.draw import draw_section, folded
+from tsrecon.ui.market.breaks import edit_breaks
+from tsrecon.ui.market.forms import edit_table
+from tsrecon.ui.market.preview import preview_clean_tape
+from tsrecon.ui.text import heading
+
+st.title(TITLE)
+report = state.require_report()
+draw_section(state.remember(section), titled=False)
+folded("The first ticks, with their lineage", "clean preview", preview_clean_tape)
+draw_table_downloads(report, "clean tape", partial(clean_frames, report), "--clean")
+
+heading("What shapes it")
+rules, breaks = st.tabs(["Asset rules", "Data breaks"])
+with rules:
+    hint = (
+        "A price must be a multiple of the tick size, and a size at least the minimum. An empty limit is not checked."
+    )
+    edit_table("assets", "asset rules", Asset._fields, hint)
+with breaks:
+    edit_breaks()

@@ -1,0 +1,13 @@
+import streamlit as st
+
+from tsrecon.charts.health import TITLE, section
+from tsrecon.ui import state
+from tsrecon.ui.draw import draw_section
+from tsrecon.ui.market.health import tune_health
+from tsrecon.ui.text import heading
+
+st.title(TITLE)
+report = state.require_report()
+draw_section(state.remember(section), titled=False)
+heading("What to look for")
+tune_health(report)

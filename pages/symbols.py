@@ -1,0 +1,26 @@
+import streamlit as st
+
+from tsrecon.charts.symbols import lone_symbols, mapping_tables, summary
+from tsrecon.settings.reference import Alias
+from tsrecon.ui import state
+from tsrecon.ui.draw import draw
+from tsrecon.ui.market.forms import edit_table
+from tsrecon.ui.market.partners import choose_partners
+from tsrecon.ui.text import answer, heading
+
+st.title("Do the vendors name the same instruments?")
+report = state.require_report()
+answer(state.remember(summary))
+if lone := state.remember(lone_symbols):
+    choose_partners(lone)
+for table in mapping_tables(report):
+    draw(table)
+
+heading("Your mappings")
+symbols, venues = st.tabs(["Symbol map", "Venue map"])
+with symbols:
+    hint = "Each row gives a vendor's raw spelling its canonical symbol. The vendor * stands for all."
+    edit_table("symbol_map", "symbol map", Alias._fields, f"{hint} The map is saved with the settings.")
+with venues:
+    hint = "Where event keys are unique only within a venue, vendors must name that venue alike."
+    edit_table("venue_map", "venue map", Alias._fields, hint)

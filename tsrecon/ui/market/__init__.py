@@ -1,0 +1,1 @@
+"""Forms for the pages on symbols, the basis, feed health and the clean tape."""

@@ -1,0 +1,24 @@
+"""The head of the clean tape."""
+
+import polars as pl
+import streamlit as st
+
+from tsrecon.errors import TsreconError
+from tsrecon.export.clean import clean_frames
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.text import show_error
+
+_SHOWN = 200
+
+
+def preview_clean_tape() -> None:
+    try:
+        st.dataframe(state.remember(_head), hide_index=True, placeholder="")
+    except TsreconError as error:
+        show_error(error)
+
+
+def _head(report: TimestampReconciliationReport) -> pl.DataFrame:
+    columns = ("vendor_id", "symbol", "timestamp_utc", "price", "size", "source", "synthetic")
+    return next(clean_frames(report)).head(_SHOWN).select(columns)
