@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tsrecon.charts.basis import TITLE, anomaly_rows, plots, series_names, series_table, summary
+from tsrecon.charts.basis import anomaly_rows, plots, series_names, series_table, summary
 from tsrecon.settings.market import MOST_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
@@ -8,7 +8,7 @@ from tsrecon.ui.draw import draw
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import answer
 
-st.title(TITLE)
+st.title("Basis")
 report = state.require_report()
 market = report.settings.market
 answer(state.remember(summary))

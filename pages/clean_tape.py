@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from tsrecon.charts.clean_tape import TITLE, section
+from tsrecon.charts.clean_tape import section
 from tsrecon.export.clean import clean_frames
 from tsrecon.settings.reference import Asset
 from tsrecon.ui import state
@@ -13,7 +13,7 @@ from tsrecon.ui.market.forms import edit_table
 from tsrecon.ui.market.preview import preview_clean_tape
 from tsrecon.ui.text import heading
 
-st.title(TITLE)
+st.title("Clean tape")
 report = state.require_report()
 draw_section(state.remember(section), titled=False)
 folded("The first ticks, with their lineage", "clean preview", preview_clean_tape)

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from tsrecon.charts.health import TITLE, section
+from tsrecon.charts.health import section
 from tsrecon.ui import state
 from tsrecon.ui.draw import draw_section
 from tsrecon.ui.market.health import tune_health
 from tsrecon.ui.text import heading
 
-st.title(TITLE)
+st.title("Feed health")
 report = state.require_report()
 draw_section(state.remember(section), titled=False)
 heading("What to look for")

@@ -8,7 +8,7 @@ from tsrecon.ui.market.forms import edit_table
 from tsrecon.ui.market.partners import choose_partners
 from tsrecon.ui.text import answer, heading
 
-st.title("Do the vendors name the same instruments?")
+st.title("Symbols")
 report = state.require_report()
 answer(state.remember(summary))
 if lone := state.remember(lone_symbols):

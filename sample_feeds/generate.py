@@ -32,9 +32,9 @@ OFF_TICK_TRADES, NO_SIZE_TRADES, EARLY_TRADES, SPIKE_TRADE = (150, 420, 610), (2
 
 SPELLINGS = {
     "alpha": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
-    "bravo": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
-    "charlie": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
-    "delta": ("AAPL", "MSFT", "META", "BTC/USDT", "BTC/USD"),
+    "bravo": ("AAPL.O", "MSFT.O", "FB.O", "BTC/USDT", "BTC/USD"),
+    "charlie": ("AAPL US Equity", "MSFT US Equity", "META US Equity", "XBT/USDT", "XBT/USD"),
+    "delta": ("AAPL", "MICROSOFT", "META", "BTC/USDT", "BTC/USD"),
 }
 AAPL, MSFT, META, BTC_USDT, BTC_USD = range(5)
 SHARES_OF_TRADES = (0.3, 0.12, 0.08, 0.3, 0.2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.clean_tape import break_marks
-from tsrecon.charts.model import Axis, Plot, Rows, Section, Series, Table
+from tsrecon.charts.model import Axis, Figure, Plot, Rows, Section, Series, Table
 from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
 from tsrecon.charts.symbols import first_of
 from tsrecon.checks.basis import BASIS_POINTS, Basis, basis_of
@@ -34,7 +34,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
         return
     # The series with most anomalies among feeds that quote alike, and for each pair of currencies.
     drawn = sorted({basis.series[position].quotes: position for position in reversed(ranked)}.items())[:3]
-    figures = [*plots(report, *(position for _, position in drawn)), series_table(report)]
+    figures: list[Figure] = [*plots(report, *(position for _, position in drawn)), series_table(report)]
     yield Section(TOPIC, TITLE, summary(report), figures)
 
 

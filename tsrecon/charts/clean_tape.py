@@ -19,8 +19,8 @@ _MOST_MARKS = 8
 _REASONS = {"halt": "During a halt", "tick_size": "Off the tick size", "min_trade_size": "Below the minimum size"}
 _EFFECTS = {"split": "adjusted", "halt": "dropped", "fork": "emitted", "symbol_change": "renamed"}
 _ROW_TITLES = {
-    "tick_size": "prices off the tick size", "min_trade_size": "sizes below the minimum",
-    "halted_ticks": "ticks during a halt", "unreadable_amount": "unreadable prices or sizes",
+    "tick_size": "Prices off the tick size", "min_trade_size": "Sizes below the minimum",
+    "halted_ticks": "Ticks during a halt", "unreadable_amount": "Unreadable prices or sizes",
 }  # fmt: skip
 
 
@@ -67,12 +67,10 @@ def section(report: TimestampReconciliationReport) -> Section:
 
 
 def finding_rows(report: TimestampReconciliationReport, titles: dict[str, str]) -> Iterator[Rows]:
-    """The rows behind the findings with these codes."""
+    """The rows behind the findings with these codes. A title may name a field of the evidence."""
     for finding in report.findings:
         if finding.code in titles and finding.rows:
-            yield Rows(
-                f"{finding.evidence.get('source') or finding.vendors[0]}: {titles[finding.code]}", finding.rows()
-            )
+            yield Rows(titles[finding.code].format_map(finding.evidence), finding.rows())
 
 
 def break_marks(report: TimestampReconciliationReport, bins: TimeBins, symbols: Iterable[str] = ()) -> list[Rule]:

@@ -22,7 +22,11 @@ TOPIC = "health"
 TITLE = "Is each source alive, complete and prompt?"
 _DRAWN = 12
 _ROW_HEIGHT = 0.7
-_ROW_TITLES = {"negative_latency": "negative latencies", "sequence_gap": "sequence gaps", "silence": "silences"}
+_ROW_TITLES = {
+    "negative_latency": "{source}: negative latencies",
+    "sequence_gap": "{source}: sequence gaps",
+    "silence": "{source}: silences",
+}
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:

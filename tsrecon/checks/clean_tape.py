@@ -70,7 +70,7 @@ def check(run: Run, settings: Settings) -> Outcome:
     if not (settings.market.assets or settings.market.breaks):
         return Outcome(figures={"clean_tape": None})
     fates = fates_of(run, settings)
-    return Outcome(list(findings(fates)), {"clean_tape": flow(fates)})
+    return Outcome(list(_findings(fates)), {"clean_tape": flow(fates)})
 
 
 def flow(fates: Fates) -> dict[str, Any]:
@@ -102,19 +102,22 @@ def flow(fates: Fates) -> dict[str, Any]:
     }
 
 
-def findings(fates: Fates) -> Iterator[Finding]:
+def _findings(fates: Fates) -> Iterator[Finding]:
+    """One note for each kind of fault, since a halt or a wrong rule touches every vendor alike."""
     tape = fates.tape
-    for vendor in tape.vendors:
-        for code, (flag, words) in _FAULTS.items():
-            if count := fates.count(flag, vendor=vendor):
-                total = tape.ticks_of(vendor)
-                message = f"{vendor} has {counted(count, 'tick')} of {total:,} {words}"
-                rows = partial(_listing, fates, flag, vendor, count)
-                yield Finding(code, Severity.NOTE, "clean_tape", (vendor,), count, total, message, rows=rows)
+    for code, (flag, words) in _FAULTS.items():
+        if counts := {vendor: count for vendor in tape.vendors if (count := fates.count(flag, vendor=vendor))}:
+            count, total = sum(counts.values()), sum(map(tape.ticks_of, counts))
+            subject = f"{min(counts)} has" if len(counts) == 1 else f"{len(counts)} vendors have"
+            yield Finding(
+                code, Severity.NOTE, "clean_tape", tuple(counts), count, total,
+                f"{subject} {counted(count, 'tick')} of {total:,} {words}", {"by_vendor": counts},
+                partial(_listing, fates, flag, count),
+            )  # fmt: skip
 
 
-def _listing(fates: Fates, flag: int, vendor: str, count: int) -> Listing:
+def _listing(fates: Fates, flag: int, count: int) -> Listing:
     def describe(batch: Batch) -> "pl.DataFrame":
         return tick_rows(fates.tape, batch["ref"], (*ROW_COLUMNS[:3], "price", "size", *ROW_COLUMNS[4:]))
 
-    return Listing(count, partial(fates.refs, flag, vendor), describe, no_rows("ref"))
+    return Listing(count, partial(fates.refs, flag), describe, no_rows("ref"))

@@ -59,10 +59,9 @@ class Fates:
         rows = self.tally if vendor is None else self.tally[[self.tape.vendors.index(vendor)]]
         return int(rows[:, chosen].sum())
 
-    def refs(self, flag: int, vendor: str) -> Iterator[dict[str, Array]]:
-        is_own = self.tape.lanes_of(vendor)
+    def refs(self, flag: int) -> Iterator[dict[str, Array]]:
         for block, flags in self.flags.items():
-            yield {"ref": np.flatnonzero((flags.read() & flag > 0) & is_own[block.lanes.read()]) + block.start}
+            yield {"ref": np.flatnonzero(flags.read() & flag) + block.start}
 
     def flags_of(self, refs: Array) -> Array:
         flags = np.empty(len(refs), np.uint8)
