@@ -1,17 +1,19 @@
 """Audit vendors' files for precision, order and skew."""
 
 import argparse
+import sys
+import warnings
 from pathlib import Path
 
 from tsrecon.cli import FAIL, PASS
 from tsrecon.cli.options import add_settings, settings_of
 from tsrecon.cli.saving import add_saving, save_if_asked
 from tsrecon.cli.summary import summary
-from tsrecon.cli.terminal import progress_bar
+from tsrecon.cli.terminal import printable, progress_bar
 from tsrecon.engine.workers import reporting_to
 from tsrecon.errors import SettingError
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, check_table_path, refuse_overwriting
-from tsrecon.report import reconcile
+from tsrecon.report import TimestampReconciliationReport, reconcile
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print the result as JSON instead of text")
     output.add_argument("--ticks", type=Path, metavar="FILE", help="write the normalized ticks, .csv or .parquet")
+    output.add_argument("--clean", type=Path, metavar="FILE", help="write the clean tape, .csv or .parquet")
     output.add_argument(
         "--report", type=Path, action="append", default=[], metavar="FILE",
         help="write .html, .pdf, .xlsx, .json, or .zip for an evidence pack; repeatable",
@@ -39,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
             from tsrecon.export.tables import write_ticks
 
             write_ticks(report, args.ticks)
+        if args.clean:
+            _write_clean(report, args.clean)
         if args.report:
             from tsrecon.export.reports import write_report
 
@@ -47,8 +52,17 @@ def run(args: argparse.Namespace) -> int:
     return PASS if report.verdict == "pass" else FAIL
 
 
+def _write_clean(report: TimestampReconciliationReport, path: Path) -> None:
+    from tsrecon.export.clean import write_clean
+
+    with warnings.catch_warnings(record=True) as caught:
+        write_clean(report, path)
+    for warning in caught:
+        print(f"tsrecon: {printable(str(warning.message))}", file=sys.stderr)
+
+
 def _checked_outputs(args: argparse.Namespace) -> list[Path]:
-    tables = [path for path in (args.ticks,) if path]
+    tables = [path for path in (args.ticks, args.clean) if path]
     for path in tables:
         check_table_path(path)
     for path in args.report:

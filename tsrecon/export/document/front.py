@@ -58,8 +58,9 @@ def front_page(report: TimestampReconciliationReport, signoff: SignOff) -> Front
         for topic, check in report.checks.items()
     ]
     findings = [(str(finding.severity), finding.message) for finding in _main_findings(report.findings)]
-    left = len(report.findings) - len(findings)
-    more = f"The section “Findings” lists these and {left:,} more." if left else ""
+    left = Counter(str(finding.severity) for finding in report.findings) - Counter(kind for kind, _ in findings)
+    others = " and ".join(counted(count, f"more {kind}") for kind, count in left.items())
+    more = f"The section “Findings” lists these, with {others}." if left else ""
     return Front(
         _subject(report), report.verdict, _headline(report), _scope(report), checks, findings,
         more if findings else "The checks that ran gave no findings.",

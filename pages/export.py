@@ -1,0 +1,35 @@
+"""Take the result away: as a report, as evidence, or as ticks."""
+
+from functools import partial
+
+import streamlit as st
+
+from tsrecon.export.clean import clean_frames
+from tsrecon.export.document.front import review_lines
+from tsrecon.export.fingerprint import result_hash
+from tsrecon.report.frames import normalized_ticks
+from tsrecon.ui import state
+from tsrecon.ui.downloads import draw_downloads, draw_table_downloads
+from tsrecon.ui.saving import sign_off_of
+from tsrecon.ui.text import answer, heading, note
+
+st.title("Export")
+report = state.require_report()
+signoff = sign_off_of(report)
+
+answer(f"Every format holds the same figures and charts, for result {state.remember(result_hash)[:16]}.")
+if signoff:
+    note(" ".join(review_lines(signoff)))
+else:
+    note("This run is not saved, so its exports read “unreviewed”. Save it on the Overview to have it reviewed.")
+draw_downloads(report, signoff)
+
+ticks, clean = st.columns(2, border=True)
+with ticks:
+    heading("Normalized ticks")
+    note("Every accepted tick in time order, with its exact UTC stamp, its precision and whether it was late.")
+    draw_table_downloads(report, "ticks", partial(normalized_ticks, report.run, report.settings), "--ticks")
+with clean:
+    heading("Clean tape")
+    note("The ticks with their prices and sizes, after the symbol and market rules of this run.")
+    draw_table_downloads(report, "clean tape", partial(clean_frames, report), "--clean")
