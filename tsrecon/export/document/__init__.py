@@ -57,6 +57,11 @@ def _cut(figure: Figure) -> Figure:
     if not isinstance(figure, Rows):
         return figure
     frame, count = figure.listing.frame(_LISTED_ROWS), figure.listing.count
-    rows = [[None if value is None else str(value) for value in row] for row in frame.iter_rows()]
+    # Only durations are amounts, whose digits are grouped. A line number or an instant is shown as it is written.
+    durations = {name for name in frame.columns if name.endswith("_ns") and not name.startswith("timestamp")}
+    rows = [
+        [value if value is None or name in durations else str(value) for name, value in row.items()]
+        for row in frame.iter_rows(named=True)
+    ]
     cut = f"These are the first {len(rows)} of {count:,} rows." if count > len(rows) else ""
     return Table(figure.title, frame.columns, rows, f"{figure.caption} {cut}".strip())

@@ -138,7 +138,7 @@ def _words(value: Any) -> str:
         return "on" if value else "off"
     values = listed(value)
     if any(isinstance(each, Mapping | list | tuple) for each in values):
-        return f"a table of {counted(len(value), 'item')}, which the JSON and the evidence pack hold in full"
+        return "a table, which the JSON and the evidence pack hold in full"
     more = f" and {len(values) - _MOST_VALUES:,} more" if len(values) > _MOST_VALUES else ""
     return ", ".join(map(str, values[:_MOST_VALUES])) + more
 
