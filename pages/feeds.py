@@ -9,7 +9,6 @@ from tsrecon.ui.feeds.server_folder import draw_server_folder, offered_folder
 from tsrecon.ui.feeds.settings_file import draw_settings_file
 from tsrecon.ui.feeds.uploads import draw_uploader
 from tsrecon.ui.feeds.visit import current_draft
-from tsrecon.ui.state import working
 from tsrecon.ui.text import answer, note
 
 FILES, FOLDER, SERVER = "Upload files", "Upload a folder", "Pick on the server"
@@ -44,9 +43,7 @@ with st.container(border=True):
 
 with st.container():
     if draft.sources:
-        with working():
-            entries = draft.entries
-        draw_audit_bar(draft, entries)
+        draw_audit_bar(draft)
         draw_files(draft)
         with st.expander("Audit only a part: a time range, some symbols or some rows"):
             draw_filters(draft)

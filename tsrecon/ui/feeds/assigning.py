@@ -24,7 +24,7 @@ _ABOUT = (
 def draw_assigning(draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
-            "Read vendor, symbol and date from the names", key=_PATTERN, placeholder="{vendor}_{symbol}_{date}",
+            "Read vendor, symbol and date from the names", key=_PATTERN, placeholder="Such as {vendor}_{symbol}_{date}",
             help=_ABOUT,
         )  # fmt: skip
         st.button("Assign", on_click=attempt, args=(_PATTERN, lambda: _assign(draft)))

@@ -14,14 +14,25 @@ from tsrecon.ui.text import answer, escape_markdown, note, show_error
 _MOST_NAMED = 5
 
 
-def draw_audit_bar(draft: Draft, entries: list[Entry]) -> None:
+def draw_audit_bar(draft: Draft) -> None:
+    """It looks at any new files first, and the page ends here if that is cancelled."""
+    if draft.surveyor.unfinished == draft.sources:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            answer(f"Stopped before all {len(draft.sources):,} files were looked at.")
+            st.button("Go on", type="primary", on_click=draft.surveyor.unfinished.clear)
+            _draw_start_over(draft)
+        st.stop()
+    with state.working():
+        entries = draft.entries
     ready = [entry for entry in entries if entry.is_ready]
     is_whole = len(ready) == len(entries)
     with st.container(horizontal=True, vertical_alignment="center"):
         answer(_readiness(entries, ready))
         label = "Audit" if is_whole or not ready else f"Audit only the {counted(len(ready), 'ready file')}"
         is_asked = st.button(label, "audit", type="primary" if is_whole else "secondary", disabled=not ready)
-        st.button("Start over", on_click=_start_over, args=(draft,), help="Remove every file and every choice.")
+        _draw_start_over(draft)
+    if state.current_report() and not draft.is_audited:
+        note("The other pages show the earlier audit until you audit again.")
     if filters := filters_in_words(draft):
         note(f"Only a part is audited: {filters}.")
     if unused := draft.unused_names():
@@ -62,10 +73,13 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
 
 
-def _start_over(draft: Draft) -> None:
-    state.close_report()
-    draft.clear()
-    draft.keep_apart_from(state.sources(), state.settings())
+def _draw_start_over(draft: Draft) -> None:
+    def start_over() -> None:
+        state.close_report()
+        draft.clear()
+        draft.mark_audited(state.sources(), state.settings())
+
+    st.button("Start over", on_click=start_over)
 
 
 def _audit(draft: Draft) -> None:
@@ -76,5 +90,5 @@ def _audit(draft: Draft) -> None:
             st.rerun()
         show_error(error)
     else:
-        draft.keep_apart_from(state.sources(), state.settings())
+        draft.mark_audited(state.sources(), state.settings())
         st.switch_page("pages/overview.py")

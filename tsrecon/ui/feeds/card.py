@@ -1,11 +1,15 @@
 """One file: what was recognised, its first stamps beside their UTC reading, and the means to correct it."""
 
+from collections.abc import Sequence
 from html import escape
 
 import streamlit as st
 
 from tsrecon.charts.model import Table
 from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.preview import Preview
+from tsrecon.stamps import forms, tiers
+from tsrecon.stamps.scalar import parse_text
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.fields import CAPTURES, FIELDS, UNITS, draw_field
 from tsrecon.ui.feeds.profiles import draw_save_profile
@@ -14,7 +18,7 @@ from tsrecon.ui.feeds.visit import attempt, control, show_refusal
 from tsrecon.ui.markup import table_html, vendor_html
 from tsrecon.ui.text import escape_markdown, note, plain, show_error
 
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 80
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 120
 _PER_LINE = 4
 
 
@@ -24,7 +28,7 @@ def draw_card(draft: Draft, entry: Entry) -> None:
         if entry.error:
             show_error(entry.error)
         elif entry.plan:
-            plain(_in_words(entry.plan))
+            plain(_in_words(entry.plan, entry.preview))
             for guess in entry.plan.guesses:
                 st.info(escape_markdown(f"{guess}."), icon=":material/help:")
         for question in entry.preview.questions:
@@ -32,7 +36,10 @@ def draw_card(draft: Draft, entry: Entry) -> None:
             message.warning(escape_markdown(question))
             with answer:
                 draw_field(draft, entry, question.option, asked=question.choices)
-        _draw_rows(entry)
+        if entry.preview.rows:
+            _draw_readings(entry)
+        else:
+            _draw_head(entry)
         is_told = bool(draft.settings.for_feed(entry.vendor, entry.source.name).to_options())
         if entry.preview.columns or is_told:
             fold = st.expander("Correct how it is read", key=f"correct {entry.key}", on_change="rerun")
@@ -52,41 +59,50 @@ def _draw_title(draft: Draft, entry: Entry) -> None:
         st.button("Remove", f"remove {entry.key}", on_click=draft.remove, args=([entry],), type="tertiary")
 
 
-def _in_words(plan: Plan) -> str:
+def _in_words(plan: Plan, shown: Preview) -> str:
     names, clock = plan.table.columns, plan.clock
+    kind = next((parse_text(row.raw)[1] for row in shown.rows if row.utc), forms.EMPTY)
+    unit = clock.unit or (tiers.UNITS[kind] if kind < forms.INSTANT else None)
     about_clock = [
         names[clock.column],
         f"stamped {CAPTURES[clock.capture]}" if clock.capture else None,
-        f"in {UNITS[clock.unit]}" if clock.unit else None,
-        f"zone {clock.zone}" if clock.zone else None,
+        f"in {UNITS[unit]}{' since 1970 UTC' * (kind < forms.INSTANT and unit in tiers.UNITS)}" if unit else None,
+        "with its own UTC offset" if kind == forms.INSTANT else f"zone {clock.zone}" if clock.zone else None,
         f"on {clock.date}" if clock.date else None,
     ]
-    key = " + ".join(names[column] for column in plan.key) or "none, so skew cannot be measured"
+    key = (
+        " + ".join(names[column] for column in plan.key) or "none, so skew is not measured unless you choose one below"
+    )
     scope = f", within each {' and '.join(plan.key_scope)}" if plan.key and plan.key_scope else ""
     vendors = f" Vendors: from column {names[plan.roles['vendor']]}." if "vendor" in plan.roles else ""
     layout = f"{plan.layout_title}. " if plan.layout_text else ""
     return f"{layout}Clock: {', '.join(filter(None, about_clock))}. Event key: {key}{scope}.{vendors}"
 
 
-def _draw_rows(entry: Entry) -> None:
-    shown = entry.preview
-    read = [row for row in shown.rows if row.utc][:_SHOWN_ROWS]
-    rejected = [row for row in shown.rows if not row.utc][:_SHOWN_ROWS]
-    if shown.rows:
-        columns = ["Line", "Stamp as written", "Read as (UTC)", "Symbol", "Event key"]
-        rows = [
-            [str(row.line), row.raw, row.utc or f"Rejected: {row.problem}", row.symbol, row.key]
-            for row in sorted([*read, *rejected], key=lambda row: row.line)
-        ]
-    elif shown.head:
-        columns, rows = list(shown.columns[:_SHOWN_COLUMNS]), [list(row) for row in shown.head[:_SHOWN_ROWS]]
-    else:
-        return
+def _draw_readings(entry: Entry) -> None:
+    read = [row for row in entry.preview.rows if row.utc][:_SHOWN_ROWS]
+    rejected = [row for row in entry.preview.rows if not row.utc][:_SHOWN_ROWS]
+    rows = [
+        [str(row.line), row.raw, row.utc or f"Rejected: {row.problem}", row.symbol, row.key]
+        for row in sorted([*read, *rejected], key=lambda row: row.line)
+    ]
+    columns = ["Line", "Stamp as written", "Read as (UTC)", "Symbol", "Event key"]
+    _draw_table(f"First stamps of {entry.source.name}", columns, rows)
+
+
+def _draw_head(entry: Entry) -> None:
+    if rows := entry.preview.head[:_SHOWN_ROWS]:
+        _draw_table(f"First rows of {entry.source.name}", entry.preview.columns[:_SHOWN_COLUMNS], rows)
+
+
+def _draw_table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     cells = [[cell[:_SHOWN_CHARACTERS] or None for cell in row[: len(columns)]] for row in rows]
-    st.html(table_html(Table(f"First rows of {entry.source.name}", columns, cells), ()))
+    st.html(table_html(Table(title, columns, cells), ()))
 
 
 def _draw_corrections(draft: Draft, entry: Entry, is_told: bool) -> None:
+    if entry.preview.rows:
+        _draw_head(entry)
     sharing = len(draft.sharing_choices(entry))
     scope = f" All but the vendor, date and symbol hold for the {sharing:,} files of {entry.vendor}." * (sharing > 1)
     note(f"Grey values were recognised; choose another to overrule one.{scope}")

@@ -8,10 +8,11 @@ from typing import Any
 
 from tsrecon.errors import FeedError, SettingError, TsreconError
 from tsrecon.feeds.limits import MAX_FILES
+from tsrecon.feeds.recognise import vendors_of
 from tsrecon.feeds.sources import Source, gather_sources
 from tsrecon.settings import Settings
 from tsrecon.settings.samples import samples_folder
-from tsrecon.ui.feeds.survey import Entry, Surveyor
+from tsrecon.ui.feeds.survey import Entry, Surveyor, names_of, settings_for
 
 _OF_ONE_FILE = ("date", "symbol")
 _OF_ONE_CLOCK = ("time", "capture", "unit")
@@ -26,6 +27,7 @@ class Draft:
     vendors: dict[str, str] = field(default_factory=dict)
     surveyor: Surveyor = field(default_factory=Surveyor)
     _followed: tuple[list[Source], Settings] = field(default_factory=lambda: ([], Settings()))
+    _audited: tuple[list[Source], Settings] = field(default_factory=lambda: ([], Settings()))
 
     def follow(self, sources: list[Source], settings: Settings) -> None:
         """Take over what other pages have changed since the last call: a setting, or the whole run."""
@@ -33,13 +35,22 @@ class Draft:
         self._followed = sources, settings
         if sources and sources != sources_before:
             self.sources, self.settings = list(sources), settings
-            return
-        changed = [each.name for each in fields(Settings) if getattr(settings, each.name) != getattr(before, each.name)]
-        self.settings = replace(self.settings, **{name: getattr(settings, name) for name in changed})
+            self.mark_audited(sources, settings)
+        elif _are_samples(sources) == self.holds_samples:
+            names = (each.name for each in fields(Settings))
+            changes = {
+                name: getattr(settings, name) for name in names if getattr(settings, name) != getattr(before, name)
+            }
+            self.settings = replace(self.settings, **changes)
+            self._audited = self._audited[0], replace(self._audited[1], **changes)
 
-    def keep_apart_from(self, sources: list[Source], settings: Settings) -> None:
+    def mark_audited(self, sources: list[Source], settings: Settings) -> None:
         """This run was made from the draft, so following it would only drop the files that it left out."""
-        self._followed = sources, settings
+        self._followed, self._audited = (sources, settings), (list(self.sources), self.settings)
+
+    @property
+    def is_audited(self) -> bool:
+        return self._audited == (self.sources, self.settings)
 
     @property
     def entries(self) -> list[Entry]:
@@ -47,8 +58,7 @@ class Draft:
 
     @property
     def holds_samples(self) -> bool:
-        paths = (source.content for source in self.sources)
-        return bool(self.sources) and all(isinstance(path, Path) and path.parent == samples_folder() for path in paths)
+        return _are_samples(self.sources)
 
     def clear(self) -> None:
         self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
@@ -90,7 +100,7 @@ class Draft:
 
     def remove(self, entries: Sequence[Entry]) -> None:
         leaving = {entry.source for entry in entries}
-        self._forget(_names(entries) - _names(entry for entry in self.entries if entry.source not in leaving))
+        self._forget(names_of(entries) - names_of(entry for entry in self.entries if entry.source not in leaving))
         self.sources = [source for source in self.sources if source not in leaving]
 
     def sharing_choices(self, entry: Entry) -> list[Entry]:
@@ -106,9 +116,13 @@ class Draft:
         feeds = {each.source.name: {option: None} for each in sharing}
         feeds[entry.vendor if sharing == same_vendor else entry.source.name] = {option: value or None}
         self.settings = self.settings.updated({"feeds": feeds})
+        if option == "layout":
+            # A reopened run holds each file to the layout that it was saved with.
+            freed = {each.source for each in sharing}
+            self.sources = [replace(source, layouts={}) if source in freed else source for source in self.sources]
 
     def forget_choices(self, entry: Entry) -> None:
-        self._forget(_names([entry]))
+        self._forget(names_of([entry]))
 
     def _forget(self, names: set[str]) -> None:
         feeds = {name: told for name, told in self.settings.feeds.items() if name not in names}
@@ -118,16 +132,15 @@ class Draft:
         """Give files another vendor, symbol or date. What was told of their former vendor goes with them."""
         before = self.entries
         self.sources = [changes.get(source, source) for source in self.sources]
+        moves = list(zip(before, vendors_of(self.sources, self.settings), strict=True))
         feeds = dict(self.settings.feeds)
-        for old, new in zip(before, after := self.entries, strict=True):
-            if old.vendor != new.vendor and (told := self.settings.feeds.get(old.vendor)):
-                is_whole = all(
-                    a.vendor == old.vendor for a, b in zip(before, after, strict=True) if b.vendor == new.vendor
-                )
-                name = new.vendor if is_whole else new.source.name
+        for entry, vendor in moves:
+            if entry.vendor != vendor and (told := self.settings.feeds.get(entry.vendor)):
+                is_whole = all(other.vendor == entry.vendor for other, to in moves if to == vendor)
+                name = vendor if is_whole else entry.source.name
                 feeds[name] = told.updated(feeds[name].to_options()) if name in feeds else told
         self.settings = replace(self.settings, feeds=feeds)
-        self._forget(_names(before) - _names(after))
+        self._forget(names_of(before) - {name for entry, vendor in moves for name in (vendor, entry.source.name)})
 
     def rename(self, entry: Entry, vendor: str | None) -> None:
         self.reassign({entry.source: replace(entry.source, vendor=(vendor or "").strip() or None)})
@@ -149,14 +162,13 @@ class Draft:
 
     def unused_names(self) -> list[str]:
         """Names in the settings that no file and no vendor here bears."""
-        return sorted(self.settings.feeds.keys() - _names(self.entries))
+        return sorted(self.settings.feeds.keys() - names_of(self.entries))
 
     def to_audit(self) -> tuple[list[Source], Settings]:
         """The files that are ready, under the vendors that the page shows, and the settings that concern them."""
         ready = [entry for entry in self.entries if entry.is_ready]
         sources = self.surveyor.under_shown_vendors(ready, self.settings)
-        feeds = {name: told for name, told in self.settings.feeds.items() if name in _names(ready)}
-        return sources, replace(self.settings, feeds=feeds, inputs=())
+        return sources, replace(settings_for(ready, self.settings), inputs=())
 
     def blame(self, error: FeedError) -> bool:
         """Show a fault that lies beyond the first rows beside its file. False if it is no file's."""
@@ -166,5 +178,6 @@ class Draft:
         return bool(at_fault)
 
 
-def _names(entries: Iterable[Entry]) -> set[str]:
-    return {name for entry in entries for name in (entry.vendor, entry.source.name)}
+def _are_samples(sources: Sequence[Source]) -> bool:
+    folder = samples_folder()
+    return bool(sources) and all(isinstance(each.content, Path) and each.content.parent == folder for each in sources)

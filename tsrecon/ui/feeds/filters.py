@@ -28,12 +28,12 @@ def draw_filters(draft: Draft) -> None:
         with column:
             control(
                 st.text_input, label, f"filter {option}", chosen.get(option, ""), partial(apply, option),
-                placeholder=example, help="UTC, unless it has an offset.",
+                placeholder=f"Any time; write it as {example}", help="UTC, unless it has an offset.",
             )  # fmt: skip
     seen = sorted({row.symbol for entry in draft.entries for row in entry.preview.rows if row.symbol})
     lists = {
-        "only": ("Only these symbols", seen, "All", "Choose or type each symbol."),
-        "where": ("Only rows where", [], "Type=Trade", _WHERE),
+        "only": ("Only these symbols", seen, "All symbols", "Choose or type each symbol."),
+        "where": ("Only rows where", [], "All rows; type COLUMN=VALUE", _WHERE),
     }
     for (option, (label, offered, example, help)), column in zip(lists.items(), st.columns(2), strict=True):
         with column:

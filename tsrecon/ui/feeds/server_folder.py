@@ -55,7 +55,7 @@ def draw_server_folder(draft: Draft, root: Path) -> None:
     )  # fmt: skip
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
-            "Or a pattern, from this folder", key=_PATTERN, placeholder="{vendor}/{symbol}/{date}.csv",
+            "Or a pattern, from this folder", key=_PATTERN, placeholder="Such as {vendor}/{symbol}/{date}.csv",
             help="A glob, or a pattern from which each file's vendor, symbol and date are read.",
         )  # fmt: skip
         label = "Add" if chosen or st.session_state[_PATTERN] else "Add the whole folder"

@@ -10,6 +10,7 @@ from tsrecon.feeds.sources import Source
 from tsrecon.settings import Settings
 from tsrecon.settings.option import listed
 from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.survey import settings_for
 from tsrecon.ui.feeds.uploads import take, uploader_key
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.text import note
@@ -18,7 +19,6 @@ from tsrecon.ui.text import note
 def settings_text(draft: Draft) -> str:
     """Saved beside the files, or in the server's folder if they were picked there, it repeats the audit."""
     settings, inputs = draft.settings, []
-    names = {name for entry in draft.entries for name in (entry.vendor, entry.source.name)}
     feeds: dict[str, dict[str, str]] = {}
     for entry in draft.entries:
         source, root = entry.source, draft.surveyor.root_of(entry.source)
@@ -29,9 +29,8 @@ def settings_text(draft: Draft) -> str:
             name: fact for name in ("symbol", "date") if (fact := source.facts.get(name)) and not getattr(told, name)
         }
         feeds[source.name] = facts
-    if names:
-        settings = replace(settings, feeds={name: told for name, told in settings.feeds.items() if name in names})
-    return settings.updated({"inputs": inputs, "feeds": feeds}).to_toml()
+    kept = settings_for(draft.entries, settings) if draft.sources else settings
+    return kept.updated({"inputs": inputs, "feeds": feeds}).to_toml()
 
 
 def load_settings(draft: Draft, file: Source) -> None:

@@ -1,6 +1,6 @@
 """How each file would be read, kept so that a file is looked at again only when something about it changes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -50,11 +50,26 @@ class Entry:
         return "Ready" if self.is_ready else "Cannot be read" if self.error else "Needs an answer"
 
 
+def names_of(entries: Iterable[Entry]) -> set[str]:
+    """The names under which settings reach these files."""
+    return {name for entry in entries for name in (entry.vendor, entry.source.name)}
+
+
+def settings_for(entries: Iterable[Entry], settings: Settings) -> Settings:
+    """Without what is told of other files, which an audit would refuse."""
+    names = names_of(entries)
+    return replace(settings, feeds={name: told for name, told in settings.feeds.items() if name in names})
+
+
 @dataclass
 class Surveyor:
-    """`roots` holds each file that was picked on the server, with the folder that it must stay within."""
+    """`roots` holds each file that was picked on the server, with the folder that it must stay within.
+
+    `unfinished` are the files of a survey that was cancelled. What it had seen is kept.
+    """
 
     roots: dict[Path, Path] = field(default_factory=dict)
+    unfinished: list[Source] = field(default_factory=list)
     _previews: dict[Hashable, tuple[Source, Preview]] = field(default_factory=dict)
     _profiles: list[str] = field(default_factory=list)
     _last: tuple[Hashable, list[Entry]] = field(default_factory=lambda: (None, []))
@@ -64,7 +79,9 @@ class Surveyor:
             self._previews, self._profiles, self._last = {}, profiles, (None, [])
         asked = (tuple(sources), settings.feed, tuple(settings.feeds.items()))
         if asked != self._last[0]:
+            self.unfinished = list(sources)
             self._last = asked, self._survey(sources, settings)
+        self.unfinished = []
         return self._last[1]
 
     def root_of(self, source: Source) -> Path | None:
@@ -124,11 +141,9 @@ class Surveyor:
         if all(len(plan.clocks) == 1 for entry in ready for plan in entry.preview.plans):
             return {}
         by_source = {entry.source: entry for entry in ready}
-        names = {name for entry in ready for name in (entry.vendor, entry.source.name)}
-        feeds = {name: told for name, told in settings.feeds.items() if name in names}
         # What only the files together can show is said when they are audited.
         with suppress(TsreconError):
-            plans = plan_sources(list(by_source), replace(settings, feeds=feeds))
+            plans = plan_sources(list(by_source), settings_for(ready, settings))
             return {by_source[plan.table.source]: plan.table.columns[plan.clock.column] for plan in reversed(plans)}
         return {}
 
@@ -141,4 +156,4 @@ class Surveyor:
 
 def _what_shapes(source: Source, vendor: str, settings: Settings) -> Hashable:
     told = settings.for_feed(vendor, source.name)
-    return source.name, source.identity, bool(source.vendor), tuple(source.facts.items()), told
+    return source.name, source.identity, bool(source.vendor), repr((source.facts, source.layouts)), told
