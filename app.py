@@ -1,5 +1,7 @@
 """The dashboard. Start it with `tsrecon dashboard`, or with `streamlit run app.py`."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -9,6 +11,7 @@ from tsrecon.errors import TsreconError
 from tsrecon.ui.access import Gate, guarded_start, require_login, sign_in_secrets
 from tsrecon.ui.guards import ContentSecurityPolicy
 from tsrecon.ui.text import dress_page, show_error
+from tsrecon.ui.visits import ending_visits, note_visit
 
 PAGES = Path(__file__).parent / "pages"
 MENU = {
@@ -30,6 +33,7 @@ def main() -> None:
     }
     page = st.navigation(menu, expanded=True)
     dress_page(page.title)
+    note_visit()
     require_login()
     try:
         page.run()
@@ -37,10 +41,16 @@ def main() -> None:
         show_error(error)
 
 
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    async with guarded_start(app), ending_visits():
+        yield
+
+
 # Given a function, Streamlit does not serve pages/ by itself, which would bypass the sign-in.
 app = st.App(
     main,
     middleware=[Middleware(ContentSecurityPolicy), Middleware(Gate)],
     secrets=sign_in_secrets(),
-    lifespan=guarded_start,
+    lifespan=lifespan,
 )

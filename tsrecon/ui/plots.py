@@ -66,7 +66,7 @@ def _traces(series: Series, position: int) -> Iterator[Spec]:
         pattern = {"shape": "/" if series.marked else "", "fillmode": "overlay", "fgcolor": "#FFFFFF", "size": 6}
         yield points | {"type": "bar", "width": series.width, "marker": {"color": colour, "pattern": pattern}}
     elif series.kind == "points":
-        marker = {"color": colour, "symbol": "x" if series.marked else "circle", "size": 8 if series.marked else 6}
+        marker: Spec = {"color": colour, "symbol": "x" if series.marked else "circle", "size": 8 if series.marked else 6}
         yield points | {"type": "scatter", "mode": "markers", "marker": marker}
     elif series.kind == "line":
         line = {"color": colour, "dash": "dash" if series.marked else "solid", "width": 2}

@@ -47,10 +47,15 @@ def sources() -> list[Source]:
 
 def require_report() -> TimestampReconciliationReport:
     """The report. With none, the page ends here by saying how to get one."""
+    from tsrecon.ui.feeds.samples import samples_button  # It audits through this module.
+
     if report := current_report():
         return report
     with st.container(border=True):
         st.write("**Nothing has been audited yet.** Add your vendors' tick files, or look around with the samples.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            samples_button()
+            st.page_link("pages/feeds.py", label="Add files", icon=":material/upload_file:")
     st.stop()
 
 

@@ -1,0 +1,46 @@
+"""Do ticks arrive in the order of their stamps?"""
+
+import streamlit as st
+
+from tsrecon.charts import order
+from tsrecon.ui.controls import duration_control, setting_widget, view_choice
+from tsrecon.ui.draw import draw, draw_topic
+from tsrecon.ui.state import remember, require_report, update_settings
+from tsrecon.ui.text import answer, note
+
+SCOPES = {
+    "auto": "As each file is arranged",
+    "stream": "Stream: each file",
+    "symbol": "Symbol: each on its own",
+    "merged": "Merged: all files",
+}
+
+st.title("Ordering")
+report = require_report()
+thresholds = report.settings.thresholds
+summary = st.container()
+
+tolerance, scope, subject = st.columns([4, 2, 2], gap="medium", vertical_alignment="center")
+with tolerance:
+    duration_control(
+        "Tolerance", "late tolerance", thresholds.late_tolerance_ns, lambda text: update_settings(late_tolerance=text),
+        "A late tick counts only when it is later than this.",
+    )  # fmt: skip
+with scope:
+    setting_widget(
+        st.selectbox, "Scope", "order scope", thresholds.order or "auto",
+        lambda name: update_settings(order=None if name == "auto" else name), options=SCOPES, format_func=SCOPES.get,
+        help="Which earlier ticks a tick is held against: all in its file, those of its symbol, or those of all files "
+        "interleaved by receive time, as a sequencer would see them.",
+    )  # fmt: skip
+with subject:
+    symbols = [None, *filter(None, report.run.tape.lanes.symbol.names)]
+    symbol = view_choice("Symbol", "ordering symbol", symbols, placeholder="All symbols", format_func=lambda name: name or "All symbols")
+
+section = remember(order.section, symbol)
+with summary:
+    answer(section.answer)
+    note(order.MEANING)
+for figure in section.figures:
+    draw(figure, height=230)
+draw_topic("order", "order")

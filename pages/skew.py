@@ -1,0 +1,61 @@
+"""How far apart are the vendors' stamps for the same event?"""
+
+from functools import partial
+
+import streamlit as st
+
+from tsrecon.charts import skew
+from tsrecon.stamps.text import spell_duration
+from tsrecon.ui.clocks import draw_clocks
+from tsrecon.ui.controls import assign, duration_control, setting_widget, view_choice
+from tsrecon.ui.draw import draw, draw_topic
+from tsrecon.ui.state import remember, require_report
+from tsrecon.ui.text import answer, note, plain
+
+st.title("Skew")
+report = require_report()
+answer(skew.answer(report))
+note(skew.MEANING)
+
+pairs = skew.measured_pairs(report)
+if not pairs:
+    for finding in report.findings:
+        if finding.code in ("no_event_key", "no_matches", "keys_not_shared"):
+            plain(finding.message)
+    st.page_link("pages/feeds.py", label="Add a vendor or choose the event key", icon=":material/arrow_forward:")
+    st.stop()
+
+thresholds = report.settings.thresholds
+limit, subject = st.columns([3, 2], gap="medium", vertical_alignment="center")
+with limit:
+    duration_control(
+        "Threshold", "skew threshold", thresholds.max_skew_ns(), partial(assign, "max_skew", ""),
+        "An event breaches when two vendors stamp it further apart than this. Exactly the threshold is no breach.",
+    )  # fmt: skip
+views = ["By vendor", "All pairs", "One pair", "Over time"]
+view = view_choice("View", "skew view", views, st.segmented_control, required=True, label_visibility="collapsed")
+
+with subject:
+    if view in ("One pair", "Over time"):
+        a, b = view_choice("Pair", "skew pair", pairs, format_func=lambda pair: f"{pair[1]} against {pair[0]}")
+    elif view == "By vendor":
+        help = "Each other vendor is shown against this one. It is a point of view, and not taken to be right."
+        reference = view_choice("Reference vendor", "skew reference", skew.references(report), help=help)
+
+if view == "By vendor":
+    for plot in remember(skew.against, reference):
+        draw(plot, height=250)
+elif view == "All pairs":
+    draw(skew.matrix(report))
+    draw(skew.pair_table(report))
+elif view == "One pair":
+    draw(remember(skew.histogram, a, b))
+    draw(remember(skew.widest_events, a, b))
+    own_ns = dict(thresholds.max_skew).get(name := ",".join(sorted(f"{a},{b}".split(","))))
+    setting_widget(
+        st.text_input, "Threshold for this pair alone", "pair threshold", "" if own_ns is None else spell_duration(own_ns),
+        partial(assign, "max_skew", name), placeholder="the same as for all", width=260,
+    )  # fmt: skip
+else:
+    draw_clocks(report, a, b)
+    draw_topic("skew", "skew", "clocks")

@@ -1,0 +1,89 @@
+"""Which vendor to call, and what to say: the findings, laid to a vendor wherever the data allows."""
+
+from dataclasses import dataclass
+
+from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.stamps.text import format_duration, format_share
+
+_TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage", "precision_change", "missing_events")
+_OURS_TO_FIX = ("no_matches", "keys_not_shared")
+_MUCH_RARER = 5
+
+
+@dataclass(frozen=True)
+class Call:
+    """Several `vendors` are those between which the data cannot choose. With no problem, a call is only advice."""
+
+    vendors: tuple[str, ...]
+    has_problem: bool
+    points: tuple[str, ...]
+
+
+def calls(report: TimestampReconciliationReport) -> list[Call]:
+    """Worst first, with one point for each kind of finding."""
+    by_vendors: dict[tuple[str, ...], dict[str, list[Finding]]] = {}
+    for finding in report.findings:
+        is_telling = finding.severity is Severity.PROBLEM or (finding.code in _TELLING_NOTES and not finding.allowance)
+        if is_telling and finding.vendors and finding.code not in _OURS_TO_FIX:
+            by_vendors.setdefault(_laid_to(report, finding), {}).setdefault(finding.code, []).append(finding)
+    found = [_call(vendors, by_code) for vendors, by_code in by_vendors.items()]
+    return sorted(found, key=lambda call: (not call.has_problem, len(call.vendors)))
+
+
+def _call(vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
+    has_problem = any(each[0].severity is Severity.PROBLEM for each in by_code.values())
+    if any("drifted" in step.message for step in by_code.get("clock_step", [])[:1]):
+        by_code.pop("clock_drift", None)
+    causes_first = sorted(by_code, key=lambda code: not code.startswith("clock_"))
+    return Call(vendors, has_problem, tuple(_point(vendors, by_code[code]) for code in causes_first))
+
+
+def _point(vendors: tuple[str, ...], findings: list[Finding]) -> str:
+    worst = findings[0]
+    if worst.code != "skew_breach" or len(vendors) > 1:
+        return worst.message
+    others = sorted({name for finding in findings for name in finding.vendors} - {*vendors})
+    return (
+        f"{'Up to ' if len(findings) > 1 else ''}{format_share(worst.count, worst.total)} of {vendors[0]}'s matched "
+        f"events exceed the {format_duration(worst.evidence['threshold_ns'])} threshold against "
+        f"{', '.join(others) if len(others) <= 4 else f'{len(others)} other vendors'}. Comparing a third feed points to {vendors[0]}."
+    )
+
+
+def _laid_to(report: TimestampReconciliationReport, finding: Finding) -> tuple[str, ...]:
+    if finding.code == "missing_events":
+        return (finding.evidence["lacking"],)
+    if finding.code != "skew_breach":
+        return finding.vendors
+    a, b = finding.vendors
+    suspects = tuple(
+        suspect
+        for suspect, other in ((a, b), (b, a))
+        if any(_singles_out(report, third, suspect, other) for third in report.vendors if third not in (a, b))
+    )
+    return suspects or finding.vendors
+
+
+def _singles_out(report: TimestampReconciliationReport, third: str, suspect: str, other: str) -> bool:
+    """Whether the third vendor breaches with the suspect as the other does, and much more rarely with the other."""
+
+    def rate(*names: str) -> float | None:
+        pair = report.pairs[min(names), max(names)]
+        return None if pair["breaches"] is None else pair["breaches"] / pair["matched"]
+
+    disputed, with_suspect, with_other = rate(suspect, other), rate(third, suspect), rate(third, other)
+    if disputed is None or with_suspect is None or with_other is None:
+        return False
+    return with_other * _MUCH_RARER < min(disputed, with_suspect) and 2 * with_suspect >= disputed
+
+
+def calls_in_words(found: list[Call]) -> str:
+    names = [call.vendors[0] for call in found if call.has_problem and len(call.vendors) == 1]
+    if len(names) > 1:
+        return f"Call {names[0]} first, then {', '.join(names[1:])}."
+    if names:
+        return f"Call {names[0]}."
+    if any(call.has_problem for call in found):
+        return "The files cannot tell which side of a pair is the cause, so ask both vendors."
+    return "No vendor needs a call, but these points are worth a mention." if found else ""

@@ -1,0 +1,65 @@
+"""Controls that show a setting and change it. The setting is the truth, so it survives moving between pages."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from tsrecon.errors import TsreconError
+from tsrecon.settings.option import assignments
+from tsrecon.stamps.text import format_duration, spell_duration
+from tsrecon.ui import state
+from tsrecon.ui.text import show_error
+
+_ROUND_DURATIONS_NS = (0, *(step * 10**power for power in range(3, 10) for step in (1, 2, 5)), 10**10)
+
+
+def setting_widget(widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], None], **details: Any) -> None:
+    """Show `value`, and call `apply` with a new one. If that is refused, say why and go back to `value`."""
+
+    def changed() -> None:
+        try:
+            apply(st.session_state[key])
+        except TsreconError as error:
+            st.session_state[f"{key} refusal"] = str(error)
+
+    st.session_state[key] = value
+    widget(label, key=key, on_change=changed, **details)
+    if refusal := st.session_state.pop(f"{key} refusal", None):
+        show_error(refusal)
+
+
+def duration_control(label: str, key: str, value_ns: int, apply: Callable[[str], None], help: str) -> None:
+    """A slider of round durations, and a box for any other. `apply` is given text such as `2.5ms`."""
+    slider, box = st.columns([3, 2], gap="medium", vertical_alignment="center")
+    with slider:
+        setting_widget(
+            st.select_slider, label, f"{key} slider", value_ns, lambda ns: apply(spell_duration(ns)), help=help,
+            options=sorted({*_ROUND_DURATIONS_NS, value_ns}),
+            format_func=lambda ns: format_duration(ns) if ns in _ROUND_DURATIONS_NS else spell_duration(ns),
+        )  # fmt: skip
+    with box:
+        setting_widget(st.text_input, f"Exact {label.lower()}", f"{key} exact", spell_duration(value_ns), apply)
+
+
+def assign(option: str, name: str, value: str | None) -> None:
+    """Change one entry of `max_skew`, `require` or `allow`, or remove it. The name '' stands for every vendor."""
+    entries = dict(assignments(state.settings().thresholds.to_options().get(option, []))) | {name: value}
+    state.update_settings(**{option: {key: each.strip() for key, each in entries.items() if each and each.strip()} or None})
+
+
+def view_choice(label: str, key: str, options: list[Any], widget: Callable[..., Any] = st.selectbox, **details: Any) -> Any:
+    """A choice of what to look at, which lasts for as long as it is on offer."""
+    kept = st.session_state.get(f"{key} kept")
+
+    def keep(choice: Any) -> None:
+        st.session_state[f"{key} kept"] = choice
+
+    choice = kept if kept in options else options[0]
+    setting_widget(widget, label, key, choice, keep, options=options, **details)
+    return choice
+
+
+def look_at(key: str, choice: Any) -> None:
+    """Set a `view_choice` from another page."""
+    st.session_state[f"{key} kept"] = choice

@@ -1,0 +1,112 @@
+"""The parts of the Overview: the verdict, the calls to make, the findings and their allowances."""
+
+from functools import partial
+from html import escape
+from math import ceil
+
+import streamlit as st
+
+from tsrecon.charts.calls import Call, calls, calls_in_words
+from tsrecon.charts.model import Rows
+from tsrecon.charts.overview import CHECK_TITLES, verdict_in_words
+from tsrecon.charts.skew import measured_pairs
+from tsrecon.checks import finding_codes
+from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.controls import assign, look_at, setting_widget
+from tsrecon.ui.markup import card_html, cards_html, vendor_html
+from tsrecon.ui.rows import draw_rows
+from tsrecon.ui.text import answer, escape_markdown, heading, note, plain
+
+_STATUS_WORDS = {"pass": "✓ Pass", "fail": "✕ Fail", "not_checked": "– Not checked"}
+_PAGE_FINDINGS = 8
+_MOST_CALLS = 6
+_PAGES = {
+    "skew": "skew", "order": "ordering", "precision": "precision", "coverage": "coverage", "basis": "basis",
+    "health": "health", "symbols": "symbols", "missing_events": "coverage", "no_matches": "coverage",
+    "tick_size": "clean_tape", "min_trade_size": "clean_tape", "halted_ticks": "clean_tape",
+}  # fmt: skip
+"""By a finding's code, or else by its topic. What is left is about reading the files."""
+
+
+def draw_verdict(report: TimestampReconciliationReport) -> None:
+    title = f"Verdict: {report.verdict}"
+    st.html(card_html(title, verdict_in_words(report), style=f"ts-verdict ts-{report.verdict}"))
+    st.html(
+        cards_html(
+            card_html(escape(f"{_STATUS_WORDS[check.status]} · {CHECK_TITLES[topic]}"), check.detail, style=f"ts-{check.status}-edge")
+            for topic, check in report.checks.items()
+        )
+    )
+
+
+def draw_calls(report: TimestampReconciliationReport) -> None:
+    def card(call: Call) -> str:
+        names = " and ".join(vendor_html(report.vendors, vendor) for vendor in call.vendors)
+        return card_html(names + ("" if call.has_problem else " (notes only)"), *call.points, style="ts-call")
+
+    if found := calls(report):
+        heading("Whom to call, and what to say")
+        answer(calls_in_words(found))
+        st.html(cards_html(map(card, found[:_MOST_CALLS])))
+        note(f"{len(found) - _MOST_CALLS} more are among the findings below." if len(found) > _MOST_CALLS else "")
+
+
+@st.fragment
+def draw_findings() -> None:
+    findings = state.require_report().findings
+    heading("Findings")
+    note("Worst first. One problem makes the verdict fail; a note does not." if findings else "There are none.")
+    listed, pages = st.container(gap="xsmall"), ceil(len(findings) / _PAGE_FINDINGS)
+    start = _PAGE_FINDINGS * (st.pagination(pages, key=f"findings {pages}") - 1 if pages > 1 else 0)
+    for position, finding in enumerate(findings[start : start + _PAGE_FINDINGS], start):
+        with listed.container(border=True):
+            _draw_finding(finding, position)
+
+
+def _draw_finding(finding: Finding, position: int) -> None:
+    key, page = f"finding {position} {finding.code}", _PAGES.get(finding.code, _PAGES.get(finding.topic))
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        is_problem = finding.severity is Severity.PROBLEM
+        st.container(width=72).badge(finding.severity.capitalize(), color="red" if is_problem else "gray")
+        plain(finding.message)
+        shows_rows = finding.rows is not None and st.toggle("Rows", key=f"{key} rows")
+        if st.button("Chart" if page else "Feeds", key=f"{key} chart"):
+            _aim_at(finding)
+            st.switch_page(f"pages/{page or 'feeds'}.py")
+    if shows_rows:
+        draw_rows(state.remember(_rows, position), key)
+
+
+def _rows(report: TimestampReconciliationReport, position: int) -> Rows:
+    finding = report.findings[position]
+    assert finding.rows is not None
+    return Rows(f"{finding.code} {' '.join(finding.vendors)}", finding.rows())
+
+
+def _aim_at(finding: Finding) -> None:
+    look_at("ordering symbol", None)
+    pairs = [pair for pair in measured_pairs(state.require_report()) if {*finding.vendors} <= {*pair}]
+    if finding.topic == "skew" and pairs:
+        look_at("skew pair", pairs[0])
+        look_at("skew view", "Over time" if finding.code.startswith("clock_") else "One pair")
+
+
+def draw_allowances() -> None:
+    report = state.require_report()
+    allowed = {code: str(amount) for code, amount in report.settings.thresholds.allow}
+    codes = sorted({*allowed, *(each.code for each in report.findings if each.severity is Severity.PROBLEM)})
+    note(
+        "A day of real ticks always has a few faults. Allow a count, such as 12, or a rate, such as 0.1%. Within it, "
+        "a problem becomes a note, and every report shows the allowance."
+        if codes
+        else "There is no problem to allow."
+    )
+    for code in codes:
+        box, meaning = st.columns([1, 2], vertical_alignment="bottom")
+        with box:
+            label = escape_markdown(f"Allowance for {code}")
+            setting_widget(st.text_input, label, f"allow {code}", allowed.get(code, ""), partial(assign, "allow", code), placeholder="none")
+        with meaning:
+            note(finding_codes()[code])
