@@ -35,7 +35,9 @@ with scope:
     )  # fmt: skip
 with subject:
     symbols = [None, *filter(None, report.run.tape.lanes.symbol.names)]
-    symbol = view_choice("Symbol", "ordering symbol", symbols, placeholder="All symbols", format_func=lambda name: name or "All symbols")
+    symbol = view_choice(
+        "Symbol", "ordering symbol", symbols, placeholder="All symbols", format_func=lambda name: name or "All symbols"
+    )
 
 section = remember(order.section, symbol)
 with summary:

@@ -13,7 +13,7 @@ from tsrecon.ui.text import note
 top = st.container(horizontal=True, vertical_alignment="center")
 top.title("Overview")
 report = require_report()
-with top:
+with top.container(width="content"):
     save_control(report)
 
 draw_verdict(report)

@@ -53,7 +53,8 @@ elif view == "One pair":
     draw(remember(skew.widest_events, a, b))
     own_ns = dict(thresholds.max_skew).get(name := ",".join(sorted(f"{a},{b}".split(","))))
     setting_widget(
-        st.text_input, "Threshold for this pair alone", "pair threshold", "" if own_ns is None else spell_duration(own_ns),
+        st.text_input, "Threshold for this pair alone", "pair threshold",
+        "" if own_ns is None else spell_duration(own_ns),
         partial(assign, "max_skew", name), placeholder="the same as for all", width=260,
     )  # fmt: skip
 else:

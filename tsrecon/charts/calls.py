@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_duration, format_share
 
-_TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage", "precision_change", "missing_events")
+_TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage", "precision_change")
 _OURS_TO_FIX = ("no_matches", "keys_not_shared")
 _MUCH_RARER = 5
 
@@ -24,11 +25,18 @@ def calls(report: TimestampReconciliationReport) -> list[Call]:
     """Worst first, with one point for each kind of finding."""
     by_vendors: dict[tuple[str, ...], dict[str, list[Finding]]] = {}
     for finding in report.findings:
-        is_telling = finding.severity is Severity.PROBLEM or (finding.code in _TELLING_NOTES and not finding.allowance)
-        if is_telling and finding.vendors and finding.code not in _OURS_TO_FIX:
+        if _is_worth_telling(finding):
             by_vendors.setdefault(_laid_to(report, finding), {}).setdefault(finding.code, []).append(finding)
     found = [_call(vendors, by_code) for vendors, by_code in by_vendors.items()]
     return sorted(found, key=lambda call: (not call.has_problem, len(call.vendors)))
+
+
+def _is_worth_telling(finding: Finding) -> bool:
+    if (finding.allowance and finding.severity is Severity.NOTE) or finding.code in _OURS_TO_FIX or not finding.vendors:
+        return False
+    return (
+        finding.severity is Severity.PROBLEM or finding.code in _TELLING_NOTES or bool(finding.evidence.get("missing"))
+    )
 
 
 def _call(vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
@@ -47,7 +55,7 @@ def _point(vendors: tuple[str, ...], findings: list[Finding]) -> str:
     return (
         f"{'Up to ' if len(findings) > 1 else ''}{format_share(worst.count, worst.total)} of {vendors[0]}'s matched "
         f"events exceed the {format_duration(worst.evidence['threshold_ns'])} threshold against "
-        f"{', '.join(others) if len(others) <= 4 else f'{len(others)} other vendors'}. Comparing a third feed points to {vendors[0]}."
+        f"{listed(others)}. Among three or more feeds, it is the odd one out."
     )
 
 
@@ -80,10 +88,8 @@ def _singles_out(report: TimestampReconciliationReport, third: str, suspect: str
 
 def calls_in_words(found: list[Call]) -> str:
     names = [call.vendors[0] for call in found if call.has_problem and len(call.vendors) == 1]
-    if len(names) > 1:
-        return f"Call {names[0]} first, then {', '.join(names[1:])}."
     if names:
-        return f"Call {names[0]}."
+        return f"Call {listed(names, 6)}."
     if any(call.has_problem for call in found):
         return "The files cannot tell which side of a pair is the cause, so ask both vendors."
     return "No vendor needs a call, but these points are worth a mention." if found else ""

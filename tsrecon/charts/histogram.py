@@ -6,7 +6,6 @@ nor vanish from it.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from math import log10
 from typing import NamedTuple
 

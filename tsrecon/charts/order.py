@@ -1,7 +1,7 @@
 """When ticks arrived late, how many, and by how much."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, floor, log10
 
@@ -13,10 +13,10 @@ from tsrecon.charts.model import Axis, Figure, Plot, Rows, Section, Series, Tabl
 from tsrecon.charts.palette import vendor_colour
 from tsrecon.checks.order import late_ticks
 from tsrecon.checks.order.lateness import Lateness
+from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.checks.run import Run
-from tsrecon.checks.strays import strays
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.rows import Batch
+from tsrecon.feeds.rows import Batch, tick_listing
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
 
@@ -36,7 +36,8 @@ class _Timeline:
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
-    yield section(report)
+    found = section(report)
+    yield replace(found, answer=f"{found.answer} {MEANING}")
 
 
 def section(report: TimestampReconciliationReport, symbol: str | None = None) -> Section:
@@ -53,8 +54,8 @@ def section(report: TimestampReconciliationReport, symbol: str | None = None) ->
         return Section(TOPIC, "Ordering", f"None of the {subject} arrived {lateness}.")
     most = counts.index(max(counts))
     answer = (
-        f"{sum(counts):,} of {subject} ({format_share(sum(counts), sum(ticks))}) arrived {lateness}. {vendors[most]} has "
-        f"{'them all' if counts[most] == sum(counts) else f'the most, {counts[most]:,}'}, up to "
+        f"{sum(counts):,} of {subject} ({format_share(sum(counts), sum(ticks))}) arrived {lateness}. "
+        f"{vendors[most]} has {'them all' if counts[most] == sum(counts) else f'the most, {counts[most]:,}'}, up to "
         f"{format_duration(worst_ns[most])} behind."
     )
     totals = [
@@ -65,22 +66,29 @@ def section(report: TimestampReconciliationReport, symbol: str | None = None) ->
     shown = [code for code, count in enumerate(counts) if count]
     per_bin = Axis(f"Late ticks per {format_duration(timeline.bins.width_ns)}")
     figures: list[Figure] = [
-        Plot(f"When {vendors[code]}'s ticks were late", timeline.bins.axis(), per_bin, [_series(timeline, vendors, code, False)], drill=drill)
+        Plot(
+            f"When {vendors[code]}'s ticks were late",
+            timeline.bins.axis(),
+            per_bin,
+            [_series(timeline, vendors, code, False)],
+            drill=drill,
+        )
         for code in shown
     ]
     sizes = [_series(timeline, vendors, code, True) for code in shown]
     figures += [
         Plot("How late they were", timeline.bins.axis(), _lateness_axis(timeline), sizes, drill=drill),
-        Table("Late ticks by vendor", ["Vendor", "Ticks", "Late", "Share", "Latest by"], totals, MEANING),
-        Rows("Late ticks", late.listing(tolerance_ns, None, symbol)),
+        Table("Late ticks by vendor", ["Vendor", "Ticks", "Late", "Share", "Furthest behind"], totals),
+        Rows(
+            "Late ticks", tick_listing(tape, sum(counts), partial(late.batches, tolerance_ns, None, symbol), "late_ns")
+        ),
     ]
     return Section(TOPIC, "Ordering", answer, figures)
 
 
 def _timeline(run: Run, late: Lateness, tolerance_ns: int, symbol: str | None) -> _Timeline:
     tape = run.tape
-    whole = tape.span_ns() or (0, 0)
-    bins = TimeBins.covering(*run.once(strays).span_ns(tape.lanes.ticks > 0) or whole)
+    bins = TimeBins.covering(*usual_span_ns(run) or (0, 0))
     counts, worst_ns = (np.zeros(len(tape.vendors) * bins.count, kind) for kind in (np.int64, np.uint64))
     periods = [list(bins.bounds(index)) for index in range(bins.count)]
     for batch in late.batches(tolerance_ns, None, symbol):
@@ -98,7 +106,8 @@ def _series(timeline: _Timeline, vendors: tuple[str, ...], code: int, of_sizes: 
     counts, worst_ns = timeline.counts[code, filled].tolist(), timeline.worst_ns[code, filled].tolist()
     periods = [timeline.periods[index] for index in filled]
     hover = [
-        f"{vendors[code]}: {counted(count, 'late tick')}, up to {format_duration(worst)} behind\n{period_in_words(*period)}"
+        f"{vendors[code]}: {counted(count, 'late tick')}, up to {format_duration(worst)} behind\n"
+        f"{period_in_words(*period)}"
         for count, worst, period in zip(counts, worst_ns, periods, strict=True)
     ]
     return Series(
@@ -112,7 +121,9 @@ def _lateness_axis(timeline: _Timeline) -> Axis:
     sizes_ns = timeline.worst_ns[timeline.counts > 0]
     low, high = floor(log10(sizes_ns.min())), ceil(log10(int(sizes_ns.max()) + 1))
     powers = range(low, high + 1, ceil((high - low) / 6) or 1)
-    return Axis("Latest tick (log scale)", {power: format_duration(10**power) for power in powers}, (low - 0.2, high + 0.2))
+    return Axis(
+        "Furthest behind (log scale)", {power: format_duration(10**power) for power in powers}, (low - 0.2, high + 0.2)
+    )
 
 
 def _late_between(

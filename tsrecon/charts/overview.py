@@ -34,6 +34,13 @@ def verdict_in_words(report: TimestampReconciliationReport) -> str:
     return " ".join(filter(None, sentences))
 
 
+def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
+    check = report.checks[topic]
+    if topic != "skew" or check.status == "not_checked" or not report.skew_pairs_evaluated:
+        return check.detail
+    return f"{sum(pair['breaches'] or 0 for pair in report.pairs.values()):,} over the threshold; {check.detail}"
+
+
 def vendor_table(report: TimestampReconciliationReport) -> Table:
     def row(vendor: str) -> list[Cell]:
         feed = report.feeds[vendor]

@@ -9,6 +9,7 @@ import numpy as np
 from tsrecon.charts.model import Axis, Cell, Plot, Rows, Section, Series, Table
 from tsrecon.charts.palette import TIER_COLOURS
 from tsrecon.checks.precision.delivered import Delivered, delivered_precision
+from tsrecon.checks.wording import listed
 from tsrecon.feeds.rows import tick_listing
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
@@ -40,12 +41,12 @@ def tiers_in_words(counts: Mapping[str, int]) -> str:
 def _answer(report: TimestampReconciliationReport) -> str:
     coarser = sorted({each.vendors[0] for each in report.findings if each.code in ("padded_precision", "float_damage")})
     verb = "delivers fewer digits than it writes" if len(coarser) == 1 else "deliver fewer digits than they write"
-    digits = f"{', '.join(coarser)} {verb}." if coarser else "No vendor is seen to deliver fewer digits than it writes."
+    digits = f"{listed(coarser)} {verb}." if coarser else "No vendor is seen to deliver fewer digits than it writes."
     check = report.checks[TOPIC]
     if check.status == "not_checked":
         return f"{digits} Precision is not checked against a requirement, since none is set."
     short = [vendor for vendor, feed in report.feeds.items() if feed["precision_violation_count"]]
-    whose = f", all from {', '.join(short)}" if short else ""
+    whose = f", all from {listed(short)}" if short else ""
     return f"{check.detail.replace(' coarser', ' are coarser')}{whose}. {digits}"
 
 
@@ -59,8 +60,8 @@ def _distribution(report: TimestampReconciliationReport) -> Plot:
         for side, words in enumerate(_SIDES):
             for tier, count in enumerate(delivered.ticks[code].sum(axis=1 - side).tolist()):
                 if count:
-                    hover = f"{vendor}: {counted(count, 'tick')} ({format_share(count, total)}) {words} in {TIERS[tier].lower()}"
-                    bar = (2 * code + side, 100 * count / total, hover)
+                    ticks_in = f"{counted(count, 'tick')} ({format_share(count, total)}) {words} in"
+                    bar = (2 * code + side, 100 * count / total, f"{vendor}: {ticks_in} {TIERS[tier].lower()}")
                     bars.setdefault((tier, bool(side and short[tier])), []).append(bar)
 
     def x(slot: int) -> float:

@@ -68,7 +68,8 @@ def pair_answer(report: TimestampReconciliationReport, a: str, b: str) -> str:
 
 def _breaching(breaches: int, matched: int, thresholds_ns: set[int]) -> str:
     limit = f"the {format_duration(min(thresholds_ns))}" if len(thresholds_ns) == 1 else "their pair's"
-    return f"{breaches:,} of {counted(matched, 'matched event')} ({format_share(breaches, matched)}) exceed {limit} threshold"
+    share = format_share(breaches, matched)
+    return f"{breaches:,} of {counted(matched, 'matched event')} ({share}) exceed {limit} threshold"
 
 
 def _pair(report: TimestampReconciliationReport, *names: str) -> Pair:
@@ -76,7 +77,11 @@ def _pair(report: TimestampReconciliationReport, *names: str) -> Pair:
 
 
 def against(report: TimestampReconciliationReport, reference: str) -> list[Plot]:
-    return [histogram(report, reference, b if a == reference else a) for a, b in measured_pairs(report) if reference in (a, b)]
+    return [
+        histogram(report, reference, b if a == reference else a)
+        for a, b in measured_pairs(report)
+        if reference in (a, b)
+    ]
 
 
 def histogram(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot:
@@ -92,7 +97,9 @@ def histogram(report: TimestampReconciliationReport, reference: str, vendor: str
         plot.caption,
     ]
     if 10 * figures["resolution_ns"] > max(abs(median_ns), 10):
-        facts.append(f"A skew under the coarser feed's step of {format_duration(figures['resolution_ns'])} cannot be resolved.")
+        facts.append(
+            f"A skew under the coarser feed's step of {format_duration(figures['resolution_ns'])} cannot be resolved."
+        )
     return replace(plot, caption=" ".join(filter(None, facts)))
 
 
@@ -119,11 +126,20 @@ def pair_table(report: TimestampReconciliationReport) -> Table:
     def row(a: str, b: str) -> list[str | int]:
         pair = report.pairs[a, b]
         skews = (format_duration(pair[name], signed=True) for name in ("min_ns", "median_ns", "p99_ns", "max_ns"))
-        return [b, a, pair["matched"], format_duration(pair["threshold_ns"]), pair["breaches"], pair["undecided"], *skews]
+        return [
+            b,
+            a,
+            pair["matched"],
+            format_duration(pair["threshold_ns"]),
+            pair["breaches"],
+            pair["undecided"],
+            *skews,
+        ]
 
     return Table(
         "Skew by pair",
-        ["Vendor", "Reference", "Matched", "Threshold", "Breaches", "Undecided", "Lowest", "Median", "99th percentile", "Highest"],
+        ["Vendor", "Reference", "Matched", "Threshold", "Breaches", "Undecided",
+         "Lowest", "Median", "99th percentile", "Highest"],
         [row(*names) for names in measured_pairs(report)],
         "A positive skew means that the vendor stamps later than the reference. An event is undecided when the coarser "
         "feed's step could put it on either side of the threshold.",

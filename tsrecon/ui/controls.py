@@ -14,7 +14,9 @@ from tsrecon.ui.text import show_error
 _ROUND_DURATIONS_NS = (0, *(step * 10**power for power in range(3, 10) for step in (1, 2, 5)), 10**10)
 
 
-def setting_widget(widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], None], **details: Any) -> None:
+def setting_widget(
+    widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], None], **details: Any
+) -> None:
     """Show `value`, and call `apply` with a new one. If that is refused, say why and go back to `value`."""
 
     def changed() -> None:
@@ -45,10 +47,14 @@ def duration_control(label: str, key: str, value_ns: int, apply: Callable[[str],
 def assign(option: str, name: str, value: str | None) -> None:
     """Change one entry of `max_skew`, `require` or `allow`, or remove it. The name '' stands for every vendor."""
     entries = dict(assignments(state.settings().thresholds.to_options().get(option, []))) | {name: value}
-    state.update_settings(**{option: {key: each.strip() for key, each in entries.items() if each and each.strip()} or None})
+    state.update_settings(
+        **{option: {key: each.strip() for key, each in entries.items() if each and each.strip()} or None}
+    )
 
 
-def view_choice(label: str, key: str, options: list[Any], widget: Callable[..., Any] = st.selectbox, **details: Any) -> Any:
+def view_choice(
+    label: str, key: str, options: list[Any], widget: Callable[..., Any] = st.selectbox, **details: Any
+) -> Any:
     """A choice of what to look at, which lasts for as long as it is on offer."""
     kept = st.session_state.get(f"{key} kept")
 

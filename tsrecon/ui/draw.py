@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from tsrecon.charts import chart_modules
@@ -109,6 +110,8 @@ def _draw_with_drill(plot: Plot, key: str, height: int) -> None:
 
 
 def _chart(spec: Spec, title: str, key: str, **selecting: Any) -> Any:
-    if not spec["data"]:
-        spec["data"] = [{"type": "scatter"}]
-    return st.plotly_chart(spec, key=f"chart {key} {title}", config=_TOOLS, alt=title or None, **selecting)
+    # Validating a figure takes several times as long as making it.
+    figure = go.Figure(
+        spec["data"] or [{"type": "scatter"}], {"template": {"layout": {}}} | spec["layout"], _validate=False
+    )
+    return st.plotly_chart(figure, key=f"chart {key} {title}", config=_TOOLS, alt=title or None, **selecting)

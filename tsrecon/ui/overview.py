@@ -8,7 +8,7 @@ import streamlit as st
 
 from tsrecon.charts.calls import Call, calls, calls_in_words
 from tsrecon.charts.model import Rows
-from tsrecon.charts.overview import CHECK_TITLES, verdict_in_words
+from tsrecon.charts.overview import CHECK_TITLES, check_in_words, verdict_in_words
 from tsrecon.charts.skew import measured_pairs
 from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import Finding, Severity
@@ -35,7 +35,11 @@ def draw_verdict(report: TimestampReconciliationReport) -> None:
     st.html(card_html(title, verdict_in_words(report), style=f"ts-verdict ts-{report.verdict}"))
     st.html(
         cards_html(
-            card_html(escape(f"{_STATUS_WORDS[check.status]} · {CHECK_TITLES[topic]}"), check.detail, style=f"ts-{check.status}-edge")
+            card_html(
+                escape(f"{_STATUS_WORDS[check.status]} · {CHECK_TITLES[topic]}"),
+                check_in_words(report, topic),
+                style=f"ts-{check.status}-edge",
+            )
             for topic, check in report.checks.items()
         )
     )
@@ -107,6 +111,13 @@ def draw_allowances() -> None:
         box, meaning = st.columns([1, 2], vertical_alignment="bottom")
         with box:
             label = escape_markdown(f"Allowance for {code}")
-            setting_widget(st.text_input, label, f"allow {code}", allowed.get(code, ""), partial(assign, "allow", code), placeholder="none")
+            setting_widget(
+                st.text_input,
+                label,
+                f"allow {code}",
+                allowed.get(code, ""),
+                partial(assign, "allow", code),
+                placeholder="none",
+            )
         with meaning:
             note(finding_codes()[code])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 from itertools import groupby
+from math import inf
 from typing import Any
 
 from tsrecon.charts.model import Axis, Flow, HeatMap, Plot, Series
@@ -27,14 +28,16 @@ def plot_spec(plot: Plot, height: int, is_selectable: bool) -> Spec:
             )
     layout = {
         "height": height,
-        "margin": _MARGIN | {"t": 24},
+        "margin": _MARGIN | {"t": 20 * bool(plot.rules) + (26 if len(set(names)) > 1 else 8)},
         "xaxis": _axis(plot.x),
-        "yaxis": _axis(plot.y),
+        "yaxis": _axis(plot.y) | {"separatethousands": True},
         "barmode": "relative",
         "showlegend": len(set(names)) > 1,
         "legend": {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "traceorder": "normal"},
         "hovermode": "closest",
-        "dragmode": "select" if is_selectable else "zoom",
+        # Streamlit turns clicks off when it sees the select mode. Plotly takes an unknown mode from the template.
+        "dragmode": "template",
+        "template": {"layout": {"dragmode": "select" if is_selectable else "zoom"}},
         "selectdirection": "h",
         "shapes": [],
         "annotations": [],
@@ -50,9 +53,16 @@ def _add_rules(layout: Spec, plot: Plot) -> None:
         line = {f"{along}0": rule.at, f"{along}1": rule.at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
         layout["shapes"].append(line | {"type": "line", "line": {"color": NEUTRAL, "dash": "dash", "width": 1.5}})
         label = {along: rule.at, across: 1, f"{across}ref": "paper", "text": _text(rule.label), "showarrow": False}
-        # Neighbouring labels lean away from each other.
-        leans_left = rule.axis == "y" or (position % 2 == 0 and len(rules) > 1)
-        layout["annotations"].append(label | {"xanchor": "right" if leans_left else "left", "yanchor": "bottom"})
+        # Neighbouring labels lean away from each other. One at the right edge leans in, a line lower.
+        low, high = plot.x.range or (0, inf)
+        is_at_edge = rule.axis == "x" and rule.at > high - (high - low) / 8
+        is_crowded = position > 0 and rule.at - rules[position - 1].at < (high - low) / 8
+        leans_left = rule.axis == "y" or is_at_edge or (position % 2 == 0 and len(rules) > 1)
+        anchors = {
+            "xanchor": "right" if leans_left else "left",
+            "yanchor": "top" if is_at_edge and is_crowded else "bottom",
+        }
+        layout["annotations"].append(label | anchors)
 
 
 def _traces(series: Series, position: int) -> Iterator[Spec]:
@@ -66,7 +76,11 @@ def _traces(series: Series, position: int) -> Iterator[Spec]:
         pattern = {"shape": "/" if series.marked else "", "fillmode": "overlay", "fgcolor": "#FFFFFF", "size": 6}
         yield points | {"type": "bar", "width": series.width, "marker": {"color": colour, "pattern": pattern}}
     elif series.kind == "points":
-        marker: Spec = {"color": colour, "symbol": "x" if series.marked else "circle", "size": 8 if series.marked else 6}
+        marker: Spec = {
+            "color": colour,
+            "symbol": "x" if series.marked else "circle",
+            "size": 8 if len(x) <= 120 else 5,
+        }
         yield points | {"type": "scatter", "mode": "markers", "marker": marker}
     elif series.kind == "line":
         line = {"color": colour, "dash": "dash" if series.marked else "solid", "width": 2}
