@@ -79,8 +79,12 @@ def test_names_in_any_script_are_set_and_a_missing_glyph_is_spelled():
     names = ["東京証券", "거래소", "سوق", "בורסה", "बाज़ार", "ตลาด", "Биржа", "சந்தை"]
     assert printable(names)[0] == names
     assert printable(["東京\U0010fff0 x\u0378"])[0] == ["東京[U+10FFF0] x[U+0378]"]
-    report = reconcile([Source("a.csv", feed(False), "東京証券"), Source("b.csv", feed(True), "Биржа\U0010fff0")])
-    assert "Биржа[U+10FFF0] and 東京証券" in pdf_pages(report_bytes(report, ".pdf"))[0]
+    mixed = Source("c.csv", feed(True), " ".join(names[2:6]))
+    report = reconcile(
+        [Source("a.csv", feed(False), "東京証券"), Source("b.csv", feed(True), "Биржа\U0010fff0"), mixed]
+    )
+    first = pdf_pages(report_bytes(report, ".pdf"))[0]
+    assert "Биржа[U+10FFF0]" in first and "東京証券" in first
 
 
 def test_a_sheet_keeps_instants_as_text_and_says_where_it_is_cut(report, pack, monkeypatch):
@@ -94,7 +98,7 @@ def test_a_sheet_keeps_instants_as_text_and_says_where_it_is_cut(report, pack, m
 
 
 def marks(chart, tag):
-    drawn = ElementTree.fromstring(chart_svg(chart, hover=True)).iter(SVG + tag)
+    drawn = ElementTree.fromstring(chart_svg(chart)).iter(SVG + tag)
     return {each[0].text: each.attrib for each in drawn if len(each)}
 
 
@@ -129,6 +133,6 @@ _numbers = st.integers(-(2**63), 2**63).map(float) | st.floats(-1e6, 1e6).map(la
 def test_any_series_is_drawn_as_finite_well_formed_svg(kind, points):
     xs, ys = [x for x, _ in points], [y for _, y in points]
     series = Series('<"&>', kind, xs, ys, "#0072B2", ["</svg>"] * len(xs), low=ys[::-1])
-    svg = chart_svg(Plot('"<', Axis("<"), Axis("&"), [series], [Rule("x", x, "<") for x in xs[:1]]), hover=True)
+    svg = chart_svg(Plot('"<', Axis("<"), Axis("&"), [series], [Rule("x", x, "<") for x in xs[:1]]))
     assert ElementTree.fromstring(svg).get("aria-label") == '"<.'
     assert not re.search(r"\b(nan|inf)\b", svg)

@@ -24,7 +24,7 @@ def html_bytes(document: Document) -> bytes:
             document=document,
             front=document.front,
             sections=[*document.charts, *document.record],
-            svg=lambda chart: Markup(chart_svg(chart, f"chart{next(numbers)}", hover=True)),
+            svg=lambda chart: Markup(chart_svg(chart, f"chart{next(numbers)}")),
             is_table=lambda figure: isinstance(figure, Table),
             numeric=lambda table: [is_numeric(table, column) for column in range(len(table.columns))],
             cell_text=cell_text,

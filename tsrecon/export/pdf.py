@@ -12,7 +12,7 @@ from tsrecon.charts.model import Figure, Section, Table
 from tsrecon.export.document import Document, is_numeric
 from tsrecon.export.document.text import cell_text
 from tsrecon.export.fonts import printable
-from tsrecon.export.svg import Chart, chart_svg
+from tsrecon.export.svg import Chart, chart_drawing
 from tsrecon.export.svg.canvas import text_width
 
 MOST_ROWS = 250
@@ -24,8 +24,6 @@ _LONGEST_WORD = 31
 """The template lets a longer one break anywhere."""
 # A date of its own would make two PDFs of one result differ. The dates that matter are in the sign-off.
 _CREATED_S = 946_684_800
-_PICTURES = b"""#set page(width: auto, height: auto, margin: 0pt)
-#json(bytes(sys.inputs.charts)).map(svg => image(bytes(svg), format: "svg", width: 570pt)).join(pagebreak())"""
 
 
 def pdf_bytes(document: Document) -> bytes:
@@ -36,11 +34,7 @@ def pdf_bytes(document: Document) -> bytes:
         "charts": list(map(_section, document.charts)),
         "record": list(map(_section, document.record)),
     }
-    template = files("tsrecon.export").joinpath("templates", "report.typ").read_bytes()
-    return typst.compile(
-        template, format="pdf", font_paths=fonts, sys_inputs={"data": json.dumps(data)}, pdf_standards=["a-2b"],
-        timestamp=_CREATED_S,
-    )  # fmt: skip
+    return _typeset("report.typ", data, fonts, format="pdf", pdf_standards=["a-2b"], timestamp=_CREATED_S)
 
 
 def chart_pictures(charts: Sequence[Chart], ppi: int) -> list[bytes]:
@@ -48,9 +42,14 @@ def chart_pictures(charts: Sequence[Chart], ppi: int) -> list[bytes]:
     if not charts:
         return []
     charts, fonts = printable(charts)
-    inputs = {"charts": json.dumps(list(map(chart_svg, charts)))}
-    pictures = typst.compile(_PICTURES, format="png", ppi=ppi, font_paths=fonts, sys_inputs=inputs)
+    pictures = _typeset("pictures.typ", list(map(chart_drawing, charts)), fonts, format="png", ppi=ppi)
     return pictures if isinstance(pictures, list) else [pictures]
+
+
+def _typeset(template: str, data: Any, fonts: typst.Fonts, **options: Any) -> Any:
+    folder = files("tsrecon.export") / "templates"
+    source = (folder / "chart.typ").read_bytes() + (folder / template).read_bytes()
+    return typst.compile(source, font_paths=fonts, sys_inputs={"data": json.dumps(data)}, **options)
 
 
 def _section(section: Section) -> dict[str, Any]:
@@ -60,7 +59,7 @@ def _section(section: Section) -> dict[str, Any]:
 
 def _figure(figure: Figure, is_whole: bool) -> dict[str, Any]:
     if isinstance(figure, Chart):
-        return {"title": figure.title, "caption": figure.caption, "svg": chart_svg(figure)}
+        return {"title": figure.title, "caption": figure.caption, "drawing": chart_drawing(figure)}
     assert isinstance(figure, Table)
     rows = [list(map(cell_text, row)) for row in figure.rows[: None if is_whole else MOST_ROWS]]
     if not is_whole:

@@ -1,12 +1,12 @@
 """SVG elements, with all text escaped. Ink is `currentColor`, so a page can be light or dark."""
 
 import unicodedata
+from dataclasses import dataclass
 from html import escape
 
 WIDTH = 760
 FONT_SIZE = 11.5
-_INK = "#1F2933"
-_FONTS = "Noto Sans, sans-serif"
+INK = "#1F2933"
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
@@ -45,9 +45,30 @@ def element(tag: str, content: str = "", **attributes: str | float | None) -> st
     return f"<{tag}{written}>{content}</{tag}>" if content else f"<{tag}{written}/>"
 
 
+@dataclass(frozen=True)
+class Label:
+    """Text whose start, middle or end is at a point of its baseline, turned about that point by `angle` degrees."""
+
+    x: float
+    y: float
+    text: str
+    anchor: str
+    size: float
+    angle: int
+    ink: str
+
+    def markup(self) -> str:
+        return element(
+            "text", escape(self.text), x=self.x, y=self.y, text_anchor=self.anchor,
+            font_size=None if self.size == FONT_SIZE else self.size, fill=None if self.ink == INK else self.ink,
+            transform=f"rotate({self.angle} {number(self.x)} {number(self.y)})" if self.angle else None,
+        )  # fmt: skip
+
+
 class Canvas:
     def __init__(self, name: str, hover: bool) -> None:
         self.name, self.hover = name, hover
+        self.labels: list[Label] = []
         self._parts: list[str] = []
         self._hatches: set[str] = set()
 
@@ -58,9 +79,12 @@ class Canvas:
         """The content that makes a mark show this text under the pointer."""
         return element("title", escape(text)) if self.hover and text else ""
 
-    def text(self, x: float, y: float, text: str, anchor: str | None = None, **attributes: str | float | None) -> None:
+    def text(
+        self, x: float, y: float, text: str, anchor: str = "start", size: float = FONT_SIZE, angle: int = 0,
+        ink: str = INK,
+    ) -> None:  # fmt: skip
         if text:
-            self.add(element("text", escape(text), x=x, y=y, text_anchor=anchor, **attributes))
+            self.labels.append(Label(x, y, text, anchor, size, angle, ink))
 
     def line(self, x1: float, y1: float, x2: float, y2: float, opacity: str, dashes: str | None = None) -> None:
         path = f"M{number(x1)} {number(y1)}L{number(x2)} {number(y2)}"
@@ -77,8 +101,10 @@ class Canvas:
             self.add(element("pattern", stripes, id=name, width=6, height=6, patternUnits="userSpaceOnUse"))
         return f"url(#{name})"
 
-    def finish(self, height: float, label: str) -> str:
+    def svg(self, height: float, description: str, *, labelled: bool) -> str:
+        labels = "".join(label.markup() for label in self.labels) if labelled else ""
+        content = "".join(self._parts) + element("g", labels, font_size=FONT_SIZE, pointer_events="none")
         return element(
-            "svg", "".join(self._parts), xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {WIDTH} {number(height)}",
-            role="img", aria_label=label, font_family=_FONTS, font_size=FONT_SIZE, color=_INK, fill="currentColor",
+            "svg", content, xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {WIDTH} {number(height)}", role="img",
+            aria_label=description, color=INK, fill="currentColor",
         )  # fmt: skip

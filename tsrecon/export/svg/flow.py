@@ -49,7 +49,7 @@ def draw_flow(canvas: Canvas, chart: Flow) -> float:
         )
         room = (_LAST_LABEL if stage == max(totals) else step - _NODE_WIDTH) - 8
         canvas.text(x + _NODE_WIDTH + 5, y + 11, shortened(node, room))
-        canvas.text(x + _NODE_WIDTH + 5, y + 24, f"{sizes[node]:,}", font_size=10.5)
+        canvas.text(x + _NODE_WIDTH + 5, y + 24, f"{sizes[node]:,}", size=10.5)
     return max(filled.values())
 
 

@@ -3,7 +3,7 @@
 import math
 
 from tsrecon.charts.model import HeatMap
-from tsrecon.export.svg.canvas import FONT_SIZE, WIDTH, Canvas, element, number, shortened, text_width
+from tsrecon.export.svg.canvas import FONT_SIZE, INK, WIDTH, Canvas, element, shortened, text_width
 
 _LIGHT, _DARK = (0xEA, 0xF2, 0xF9), (0x08, 0x45, 0x7E)
 _LEAST_FONT = 7.5
@@ -26,8 +26,7 @@ def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
     below = _column_names(canvas, chart, left, width, bottom)
     canvas.text(left + columns * width / 2, below + 18, shortened(chart.x_title, WIDTH - left), "middle")
     title, middle = shortened(chart.y_title, below + 24), max((top + bottom) / 2, text_width(chart.y_title) / 2)
-    turn = f"translate(12 {number(min(middle, below / 2 + 12))}) rotate(-90)"
-    canvas.text(0, 0, title, "middle", transform=turn)
+    canvas.text(12, min(middle, below / 2 + 12), title, "middle", angle=-90)
     return below + 26
 
 
@@ -36,7 +35,7 @@ def _cell(
 ) -> None:
     gap = 1.5 if width > 14 else 0
     box = {"x": x, "y": y, "width": width - gap, "height": height - 1.5}
-    ink = None
+    ink = INK
     if shade is None:
         canvas.add(element("rect", tip, fill_opacity="0.04", **box))
     else:
@@ -48,9 +47,7 @@ def _cell(
     size = min(FONT_SIZE, height - 3, FONT_SIZE * (width - 6) / max(text_width(label), 1))
     if size >= _LEAST_FONT:
         middle = x + (width - gap) / 2
-        canvas.text(
-            middle, y + height / 2 + size / 3.5, label, "middle", fill=ink, font_size=size, pointer_events="none"
-        )
+        canvas.text(middle, y + height / 2 + size / 3.5, label, "middle", size, ink=ink)
 
 
 def _column_names(canvas: Canvas, chart: HeatMap, left: float, width: float, bottom: float) -> float:
@@ -62,6 +59,5 @@ def _column_names(canvas: Canvas, chart: HeatMap, left: float, width: float, bot
         if is_level:
             canvas.text(x, bottom + 14, shortened(name, width - 4), "middle")
         else:
-            turn = f"translate({number(x + 3)} {number(bottom + 10)}) rotate(-45)"
-            canvas.text(0, 0, shortened(name, 120), "end", transform=turn)
+            canvas.text(x + 3, bottom + 10, shortened(name, 120), "end", angle=-45)
     return bottom + (18 if is_level else 14 + 0.71 * widest)

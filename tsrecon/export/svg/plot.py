@@ -144,7 +144,7 @@ def _axes(canvas: Canvas, plot: Plot, frame: _Frame) -> None:
     canvas.text((frame.left + frame.right) / 2, frame.bottom + 37, shortened(plot.x.title, WIDTH - 80), "middle")
     middle, size = frame.top + _HEIGHT / 2 + 8, 11.5 if text_width(plot.y.title) < _HEIGHT + 30 else 9.5
     title = shortened(plot.y.title, _HEIGHT + 45, size)
-    canvas.text(0, 0, title, "middle", font_size=size, transform=f"translate(12 {number(middle)}) rotate(-90)")
+    canvas.text(12, middle, title, "middle", size, angle=-90)
 
 
 def _tip(canvas: Canvas, series: Series, at: int) -> str:
@@ -221,12 +221,12 @@ def _rules(canvas: Canvas, rules: Sequence[Rule], frame: _Frame) -> None:
         if rule.axis == "y":
             y = frame.y(rule.at)
             canvas.line(frame.left, y, frame.right, y, "0.8", "4 3")
-            canvas.text(frame.right - 2, y - 4, label, "end", font_size=10.5)
+            canvas.text(frame.right - 2, y - 4, label, "end", size=10.5)
             continue
         x, half = frame.x(rule.at), text_width(label, 10.5) / 2
         middle = min(max(x, frame.left + half), WIDTH - half)
         canvas.line(x, frame.top, x, frame.bottom, "0.8", "4 3")
         row = next((row for row, end in enumerate(row_ends) if middle - half > end + 4), None)
         if row is not None and label:
-            canvas.text(middle, frame.top - 4 - 13 * row, label, "middle", font_size=10.5)
+            canvas.text(middle, frame.top - 4 - 13 * row, label, "middle", size=10.5)
             row_ends[row] = middle + half

@@ -57,11 +57,11 @@
   heading(level: 1, content.title)
   block(sticky: content.figures.len() > 0, content.answer)
   for each in content.figures {
-    let is-short = "svg" in each or each.parts.map(rows => rows.cells.len() / rows.heads.len()).sum(default: 0) <= 16 and each.parts.all(rows => rows.cells.map(str.len).sum() < 2500)
+    let is-short = "drawing" in each or each.parts.map(rows => rows.cells.len() / rows.heads.len()).sum(default: 0) <= 16 and each.parts.all(rows => rows.cells.map(str.len).sum() < 2500)
     block(breakable: not is-short, above: 15pt, {
       heading(level: 2, outlined: false, each.title)
-      if "svg" in each {
-        block(below: 5pt, image(bytes(each.svg), format: "svg", width: 100%, alt: each.title))
+      if "drawing" in each {
+        block(below: 5pt, chart(each.drawing, 174mm, alt: each.title))
       } else {
         each.parts.map(grid-of).join()
       }
