@@ -7,10 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from tsrecon.checks import matching
-from tsrecon.checks.matching import prices
 from tsrecon.checks.matching.listings import matches_where, widest_first
 from tsrecon.checks.matching.pairs import Pair
 from tsrecon.checks.outcome import Finding, Outcome, Severity
@@ -81,7 +78,7 @@ def _figures(pair: Pair, threshold_ns: int, step_ns: int) -> dict[str, Any]:
         },
     }
     return figures | {
-        "conflicts": pair.conflicts if pair.compared else None,
+        "conflicts": pair.conflicts if pair.compared.total() else None,
         "threshold_ns": threshold_ns,
         "resolution_ns": step_ns,
         **(measured if pair.has_skew else dict.fromkeys(measured)),
@@ -129,21 +126,21 @@ def _captures(tape: Tape, vendor: str) -> str:
 
 
 def _about_prices(pair: Pair) -> Iterator[Finding]:
-    a, b, conflicts = pair.a, pair.b, pair.conflicts
-    finding = partial(Finding, topic="skew", vendors=(a, b), total=pair.compared)
+    a, b, conflicts, compared = pair.a, pair.b, pair.conflicts, pair.compared.total()
+    finding = partial(Finding, topic="skew", vendors=(a, b), total=compared)
     if conflicts:
         rows = partial(matches_where, pair, conflicts, lambda batch: batch["conflict"])
-        facts = f"{a} and {b} give different prices for {conflicts:,} of {counted(pair.compared, 'matched event')}"
+        facts = f"{a} and {b} give different prices for {conflicts:,} of {counted(compared, 'matched event')}"
         if pair.has_skew:
             yield finding("price_conflict", Severity.NOTE, count=conflicts, message=f"{facts}.", rows=rows)
         else:
             message = f"{facts}, so the keys name different events and no skew is reported. Choose another --key."
             yield finding("keys_not_shared", Severity.PROBLEM, count=conflicts, message=message, rows=rows)
-    for ratio in np.unique(pair.ratios[pair.ratios != 1]).tolist():
+    for ratio in sorted(pair.compared.keys() - {1}):
         symbols = pair.ratios == ratio
         larger, smaller = (b, a) if ratio > 0 else (a, b)
         yield finding(
-            "price_scale", Severity.NOTE, count=int(pair.by_symbol[symbols, prices.COMPARED].sum()),
+            "price_scale", Severity.NOTE, count=pair.compared[ratio],
             message=f"{larger}'s prices are {abs(ratio):,} times {smaller}'s in "
             f"{counted(int(symbols.sum()), 'symbol')}. That is taken as another unit, and not as a conflict.",
             evidence={"ratio": abs(ratio), "larger": larger},

@@ -1,7 +1,7 @@
 """Read planned inputs into a tape, with every row accounted for."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -29,8 +29,16 @@ from tsrecon.stamps import forms
 _NO_PRICES = np.zeros(0, np.int64)
 
 
-def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = False) -> Tape:
-    """With `head_only`, read just the first rows of each input, for a preview."""
+ChooseLanes = Callable[[Sequence[str], Sequence[str], Sequence[str], Settings], Array]
+
+
+def read_tape(
+    plans: Sequence[Plan], settings: Settings, *, head_only: bool = False, choose_lanes: ChooseLanes | None = None
+) -> Tape:
+    """With `head_only`, read just the first rows of each input, for a preview.
+
+    `choose_lanes` applies `--only`: from each lane's vendor, symbol and venue it gives a mask of those to keep.
+    """
     _refuse_many_vendors(len({plan.vendor for plan in plans if "vendor" not in plan.roles}))
     for condition in settings.part.where:
         if all(find_column(plan.table, condition.column) is None for plan in plans):
@@ -40,8 +48,13 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
     is_large = not head_only and sum(plan.table.weight for plan in plans) > SMALL_BYTES
     with compiling(is_large or None):
         _scan(scanners, spool, head_only)
-        finished = each("Settling", partial(_finish, settings.part), scanners)
-    tape = _assemble(scanners, finished, spool)
+        vendors, symbols, venues = (
+            [name for scanner in scanners for name in getattr(scanner, names)]
+            for names in ("vendors", "symbols", "venues")
+        )
+        is_chosen = choose_lanes(vendors, symbols, venues, settings) if choose_lanes and settings.part.only else None
+        finished = each("Settling", partial(_finish, settings.part, is_chosen), scanners)
+    tape = _assemble(finished, Coded.of(symbols), Coded.of(venues), spool)
     if not tape.ticks and not head_only:
         raise TsreconError("The filters leave no tick to audit. Widen --from, --to, --only or --where.")
     return tape
@@ -96,7 +109,7 @@ class _Finished:
     facts: Array
 
 
-def _finish(part: Part, scanner: Scanner) -> _Finished:
+def _finish(part: Part, is_chosen: Array | None, scanner: Scanner) -> _Finished:
     plan, drafts = scanner.plan, scanner.drafts
     if not drafts:
         raise FeedError(plan.name, "the file has no data rows. Export it again.")
@@ -108,12 +121,11 @@ def _finish(part: Part, scanner: Scanner) -> _Finished:
     if "tick_id" in plan.roles:
         _refuse_duplicate_ids(plan, drafts)
 
-    wanted_lanes = np.isin(np.array(scanner.symbols, object), part.only) if part.only else None
     facts = np.zeros((len(scanner.symbols), 4), np.int64)
     facts[:, 1:3] = 2**63 - 1, -(2**63)
     blocks = []
     while drafts:
-        block = _block(drafts.pop(0), part, wanted_lanes, scanner.spool)
+        block = _block(drafts.pop(0), part, is_chosen, scanner.spool)
         prices = _NO_PRICES if block.prices is None else block.prices.read()
         _tally_lanes(len(block), block.ns.read(), block.lanes.read(), prices, scanner.first_lane, facts)
         blocks.append(block)
@@ -185,15 +197,15 @@ def _refuse_duplicate_ids(plan: Plan, drafts: list[Draft]) -> None:
                     raise FeedError(plan.name, f"duplicate tick_id {text!r} in {places}. Give each tick its own id.")
 
 
-def _block(draft: Draft, part: Part, wanted_lanes: Array | None, spool: Spool) -> Block:
+def _block(draft: Draft, part: Part, is_chosen: Array | None, spool: Spool) -> Block:
     piece = draft.piece
     rows, left_out = None, np.zeros((0, 3), np.int32)
     is_filtered = draft.wanted is not None or part.only or part.from_ns is not None or part.to_ns is not None
     if is_filtered or piece.tally[forms.INSTANT + 1 :].any():
         kinds, ns = piece.kinds(), piece.ns.read()
         unwanted = np.zeros(len(kinds), bool) if draft.wanted is None else ~draft.wanted.read()
-        if wanted_lanes is not None:
-            unwanted |= ~wanted_lanes[piece.lanes()]
+        if is_chosen is not None:
+            unwanted |= ~is_chosen[draft.lanes.read()]
         if part.from_ns is not None:
             unwanted |= (kinds <= forms.INSTANT) & (ns < part.from_ns)
         if part.to_ns is not None:
@@ -225,7 +237,7 @@ def _tally_lanes(count: int, ns: Array, lanes: Array, prices: Array, first_lane:
             facts[lane, 3] = max(facts[lane, 3], at(prices, row) & PLACES_MASK)
 
 
-def _assemble(scanners: list[Scanner], finished: list[_Finished], spool: Spool) -> Tape:
+def _assemble(finished: list[_Finished], symbols: Coded, venues: Coded, spool: Spool) -> Tape:
     inputs, start = [], 0
     for position, done in enumerate(finished):
         blocks = []
@@ -234,13 +246,11 @@ def _assemble(scanners: list[Scanner], finished: list[_Finished], spool: Spool) 
             start += len(block)
         inputs.append(replace(done.input, blocks=tuple(blocks)))
     vendors = Coded.of([vendor for done in finished for vendor in done.vendors])
-    symbols = Coded.of([symbol for scanner in scanners for symbol in scanner.symbols])
-    venues = Coded.of([venue for scanner in scanners for venue in scanner.venues])
     _refuse_many_vendors(len(vendors.names))
     if start > MAX_TICKS or len(symbols.names) > MAX_SYMBOLS:
         raise TsreconError(f"A run takes {MAX_TICKS:,} ticks and {MAX_SYMBOLS:,} symbols. Audit one day at a time.")
     lanes = Lanes(
-        np.repeat(np.arange(len(scanners), dtype=np.int32), [len(scanner.symbols) for scanner in scanners]),
+        np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.vendors) for done in finished]),
         vendors, symbols, symbols, venues, venues,
         *np.concatenate([done.facts for done in finished]).T.copy(),
     )  # fmt: skip

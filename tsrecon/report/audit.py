@@ -44,6 +44,7 @@ def reconcile(
     refuse_unknown_codes(chosen)
     with reporting_to(progress):
         tape = _read(gather_sources(chosen.inputs if inputs is None else inputs), chosen)
+        chosen = market.with_registered(chosen, tape)
         report = TimestampReconciliationReport.judge(Run(market.with_canonical_names(tape, chosen)), chosen)
     if assumed := sum(each.assumed_utc for each in tape.inputs):
         warnings.warn(f"{assumed:,} timestamps have no UTC offset, and are read as UTC.", AssumedUtcWarning, 2)
@@ -54,7 +55,7 @@ def _read(sources: Sequence[Source], settings: Settings) -> Tape:
     pool = ThreadPoolExecutor(1)
     try:
         hashes = pool.map(lambda source: source.sha256, sources)
-        tape = read_tape(plan_sources(sources, settings), settings)
+        tape = read_tape(plan_sources(sources, settings), settings, choose_lanes=market.lanes_wanted)
         seen: dict[tuple[str | None, str], Source] = {}
         vendors = {each.plan.table.source: each.plan.vendor for each in tape.inputs}
         for source, digest in zip(sources, hashes, strict=True):

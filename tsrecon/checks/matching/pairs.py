@@ -1,8 +1,10 @@
 """Two vendors' matched events. For `a < b` by name, `skew = t(b) − t(a)`, in nanoseconds."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, groupby
 from math import ceil
 
 import numpy as np
@@ -13,7 +15,7 @@ from tsrecon.checks.matching.partitions import KEY, NS, REF_MASK, SYMBOL_SHIFT, 
 from tsrecon.engine.kernels import Array, kernel, wrapping_difference
 from tsrecon.engine.ranked import RUN_LENGTH, Ranked, sorted_run
 from tsrecon.engine.spool import Held
-from tsrecon.engine.workers import each, in_order
+from tsrecon.engine.workers import advance, in_order
 from tsrecon.feeds.rows import Batch
 
 MATCH_COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "symbol", "skew_ns", "conflict")
@@ -36,14 +38,18 @@ class _Joined:
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """`skews` ranks every matched event. `by_symbol` is as `prices` fills it, after `ratios` have been applied."""
+    """`skews` ranks every matched event. `ratios` are by symbol, as `prices` defines them.
+
+    Of the events that have both prices, `compared` counts those under each ratio, and `conflicts` those that differ.
+    """
 
     events: Events
     code_a: int
     code_b: int
     ratios: Array
     skews: Ranked
-    by_symbol: Array
+    compared: Counter[int] = field(default_factory=Counter)
+    conflicts: int = 0
     _is_matched: tuple[Held, ...] = ()
 
     @property
@@ -58,14 +64,6 @@ class Pair:
     def matched(self) -> int:
         return self.skews.count
 
-    @cached_property
-    def compared(self) -> int:
-        return int(self.by_symbol[:, prices.COMPARED].sum())
-
-    @cached_property
-    def conflicts(self) -> int:
-        return int(self.by_symbol[:, prices.CONFLICTS].sum())
-
     @property
     def both_have_keys(self) -> bool:
         return bool(self.events.keyed[self.code_a] and self.events.keyed[self.code_b])
@@ -73,7 +71,7 @@ class Pair:
     @property
     def has_skew(self) -> bool:
         """False where nothing matched, or where most prices conflict, so that the keys cannot be shared."""
-        return self.matched > 0 and 2 * self.conflicts <= self.compared
+        return self.matched > 0 and 2 * self.conflicts <= self.compared.total()
 
     def only_count(self, vendor: str) -> int:
         return self.events.distinct[self.events.tape.vendors.index(vendor)] - self.matched
@@ -82,7 +80,7 @@ class Pair:
         """The matched events as `MATCH_COLUMNS`, a partition at a time, in no order of time. `symbol` is a code."""
 
         def batch(partition: Partition) -> Batch:
-            joined = self.join(partition, np.zeros_like(self.by_symbol))
+            joined = self.join(partition, prices.new_tally(len(self.ratios)))
             a, b = joined.a.take(joined.rows_a, axis=0), joined.b.take(joined.rows_b, axis=0)
             columns = (a[:, TAG] & REF_MASK, b[:, TAG] & REF_MASK, a[:, NS], b[:, NS], a[:, TAG] >> SYMBOL_SHIFT)
             return dict(zip(MATCH_COLUMNS, (*columns, joined.skews, joined.conflicts), strict=True))
@@ -126,13 +124,12 @@ class Pair:
 
 
 def measure_pairs(events: Events, codes: list[tuple[int, int]]) -> list[Pair]:
-    symbols = len(events.tape.lanes.symbol.names)
-    ones, zeros = np.ones(symbols, np.int64), np.zeros((symbols, 4), np.int64)
-    pairs = _measure([Pair(events, a, b, ones, Ranked([]), zeros) for a, b in codes])
-    return [_with_price_scale(pair) for pair in pairs]
+    ones = np.ones(len(events.tape.lanes.symbol.names), np.int64)
+    return [_with_price_scale(*found) for found in _measure([Pair(events, a, b, ones, Ranked([])) for a, b in codes])]
 
 
-def _measure(pairs: list[Pair]) -> list[Pair]:
+def _measure(pairs: list[Pair]) -> Iterator[tuple[Pair, Array]]:
+    """Each pair with its figures, and its tally of prices by symbol."""
     partitions, spool = pairs[0].events.partitions, pairs[0].events.tape.spool
     jobs = []
     for pair in pairs:
@@ -142,7 +139,7 @@ def _measure(pairs: list[Pair]) -> list[Pair]:
 
     def measure(job: tuple[Pair, Sequence[Partition]]) -> tuple[list[Held], list[Held], Array]:
         pair, some = job
-        by_symbol, skews, masks = np.zeros_like(pair.by_symbol), [], []
+        by_symbol, skews, masks = prices.new_tally(len(pair.ratios)), [], []
         for partition in some:
             joined = pair.join(partition, by_symbol)
             skews.append(joined.skews)
@@ -150,30 +147,35 @@ def _measure(pairs: list[Pair]) -> list[Pair]:
         groups = [[each for each in skews if each.dtype.hasobject == is_wide] for is_wide in (False, True)]
         return [sorted_run(np.concatenate(group), spool) for group in groups if group], masks, by_symbol
 
-    parts: dict[Pair, list[tuple[list[Held], list[Held], Array]]] = {pair: [] for pair in pairs}
-    for (pair, _), part in zip(jobs, each("Measuring skew", measure, jobs), strict=True):
-        parts[pair].append(part)
-    measured = []
-    for pair, found in parts.items():
-        runs, masks, tallies = zip(*found, strict=True)
-        by_symbol = np.sum(tallies, axis=0)
-        leading = np.argmax([tally[:, prices.VOTES] for tally in tallies], axis=0)
-        by_symbol[:, prices.RATIO] = np.array(tallies)[leading, np.arange(len(leading)), prices.RATIO]
-        skews = Ranked(run for some in runs for run in some)
-        measured.append(replace(pair, skews=skews, by_symbol=by_symbol, _is_matched=sum(map(tuple, masks), ())))
-    return measured
+    results = zip(jobs, in_order(measure, jobs), strict=True)
+    for done, (pair, found) in enumerate(groupby(results, lambda result: result[0][0]), 1):
+        runs, masks, tallies = zip(*(part for _, part in found), strict=True)
+        by_symbol = prices.merged_tally(tallies)
+        compared = {
+            ratio: int(by_symbol[pair.ratios == ratio, prices.COMPARED].sum())
+            for ratio in np.unique(pair.ratios).tolist()
+        }
+        advance("Measuring skew", done / len(pairs))
+        measured = replace(
+            pair,
+            skews=Ranked(chain(*runs)),
+            compared=Counter(compared),
+            conflicts=int(by_symbol[:, prices.CONFLICTS].sum()),
+            _is_matched=tuple(chain(*masks)),
+        )
+        yield measured, by_symbol
 
 
-def _with_price_scale(pair: Pair) -> Pair:
+def _with_price_scale(pair: Pair, by_symbol: Array) -> Pair:
     """Compare again, if most prices of some symbols differ by one ratio. A ratio stays if it then explains most."""
-    compared, conflicts, voted, _ = pair.by_symbol.T
+    compared, conflicts, voted, _ = by_symbol.T
     ratios = np.where((2 * conflicts > compared) & (voted != 0), voted, 1)
     for ratio in np.unique(ratios[ratios != 1]).tolist():
-        if conflicts[ratios == ratio].sum() < min(_SCALE_EVIDENCE, pair.compared):
+        if conflicts[ratios == ratio].sum() < min(_SCALE_EVIDENCE, compared.sum()):
             ratios[ratios == ratio] = 1
     while (ratios != 1).any():
-        scaled = _measure([replace(pair, ratios=ratios)])[0]
-        fails = (ratios != 1) & (2 * scaled.by_symbol[:, prices.CONFLICTS] > compared)
+        ((scaled, tally),) = _measure([replace(pair, ratios=ratios)])
+        fails = (ratios != 1) & (2 * tally[:, prices.CONFLICTS] > compared)
         if not fails.any():
             return scaled
         ratios = np.where(fails, 1, ratios)

@@ -4,13 +4,28 @@ They agree if rounding or cutting the finer price gives the coarser, at the deci
 a whole number: positive where b's prices are that many times a's, and negative where a's are that many times b's.
 """
 
+from collections.abc import Sequence
 from math import log10
+
+import numpy as np
 
 from tsrecon.checks.matching.partitions import PRICE, SYMBOL_SHIFT, TAG
 from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.feeds.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
 
 COMPARED, CONFLICTS, RATIO, VOTES = range(4)
+
+
+def new_tally(symbols: int) -> Array:
+    return np.zeros((symbols, 4), np.int64)
+
+
+def merged_tally(tallies: Sequence[Array]) -> Array:
+    """Counts add up, and the ratio is the one that led by the most votes."""
+    stacked = np.array(tallies)
+    merged = stacked.sum(axis=0)
+    merged[:, RATIO] = stacked[stacked[:, :, VOTES].argmax(axis=0), np.arange(len(merged)), RATIO]
+    return merged
 
 
 @kernel
