@@ -19,9 +19,10 @@ from tsrecon.stamps.text import counted, format_duration, format_instant
 POSITION = 70
 TOPIC = "basis"
 TITLE = "Do the feeds agree on price?"
-_SHOWN, _OFFERED = 15, 5_000
+_SHOWN, _OFFERED = 12, 5_000
 _BINS = 400
-_BASIS, _MEAN, _DEVIATION, _ANOMALY, _Z, _ANOMALIES = range(6)
+_FIGURES = ("basis", "mean", "deviation", "z")
+_BASIS, _MEAN, _DEVIATION, _Z, _ANOMALIES = range(5)
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -32,7 +33,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     if not (ranked := basis.ranked()):
         yield Section(TOPIC, TITLE, summary(report))
         return
-    # The series with most anomalies among feeds that quote alike, and for each pair of currencies.
+    # The series with the furthest anomalies among feeds that quote alike, and for each pair of currencies.
     drawn = sorted({basis.series[position].quotes: position for position in reversed(ranked)}.items())[:3]
     figures: list[Figure] = [*plots(report, *(position for _, position in drawn)), series_table(report)]
     yield Section(TOPIC, TITLE, summary(report), figures)
@@ -61,7 +62,7 @@ def series_name(series: Pairing) -> str:
 
 
 def series_names(report: TimestampReconciliationReport) -> dict[int, str]:
-    """By position, for a menu: the series with most anomalies."""
+    """By position, for a menu: the series with the furthest anomalies."""
     basis = basis_of(report.run, report.settings)
     return {position: series_name(basis.series[position]) for position in basis.ranked()[:_OFFERED]}
 
@@ -75,10 +76,15 @@ def series_table(report: TimestampReconciliationReport) -> Table:
     ranked, rows = basis.ranked(), []
     for position in ranked[:_SHOWN]:
         stats = basis.stats(position)
-        spread = _points(stats.mean), _points(stats.deviation).lstrip("+")
+        spread = _points(stats.mean), _points(stats.deviation)
         rows.append((series_name(basis.series[position]), stats.samples, stats.anomalies, *spread))
     caption = f"Mean and deviation are those of the last window. {first_of(len(ranked), _SHOWN)}".strip()
-    return Table("Pairs of feeds, by anomalies", ("Basis", "Samples", "Anomalies", "Mean", "Deviation"), rows, caption)
+    return Table(
+        "Pairs of feeds, by their furthest anomaly",
+        ("Basis", "Samples", "Anomalies", "Mean", "Deviation"),
+        rows,
+        caption,
+    )
 
 
 def plots(report: TimestampReconciliationReport, *positions: int) -> list[Plot]:
@@ -89,34 +95,27 @@ def plots(report: TimestampReconciliationReport, *positions: int) -> list[Plot]:
 
 
 def _binned(run: Run, series: Sequence[Pairing], window: int, staleness_ns: int, k: float) -> tuple[TimeBins, Array]:
-    """By series and bin: the last sample with its window, and the furthest anomaly with the number of them."""
+    """By series and bin: the sample with the furthest z-score, and the number of anomalies."""
     lanes = run.tape.lanes
     codes = [lanes.symbol.names.index(feed.symbol) for each in series for feed in (each.a, each.b)]
     own = np.isin(lanes.symbol.codes, codes)
     bins = TimeBins.covering(int(lanes.lowest_ns[own].min()), int(lanes.highest_ns[own].max()), _BINS)
-    binned = np.full((len(series) * bins.count, 6), np.nan)
+    binned = np.full((len(series) * bins.count, 5), np.nan)
     binned[:, [_Z, _ANOMALIES]] = 0
     for batch in Tracker(run.tape, series, window, staleness_ns).samples(-1):
         cells = batch["series"] * bins.count + bins.index(batch["ns"])
-        rows = _last_of_each(cells, np.arange(len(cells)))
-        binned[cells[rows], :_ANOMALY] = np.column_stack([batch[name][rows] for name in ("basis", "mean", "deviation")])
-        sizes = np.abs(batch["z"])
-        rows = np.flatnonzero(sizes > k)
-        np.add.at(binned[:, _ANOMALIES], cells[rows], 1)
-        rows = _last_of_each(cells, rows[np.argsort(sizes[rows], kind="stable")])
-        rows = rows[sizes[rows] > np.abs(binned[cells[rows], _Z])]
-        binned[cells[rows], _ANOMALY], binned[cells[rows], _Z] = batch["basis"][rows], batch["z"][rows]
+        sizes, furthest = np.abs(batch["z"]), np.abs(binned[:, _Z])
+        np.add.at(binned[:, _ANOMALIES], cells[sizes > k], 1)
+        np.maximum.at(furthest, cells, sizes)
+        rows = np.flatnonzero(sizes == furthest[cells])
+        rows = rows[np.unique(cells[rows], return_index=True)[1]]
+        binned[cells[rows], :_ANOMALIES] = np.column_stack([batch[name][rows] for name in _FIGURES])
     return bins, binned.reshape(len(series), bins.count, -1)
-
-
-def _last_of_each(cells: Array, rows: Array) -> Array:
-    backwards = rows[::-1]
-    return backwards[np.unique(cells[backwards], return_index=True)[1]]
 
 
 def _plot(report: TimestampReconciliationReport, basis: Basis, series: Pairing, bins: TimeBins, binned: Array) -> Plot:
     filled, marked = np.flatnonzero(~np.isnan(binned[:, _BASIS])), np.flatnonzero(binned[:, _ANOMALIES])
-    last, mean, deviation = binned[filled, :_ANOMALY].T * BASIS_POINTS
+    values, mean, deviation = binned[filled, :_Z].T * BASIS_POINTS
     x = (filled + 0.5).tolist()
 
     def when(index: int) -> str:
@@ -128,13 +127,13 @@ def _plot(report: TimestampReconciliationReport, basis: Basis, series: Pairing, 
             low=(mean - basis.k * deviation).tolist(),
         ),
         Series(
-            "basis", "line", x, last.tolist(), vendor_colour(report.vendors, series.a.vendor),
-            [f"{_points(binned[index, _BASIS])}, the last {when(index)}" for index in filled.tolist()],
+            "basis", "line", x, values.tolist(), vendor_colour(report.vendors, series.a.vendor),
+            [f"{_points(binned[index, _BASIS])}, the furthest {when(index)}" for index in filled.tolist()],
         ),
         Series(
-            "anomaly", "points", (marked + 0.5).tolist(), (binned[marked, _ANOMALY] * BASIS_POINTS).tolist(), FAULT,
+            "anomaly", "points", (marked + 0.5).tolist(), (binned[marked, _BASIS] * BASIS_POINTS).tolist(), FAULT,
             [
-                f"{_points(binned[index, _ANOMALY])}, z = {binned[index, _Z]:.1f}: the furthest of "
+                f"{_points(binned[index, _BASIS])}, z = {binned[index, _Z]:.1f}: the furthest of "
                 f"{binned[index, _ANOMALIES]:,.0f} {when(index)}"
                 for index in marked.tolist()
             ],
@@ -142,8 +141,8 @@ def _plot(report: TimestampReconciliationReport, basis: Basis, series: Pairing, 
         ),
     ]  # fmt: skip
     caption = (
-        f"A basis point (bp) is 0.01%. The line is the last sample in each {format_duration(bins.width_ns)}, and a "
-        "cross is the furthest anomaly in it."
+        f"A basis point (bp) is 0.01%. For each {format_duration(bins.width_ns)}, the line shows the sample that is "
+        "furthest from the rolling mean."
     )
     if series.quotes:
         caption += f" This is the basis of {series.quotes}: it compares two currencies, and is no vendor's fault."
@@ -156,4 +155,4 @@ def _plot(report: TimestampReconciliationReport, basis: Basis, series: Pairing, 
 
 
 def _points(share: float) -> str:
-    return f"{round(share * BASIS_POINTS, 2) + 0:+,.2f} bp".replace("-", "−")
+    return f"{round(share * BASIS_POINTS, 2) + 0:,.2f} bp".replace("-", "−")

@@ -30,19 +30,20 @@ _KEPT = ("series", "ref", "ns", "basis", "z")
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """`samples`, `anomalies` and `state` are by series. `found` holds the anomalies, in time order."""
+    """The arrays are by series, and `peaks` has the largest anomaly's |z|. `found` holds all, in time order."""
 
     tape: Tape
     series: list[Pairing]
     k: float
     samples: Array
     anomalies: Array
+    peaks: Array
     state: Array
     found: tuple[dict[str, Held], ...]
 
     def ranked(self) -> list[int]:
-        """The series that have samples, those with most anomalies first."""
-        order = np.lexsort((-self.samples, -self.anomalies))
+        """The series that have samples, those with the furthest anomalies first."""
+        order = np.lexsort((-self.samples, -self.peaks.round(6)))
         return order[self.samples[order] > 0].tolist()
 
     def stats(self, position: int) -> BasisStats:
@@ -81,10 +82,12 @@ def _pairings(run: Run) -> list[Pairing]:
 def _measure(run: Run, window: int, staleness_ns: int, k: float) -> Basis:
     tape, series = run.tape, run.once(_pairings)
     tracker, anomalies, found = Tracker(tape, series, window, staleness_ns), np.zeros(len(series), np.int64), []
+    peaks = np.zeros(len(series))
     for batch in tracker.samples(k):
+        np.maximum.at(peaks, batch["series"], np.abs(batch["z"]))
         np.add.at(anomalies, batch["series"], 1)
         found.append({name: tape.spool.put(batch[name].copy()) for name in _KEPT})
-    return Basis(tape, series, k, tracker.counts, anomalies, tracker.state, tuple(found))
+    return Basis(tape, series, k, tracker.counts, anomalies, peaks, tracker.state, tuple(found))
 
 
 def check(run: Run, settings: Settings) -> Outcome:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 CODES = {
+    "rules_unused": "Asset rules or data breaks of which none names a symbol in the feeds.",
     "tick_size": "Prices that are not a multiple of the symbol's tick size.",
     "min_trade_size": "Sizes below the symbol's minimum trade size.",
     "halted_ticks": "Ticks stamped during a halt.",
@@ -70,7 +71,7 @@ def check(run: Run, settings: Settings) -> Outcome:
     if not (settings.market.assets or settings.market.breaks):
         return Outcome(figures={"clean_tape": None})
     fates = fates_of(run, settings)
-    return Outcome(list(_findings(fates)), {"clean_tape": flow(fates)})
+    return Outcome([*_findings(fates), *_unused(fates, settings)], {"clean_tape": flow(fates)})
 
 
 def flow(fates: Fates) -> dict[str, Any]:
@@ -114,6 +115,18 @@ def _findings(fates: Fates) -> Iterator[Finding]:
                 f"{subject} {counted(count, 'tick')} of {total:,} {words}", {"by_vendor": counts},
                 partial(_listing, fates, flag, count),
             )  # fmt: skip
+
+
+def _unused(fates: Fates, settings: Settings) -> Iterator[Finding]:
+    tables = {
+        "asset rule": (len(settings.market.assets), fates.ruled_symbols),
+        "data break": (len(fates.breaks), sum(each.code is not None for each in fates.breaks)),
+    }
+    for noun, (given, used) in tables.items():
+        if given and not used:
+            examples = ", ".join(repr(name[:40]) for name in fates.tape.lanes.symbol.names[:3])
+            message = f"No {noun} names a symbol that the feeds have, such as {examples}, so none was applied."
+            yield Finding("rules_unused", Severity.NOTE, "clean_tape", (), given, given, message)
 
 
 def _listing(fates: Fates, flag: int, count: int) -> Listing:
