@@ -63,7 +63,7 @@ def _is_checksum(data: Any, i: int, size: int) -> bool:
 def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds: Array) -> tuple[int, int]:
     """A message ends at its checksum, or, cut short, at a line's end or the next message.
 
-    What a logger writes between messages is passed over, unless it holds fields.
+    The text of tag 58 starts no message. What a logger writes between messages is passed over, unless it holds fields.
     """
     i = count = used = 0
     while i < size:
@@ -81,7 +81,7 @@ def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds
                 if is_message and _is_checksum(data, field, size) and at(data, i + 6) > _CR:
                     i += 7
                     break
-            elif byte == _LF or (byte == 56 and (i != field + 1 or not is_message) and _begins(data, i, size)):
+            elif byte == _LF or (byte == 56 and _begins(data, i, size) and (i != field + 1 or at(data, field) != 53)):
                 break
             i += 1
         if i + 1 >= size and not is_last:

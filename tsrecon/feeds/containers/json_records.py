@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,7 +40,8 @@ def json_table(stream: Stream, head: bytes) -> Table:
         raise FeedError(stream.name, "the file holds no JSON record with fields. Export it again.")
     codes = [path if isinstance(path, int) else path_code(_spelled(path, body)) for path in paths]
     syntax = Syntax("json", finder, partial(_pick, codes), are_on_lines(body, found.bounds), head[:skipped])
-    return tagged_table(stream, body, found.bounds, _names(paths), syntax)
+    table = tagged_table(stream, body, found.bounds, _names(paths), syntax)
+    return replace(table, has_header=not isinstance(paths[0], int))
 
 
 def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
@@ -47,8 +49,9 @@ def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
     start = len(head) - len(head.removeprefix(_BOM).lstrip())
     if head[start] == ord("["):
         return start + 1, partial(_value_finder, stream, is_list=True)
-    first, _, rest = head[start:].partition(b"\n")
-    if rest.lstrip().startswith(b"{") and not first.rstrip().endswith(b"["):
+    lines = [line.strip() for line in head[start:].split(b"\n", 20)[:20]]
+    is_spread = lines[0] == b"{" or any(line.endswith((b"[", b"},")) for line in lines[:2])
+    if not is_spread and any(line.startswith(b"{") and line.endswith(b"}") for line in lines[1:]):
         return start, lambda: _find_lines
     bounds = _values(head[start:]).bounds
     inner = _LIST_OF_RECORDS.search(head)
