@@ -92,7 +92,7 @@ def _refuse_one_clock_twice(plans: list[Plan]) -> None:
     seen: dict[tuple[object, ...], Plan] = {}
     for plan in plans:
         source = plan.table.source
-        if isinstance(source.content, Path):
+        if isinstance(source.content, Path) and not source.layouts:
             twin = seen.setdefault((source.identity, plan.name, plan.clock), plan)
             if twin.table.source is not source:
                 fix = f"Remove one, or compare two of its clocks with --time {plan.vendor}=COLUMN."

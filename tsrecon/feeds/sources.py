@@ -135,7 +135,7 @@ def _refuse_repeats(sources: list[Source]) -> None:
     """One file may come twice under two vendors' names, so that two of its clocks can be compared."""
     seen: dict[object, set[str | None]] = {}
     for source in sources:
-        if isinstance(source.content, Path):
+        if isinstance(source.content, Path) and not source.layouts:
             vendors = seen.setdefault(source.identity, set())
             if vendors and (source.vendor is None or vendors & {source.vendor, None}):
                 raise FeedError(source.name, "the same file is given twice. Remove one.")

@@ -8,7 +8,7 @@ from typing import Any
 from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step, wrapping_product
 from tsrecon.stamps import forms
 
-_LF, _SPACE, _QUOTE, _COMMA, _COLON, _BACKSLASH = b'\n ",:\\'
+_LF, _SPACE, _QUOTE, _COMMA, _COLON, _PLUS, _BACKSLASH = b'\n ",:+\\'
 _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 _MIX = 0x100000001B3
 MAX_DEPTH = 8
@@ -72,6 +72,29 @@ def _value_end(data: Any, i: int, end: int) -> int:
 
 
 @step
+def _word_end(data: Any, i: int, end: int) -> int:
+    """Of a number, `true`, `false` or `null`."""
+    while i < end and at(data, i) > _COMMA and at(data, i) | 32 != _CLOSE:
+        i += 1
+    return _value_end(data, i, end) if i < end and at(data, i) == _PLUS else i
+
+
+@step
+def _read_key(data: Any, i: int, end: int, code: int) -> tuple[int, int]:
+    """Fold a key into its parent's code, and return that with where the key ends."""
+    while i < end:
+        byte = at(data, i)
+        code = wrapping_product(code ^ byte, _MIX)
+        i += 1
+        if byte == _QUOTE:
+            break
+        if byte == _BACKSLASH and i < end:
+            code = wrapping_product(code ^ at(data, i), _MIX)
+            i += 1
+    return code, i
+
+
+@step
 def _skip_spaces(data: Any, i: int, end: int) -> int:
     while i < end and at(data, i) <= _SPACE:
         i += 1
@@ -111,14 +134,9 @@ def _pick(data: Any, i: int, end: int, codes: Any, parents: Any, spans: Any, row
             elif byte != _QUOTE:
                 return False
             else:
-                code, stop = at(parents, depth), _string_end(data, i + 1, end)
-                if stop == end:
-                    return False
-                while i < stop:
-                    i += 1
-                    code = wrapping_product(code ^ at(data, i), _MIX)
-                i = _skip_spaces(data, i + 1, end)
-                if i == end or at(data, i) != _COLON:
+                code, i = _read_key(data, i + 1, end, at(parents, depth))
+                i = _skip_spaces(data, i, end)
+                if i >= end or at(data, i) != _COLON:
                     return False
                 i = _skip_spaces(data, i + 1, end)
                 if i == end:
@@ -136,7 +154,7 @@ def _pick(data: Any, i: int, end: int, codes: Any, parents: Any, spans: Any, row
                 while stop > start and at(data, stop - 1) <= _SPACE:
                     stop -= 1
             else:
-                start, i = i, _value_end(data, i, end)
+                start, i = i, _value_end(data, i, end) if byte | 32 == _OPEN else _word_end(data, i, end)
                 stop = start if byte == 110 and i == start + 4 else i
                 if i == start:
                     return False

@@ -33,9 +33,12 @@ def sheet_tables(stream: Stream) -> list[Table]:
         raise nested(stream.name)
     _refuse_vast_sheets(stream, archive)
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in names
+            }
     except (CalamineError, ValueError, OverflowError) as error:
         raise cut_short(stream.name, str(error)) from error
     tables = {name: _table(stream, rows) for name, rows in sheets.items() if rows}
