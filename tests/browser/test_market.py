@@ -1,0 +1,42 @@
+import polars as pl
+from playwright.sync_api import expect
+
+from tests.browser.driving import ROOT, go_to, settle, upload
+
+
+def submit(page, button, outcome):
+    page.get_by_role("button", name=button, exact=True).click()
+    expect(page.get_by_text(outcome).first).to_be_visible()
+    settle(page)
+
+
+def test_every_market_system_is_set_up_without_editing_a_file(page, server):
+    upload(page, server, [ROOT / "sample_feeds" / name for name in ("alpha.csv", "delta.tsv")])
+
+    go_to(page, "Symbols")
+    submit(page, "Accept every proposal", "No symbol belongs to one vendor alone")
+
+    go_to(page, "Basis")
+    page.get_by_label("Window (samples)").fill("64")
+    submit(page, "Apply", "the mean of the last 64")
+
+    go_to(page, "Feed health")
+    page.get_by_label("Longest usual pause").fill("soon")
+    submit(page, "Apply", "is not a duration")
+    page.get_by_label("Longest usual pause").fill("30s")
+    submit(page, "Apply", "with 1 silence")
+
+    go_to(page, "Clean tape")
+    page.locator("input[type=file]").first.set_input_files(ROOT / "sample_feeds/market/assets.csv")
+    expect(page.get_by_text("assets.csv")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    submit(page, "Save the asset rules", "dropped 5")
+    page.get_by_role("tab", name="Data breaks").click()
+    split = {"Symbol": "MICROSOFT", "New shares": "2", "Effective from": "2026-01-01T00:00:00Z", "Source of": "notice"}
+    for label, text in split.items():
+        page.get_by_role("textbox", name=label).fill(text)
+    submit(page, "Add the break", "split, 2 for 1")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Clean tape as CSV").click()
+    tape = pl.read_csv(download.value.path(), infer_schema=False)
+    assert set(tape.filter(symbol="MSFT")["source"]) == {"alpha/normalized/split", "delta/normalized/split"}
