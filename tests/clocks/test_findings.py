@@ -176,6 +176,21 @@ def test_delay_is_not_a_clock(name):
     assert clock_findings(session.audit()) == []
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_delay_that_wanders_at_random_is_not_a_clock(seed):
+    session = calm(events=3_000, seed=seed)
+    memory = np.exp(-np.arange(2_000) / 400) / np.sqrt(200)
+    session.lags["bravo"] += MS * np.exp(np.convolve(np.random.default_rng(seed).normal(size=4_999), memory, "valid"))
+    assert clock_findings(session.audit()) == []
+
+
+def test_one_ppm_for_an_hour_shows_through_more_jitter_than_it_adds_up_to():
+    session = calm(events=20_000, length_ns=HOUR)
+    session.lags = {vendor: 40 * lags for vendor, lags in session.lags.items()}
+    session.drift("bravo", 0, 1.0)
+    assert score(session) == ([], [])
+
+
 def test_a_slow_symbol_that_takes_over_is_not_a_step():
     session = calm()
     is_rare = np.arange(len(session.times)) % 10 == 0

@@ -11,7 +11,9 @@ from tsrecon.checks.clocks.track import Track, median
 _LEAST_SECONDS = 60.0
 _LEAST_SLOPE = 50.0
 """In ns a second: 0.05 ppm."""
-_LEAST_ERRORS = 12.0
+_LEAST_ERRORS = 10.0
+_PLAIN_DRIFT_NS = 3e6
+"""A drift must add up to twice the jitter, or to this if that is less."""
 _MOST_OF_CAPTURE = 0.6
 
 
@@ -61,7 +63,8 @@ def _is_drift(levels: Levels, line: Line) -> bool:
     duration = levels.duration(line.start, line.stop)
     if not levels.is_steady(line) or duration < _LEAST_SECONDS:
         return False
-    if abs(line.slope) < max(_LEAST_SLOPE, _LEAST_ERRORS * line.error, median(bins.jitter[span]) / duration):
+    least_ns = min(2 * median(bins.jitter[span]), _PLAIN_DRIFT_NS)
+    if abs(line.slope) < max(_LEAST_SLOPE, _LEAST_ERRORS * line.error, least_ns / duration):
         return False
     cuts = [line.start + (line.stop - line.start) * third // 3 for third in range(4)]
     thirds = [levels.line(start, stop) for start, stop in pairwise(cuts)]

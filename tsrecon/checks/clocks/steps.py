@@ -12,6 +12,7 @@ from tsrecon.engine.kernels import Array
 LEAST_EVENTS = 20
 """On each side of a step."""
 _LEAST_JITTERS = 3.0
+_LEAST_WANDERS = 4.5
 _LEAST_BINS = 3
 _LEAST_SECONDS = 1.0
 _EDGE_EVENTS = 9
@@ -142,7 +143,19 @@ def _lasting(step: Step, levels: Levels, lines: Sequence[Line], start: int, stop
     least_ns = _LEAST_JITTERS * step.jitter_ns + abs(after.slope - before.slope) * step.doubt
     if not 0.6 < size_ns / step.size_ns < 1.6 or abs(size_ns) < least_ns:
         return None
+    is_calm = levels.is_steady(before) and levels.is_steady(after)
+    if abs(size_ns) < (_LEAST_WANDERS if is_calm else 2 * _LEAST_WANDERS) * _wander(levels, step, before, after):
+        return None
     return replace(step, size_ns=size_ns) if late[0] - early[-1] <= _LEAST_BINS else step
+
+
+def _wander(levels: Levels, step: Step, before: Line, after: Line) -> float:
+    """How far the level often moves over three bins near a step, beyond the trend. Delay can wander by jumps too."""
+    near = np.arange(max(step.bin - _SIZING_BINS, 0), min(step.bin + _SIZING_BINS, len(levels.values)))
+    slopes = np.where(near < step.bin, before.slope, after.slope)
+    flat = levels.values[near] - slopes * (levels.bins.seconds[near] - step.seconds)
+    moves = np.sort(np.abs(flat[3:] - flat[:-3]))
+    return float(moves[len(moves) * 3 // 4])
 
 
 def _main_line(lines: Sequence[Line], start: int, stop: int) -> Line:
