@@ -92,7 +92,8 @@ def test_a_file_for_one_symbol_has_its_own_period_and_an_absent_file_is_an_outag
 @settings(max_examples=40)
 @given(
     st.lists(st.tuples(st.sampled_from("XYZ"), st.sampled_from(["a", "b", "ab", "ab"])), max_size=25),
-    st.sampled_from([LOWEST, OPEN_NS, HIGHEST - 200]), st.integers(0, 100), st.booleans(), st.sampled_from([90, 10_000]),
+    st.sampled_from([LOWEST, OPEN_NS, HIGHEST - 200]), st.integers(0, 100), st.booleans(),
+    st.sampled_from([90, 10_000]),
 )  # fmt: skip
 def test_missing_events_agree_with_a_plain_loop(tmp_path_factory, events, start_ns, skew_ns, compiled, chunk_bytes):
     events = [*events[:9], ("X", "ab"), *events[9:]]

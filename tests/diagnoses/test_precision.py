@@ -7,8 +7,22 @@ from hypothesis import strategies as st
 
 from tests.diagnoses import building
 from tests.diagnoses.building import (
-    HIGHEST, HOUR, LOWEST, MINUTE, MS, OPEN_NS, SECOND, US, as_seconds, codes, cut, lines, only, stamps, write,
-)  # fmt: skip
+    HIGHEST,
+    HOUR,
+    LOWEST,
+    MINUTE,
+    MS,
+    OPEN_NS,
+    SECOND,
+    US,
+    as_seconds,
+    codes,
+    cut,
+    lines,
+    only,
+    stamps,
+    write,
+)
 from tsrecon import Tick, reconcile
 from tsrecon.charts import digits
 from tsrecon.checks.precision.breakdown import digit_counts
@@ -192,3 +206,18 @@ def test_formats_that_alternate_keep_their_own_tiers(tmp_path, audit):
     texts = [as_seconds(ns)[: -6 if row % 2 else None] for row, ns in enumerate(stamps(200))]
     report = audit([write(tmp_path / "a.csv", timestamp=texts)])
     assert (report.tier_distribution, report.findings) == ({"MILLISECONDS": 100, "NANOSECONDS": 100}, ())
+
+
+def test_padded_rows_that_are_mingled_with_fine_ones_are_counted(tmp_path, audit):
+    ns = [cut(value, MS if row % 4 == 0 else 1) for row, value in enumerate(stamps(400))]
+    report = audit([write(tmp_path / "a.csv", timestamp=ns)], require="us")
+    assert lines(only(report, "precision_shortfall").rows()) == list(range(2, 402, 4))
+    assert "mingled with finer stamps" in only(report, "padded_precision").message
+    assert "precision_change" not in codes(report)
+
+
+def test_a_few_round_stamps_or_a_venue_with_a_100_ns_clock_are_no_padding(tmp_path, audit):
+    auctions = [cut(value, SECOND if row % 100 == 0 else 1) for row, value in enumerate(stamps(900))]
+    two_clocks = [cut(value, 100 if row % 2 else 1) for row, value in enumerate(stamps(900))]
+    for ns in (auctions, two_clocks):
+        assert not audit([write(tmp_path / "a.csv", timestamp=ns, venue="NK" * 450)], require="ns").findings

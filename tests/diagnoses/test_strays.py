@@ -57,10 +57,16 @@ HONEST = {
     "the first ticks after a long weekend": (stamps(200) + stamps(2, start_ns=OPEN_NS + 4 * DAY), "A" * 202),
     "the last ticks of the day before": (stamps(2, start_ns=OPEN_NS - DAY) + stamps(200), "A" * 202),
     "newest first, over a night": ((stamps(200) + stamps(2, start_ns=OPEN_NS + DAY))[::-1], "A" * 202),
-    "a thin symbol's previous trade": ([*stamps(9), OPEN_NS - 3 * DAY, *stamps(99, start_ns=OPEN_NS + 9 * SECOND)], "A" * 9 + "T" + "A" * 99),
-    "a thin symbol in a grouped file": (stamps(99) + stamps(2, HOUR, OPEN_NS + 5 * HOUR) + stamps(99), "A" * 99 + "TT" + "Z" * 99),
+    "a thin symbol's previous trade": (
+        [*stamps(9), OPEN_NS - 3 * DAY, *stamps(99, start_ns=OPEN_NS + 9 * SECOND)],
+        "A" * 9 + "T" + "A" * 99,
+    ),
+    "a thin symbol in a grouped file": (
+        stamps(99) + stamps(2, HOUR, OPEN_NS + 5 * HOUR) + stamps(99),
+        "A" * 99 + "TT" + "Z" * 99,
+    ),
     "daily closes": (stamps(50, DAY), "A" * 50),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", HONEST)

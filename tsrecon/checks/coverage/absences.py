@@ -55,11 +55,8 @@ class Absences:
 def absences(run: Run, pair: Pair, has: str) -> Absences:
     lacks = pair.b if has == pair.a else pair.a
     first_ns, last_ns = _periods(run.once(strays), lacks)
-    shift_ns = pair.skews.nth((pair.matched + 1) // 2) * (1 if has == pair.b else -1)
     by_symbol = np.zeros((len(first_ns), 4), np.int64)
-    found = Absences(
-        pair, has, lacks, _moved(first_ns, shift_ns), _moved(last_ns, shift_ns), first_ns <= last_ns, by_symbol
-    )
+    found = Absences(pair, has, lacks, *_on_clock_of(pair, has, first_ns, last_ns), first_ns <= last_ns, by_symbol)
     for batch in pair.only(has):
         np.add.at(by_symbol, (batch["symbol"], found.reasons(batch)), 1)
     return found
@@ -80,6 +77,16 @@ def _periods(clean: Strays, vendor: str) -> tuple[Array, Array]:
     np.minimum.at(first_ns, symbols, np.where(is_shared, lowest_ns.min(where=is_shared, initial=_HIGHEST), lowest_ns))
     np.maximum.at(last_ns, symbols, np.where(is_shared, highest_ns.max(where=is_shared, initial=_LOWEST), highest_ns))
     return first_ns, last_ns
+
+
+def _on_clock_of(pair: Pair, has: str, first_ns: Array, last_ns: Array) -> tuple[Array, Array]:
+    """Skew varies, so an event beyond all the matched ones is in the period only if nearly any skew puts it there."""
+    sign, matched_ns = (1, pair.sample["ns_b"]) if has == pair.b else (-1, pair.sample["ns_a"])
+    low, usual, high = sorted(sign * (pair.skews.quantile(share) or 0) for share in (0.01, 0.5, 0.99))
+    return (
+        np.clip(matched_ns.min(), _moved(first_ns, usual), _moved(first_ns, high)),
+        np.clip(matched_ns.max(), _moved(last_ns, low), _moved(last_ns, usual)),
+    )
 
 
 def _moved(ns: Array, shift_ns: int) -> Array:

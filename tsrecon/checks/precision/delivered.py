@@ -1,8 +1,8 @@
 """The tier that each tick's stamp really supports. Tiers are codes: 0 for seconds to 3 for nanoseconds."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import exp, factorial, gcd, sqrt
 
 import numpy as np
@@ -17,19 +17,17 @@ from tsrecon.checks.precision.grid import (
     measure_grids,
     survey,
 )
+from tsrecon.checks.precision.padding import FIRST, KIND, LENGTH, STEP, coarsest_tier
 from tsrecon.checks.precision.stretches import (
     FLOAT,
     KINDS,
     NOT_COARSE,
     TIER_OF_KIND,
     Stretches,
-    coarsest_tier,
     find_stretches,
 )
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.spool import Held
-from tsrecon.engine.workers import in_order
 from tsrecon.feeds.rows import Batch, Listing, tick_listing
 from tsrecon.feeds.tape import Block, Tape
 from tsrecon.settings.requirement import Requirement
@@ -40,7 +38,7 @@ _PLAUSIBLE = 1e-4
 
 @dataclass(frozen=True)
 class Delivered:
-    """A tick's *kind* is its delivered tier, or FLOAT. `marks` has its stretch's kind, for blocks with a stretch.
+    """A tick's *kind* is its delivered tier, or FLOAT. Its *mark* is the kind of its stretch.
 
     `kind_of[vendor, written, mark]` gives the kind, and `facts` there is as `survey` gives it. `float_steps_ns` is by
     vendor, and 0 for one with no float damage.
@@ -49,7 +47,6 @@ class Delivered:
     tape: Tape
     grids: list[Grid]
     stretches: Stretches
-    marks: Mapping[Block, Held]
     kind_of: Array
     facts: Array
     float_steps_ns: list[int]
@@ -65,9 +62,8 @@ class Delivered:
         return (np.eye(KINDS, dtype=np.int64)[self.kind_of] * self.facts[..., TICKS, None]).sum(axis=2)
 
     def kinds(self, block: Block) -> Array:
-        marks = self.marks[block].read() if block in self.marks else NOT_COARSE
-        cells = self.tape.lanes.vendor.codes[block.lanes.read()] * (4 * KINDS) + (block.tiers.read() * KINDS + marks)
-        return self.kind_of.ravel()[cells]
+        vendors = self.tape.lanes.vendor.codes[block.lanes.read()]
+        return self.kind_of.ravel()[vendors * (4 * KINDS) + _cells(self.stretches, block)]
 
     def tiers(self, block: Block) -> Array:
         return TIER_OF_KIND[self.kinds(block)]
@@ -125,30 +121,31 @@ def delivered_precision(run: Run) -> Delivered:
     facts = np.zeros((len(grids), 4, KINDS, 4), np.int64)
     for code, grid in enumerate(grids):
         facts[code, :, NOT_COARSE, :3] = np.column_stack([grid.ticks, grid.changes, grid.divisors])
-    marks = {}
-    if len(stretches.runs):
-        vendors = np.unique(tape.lanes.vendor.codes[tape.take("lanes", stretches.runs[:, 2])])
+    if stretches.marks:
+        vendors = np.unique(tape.lanes.vendor.codes[tape.take("lanes", stretches.runs[:, FIRST])])
         names = {tape.vendors[code] for code in vendors}
         blocks = [block for block in tape.blocks if names.intersection(tape.inputs[block.input].vendors)]
-        marks = dict(zip(blocks, map(tape.spool.put, in_order(stretches.kinds, blocks)), strict=True))
-        found = survey(
-            blocks, tape.lanes.vendor.codes, 4 * KINDS, lambda it: it.tiers.read() * KINDS + marks[it].read()
-        )
+        found = survey(blocks, tape.lanes.vendor.codes, 4 * KINDS, partial(_cells, stretches))
         facts[vendors] = found.reshape(facts.shape)[vendors]
     usual = np.array(
         [_usual_tiers(grid, rest) for grid, rest in zip(grids, facts[..., NOT_COARSE, TICKS], strict=True)]
     )
     kind_of = np.minimum(usual[:, :, None], np.arange(KINDS)).astype(np.uint8)
     kind_of[:, :, FLOAT] = np.where(usual >= TIER_OF_KIND[FLOAT], FLOAT, usual)
-    floats = stretches.runs[stretches.runs[:, 1] == FLOAT]
-    floats = floats[np.argsort(floats[:, 3] - floats[:, 2], kind="stable")]
+    floats = stretches.runs[stretches.runs[:, KIND] == FLOAT]
+    floats = floats[np.argsort(floats[:, LENGTH], kind="stable")]
     float_steps_ns = np.zeros(len(grids), np.int64)
-    float_steps_ns[tape.lanes.vendor.codes[tape.take("lanes", floats[:, 2])]] = floats[:, 4]
-    delivered = Delivered(tape, grids, stretches, marks, kind_of, facts, float_steps_ns.tolist())
+    float_steps_ns[tape.lanes.vendor.codes[tape.take("lanes", floats[:, FIRST])]] = floats[:, STEP]
+    delivered = Delivered(tape, grids, stretches, kind_of, facts, float_steps_ns.tolist())
     for code, ticks in enumerate(delivered.ticks_by_kind.sum(axis=1)):
         if ticks[FLOAT] > 99 * ticks[NOT_COARSE]:
             grids[code] = replace(grids[code], float_step_ns=delivered.float_steps_ns[code])
     return delivered
+
+
+def _cells(stretches: Stretches, block: Block) -> Array:
+    """Each tick's written tier and mark, as one number."""
+    return block.tiers.read() * KINDS + (stretches.marks[block].read() if block in stretches.marks else NOT_COARSE)
 
 
 def _usual_tiers(grid: Grid, outside_stretches: Array) -> list[int]:

@@ -9,9 +9,12 @@ from math import ceil
 
 import numpy as np
 
+from tsrecon.checks.precision.padding import FIRST, GROUP, KIND, LAST, LENGTH, NEEDED, STEP
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.feeds.tape import Input, Tape
 
+FLOAT = 4
+"""The kind of these runs. The other kinds are the four tiers."""
 FLOAT_UNITS_NS = (1, 10**9, 10**6)
 """What a float may have counted: nanoseconds, seconds or milliseconds."""
 
@@ -30,7 +33,7 @@ def float_steps_ns(ns: Array, unit_ns: int) -> Array:
 
 
 def float_runs(tape: Tape, input: Input, groupings: list[Array]) -> Iterator[Array]:
-    """Rows of (group, first tick, last tick, step in ns). Each grouping gives a group for each lane."""
+    """Runs, with the columns that `padding` names. Each grouping gives a group for each lane."""
     blocks = [block for block in input.blocks if len(block)]
     stride = min(ceil(tape.ticks / _PROBED_TICKS), ceil(input.ticks / 2_000))
     probe = [np.concatenate([getattr(block, name).view()[::stride] for block in blocks]) for name in ("ns", "lanes")]
@@ -41,8 +44,8 @@ def float_runs(tape: Tape, input: Input, groupings: list[Array]) -> Iterator[Arr
                 continue
             pieces = ((block.start, block.ns.read(), block.lanes.read()) for block in blocks)
             runs = _runs(((*piece, _evidence(piece[1], unit_ns)) for piece in pieces), groups, _IN_A_STRETCH)
-            steps_ns = np.rint(float_steps_ns(tape.take("ns", runs[:, 3]), unit_ns)).astype(np.int64)
-            yield np.column_stack([runs[:, :3], steps_ns])
+            runs[:, STEP] = np.rint(float_steps_ns(tape.take("ns", runs[:, STEP]), unit_ns))
+            yield runs
 
 
 def _evidence(ns: Array, unit_ns: int) -> Array:
@@ -58,15 +61,20 @@ def _evidence(ns: Array, unit_ns: int) -> Array:
 
 
 def _runs(pieces: Iterable[tuple[int, Array, Array, Array]], groups: Array, needed: int) -> Array:
-    """Rows of (group, first tick, last tick, last telling tick), from pieces of (start, stamps, lanes, evidence)."""
+    """From pieces of (start, stamps, lanes, evidence). A run has its last telling tick in the place of its step."""
     state, found = np.zeros((int(groups.max()) + 1, 9), np.int64), []
     state[:, _FIRST] = -1
     for start, ns, lanes, evidence in pieces:
-        runs = np.empty((len(ns), 4), np.int64)
+        runs = np.empty((len(ns), 7), np.int64)
         found.append(runs[: _find_runs(len(ns), ns, lanes, evidence, groups, state, start, needed, runs)].copy())
     enough = np.where(state[:, _WAS_BROKEN], needed, _IN_A_WHOLE_FILE)
     is_open = np.flatnonzero((state[:, _EVIDENCE] >= enough) & (state[:, _STAMPS] >= _LEAST_STAMPS))
-    return np.concatenate([*found, np.column_stack([is_open, state[is_open][:, [_FIRST, _LAST, _LAST_TELLING]]])])
+    last = np.empty((len(is_open), 7), np.int64)
+    last[:, GROUP] = is_open
+    last[:, [FIRST, LAST, STEP, LENGTH]] = state[is_open][:, [_FIRST, _LAST, _LAST_TELLING, _STAMPS]]
+    runs = np.concatenate([*found, last])
+    runs[:, KIND], runs[:, NEEDED] = FLOAT, _LEAST_STAMPS
+    return runs
 
 
 @kernel
@@ -85,9 +93,9 @@ def _find_runs(
         state[group, _BEFORE] = value
         if weight < 0 or state[group, _SILENT] >= _LONGEST_SILENCE:
             if state[group, _EVIDENCE] >= needed and state[group, _STAMPS] >= _LEAST_STAMPS:
-                runs[found, 0], runs[found, 1] = group, state[group, _FIRST]
-                runs[found, 2] = state[group, _LAST] if weight < 0 else state[group, _LAST_TELLING]
-                runs[found, 3] = state[group, _LAST_TELLING]
+                runs[found, GROUP], runs[found, FIRST] = group, state[group, _FIRST]
+                runs[found, LAST] = state[group, _LAST] if weight < 0 else state[group, _LAST_TELLING]
+                runs[found, STEP], runs[found, LENGTH] = state[group, _LAST_TELLING], state[group, _STAMPS]
                 found += 1
             state[group, _EVIDENCE], state[group, _STAMPS], state[group, _FIRST] = 0, 0, -1
             state[group, _WAS_BROKEN] = 1

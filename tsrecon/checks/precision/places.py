@@ -8,11 +8,12 @@ import numpy as np
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.precision.delivered import Delivered, delivered_precision
 from tsrecon.checks.precision.grid import TICKS, survey
+from tsrecon.checks.precision.padding import FIRST, KIND, LAST, LENGTH
 from tsrecon.checks.precision.stretches import KINDS, NOT_COARSE
 from tsrecon.checks.run import Run
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.tape import Coded
+from tsrecon.feeds.tape import Coded, Tape
 from tsrecon.stamps.text import format_instant
 
 _NEARLY_ALL = 0.9
@@ -29,7 +30,7 @@ class Place:
 
 
 def place_of(run: Run, vendor: int, kind: int) -> Place:
-    """Empty where the ticks are everywhere, or mingled with the others."""
+    """Empty where the ticks are everywhere, or are told by how they are written."""
     delivered, tape = run.once(delivered_precision), run.tape
     ticks, in_cells = delivered.ticks_by_kind[vendor].sum(axis=0), delivered.facts[vendor, :, kind, TICKS].sum()
     if kind == NOT_COARSE or ticks[kind] == ticks.sum() or in_cells < _NEARLY_ALL * ticks[kind]:
@@ -50,7 +51,11 @@ def place_of(run: Run, vendor: int, kind: int) -> Place:
         elif by_lane[lanes].sum() < _NEARLY_ALL * ticks.sum() and len(names) <= _MOST_NAMED:
             partial.append(option)
     _, words, evidence, lanes = min(whole or partial or [(0, "", {}, own)], key=lambda option: option[0])
-    periods = _periods(delivered, vendor, kind)
+    runs = delivered.stretches.runs
+    runs = runs[(runs[:, KIND] == kind) & own[tape.take("lanes", runs[:, FIRST])]]
+    if not runs[:, LENGTH].all():
+        return Place(words if whole else f"{words}, mingled with finer stamps", evidence)
+    periods = _periods(tape, runs)
     first_ns, last_ns = periods[0][0], periods[-1][1]
     if whole:
         # Files that follow one another mark a change in time. Venues, symbols and files side by side do not.
@@ -74,16 +79,9 @@ def _ticks_by_lane(run: Run, vendor: int) -> Array:
     return ticks * tape.lanes_of(tape.vendors[vendor])[:, None]
 
 
-def _periods(delivered: Delivered, vendor: int, kind: int) -> list[list[int]]:
+def _periods(tape: Tape, runs: Array) -> list[list[int]]:
     """The first and last stamp of each stretch, with those that overlap joined."""
-    tape, runs = delivered.tape, delivered.stretches.runs
-    runs = runs[(runs[:, 1] == kind) & (tape.lanes.vendor.codes[tape.take("lanes", runs[:, 2])] == vendor)]
-    # A run of whole milliseconds is a run of whole microseconds too, but its ticks are not of that kind.
-    ends, is_own = runs[:, 2:4].ravel(), np.zeros(2 * len(runs), bool)
-    for block, positions, places in tape.locate(ends):
-        is_own[places] = delivered.marks[block].view()[positions] == kind
-    is_own = is_own[::2] | is_own[1::2]
-    spans = np.sort(tape.take("ns", ends).reshape(-1, 2)[is_own if is_own.any() else slice(None)])
+    spans = np.sort(tape.take("ns", runs[:, [FIRST, LAST]].ravel()).reshape(-1, 2))
     spans = spans[np.argsort(spans[:, 0])]
     reached_ns = np.maximum.accumulate(spans[:, 1])
     starts = np.flatnonzero(np.concatenate([[True], spans[1:, 0] > reached_ns[:-1]]))

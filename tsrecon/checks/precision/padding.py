@@ -1,0 +1,111 @@
+"""Find runs of distinct stamps, all whole multiples of a coarser tier, that are too long to be chance."""
+
+from math import ceil, gcd, log10
+
+import numpy as np
+
+from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
+from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.feeds.tape import Input
+from tsrecon.stamps.tiers import TIER_STEPS_NS
+
+GROUP, KIND, FIRST, LAST, STEP, LENGTH, NEEDED = range(7)
+"""The columns of a run. `LENGTH` counts its distinct stamps, and `NEEDED` is how many rule out chance."""
+
+_CHANCE_EXPONENT = 12
+_MINGLED_ONE_IN = 50
+_SAMPLED_TICKS = 20_000
+_STAMP = STEP
+
+
+def run_lengths_needed(own_step_ns: int) -> list[int]:
+    """For each coarse tier, how many of its multiples in a row chance gives under once in 10^12; 0 if all are."""
+    odds = (step_ns // gcd(own_step_ns, step_ns) for step_ns in TIER_STEPS_NS[:3])
+    return [max(CONFIRMING_STAMPS, ceil(_CHANCE_EXPONENT / log10(one_in))) if one_in > 1 else 0 for one_in in odds]
+
+
+def padded_runs(input: Input, groups: Array, vendors: Array, needed: Array) -> Array:
+    """Runs within each of a lane's `groups`. `vendors` is by lane, and `needed` by vendor and tier."""
+    count = int(groups.max()) + 1
+    state, is_open = np.zeros((count, 3, 7), np.int64), np.zeros(count, np.uint8)
+    state[:, :, GROUP], state[:, :, KIND] = np.indices((count, 3))
+    found = []
+    for block in input.blocks:
+        runs = np.empty((3 * len(block) + 3 * count, 7), np.int64)
+        arrays = (block.ns.read(), block.lanes.read(), groups, vendors, needed, state, is_open)
+        found.append(runs[: _find_runs(len(block), *arrays, block.start, runs)].copy())
+    runs = np.concatenate([*found, state[state[:, :, LENGTH] >= np.maximum(state[:, :, NEEDED], 1)]])
+    runs[:, STEP] = np.array(TIER_STEPS_NS)[runs[:, KIND]]
+    return runs
+
+
+def mingled_runs(input: Input, vendor_groups: Array, vendors: Array, needed: Array) -> Array:
+    """Runs of no length that span the file, for a vendor with far more round stamps than chance gives.
+
+    Chance gives nine stamps with one zero fewer for each round one, so those set the bar. It is judged on a sample.
+    """
+    blocks, stride = [block for block in input.blocks if len(block)], ceil(input.ticks / _SAMPLED_TICKS)
+    ns, lanes = (np.concatenate([getattr(it, name).view()[::stride] for it in blocks]) for name in ("ns", "lanes"))
+    runs = []
+    for vendor in np.unique(vendors[lanes]).tolist():
+        own = vendors[lanes] == vendor
+        for tier in np.flatnonzero(needed[vendor]).tolist():
+            step_ns = TIER_STEPS_NS[tier]
+            exact, nearly = (np.count_nonzero(ns[own] % each == 0) for each in (step_ns, step_ns // 10))
+            bar = max(needed[vendor, tier] + 3 * (nearly - exact), own.sum() // _MINGLED_ONE_IN)
+            if exact >= bar:
+                ends = blocks[0].start, blocks[0].start + input.ticks - 1
+                runs.append((vendor_groups[lanes[own][0]], tier, *ends, step_ns, 0, bar * stride))
+    return np.array(runs, np.int64).reshape(-1, 7)
+
+
+@step
+def coarsest_tier(ns: int) -> int:
+    """The coarsest tier that can write this value."""
+    if ns % 1_000:
+        return 3
+    return 2 if ns % 1_000_000 else 1 if ns % 1_000_000_000 else 0
+
+
+@step
+def _needed_beside(ns: int, tier: int) -> int:
+    """A stamp that is nearly round itself hints at a coarser clock here, on which round stamps come more often."""
+    tenth = 100 if tier == 2 else 100_000 if tier == 1 else 100_000_000
+    return _CHANCE_EXPONENT if ns % tenth == 0 else _CHANCE_EXPONENT // 2 if ns % (tenth // 10) == 0 else 0
+
+
+@kernel
+def _find_runs(
+    count: int, ns: Array, lanes: Array, groups: Array, vendors: Array, needed: Array, state: Array, is_open: Array,
+    start: int, runs: Array,
+) -> int:  # fmt: skip
+    """`state[group, tier]` is the open run, with its latest stamp in the place of its step."""
+    found = open_groups = 0
+    for group in range(len(is_open)):
+        open_groups += at(is_open, group)
+    for row in range(count):
+        value, lane = at(ns, row), at(lanes, row)
+        own, vendor = coarsest_tier(value), at(vendors, lane)
+        is_coarse = 1 if own < 3 and needed[vendor, own] > 0 else 0
+        for grouping in range(groups.shape[1] if is_coarse or open_groups else 0):
+            group = groups[lane, grouping]
+            if not is_coarse and not at(is_open, group):
+                continue
+            open_groups += is_coarse - at(is_open, group)
+            is_open[group] = is_coarse
+            for tier in range(3):
+                length = state[group, tier, LENGTH]
+                if own <= tier and needed[vendor, tier] > 0:
+                    if length == 0:
+                        state[group, tier, FIRST], state[group, tier, NEEDED] = start + row, needed[vendor, tier]
+                    if length == 0 or value != state[group, tier, _STAMP]:
+                        state[group, tier, LENGTH] = length + 1
+                    state[group, tier, LAST], state[group, tier, _STAMP] = start + row, value
+                elif length:
+                    state[group, tier, NEEDED] = max(needed[vendor, tier], _needed_beside(value, tier))
+                    if length >= state[group, tier, NEEDED]:
+                        for fact in range(7):
+                            runs[found, fact] = state[group, tier, fact]
+                        found += 1
+                    state[group, tier, LENGTH] = 0
+    return found
