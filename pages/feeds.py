@@ -16,6 +16,7 @@ FILES, FOLDER, SERVER = "Upload files", "Upload a folder", "Pick on the server"
 st.title("Feeds")
 draft, root = current_draft(), offered_folder()
 
+# Each part has a container of its own, so that a message in one does not make Streamlit redraw those below it.
 with st.container():
     if not draft.sources:
         answer(
@@ -28,9 +29,7 @@ with st.container():
 
 with st.container(border=True):
     ways = [FILES, FOLDER, SERVER] if root else [FILES, FOLDER]
-    way = st.segmented_control(
-        "Add files", ways, default=FILES, required=True, key="way in", label_visibility="collapsed"
-    )
+    way = st.radio("Add files", ways, horizontal=True, key="way in", label_visibility="collapsed")
     if root and way == SERVER:
         draw_server_folder(draft, root)
     else:
@@ -43,8 +42,10 @@ with st.container(border=True):
 
 with st.container():
     if draft.sources:
-        draw_audit_bar(draft)
-        draw_files(draft)
+        with st.container():
+            draw_audit_bar(draft)
+        with st.container():
+            draw_files(draft)
         with st.expander("Audit only a part: a time range, some symbols or some rows"):
             draw_filters(draft)
 

@@ -14,7 +14,9 @@ def add(page, files):
 
 
 def choose(page, label, text):
-    page.get_by_role("combobox", name=label).fill(text)
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.press_sequentially(text)
     page.get_by_role("option", name=text, exact=True).click()
 
 
@@ -29,6 +31,8 @@ def test_an_analyst_answers_a_question_corrects_a_file_and_comes_back_to_both(pa
     expect(page.get_by_role("cell", name="2023-11-14T22:13:20.123456789Z")).to_have_count(2)
     settle(page)
     page.get_by_text("Correct how it is read", exact=True).last.click()
+    expect(page.get_by_role("button", name="Undo my corrections")).to_be_visible()
+    settle(page)
     choose(page, "Symbol column", "code")
     expect(page.get_by_label("First stamps of tokyo.csv").get_by_text("AAPL")).to_have_count(3)
     settle(page)

@@ -13,7 +13,7 @@ from tsrecon.ui.feeds.draft import Draft
 
 def draft_of(**files):
     draft = Draft()
-    draft.add_uploads(Source(f"{name}.csv", text.encode()) for name, text in files.items())
+    draft.add_uploads([Source(f"{name}.csv", text.encode()) for name, text in files.items()])
     return draft
 
 
@@ -24,9 +24,8 @@ def audited(draft):
 
 def test_two_files_of_one_name_are_both_kept_and_a_repeat_is_not():
     draft = draft_of(trades=ticks())
-    assert draft.add_uploads(Source("trades.csv", text.encode()) for text in (ticks(1), ticks(), ticks(1))) == [
-        "trades.csv", "trades.csv",
-    ]  # fmt: skip
+    again = [Source("trades.csv", text.encode()) for text in (ticks(1), ticks(), ticks(1))]
+    assert draft.add_uploads(again) == ["trades.csv", "trades.csv"]
     assert audited(draft).to_dict()["pairs"][0]["median_ns"] == 1
 
 
@@ -89,3 +88,11 @@ def test_after_any_edits_the_audit_reads_what_the_page_shows(seed):
     shown = {(entry.vendor, row.utc) for entry in draft.entries for row in entry.preview.rows}
     ticks_read = audited(draft).normalized_ticks
     assert set(zip(ticks_read["vendor_id"], ticks_read["timestamp_utc"], strict=True)) == shown
+
+
+def test_a_name_typed_in_the_same_click_as_a_button_is_kept():
+    draft = draft_of(one=TWO_CLOCKS)
+    (as_drawn,) = draft.entries
+    draft.rename(as_drawn, "zulu")
+    draft.compare_clocks(as_drawn, "exchange_time")
+    assert [entry.vendor for entry in draft.entries] == ["zulu receive_time", "zulu exchange_time"]

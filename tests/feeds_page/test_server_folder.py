@@ -23,7 +23,7 @@ def root(tmp_path, monkeypatch):
 @pytest.fixture
 def picker(root, new_visitor):
     page = new_visitor()
-    return page.set("segmented_control", "way in", "Pick on the server")
+    return page.set("radio", "way in", "Pick on the server")
 
 
 def add(picker, pattern):
@@ -31,7 +31,7 @@ def add(picker, pattern):
 
 
 def test_no_folder_is_offered_unless_one_is_configured(page):
-    assert page.app.segmented_control[0].options == ["Upload files", "Upload a folder"]
+    assert page.app.radio[0].options == ["Upload files", "Upload a folder"]
 
 
 def test_links_that_lead_out_are_not_listed(root):

@@ -22,11 +22,12 @@ def draw_audit_bar(draft: Draft) -> None:
             st.button("Go on", type="primary", on_click=draft.surveyor.unfinished.clear)
             _draw_start_over(draft)
         st.stop()
+    bar = st.container(horizontal=True, vertical_alignment="center")
     with state.working():
         entries = draft.entries
     ready = [entry for entry in entries if entry.is_ready]
     is_whole = len(ready) == len(entries)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with bar:
         answer(_readiness(entries, ready))
         label = "Audit" if is_whole or not ready else f"Audit only the {counted(len(ready), 'ready file')}"
         is_asked = st.button(label, "audit", type="primary" if is_whole else "secondary", disabled=not ready)

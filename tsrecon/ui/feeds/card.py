@@ -10,11 +10,12 @@ from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.preview import Preview
 from tsrecon.stamps import forms, tiers
 from tsrecon.stamps.scalar import parse_text
+from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.fields import CAPTURES, FIELDS, UNITS, draw_field
 from tsrecon.ui.feeds.profiles import draw_save_profile
 from tsrecon.ui.feeds.survey import Entry
-from tsrecon.ui.feeds.visit import attempt, control, show_refusal
+from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.markup import table_html, vendor_html
 from tsrecon.ui.text import escape_markdown, note, plain, show_error
 
@@ -114,7 +115,7 @@ def _draw_corrections(draft: Draft, entry: Entry, is_told: bool) -> None:
                 if option != "vendor":
                     draw_field(draft, entry, option)
                     continue
-                control(
+                setting_widget(
                     st.text_input, "Vendor", f"vendor of {entry.key}", entry.source.vendor or "",
                     lambda name: draft.rename(entry, name), placeholder=entry.vendor,
                     help="Files with the same vendor are audited as one feed.",

@@ -1,6 +1,6 @@
 """The files and choices that a visitor is preparing. They reach the other pages when they are audited."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import count
 from pathlib import Path
@@ -63,10 +63,10 @@ class Draft:
     def clear(self) -> None:
         self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
 
-    def add_uploads(self, uploads: Iterable[Source]) -> list[str]:
+    def add_uploads(self, uploads: Sequence[Source]) -> list[str]:
         """Give the names of those that were here already. An upload replaces an unreadable one of its name."""
         unreadable = {entry.source for entry in self.entries if entry.error}
-        self._make_room(len(uploads := list(uploads)))
+        self._make_room(len(uploads))
         repeated = []
         for upload in uploads:
             self.sources = [each for each in self.sources if each.name != upload.name or each not in unreadable]
@@ -98,7 +98,12 @@ class Draft:
         if len(self.sources) + files > MAX_FILES:
             raise TsreconError(f"A run takes {MAX_FILES:,} files. Audit one day at a time.")
 
+    def _now(self, entry: Entry) -> Entry:
+        """A control holds its file as it was drawn, and another may have changed it since, in the same click."""
+        return next((each for each in self.entries if each.key == entry.key), entry)
+
     def remove(self, entries: Sequence[Entry]) -> None:
+        entries = list(map(self._now, entries))
         leaving = {entry.source for entry in entries}
         self._forget(names_of(entries) - names_of(entry for entry in self.entries if entry.source not in leaving))
         self.sources = [source for source in self.sources if source not in leaving]
@@ -111,6 +116,7 @@ class Draft:
 
     def tell(self, entry: Entry, option: str, value: Any) -> None:
         """Where it can, a choice goes under the vendor's name, so that saved settings suit tomorrow's files too."""
+        entry = self._now(entry)
         same_vendor = [each for each in self.entries if each.vendor == entry.vendor]
         sharing = [entry] if option in _OF_ONE_FILE else self.sharing_choices(entry)
         feeds = {each.source.name: {option: None} for each in sharing}
@@ -122,7 +128,7 @@ class Draft:
             self.sources = [replace(source, layouts={}) if source in freed else source for source in self.sources]
 
     def forget_choices(self, entry: Entry) -> None:
-        self._forget(names_of([entry]))
+        self._forget(names_of([self._now(entry)]))
 
     def _forget(self, names: set[str]) -> None:
         feeds = {name: told for name, told in self.settings.feeds.items() if name not in names}
@@ -143,10 +149,12 @@ class Draft:
         self._forget(names_of(before) - {name for entry, vendor in moves for name in (vendor, entry.source.name)})
 
     def rename(self, entry: Entry, vendor: str | None) -> None:
-        self.reassign({entry.source: replace(entry.source, vendor=(vendor or "").strip() or None)})
+        source = self._now(entry).source
+        self.reassign({source: replace(source, vendor=(vendor or "").strip() or None)})
 
     def compare_clocks(self, entry: Entry, column: str) -> None:
         """Take the file a second time, on another clock. Each of the two is a vendor named after its clock."""
+        entry = self._now(entry)
         if entry.clock is None or column == entry.clock:
             raise SettingError("Choose a clock other than the one that is being audited.")
         first, second = (replace(entry.source, vendor=f"{entry.vendor} {name}") for name in (entry.clock, column))

@@ -11,9 +11,9 @@ from tsrecon.feeds.layout import GENERIC
 from tsrecon.feeds.layouts import built_in
 from tsrecon.feeds.profiles import list_profiles
 from tsrecon.settings.feed import NONE
+from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.survey import Entry
-from tsrecon.ui.feeds.visit import control
 
 CAPTURES = {"receive": "on receipt", "consolidator": "at the consolidator", "event": "at the exchange"}
 UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds", "hhmmss": "HHMMSS digits"}
@@ -47,7 +47,7 @@ def draw_field(draft: Draft, entry: Entry, option: str, *, asked: Sequence[str] 
     key, tell = f"{option} of {entry.key}", partial(draft.tell, entry, option)
     if option in ("key", "key_scope"):
         columns = [*(["day"] if option == "key_scope" else []), *entry.preview.columns]
-        control(
+        setting_widget(
             st.multiselect, label, key, _key_parts(entry, option), lambda parts: tell(parts or NONE),
             options=list(dict.fromkeys(columns)), placeholder="None", select_all=False, help=help,
         )  # fmt: skip
@@ -57,12 +57,12 @@ def draw_field(draft: Draft, entry: Entry, option: str, *, asked: Sequence[str] 
     unsaid = names.get(found, found) or _UNSAID.get(option, "Not stated")
     if option in ("date", "symbol"):
         placeholder = "YYYY-MM-DD" if asked is not None else unsaid
-        control(
+        setting_widget(
             st.text_input, label, key, told or "", lambda text: tell(text.strip()), placeholder=placeholder, help=help
         )
         return
     choices = [*(asked or ()), *(names or _choices(entry, option)), *([told] if told else [])]
-    control(
+    setting_widget(
         st.selectbox, label, key, told, tell, options=list(dict.fromkeys(choices)), index=None,
         format_func=lambda choice: names.get(choice, choice[:80]), accept_new_options=option in ("zone", "encoding"),
         placeholder="Choose" if asked is not None else unsaid, help=help,

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
-from tsrecon.ui.feeds.visit import control
 from tsrecon.ui.text import note
 
 _TIMES = {"from": ("From", "2025-03-11T14:30:00Z"), "to": ("Up to, not including", "2025-03-11T15:00:00Z")}
@@ -26,7 +26,7 @@ def draw_filters(draft: Draft) -> None:
     note("Rows that a filter leaves out are counted as excluded, and the report records the filters.")
     for (option, (label, example)), column in zip(_TIMES.items(), st.columns(2), strict=True):
         with column:
-            control(
+            setting_widget(
                 st.text_input, label, f"filter {option}", chosen.get(option, ""), partial(apply, option),
                 placeholder=f"Any time; write it as {example}", help="UTC, unless it has an offset.",
             )  # fmt: skip
@@ -38,7 +38,7 @@ def draw_filters(draft: Draft) -> None:
     for (option, (label, offered, example, help)), column in zip(lists.items(), st.columns(2), strict=True):
         with column:
             values = chosen.get(option, [])
-            control(
+            setting_widget(
                 st.multiselect, label, f"filter {option}", values, partial(apply, option), accept_new_options=True,
                 options=list(dict.fromkeys([*offered, *values])), placeholder=example, select_all=False, help=help,
             )  # fmt: skip

@@ -7,8 +7,9 @@ import streamlit as st
 
 from tsrecon.errors import FeedError
 from tsrecon.feeds.filenames import is_data_name
+from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
-from tsrecon.ui.feeds.visit import attempt, control, show_refusal
+from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.text import note
 
 _MOST_LISTED = 2_000
@@ -45,7 +46,7 @@ def draw_server_folder(draft: Draft, root: Path) -> None:
     places = [*reversed(place.parents), place, *folders[:_MOST_LISTED]]
     left, right = st.columns([2, 3])
     with left:
-        control(
+        setting_widget(
             st.selectbox, "Folder", "server folder", place, lambda to: st.session_state.update({_PLACE: to}),
             options=places, format_func=lambda path: "/".join([root.name, *path.parts, ""]),
         )  # fmt: skip

@@ -36,8 +36,11 @@ def draw_uploader(draft: Draft, *, whole_folder: bool) -> None:
 
 
 def _add(draft: Draft, key: str, whole_folder: bool) -> None:
+    # A browser lists a folder in no fixed order, and the order of the files is part of the result.
     uploads = take("files", st.session_state[key])
-    if repeated := draft.add_uploads(each for each in uploads if not whole_folder or is_data_name(each.name)):
+    if whole_folder:
+        uploads = sorted((each for each in uploads if is_data_name(each.name)), key=lambda each: each.name.split("/"))
+    if repeated := draft.add_uploads(uploads):
         others = f" and {len(repeated) - 1:,} more" if repeated[1:] else ""
         st.toast(escape_markdown(f"Already here: {repeated[0]}{others}."))
 

@@ -1,4 +1,4 @@
-"""This visitor's draft, and the controls that change it."""
+"""This visitor's draft, and changes to it that may be refused."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,13 +28,3 @@ def attempt(key: str, change: Callable[[], Any]) -> None:
 def show_refusal(key: str) -> None:
     if refusal := st.session_state.pop(f"refused {key}", None):
         show_error(refusal)
-
-
-def control(
-    widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], Any], **how: Any
-) -> None:
-    """A widget that shows the draft's `value`, whichever page changed it, and hands a new one to `apply`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: attempt(key, lambda: apply(st.session_state[key])), **how)
-    show_refusal(key)
