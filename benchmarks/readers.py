@@ -7,14 +7,17 @@ two runs in one process, without the time that decompression alone takes.
 """
 
 import argparse
+import io
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import databento_dbn as dbn
+
 from tests.readers.helpers import read
-from tests.readers.packing import CONTAINERS, WRAPPERS, as_csv
+from tests.readers.packing import CONTAINERS, WRAPPERS, as_csv, as_dbn
 from tests.readers.samples import NS, SAMPLES
 from tsrecon import reconcile
 from tsrecon.feeds.containers.archives import unpack
@@ -28,10 +31,18 @@ def cases(rows: int) -> Iterator[Case]:
     ticks = [(NS + 1_234_567 * n, f"S{n * n % 499}", n) for n in range(rows)]
     for name, write in CONTAINERS.items():
         yield name, "ticks", partial(write, ticks), {}
+    yield "databento-json", "ticks", lambda: databento_json(as_dbn(ticks)), {}
     for name, wrap in WRAPPERS.items():
         yield name, "ticks", lambda wrap=wrap: wrap(as_csv(ticks)), {}
     for sample in SAMPLES:
         yield sample.layout, sample.file, lambda sample=sample: sample.text(rows).encode(), dict(sample.told)
+
+
+def databento_json(data: bytes) -> bytes:
+    transcoder = dbn.Transcoder(file := io.BytesIO(), dbn.Encoding.JSON, dbn.Compression.NONE)
+    transcoder.write(data)
+    transcoder.flush()
+    return file.getvalue()
 
 
 def seconds(work: Callable[[], object], runs: int = 2) -> float:

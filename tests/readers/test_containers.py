@@ -187,3 +187,21 @@ def test_a_tar_is_refused_by_name():
         archive.addfile(tarfile.TarInfo("a.csv"))
     with pytest.raises(FeedError, match="this kind of archive"):
         upload(file.getvalue())
+
+
+@pytest.mark.parametrize(("second", "rejected"), [("(ns),,$", []), ("----,---,--", []), (",A,", [2]), ("-,-,1", [2])])
+def test_a_row_of_units_under_the_header_is_no_tick(second, rejected):
+    tape = upload(f"time,symbol,price\n{second}\n{NS},A,1\n")
+    assert (stamps(tape), rejected_lines(tape)) == ([NS], rejected)
+
+
+def test_json_as_pandas_saves_it_is_read_or_refused_with_the_fix():
+    import pandas as pd
+
+    frame = pd.DataFrame({"timestamp": STAMPS, "symbol": SYMBOLS})
+    for orient in ("records", "split", "table"):
+        tape = upload(frame.to_json(orient=orient))
+        assert (stamps(tape), symbols(tape)) == (STAMPS, SYMBOLS)
+    for orient in ("columns", "index"):
+        with pytest.raises(FeedError, match='orient="records"'):
+            upload(frame.to_json(orient=orient))

@@ -131,3 +131,23 @@ def test_a_row_counter_is_no_key_and_a_doubt_is_reported():
 def test_a_bad_layout_is_refused_in_a_sentence(text, problem):
     with pytest.raises(SettingError, match=problem):
         upload(f"t\n{NS}\n", layout=text)
+
+
+@pytest.mark.parametrize("layout", ["binance-trades", "lobster-messages", "kraken-trades"])
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "Daily export\nMade,2023-11-15 09:00\n\n" + text,
+        lambda text: text.replace("\n", ",\r\n"),
+        lambda text: "sep=;\n" + text.replace(",", ";").replace(".", ","),
+    ],
+)
+def test_a_layout_with_no_header_survives_being_saved_again(layout, resave):
+    sample = BY_LAYOUT[layout]
+    tape = upload(resave(sample.text(3)), sample.file.replace(".csv", " (1).csv"))
+    assert (stamps(tape), rejected_lines(tape), tape.inputs[0].plan.symbol) == ([sample.ns] * 3, [], sample.symbol)
+
+
+def test_a_vendor_column_added_to_a_layout_names_the_vendors():
+    sample = BY_LAYOUT["tardis-csv"]
+    assert upload(f"{sample.header},vendor\n{sample.row},x\n{sample.row},y\n").vendors == ("x", "y")

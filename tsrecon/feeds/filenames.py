@@ -30,9 +30,14 @@ def stem(name: str) -> str:
     return _SUFFIXES.sub("", name.rpartition("/")[2])
 
 
+def own_name(name: str) -> str:
+    """The stem, without the number that a second copy is given."""
+    return re.sub(r"( \(\d+\))+$", "", stem(name))
+
+
 def read_name(template: str, name: str) -> dict[str, str] | None:
     """The vendor, symbol and date (YYYY-MM-DD) in a name, with or without its suffixes. None if it does not fit."""
-    pattern = compile_template(template)
+    pattern = _compiled(template)
     found = pattern.fullmatch(_SUFFIXES.sub("", name)) or pattern.fullmatch(name)
     if not found:
         return None
@@ -47,18 +52,22 @@ def read_name(template: str, name: str) -> dict[str, str] | None:
     return facts
 
 
-@lru_cache(maxsize=256)
-def compile_template(template: str) -> re.Pattern[str]:
+def check_template(template: str) -> None:
+    if unknown := re.search(r"\{\w*\}", PLACE.sub("", template)):
+        raise SettingError(f"A pattern has no {unknown[0]}. Use {{vendor}}, {{symbol}}, {{date}} and *.")
     # Each wildcard multiplies the ways in which a name can be tried.
     if template.count("*") > _MAX_STARS:
         raise SettingError(f"The pattern {template!r} has over {_MAX_STARS} wildcards. Spell out more of it.")
+
+
+@lru_cache(maxsize=256)
+def _compiled(template: str) -> re.Pattern[str]:
+    check_template(template)
     parts, seen = [], set()
     for position, part in enumerate(PLACE.split(template)):
         if position % 2:
             parts.append(f"(?P={part})" if part in seen else f"(?P<{part}>{_PLACES[part]})")
             seen.add(part)
-        elif unknown := re.search(r"\{\w*\}", part):
-            raise SettingError(f"A pattern has no {unknown[0]}. Use {{vendor}}, {{symbol}}, {{date}} and *.")
         else:
             parts.append(re.escape(part).replace(r"\*", "[^/]{0,100}?").replace(r"\?", "[^/]"))
     return re.compile("".join(parts), re.IGNORECASE)

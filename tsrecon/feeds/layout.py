@@ -9,7 +9,7 @@ from typing import Any
 from tsrecon.errors import SettingError
 from tsrecon.feeds.columns import find_column, head_values
 from tsrecon.feeds.containers.table import Table
-from tsrecon.feeds.filenames import compile_template, read_name, stem
+from tsrecon.feeds.filenames import check_template, own_name, read_name
 from tsrecon.feeds.names import ROLES, plain
 from tsrecon.settings.feed import FeedSettings
 
@@ -78,22 +78,28 @@ class Layout:
         signs = self.recognise
         if signs == Signs() or signs.container not in (None, table.container):
             return False
-        if signs.widths and (table.has_header or len(table.columns) not in signs.widths):
+        if signs.widths and (table.has_header or not _is_as_wide(table, signs.widths)):
             return False
         present = set(map(plain, table.columns))
         if signs.exact and len(table.columns) != len(signs.header):
             return False
         if not all(present.intersection(map(plain, names)) for names in signs.header):
             return False
-        if signs.name and not re.search(signs.name, stem(table.name)):
+        if signs.name and not re.search(signs.name, own_name(table.name)):
             return False
         return all(_mostly(table, name, pattern) for name, pattern in signs.values)
 
     def read_name(self, *names: str) -> dict[str, str]:
         """The symbol and date in the first of these file names that fits one of the layout's."""
-        found = (read_name(template, stem(name)) for name in names for template in self.file_names)
+        found = (read_name(template, own_name(name)) for name in names for template in self.file_names)
         facts = next(filter(None, found), {})
         return facts | ({"symbol": facts["symbol"].upper()} if self.upper_case_symbol and "symbol" in facts else {})
+
+
+def _is_as_wide(table: Table, widths: tuple[int, ...]) -> bool:
+    """A separator at the end of each row adds no column."""
+    width = len(table.columns)
+    return width in widths or (width - 1 in widths and not any(head_values(table, width - 1)))
 
 
 def _mostly(table: Table, name: str, pattern: str) -> bool:
@@ -189,7 +195,7 @@ _LAYOUT: dict[str, Parser] = {
     "columns": lambda value: tuple(_checked(value, _COLUMNS).items()),
     "key_scope": _several(_of(str, _among("venue", "day"))),
     "price_places": _of(int, _among(*range(18))),
-    "file_names": _several(_of(str, compile_template)),
+    "file_names": _several(_of(str, check_template)),
     "market_zones": _pairs(_SETTINGS["zone"]),
     "venue_names": _pairs(_TEXT),
 }

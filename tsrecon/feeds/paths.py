@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from tsrecon.errors import FeedError
-from tsrecon.feeds.filenames import PLACE, compile_template, is_data_name, read_name
+from tsrecon.feeds.filenames import PLACE, check_template, is_data_name, read_name
 from tsrecon.feeds.limits import MAX_FILES
 
 Found = tuple[Path, str, dict[str, str]]
@@ -51,7 +51,7 @@ def _globbed(folder: Path, pattern: str) -> Iterator[Found]:
 
 def _matches(folder: Path, template: str) -> Iterator[Found]:
     """A pattern that ends at a folder takes the files in it."""
-    compile_template(template)
+    check_template(template)
     for tail in ("", "/*"):
         for path, _, _ in _globbed(folder, re.sub(r"\*+", "*", PLACE.sub("*", template) + "*" + tail)):
             name = path.relative_to(folder).as_posix()

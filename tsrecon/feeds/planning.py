@@ -66,6 +66,8 @@ def _roles(table: Table, layout: Layout | None, told: FeedSettings) -> dict[str,
         roles = generic.usual_roles(table)
     else:
         roles = {role: found for role, names in layout.columns if (found := first_column(table, names)) is not None}
+        if not layout.recognise.exact and (vendor := generic.usual_roles(table).get("vendor")) is not None:
+            roles.setdefault("vendor", vendor)
     if table.source.vendor:
         roles.pop("vendor", None)
     for role in ("symbol", "price", "size", "date", "vendor", "sequence"):

@@ -10,6 +10,8 @@ from tsrecon.feeds.names import is_usual_name
 SEPARATORS = ",;\t|"
 _LINES = 60
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d\s.,:/+\-TDZEe]*|.*\d:\d\d.*")
+_UNIT = re.compile(r"\W*|[(\[]\D*[)\]]|[mµun]?s|UTC|USD|EUR|GBP|JPY|shares|lots")
+"""A cell in a row of units, or a rule, under the header."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ def find_header(head: bytes) -> Header | None:
         return None
     texts = [raw_lines[number].decode("utf-8-sig", "backslashreplace").rstrip("\r\n") for number in filled]
     _, separator, position, columns = max((_try(separator, texts) for separator in SEPARATORS), key=lambda fit: fit[0])
-    lines = filled[position] + 1 if position >= 0 else 0
+    has_units = 0 <= position < len(texts) - 1 and all(map(_UNIT.fullmatch, _fields(texts[position + 1], separator)))
+    lines = filled[position + has_units] + 1 if position >= 0 else filled[_titles(texts, separator, len(columns))]
     size = sum(map(len, raw_lines[:lines])) or (3 if head.startswith(b"\xef\xbb\xbf") else 0)
     return Header(separator, columns, position >= 0, lines, size)
 
@@ -57,6 +60,15 @@ def _try(separator: str, texts: list[str]) -> tuple[tuple[int, ...], str, int, t
     while len(names_row) > 1 and not names_row[-1] and not any(row[len(names_row) - 1 :] > [""] for row in rows):
         names_row = names_row[:-1]
     return (usual, agreeing * (usual > 0 or width > 1), width), separator, -position, _numbered(names_row)
+
+
+def _titles(texts: list[str], separator: str, width: int) -> int:
+    """How many lines above a table with no header are a title, or a label and its value."""
+    for at, text in enumerate(texts):
+        cells = list(filter(None, _fields(text, separator)))
+        if len(cells) >= min(width, 3) or not re.match(r"[^\d.+-]", "".join(cells)):
+            return at
+    return 0
 
 
 def _fields(text: str, separator: str) -> list[str]:

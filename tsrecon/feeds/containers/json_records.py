@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,20 @@ def json_table(stream: Stream, head: bytes) -> Table:
     paths = _paths(body, found.bounds[:KEY_RECORDS])
     if not paths:
         raise FeedError(stream.name, "the file holds no JSON record with fields. Export it again.")
+    if len(found.bounds) == 1 and any(isinstance(path, tuple) and "0" in path[:2] for path in paths):
+        raise FeedError(stream.name, 'this JSON is not a list of records. In pandas, save it with orient="records".')
     codes = [path if isinstance(path, int) else path_code(_spelled(path, body)) for path in paths]
     syntax = Syntax("json", finder, partial(_pick, codes), are_on_lines(body, found.bounds), head[:skipped])
-    table = tagged_table(stream, body, found.bounds, _names(paths), syntax)
-    return replace(table, has_header=not isinstance(paths[0], int))
+    listed = _listed_names(head[:skipped], len(paths)) if isinstance(paths[0], int) else None
+    table = tagged_table(stream, body, found.bounds, listed or _names(paths), syntax)
+    return replace(table, has_header=bool(listed) or not isinstance(paths[0], int))
+
+
+def _listed_names(before: bytes, count: int) -> list[str] | None:
+    """Records that are lists may come after a list of their columns."""
+    found = re.search(rb'"columns"\s*:\s*\[([^]]*)', before)
+    names = re.findall(rb'"([^"]*)"', found[1]) if found else []
+    return [_decoded(name.decode(errors="replace")) for name in names] if len(names) == count else None
 
 
 def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
@@ -54,10 +65,8 @@ def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
     if not is_spread and any(line.startswith(b"{") and line.endswith(b"}") for line in lines[1:]):
         return start, lambda: _find_lines
     bounds = _values(head[start:]).bounds
-    inner = _LIST_OF_RECORDS.search(head)
-    if len(bounds) < 2 and inner:
-        records = _values(head[inner.end() :]).bounds[:1]
-        names = _names(_paths(head[inner.end() :], records))
+    for inner in islice(_LIST_OF_RECORDS.finditer(head), 5 if len(bounds) < 2 else 0):
+        names = _names(_paths(head[inner.end() :], _values(head[inner.end() :]).bounds[:1]))
         if any(is_usual_name(name) or "time" in name.lower() or name == "column 1" for name in names):
             return inner.end(), partial(_value_finder, stream, is_list=True)
     return start, partial(_value_finder, stream, is_list=False)
