@@ -42,24 +42,25 @@ def find_header(head: bytes) -> Header | None:
 def _try(separator: str, texts: list[str]) -> tuple[tuple[int, ...], str, int, tuple[str, ...]]:
     """How well a separator fits, with the header's position (-1 for none) and the columns under it."""
     rows = [_fields(text, separator) for text in texts]
-    is_data = [any(_VALUE.fullmatch(cell) for cell in row) for row in rows]
+    values = [sum(bool(_VALUE.fullmatch(cell)) for cell in row) for row in rows]
+    is_data = list(map(bool, values))
     data_widths = Counter(len(row) for row, data in zip(rows, is_data, strict=True) if data)
     width = data_widths.most_common(1)[0][0] if data_widths else len(rows[0])
     first_data = next((at for at, row in enumerate(rows) if is_data[at] and len(row) == width), len(rows))
     fits = []
     for at, row in enumerate(rows):
         usual, names = sum(map(is_usual_name, row)), sum(map(bool, row))
-        is_mostly_text = 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in row) < usual
+        is_mostly_text = 2 * values[at] < usual
         if (not is_data[at] or is_mostly_text) and (usual or (at < first_data and 2 * names > width)):
             fits.append((usual, names, -at))
     if not fits:
-        return (0, data_widths[width] * (width > 1), width), separator, -1, _numbered([""] * width)
+        return (0, data_widths[width] * (width > 1), sum(values), width), separator, -1, _numbered([""] * width)
     usual, _, position = max(fits)
     names_row = rows[-position]
     agreeing = sum(len(row) == len(names_row) for row in rows[-position + 1 :])
     while len(names_row) > 1 and not names_row[-1] and not any(row[len(names_row) - 1 :] > [""] for row in rows):
         names_row = names_row[:-1]
-    return (usual, agreeing * (usual > 0 or width > 1), width), separator, -position, _numbered(names_row)
+    return (usual, agreeing * (usual > 0 or width > 1), sum(values), width), separator, -position, _numbered(names_row)
 
 
 def _titles(texts: list[str], separator: str, width: int) -> int:
