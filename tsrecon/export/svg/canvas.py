@@ -84,7 +84,7 @@ class Canvas:
         ink: str = INK,
     ) -> None:  # fmt: skip
         if text:
-            self.labels.append(Label(x, y, text, anchor, size, angle, ink))
+            self.labels.append(Label(x, y, " ".join(text.split()), anchor, size, angle, ink))
 
     def line(self, x1: float, y1: float, x2: float, y2: float, opacity: str, dashes: str | None = None) -> None:
         path = f"M{number(x1)} {number(y1)}L{number(x2)} {number(y2)}"

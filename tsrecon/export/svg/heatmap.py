@@ -13,7 +13,8 @@ _MOST_HEIGHT = 760
 def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
     rows, columns = max(len(chart.rows), 1), max(len(chart.columns), 1)
     left = 32 + min(max(map(text_width, chart.rows), default=0), 170)
-    width, height = min((WIDTH - left - 12) / columns, 190), min(30 if rows <= 8 else 20, _MOST_HEIGHT / rows)
+    lines = max((label.count("\n") + 1 for labels in chart.labels for label in labels), default=1)
+    width, height = min((WIDTH - left - 12) / columns, 190), min(14 * lines + (14 if rows <= 8 else 4), _MOST_HEIGHT / rows)
     top = 4 + max(0, text_width(chart.y_title) - rows * height) / 2 if rows > 2 else 4
     bottom = top + rows * height
     for row, name in enumerate(chart.rows):
@@ -44,10 +45,11 @@ def _cell(
         )
         canvas.add(element("rect", tip, fill=f"#{bytes(mixed).hex()}", **box))
         ink = "#FFF" if shade > 0.64 else "#000"
-    size = min(FONT_SIZE, height - 3, FONT_SIZE * (width - 6) / max(text_width(label), 1))
-    if size >= _LEAST_FONT:
-        middle = x + (width - gap) / 2
-        canvas.text(middle, y + height / 2 + size / 3.5, label, "middle", size, ink=ink)
+    lines = label.split("\n")
+    size = min(FONT_SIZE, (height - 3) / len(lines) / 1.2, FONT_SIZE * (width - 6) / max(1, *map(text_width, lines)))
+    for at, line in enumerate(lines if size >= _LEAST_FONT else ()):
+        baseline = y + height / 2 + size * (0.3 + 1.2 * (at - (len(lines) - 1) / 2))
+        canvas.text(x + (width - gap) / 2, baseline, line, "middle", size, ink=ink)
 
 
 def _column_names(canvas: Canvas, chart: HeatMap, left: float, width: float, bottom: float) -> float:
