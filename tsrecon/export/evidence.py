@@ -4,6 +4,7 @@ from functools import cached_property
 
 from tsrecon.errors import TsreconError
 from tsrecon.export.document import Document, build_document
+from tsrecon.export.exceptions import Exceptions, exceptions_of
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.export.signoff import SignOff
 from tsrecon.export.totals import broken_sums
@@ -25,6 +26,10 @@ class Evidence:
         return build_document(self.report, self.result, self.signoff)
 
     @cached_property
+    def exceptions(self) -> list[Exceptions]:
+        return exceptions_of(self.report.findings)
+
+    @cached_property
     def json(self) -> bytes:
         return f"{self.report.to_json()}\n".encode()
 
@@ -44,4 +49,4 @@ class Evidence:
     def xlsx(self) -> bytes:
         from tsrecon.export.workbook import workbook_bytes
 
-        return workbook_bytes(self.document, self.report.findings)
+        return workbook_bytes(self.document, self.exceptions)

@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from typing import BinaryIO
 
+from tsrecon.engine.kernels import SMALL_ROWS, compiling
 from tsrecon.errors import SettingError
 from tsrecon.export.evidence import Evidence
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, refuse_overwriting, writing
@@ -39,9 +40,11 @@ def report_bytes(
 
 
 def _write(evidence: Evidence, suffix: str, file: BinaryIO, with_inputs: bool) -> None:
-    if suffix == ".zip":
-        from tsrecon.export.pack.write import write_pack
+    # Exceptions come a few from each block, too few at a time for a kernel to think compiling worth it.
+    with compiling(evidence.report.run.tape.ticks > SMALL_ROWS or None):
+        if suffix == ".zip":
+            from tsrecon.export.pack.write import write_pack
 
-        write_pack(evidence, file, with_inputs)
-    else:
-        file.write(getattr(evidence, suffix[1:]))
+            write_pack(evidence, file, with_inputs)
+        else:
+            file.write(getattr(evidence, suffix[1:]))

@@ -9,16 +9,13 @@ from typing import Any
 import xlsxwriter
 
 from tsrecon.charts.model import Section, Table
-from tsrecon.checks.outcome import Finding
 from tsrecon.engine.workers import advance
 from tsrecon.export.document import Document
 from tsrecon.export.document.text import legible
+from tsrecon.export.exceptions import Exceptions
 from tsrecon.export.pdf import chart_pictures
 from tsrecon.export.svg import Chart
 
-MOST_ROWS = 20_000
-"""Of all exception sheets together. A cell is slow to write, and the evidence pack has every row."""
-MOST_SHEETS = 50
 _EXACT_BELOW = 10**15
 _LONGEST_TEXT = 32_767
 _PICTURE_PPI, _SCREEN_PPI, _ROW_PIXELS = 120, 96, 20
@@ -58,13 +55,11 @@ class _Sheet:
         self.sheet.write_string(self.row, column, text, style)
 
 
-def workbook_bytes(document: Document, findings: Sequence[Finding]) -> bytes:
+def workbook_bytes(document: Document, lists: Sequence[Exceptions]) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"title": document.title, "created": _CREATED})
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
-        listed = [(number, each, each.rows()) for number, each in enumerate(findings, 1) if each.rows]
-        shares = _shares([listing.count for *_, listing in listed[:MOST_SHEETS]])
         summary = _Sheet(book, styles, "Summary", (44, 16, 90))
         _summary(summary, document)
         found, *record = document.record
@@ -75,36 +70,32 @@ def workbook_bytes(document: Document, findings: Sequence[Finding]) -> bytes:
 
         summary.write()
         summary.write(["Exception sheets"], "section")
-        for position, ((number, finding, listing), share) in enumerate(zip(listed, shares, strict=False)):
-            advance("Writing the workbook", position / len(shares))
-            name, frame = f"{number} {finding.code}"[:31], listing.frame(share)
-            extent = f"This sheet lists all {listing.count:,} rows."
-            if share < listing.count:
-                extent = f"This list is cut: the first {share:,} of {listing.count:,} rows. The evidence pack has all."
-            summary.write([name, None, extent])
-            widths = [max(len(each), len(str(frame[each][0])) if share else 0, 8) + 3 for each in frame.columns]
-            sheet = _Sheet(book, styles, name, [min(width, 60) for width in widths])
-            sheet.write([finding.message], "label")
-            sheet.write([extent], "note")
-            sheet.write(frame.columns, "head")
-            sheet.sheet.freeze_panes(sheet.row, 0)
-            sheet.sheet.autofilter(sheet.row - 1, 0, sheet.row - 1 + len(frame), frame.width - 1)
-            for row in frame.iter_rows():
-                sheet.write(row)
-        if left := len(listed) - len(shares):
+        with_sheets = [each for each in lists if each.sheet_rows is not None]
+        for position, each in enumerate(with_sheets):
+            advance("Writing the workbook", position / len(with_sheets))
+            _exception_sheet(book, styles, each, summary)
+        if left := len(lists) - len(with_sheets):
             summary.write([f"{left:,} more findings have no sheet here. The evidence pack has their rows."], "note")
-        elif not listed:
+        elif not lists:
             summary.write(["No finding has rows to list."], "note")
     return file.getvalue()
 
 
-def _shares(counts: Sequence[int]) -> list[int]:
-    """How many rows each list gets: short ones are whole, and long ones share what is left."""
-    shares, left = [0] * len(counts), MOST_ROWS
-    for done, position in enumerate(sorted(range(len(counts)), key=counts.__getitem__)):
-        shares[position] = min(counts[position], left // (len(counts) - done))
-        left -= shares[position]
-    return shares
+def _exception_sheet(book: xlsxwriter.Workbook, styles: dict[str, Any], rows: Exceptions, summary: _Sheet) -> None:
+    name, frame, count = f"{rows.number} {rows.finding.code}"[:31], rows.sheet(), rows.listing.count
+    extent = f"This sheet lists all {count:,} rows."
+    if len(frame) < count:
+        extent = f"This list is cut: the first {len(frame):,} of {count:,} rows. The evidence pack has all."
+    summary.write([name, None, extent])
+    widths = [max(len(each.name), len(str(each.first())), 8) + 3 for each in frame]
+    sheet = _Sheet(book, styles, name, [min(width, 60) for width in widths])
+    sheet.write([rows.finding.message], "label")
+    sheet.write([extent], "note")
+    sheet.write(frame.columns, "head")
+    sheet.sheet.freeze_panes(sheet.row, 0)
+    sheet.sheet.autofilter(sheet.row - 1, 0, sheet.row - 1 + len(frame), frame.width - 1)
+    for row in frame.iter_rows():
+        sheet.write(row)
 
 
 def _summary(sheet: _Sheet, document: Document) -> None:

@@ -80,6 +80,7 @@ def write_pack(evidence: Evidence, file: BinaryIO, with_inputs: bool) -> None:
         writer = _Writer(archive)
         if with_inputs:
             _add_inputs(writer, evidence)
+        _add_exceptions(writer, evidence)
         writer.add("README.txt", _readme(evidence))
         for suffix in ("pdf", "html", "xlsx"):
             writer.add(f"report.{suffix}", getattr(evidence, suffix))
@@ -88,7 +89,6 @@ def write_pack(evidence: Evidence, file: BinaryIO, with_inputs: bool) -> None:
         writer.add("settings.toml", recipe.settings_toml().encode())
         writer.add(pack.VERSIONS, _json(versions()))
         writer.add(pack.SIGNOFF, _json(evidence.signoff.to_dict()))
-        _add_exceptions(writer, evidence)
         files = dict(sorted(writer.listed.items()))
         writer.add(pack.MANIFEST, _json({"format": PACK_FORMAT, "result_hash": evidence.result_hash, "files": files}))
         writer.add(pack.SEAL, pack.seal_of(writer.listed[pack.MANIFEST]["sha256"]))
@@ -99,15 +99,12 @@ def _json(value: Any) -> bytes:
 
 
 def _add_exceptions(writer: _Writer, evidence: Evidence) -> None:
-    findings = evidence.report.findings
-    for number, finding in enumerate(findings, 1):
-        advance("Writing exceptions", number / len(findings))
-        if finding.rows:
-            listing = finding.rows()
-            is_long = listing.count > MOST_CSV_ROWS
-            name = f"exceptions/{number:03}-{finding.code}.{'parquet' if is_long else 'csv'}"
-            with writer.member(name, is_large=is_long) as file:
-                (write_parquet if is_long else write_csv)(listing.frames(), file)
+    for done, rows in enumerate(evidence.exceptions):
+        advance("Writing exceptions", done / len(evidence.exceptions))
+        is_long = rows.listing.count > MOST_CSV_ROWS
+        name = f"exceptions/{rows.number:03}-{rows.finding.code}.{'parquet' if is_long else 'csv'}"
+        with writer.member(name, is_large=is_long) as file:
+            (write_parquet if is_long else write_csv)(rows.frames(), file)
 
 
 def _add_inputs(writer: _Writer, evidence: Evidence) -> None:

@@ -14,7 +14,10 @@ def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
     rows, columns = max(len(chart.rows), 1), max(len(chart.columns), 1)
     left = 32 + min(max(map(text_width, chart.rows), default=0), 170)
     lines = max((label.count("\n") + 1 for labels in chart.labels for label in labels), default=1)
-    width, height = min((WIDTH - left - 12) / columns, 190), min(14 * lines + (14 if rows <= 8 else 4), _MOST_HEIGHT / rows)
+    width, height = (
+        min((WIDTH - left - 12) / columns, 190),
+        min(14 * lines + (14 if rows <= 8 else 4), _MOST_HEIGHT / rows),
+    )
     top = 4 + max(0, text_width(chart.y_title) - rows * height) / 2 if rows > 2 else 4
     bottom = top + rows * height
     for row, name in enumerate(chart.rows):

@@ -1,0 +1,47 @@
+"""The rows behind a report's findings."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tsrecon.checks.outcome import Finding
+from tsrecon.feeds.rows import Listing
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_SHEETS, MOST_SHEET_ROWS = 50, 10_000
+"""In a workbook, of all its exception sheets together. A cell is slow to write, and the pack has every row."""
+
+
+class Exceptions:
+    """One finding's rows. Fetching them touches every block, so a pack's workbook reuses what the pack has fetched."""
+
+    def __init__(self, number: int, finding: Finding) -> None:
+        self.number, self.finding = number, finding
+        self.sheet_rows: int | None = None
+        self._head: pl.DataFrame | None = None
+
+    @cached_property
+    def listing(self) -> Listing:
+        assert self.finding.rows
+        return self.finding.rows()
+
+    def frames(self) -> Iterator["pl.DataFrame"]:
+        for frame in self.listing.frames():
+            if self._head is None and self.sheet_rows is not None:
+                self._head = frame.head(self.sheet_rows).rechunk()
+            yield frame
+
+    def sheet(self) -> "pl.DataFrame":
+        return self.listing.frame(self.sheet_rows) if self._head is None else self._head
+
+
+def exceptions_of(findings: Sequence[Finding]) -> list[Exceptions]:
+    """By the findings' numbers. In a workbook, short lists are whole and long ones share the rows that are left."""
+    lists = [Exceptions(number, finding) for number, finding in enumerate(findings, 1) if finding.rows]
+    with_sheets, left = sorted(lists[:MOST_SHEETS], key=lambda each: each.listing.count), MOST_SHEET_ROWS
+    for done, each in enumerate(with_sheets):
+        each.sheet_rows = min(each.listing.count, left // (len(with_sheets) - done))
+        left -= each.sheet_rows
+    return lists
