@@ -17,8 +17,9 @@ with st.form("basis", border=False), st.container(horizontal=True, vertical_alig
     window = st.number_input("Window (samples)", 2, MOST_WINDOW, market.basis_window, 16)
     k = st.number_input("Anomaly beyond (deviations)", value=market.basis_z, step=0.5, format="%g")
     staleness = st.text_input("A price is stale after", spell_duration(market.basis_staleness_ns))
-    if st.form_submit_button("Apply"):
-        apply(basis_window=window, basis_z=k, basis_staleness=staleness)
+    is_sent = st.form_submit_button("Apply")
+if is_sent:
+    apply(basis_window=window, basis_z=k, basis_staleness=staleness)
 if st.toggle("Put the basis in the findings and exports", market.basis) != market.basis:
     apply(basis=not market.basis)
 

@@ -147,3 +147,8 @@ def test_partners_are_proposed_by_letters_and_by_prices():
     assert len(lone) == 6
     assert [(each.symbol, name) for each, name in accepted] == [("MICROSOFT", "MSFT"), ("eth_usdt", "ETH/USDT")]
     assert report.revised(symbol_map=with_partners((), accepted)).skew_pairs_evaluated == 5
+
+
+def test_an_exchanges_own_layout_says_whose_spelling_it_is(shared):
+    files = [shared / "feeds" / name for name in ("binance/BTCUSDT-trades-2025-01.csv", "kraken/BCHEUR.csv")]
+    assert names(reconcile(files)) == {"BTC/USDT", "BCH/EUR"}

@@ -20,7 +20,7 @@ Respelt = list[tuple[str, str, str, int]]
 
 
 def naming(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> Naming:
-    return Naming(Spelt.of(run.tape.lanes), symbol_map, breaks)
+    return Naming(Spelt.of(run.tape), symbol_map, breaks)
 
 
 def respelt(run: Run) -> dict[str, Respelt]:

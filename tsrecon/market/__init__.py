@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from tsrecon.engine.kernels import Array
+from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.tape import Coded, Tape
-from tsrecon.market.names import Naming, Spelt
+from tsrecon.market.names import Naming, Spelt, layout_exchanges
 from tsrecon.market.symbols import REGISTERED
 from tsrecon.market.venues import canonical_venues
 from tsrecon.settings import Settings
@@ -23,19 +24,26 @@ def naming(settings: Settings) -> Hashable:
 
 def with_canonical_names(tape: Tape, settings: Settings) -> Tape:
     lanes, market = tape.lanes, settings.market
-    symbol = Naming(Spelt.of(lanes), market.symbol_map, market.breaks).symbol
+    symbol = Naming(Spelt.of(tape), market.symbol_map, market.breaks).symbol
     venue = canonical_venues(lanes.vendor, lanes.raw_venue, market.venue_map)
     return replace(tape, lanes=replace(lanes, symbol=symbol, venue=venue))
 
 
 def with_registered(settings: Settings, tape: Tape) -> Settings:
     """Add to the symbol map what `Symbol.register` says of this tape, so that the settings alone repeat the run."""
-    return _with_registered(settings, Spelt.of(tape.lanes))
+    return _with_registered(settings, Spelt.of(tape))
 
 
-def lanes_wanted(vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings) -> Array:
-    """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling."""
-    spelt = Spelt(Coded.of(vendors), Coded.of(symbols), Coded.of(venues))
+def lanes_wanted(
+    vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings,
+    plans: Sequence[Plan] = (),
+) -> Array:  # fmt: skip
+    """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling.
+
+    `plans` has each lane's plan, whose layout may say which exchange it is from.
+    """
+    layout = layout_exchanges(plans, np.arange(len(plans)))
+    spelt = Spelt(Coded.of(vendors), Coded.of(symbols), Coded.of(venues), layout)
     market = _with_registered(settings, spelt).market
     return Naming(spelt, market.symbol_map, market.breaks).lanes_named(settings.part.only)
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import SettingError
-from tsrecon.feeds.tape import Coded, Lanes
+from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.tape import Coded, Tape
 from tsrecon.market.breaks import Renames
-from tsrecon.market.spellings import US_SUFFIXES
+from tsrecon.market.spellings import SPOT_LAYOUTS, US_SUFFIXES
 from tsrecon.market.symbols import anywhere, exchange_of, on_exchange
 from tsrecon.settings.breaks import Break
 from tsrecon.settings.reference import EVERY_VENDOR, Alias
@@ -22,16 +23,25 @@ from tsrecon.settings.reference import EVERY_VENDOR, Alias
 
 @dataclass(frozen=True)
 class Spelt:
-    """What the files say, by lane. `lowest_ns` is None before the stamps are read."""
+    """What the files say, by lane. `layout` is as `layout_exchanges` gives it. `lowest_ns` is None until it is read."""
 
     vendor: Coded
     symbol: Coded
     venue: Coded
+    layout: Coded
     lowest_ns: Array | None = None
 
     @classmethod
-    def of(cls, lanes: Lanes) -> "Spelt":
-        return cls(lanes.vendor, lanes.raw_symbol, lanes.raw_venue, lanes.lowest_ns)
+    def of(cls, tape: Tape) -> "Spelt":
+        lanes = tape.lanes
+        layout = layout_exchanges([each.plan for each in tape.inputs], lanes.input)
+        return cls(lanes.vendor, lanes.raw_symbol, lanes.raw_venue, layout, lanes.lowest_ns)
+
+
+def layout_exchanges(plans: Sequence[Plan], inputs: Array) -> Coded:
+    """For lanes of these inputs, the exchange that the file's layout belongs to, or ''."""
+    keys = [(plan.layout, len(plan.table.columns)) for plan in plans]
+    return Coded(inputs, tuple(SPOT_LAYOUTS.get(key) or SPOT_LAYOUTS.get((key[0], None), "") for key in keys))
 
 
 class Naming:
@@ -130,8 +140,10 @@ def _read_spellings(spelt: Spelt) -> tuple[dict[str, str], dict[int, str]]:
     raws = spelt.symbol.names
     readings = {raw: symbol.to_canonical() for raw in raws if (symbol := anywhere(raw))}
     _keep_listings_apart(readings)
-    by_vendor, by_venue = _on_exchanges(spelt.vendor, spelt.symbol), _on_exchanges(spelt.venue, spelt.symbol)
-    for by_lane in (by_vendor, by_venue):
+    by_layout, by_vendor, by_venue = (
+        _on_exchanges(each, spelt.symbol) for each in (spelt.layout, spelt.vendor, spelt.venue)
+    )
+    for by_lane in (by_layout | by_vendor, by_venue):
         votes = defaultdict[str, set[str]](set)
         for lane, name in by_lane.items():
             votes[raws[spelt.symbol.codes[lane]]].add(name)

@@ -26,6 +26,11 @@ QUOTES = {
     "perpetuals": _words("USD USDT USDC"),
 }
 CRYPTO_EXCHANGES = ("binance", "coinbase", "kraken", "bitmex", "bybit", "huobi", "okx", "okex")
+# Layouts that only one spot market writes. Binance's futures files are its spot files less the last column.
+SPOT_LAYOUTS = {
+    ("binance-trades", 7): "binance", ("binance-agg-trades", 8): "binance", ("coinbase-trades", None): "coinbase",
+    ("kraken-trades", None): "kraken",
+}  # fmt: skip
 DERIVATIVES = re.compile(r"fut|perp|swap|delivery|deriv|linear|inverse|international|usdm|coinm|\b(um|cm|dm)\b")
 PERPETUAL = re.compile(r"P[IF]_(.+)|(.+?)(?:[-_]?PERP|-SWAP|\.P)")
 _OTHER_NAMES = {"BTC": "XBT", "DOGE": "XDG"}

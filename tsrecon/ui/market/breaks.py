@@ -35,14 +35,16 @@ def edit_breaks() -> None:
     _add(breaks, version)
     with st.form(f"breaks file {version}", border=False):
         file = st.file_uploader("Or replace the breaks with a JSON file")
-        if st.form_submit_button("Load the breaks") and file:
-            apply(breaks=Upload(file.name, file.getvalue()))
+        is_sent = st.form_submit_button("Load the breaks")
+    if is_sent and file:
+        apply(breaks=Upload(file.name, file.getvalue()))
     if breaks:
         with st.form(f"breaks removal {version}", border=False):
             names = [f"{each.symbol} {in_words(each)}, {format_instant(each.at_ns)}" for each in breaks]
             chosen = st.multiselect("Breaks to remove", range(len(breaks)), format_func=names.__getitem__)
-            if st.form_submit_button("Remove"):
-                apply(breaks=show_breaks(each for position, each in enumerate(breaks) if position not in chosen))
+            is_sent = st.form_submit_button("Remove")
+        if is_sent:
+            apply(breaks=show_breaks(each for position, each in enumerate(breaks) if position not in chosen))
         download("Download the breaks", json.dumps(show_breaks(breaks), indent=2), f"breaks-{version}.json")
 
 
@@ -55,9 +57,10 @@ def _add(breaks: tuple[Break, ...], version: str) -> None:
             field: column.text_input(_INPUTS[field][0], placeholder=_INPUTS[field][1]).strip() or None
             for field, column in zip(fields, st.columns(len(fields), vertical_alignment="bottom"), strict=True)
         }
-        if st.form_submit_button("Add the break"):
-            if entry.get("children"):
-                children = (child.rpartition("=") for child in entry["children"].split(","))
-                entry["children"] = [{"symbol": symbol, "ratio": ratio} for symbol, _, ratio in children]
-            symbol = entry.get("from") or entry.get("parent") or ""
-            apply(breaks=[show_breaks(breaks), {symbol: [entry | {"kind": kind}]}])
+        is_sent = st.form_submit_button("Add the break")
+    if is_sent:
+        if entry.get("children"):
+            children = (child.rpartition("=") for child in entry["children"].split(","))
+            entry["children"] = [{"symbol": symbol, "ratio": ratio} for symbol, _, ratio in children]
+        symbol = entry.get("from") or entry.get("parent") or ""
+        apply(breaks=[show_breaks(breaks), {symbol: [entry | {"kind": kind}]}])

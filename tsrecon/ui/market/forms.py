@@ -17,7 +17,10 @@ from tsrecon.ui.text import note, show_error
 
 
 def apply(**options: Any) -> None:
-    """Draw the page again under these options. If they are refused, say why here and keep the form as it was typed."""
+    """Draw the page again under these options. If they are refused, say why here and keep the form as it was typed.
+
+    Call it outside the form, since long work draws a button to cancel it.
+    """
     try:
         state.update_settings(**options)
     except TsreconError as error:
@@ -38,9 +41,10 @@ def edit_table(option: str, noun: str, columns: Sequence[str], hint: str) -> Non
             key=f"{option} rows {version}",
         )  # fmt: skip
         file = st.file_uploader(f"Or replace the {noun} with a CSV file of columns {', '.join(columns)}")
-        if st.form_submit_button(f"Save the {noun}"):
-            typed = edited.fillna("").to_dict("records")
-            apply(**{option: Upload(file.name, file.getvalue()) if file else typed})
+        is_sent = st.form_submit_button(f"Save the {noun}")
+    if is_sent:
+        typed = edited.fillna("").to_dict("records")
+        apply(**{option: Upload(file.name, file.getvalue()) if file else typed})
     if rows:
         table = io.BytesIO()
         write_csv([pl.DataFrame(rows)], table)

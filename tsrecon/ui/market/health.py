@@ -26,5 +26,6 @@ def tune_health(report: TimestampReconciliationReport) -> None:
                 chosen = st.selectbox(f"Counter of {escape_markdown(vendor)}", columns, now, width=220)
                 if chosen != columns[now]:
                     feeds[vendor] = {"sequence": chosen}
-        if st.form_submit_button("Apply"):
-            apply(silence=silence.strip() or None, max_sources=most, feeds=feeds)
+        is_sent = st.form_submit_button("Apply")
+    if is_sent:
+        apply(silence=silence.strip() or None, max_sources=most, feeds=feeds)

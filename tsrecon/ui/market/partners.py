@@ -28,9 +28,9 @@ def choose_partners(lone: Sequence[Lone]) -> None:
         with st.container(horizontal=True):
             is_some = st.form_submit_button("Save the ticked mappings", type="primary")
             is_all = st.form_submit_button("Accept every proposal", disabled=not shown[0].partner)
-        if is_some or is_all:
-            choices = zip(shown, edited["Accept"], edited["Same as"].fillna(""), strict=True)
-            if accepted := [(each, name) for each, is_ticked, name in choices if name and (is_ticked or is_all)]:
-                apply(symbol_map=with_partners(state.settings().market.symbol_map, accepted))
-            else:
-                show_error("Nothing is accepted yet. Tick a row that has a symbol under Same as.")
+    if is_some or is_all:
+        choices = zip(shown, edited["Accept"], edited["Same as"].fillna(""), strict=True)
+        if accepted := [(each, name) for each, is_ticked, name in choices if name and (is_ticked or is_all)]:
+            apply(symbol_map=with_partners(state.settings().market.symbol_map, accepted))
+        else:
+            show_error("Nothing is accepted yet. Tick a row that has a symbol under Same as.")
