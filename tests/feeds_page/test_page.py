@@ -132,3 +132,9 @@ def test_a_large_upload_is_not_passed_through_a_temporary_file(page, monkeypatch
     parser = MultiPartParser(Headers({"content-type": "multipart/form-data; boundary=cut"}), receive())
     with ThreadPoolExecutor() as apart_from_any_running_loop:
         assert apart_from_any_running_loop.submit(asyncio.run, parser.parse()).result()["file"].size == 3_000_000
+
+
+def test_the_samples_settings_load_again_with_their_market_tables(page, new_visitor):
+    saved = page.click("Try the sample feeds").go_to("feeds").draft
+    other = new_visitor().upload({"settings.toml": settings_text(saved)}, "Load settings")
+    assert saved.settings.market.assets and other.draft.settings == saved.settings

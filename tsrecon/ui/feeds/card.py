@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from tsrecon.charts.model import Table
-from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.preview import Preview
 from tsrecon.stamps import forms, tiers
 from tsrecon.stamps.scalar import parse_text
@@ -62,14 +62,10 @@ def _draw_title(draft: Draft, entry: Entry) -> None:
 
 def _in_words(plan: Plan, shown: Preview) -> str:
     names, clock = plan.table.columns, plan.clock
-    kind = next((parse_text(row.raw)[1] for row in shown.rows if row.utc), forms.EMPTY)
-    unit = clock.unit or (tiers.UNITS[kind] if kind < forms.INSTANT else None)
     about_clock = [
         names[clock.column],
-        f"stamped {CAPTURES[clock.capture]}" if clock.capture else None,
-        f"in {UNITS[unit]}{' since 1970 UTC' * (kind < forms.INSTANT and unit in tiers.UNITS)}" if unit else None,
-        "with its own UTC offset" if kind == forms.INSTANT else f"zone {clock.zone}" if clock.zone else None,
-        f"on {clock.date}" if clock.date else None,
+        clock.capture and f"stamped {CAPTURES[clock.capture]}",
+        *_spelling(clock, shown),
     ]
     key = (
         " + ".join(names[column] for column in plan.key) or "none, so skew is not measured unless you choose one below"
@@ -78,6 +74,17 @@ def _in_words(plan: Plan, shown: Preview) -> str:
     vendors = f" Vendors: from column {names[plan.roles['vendor']]}." if "vendor" in plan.roles else ""
     layout = f"{plan.layout_title}. " if plan.layout_text else ""
     return f"{layout}Clock: {', '.join(filter(None, about_clock))}. Event key: {key}{scope}.{vendors}"
+
+
+def _spelling(clock: Clock, shown: Preview) -> list[str | None]:
+    """The unit, zone and date of the stamps, where they bear on how the first one is read."""
+    kind = next((parse_text(row.raw)[1] for row in shown.rows if row.utc), forms.EMPTY)
+    if kind < forms.INSTANT and clock.unit != "hhmmss":
+        return [f"in {UNITS[clock.unit or tiers.UNITS[kind]]} since 1970 UTC"]
+    if kind == forms.INSTANT:
+        return ["with its own UTC offset"]
+    day = clock.date if kind != forms.WALL_CLOCK else None
+    return [clock.unit and f"in {UNITS[clock.unit]}", clock.zone and f"zone {clock.zone}", day and f"on {day}"]
 
 
 def _draw_readings(entry: Entry) -> None:
