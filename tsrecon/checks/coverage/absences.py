@@ -4,7 +4,8 @@ Instants are on the clock of the vendor that has the events. The other's period 
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tsrecon.checks.matching.pairs import Pair
 from tsrecon.checks.order.strays import Strays, strays
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Held
 from tsrecon.feeds.rows import Batch, Listing
 
 MISSING, BEFORE, AFTER, OTHER_SYMBOL = range(4)
@@ -21,7 +23,10 @@ _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 
 @dataclass(frozen=True, eq=False)
 class Absences:
-    """By symbol: the period that `lacks` covers, whether it has the symbol at all, and the events by their reason."""
+    """By symbol: the period that `lacks` covers, whether it has the symbol at all, and the events by their reason.
+
+    `missing_ns` has the stamps of the missing ones, in sorted runs.
+    """
 
     pair: Pair
     has: str
@@ -30,6 +35,7 @@ class Absences:
     last_ns: Array
     has_symbol: Array
     by_symbol: Array
+    missing_ns: list[Held] = field(default_factory=list)
 
     def count(self, reason: int) -> int:
         return int(self.by_symbol[:, reason].sum())
@@ -44,9 +50,6 @@ class Absences:
         tests = [~self.has_symbol[symbol], ns < self.first_ns[symbol], ns > self.last_ns[symbol]]
         return np.select(tests, [OTHER_SYMBOL, BEFORE, AFTER], MISSING)
 
-    def missing_ns(self) -> Iterator[Array]:
-        return (batch["ns"][self.reasons(batch) == MISSING] for batch in self.pair.only(self.has))
-
     def listing(self, test: Callable[[Batch], Array]) -> Listing:
         """The events that pass a test of `pair.only`'s batches, in row order."""
         return only_listing(self.pair, self.has, sum(int(test(it).sum()) for it in self.pair.only(self.has)), test)
@@ -57,9 +60,17 @@ def absences(run: Run, pair: Pair, has: str) -> Absences:
     first_ns, last_ns = _periods(run.once(strays), lacks)
     by_symbol = np.zeros((len(first_ns), 4), np.int64)
     found = Absences(pair, has, lacks, *_on_clock_of(pair, has, first_ns, last_ns), first_ns <= last_ns, by_symbol)
-    for batch in pair.only(has):
-        np.add.at(by_symbol, (batch["symbol"], found.reasons(batch)), 1)
+    for batch in _enlarged(pair.only(has)):
+        reasons = found.reasons(batch)
+        np.add.at(by_symbol, (batch["symbol"], reasons), 1)
+        found.missing_ns.append(run.tape.spool.put(np.sort(batch["ns"][reasons == MISSING])))
     return found
+
+
+def _enlarged(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Most partitions hold only a few such events, and each NumPy call has its price."""
+    while some := list(islice(batches, 16)):
+        yield {name: np.concatenate([batch[name] for batch in some]) for name in some[0]}
 
 
 def _periods(clean: Strays, vendor: str) -> tuple[Array, Array]:

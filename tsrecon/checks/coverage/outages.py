@@ -64,8 +64,7 @@ def _distinct(ns: Array) -> Array:
 def _between(absent: Absences, edges: Array) -> tuple[Array, Array, Array]:
     """For each gap, ends excluded: its missing events, and the first and last of them."""
     events, first_ns, last_ns = (np.full(len(edges) + 1, start) for start in (0, 2**63 - 1, -(2**63)))
-    for ns in absent.missing_ns():
-        ns.sort()
+    for ns in (held.read() for held in absent.missing_ns):
         gaps = edges.searchsorted(ns)
         is_inside = ns != edges[np.minimum(gaps, len(edges) - 1)]
         ns, gaps = ns[is_inside], gaps[is_inside]
