@@ -25,9 +25,10 @@ _EVENTS_IN_PRINT = 600_000
 _EVENTS_ON_SCREEN = 300_000
 _EVENTS_IN_ZOOM = 2_000_000
 _LEAST_EVENTS = 20_000
-_MOST_BINS, _LEAST_BINS, _EVENTS_IN_BIN = 150, 12, 12
+_MOST_BINS, _LEAST_BINS, _EVENTS_IN_BIN = 150, 50, 10
 _PAIRS_IN_FULL = 3
 _FINDINGS_IN_ANSWER = 4
+_PPM = "A drift of 1 ppm (part per million) is 1 µs each second. "
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -68,7 +69,9 @@ def _findings(report: TimestampReconciliationReport) -> list[Finding]:
 
 def clocks_in_words(report: TimestampReconciliationReport, pair: tuple[str, str] | None = None) -> str:
     """What was found in one pair, or in all."""
-    messages = [each.message for each in _findings(report) if pair is None or set(each.vendors) <= set(pair)]
+    found = [each for each in _findings(report) if pair is None or set(each.vendors) <= set(pair)]
+    told = {(each.vendors, each.evidence["ppm_since"]) for each in found if "ppm_since" in each.evidence}
+    messages = [each.message for each in found if (each.vendors, each.evidence.get("ppm")) not in told]
     if more := messages[_FINDINGS_IN_ANSWER:]:
         messages[_FINDINGS_IN_ANSWER:] = [f"The findings list {len(more):,} more."]
     if messages:
@@ -164,7 +167,8 @@ def skew_over_time(report: TimestampReconciliationReport, view: Breakdown) -> Pl
     ]
     caption = (
         f"A positive skew means that {b} stamps later than {a}. Each dot is the median of "
-        f"{format_duration(bins.width_ns)}, by {fit.timed_by}'s stamps. {SKEW_LIMIT} {sample_note(view)}"
+        f"{format_duration(bins.width_ns)}, by {fit.timed_by}'s stamps. {_PPM if fit.drifts else ''}{SKEW_LIMIT} "
+        f"{sample_note(view)}"
     )
     return Plot(
         f"{b} minus {a}, over time", bins.axis(), scale.axis(),

@@ -56,7 +56,7 @@ def _firsts(report: TimestampReconciliationReport, a: str, b: str) -> tuple[int,
 def first_in_words(report: TimestampReconciliationReport, a: str, b: str) -> str:
     counts = _firsts(report, a, b)
     a_first, b_first, ties = (format_share(count, sum(counts)) for count in counts)
-    words = f"{a} stamps first on {a_first} of {counted(sum(counts), 'matched event')}, and {b} on {b_first}"
+    words = f"{a} stamps first on {a_first} of the run's {counted(sum(counts), 'matched event')}, and {b} on {b_first}"
     words += f"; {ties} are ties." if counts[2] else "."
     grid_ns = report.pairs[a, b]["resolution_ns"]
     if abs(report.pairs[a, b]["median_ns"]) < grid_ns > 1:

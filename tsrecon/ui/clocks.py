@@ -1,5 +1,7 @@
 """One pair's skew over time, with zoom, and its breakdowns."""
 
+from weakref import WeakKeyDictionary
+
 import streamlit as st
 
 from tsrecon.charts.clocks import breakdown, clocks_in_words, events_between, skew_over_time
@@ -26,7 +28,7 @@ def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
 
 @st.fragment
 def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> None:
-    zooms, key = state.remember(_zooms, a, b), f"clocks {a} {b}"
+    zooms, key = _zooms(report, a, b), f"clocks {a} {b}"
     span = zooms[-1] if zooms else None
     plot, tables = state.remember(_figures, a, b, span)
     picked = pick(plot, key, height=360, hint="Click or drag across the chart to list those events, or to zoom in.")
@@ -54,8 +56,9 @@ def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> Non
 
 
 def _zooms(report: TimestampReconciliationReport, a: str, b: str) -> list[Span]:
-    """The spans zoomed into, widest first. They are forgotten with the report."""
-    return []
+    """The spans zoomed into, widest first. They outlast a change of threshold, and go with the ticks."""
+    by_run = st.session_state.setdefault("clock zooms", WeakKeyDictionary())
+    return by_run.setdefault(report.run, {}).setdefault((a, b), [])
 
 
 def _back(zooms: list[Span]) -> None:

@@ -94,17 +94,19 @@ def _step(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> tuple[str, str, 
     facts = (
         f"{diagnosis.subject}'s stamps stepped by {format_duration(step_ns, signed=True)}{_against(diagnosis)} {when}"
     )
+    evidence = {"at": format_instant(at_ns), "step_ns": step_ns, "last_before": format_instant(before_ns)}
     for other in others:
         if other.fault.code == DRIFT and other.vendors == diagnosis.vendors and _lasts_to_the_end(other):
             start = other.fault.events_in(fault.fit, diagnosis.subject)[0]
             if abs(start - fault.first) <= max(len(fault.fit.track) // 200, 10):
                 facts += f" and have drifted at {_rate(other.size)} since"
+                evidence["ppm_since"] = parts_per_million(other.size)
     advice = ""
     if fault.cause and fault.cause.name == "time_zone":
         advice = "That is the size of a change of time zone or of daylight saving time."
     elif fault.cause:
         advice = f"That is the size of a change between UTC and {_SCALES[fault.cause.name]}."
-    return facts, advice, {"at": format_instant(at_ns), "step_ns": step_ns, "last_before": format_instant(before_ns)}
+    return facts, advice, evidence
 
 
 def _lasts_to_the_end(diagnosis: Diagnosis) -> bool:
