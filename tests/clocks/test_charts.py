@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.clocks.simulator import HOUR, OPEN_NS, SECOND, calm
+from tests.clocks.simulator import HOUR, OPEN_NS, SECOND, calm, clock_findings
 from tsrecon import reconcile
 from tsrecon.charts.clocks import breakdown, clocks_in_words, sections, skew_over_time
 from tsrecon.charts.skew_tables import breakdown_tables, first_table
@@ -94,3 +94,20 @@ def test_many_vendors_are_charted_against_one_sound_reference():
 @pytest.mark.parametrize(("vendors", "titles"), [(1, []), (2, ["Skew over time", "Skew in detail"])])
 def test_a_single_event_is_charted_if_it_has_a_skew(vendors, titles):
     assert [section.title for section in sections(calm(vendors, events=1).audit())] == titles
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(16))
+def test_wild_feeds_give_finite_charts_and_findings_with_their_rows(seed):
+    rng = np.random.default_rng(seed)
+    session = calm(int(rng.integers(2, 5)), int(10 ** rng.uniform(0.5, 3.2)), int(10 ** rng.uniform(3, 16)), seed)
+    for vendor in session.lags:
+        session.grids[vendor] = int(rng.choice([1, 1, MS, SECOND]))
+        session.lags[vendor] *= rng.choice([0, 1, 1, 10**6])
+        for _ in range(rng.integers(3)):
+            session.step(vendor, rng.integers(session.length_ns), rng.choice([-1, 1]) * 10 ** rng.uniform(3, 18))
+        session.drift(vendor, rng.integers(session.length_ns), rng.choice([0, 0, 5, -1e6]))
+    report = session.audit()
+    assert all(0 < each.count == len(each.rows().frame()) for each in clock_findings(report))
+    for plot in next(sections(report)).figures if report.skew_pairs_evaluated else ():
+        assert all(y is None or plot.y.range[0] <= y <= plot.y.range[1] for each in plot.series for y in each.y)

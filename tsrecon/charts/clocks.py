@@ -45,7 +45,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
         tables += [table for _, table in breakdown_tables(view)] if pair in detailed else []
     yield Section(TOPIC, "Skew over time", clocks_in_words(report), plots)
     which = f"The {len(detailed)} charted pairs with most breaches are broken down. " * (len(pairs) > len(detailed))
-    answer = f"A positive skew means that the vendor named first stamps later. {which}{SKEW_LIMIT}"
+    answer = f"In B minus A, a positive skew means that B stamps later. {which}{SKEW_LIMIT}"
     yield Section(TOPIC, "Skew in detail", answer, [first_table(report, pairs), *tables])
 
 
