@@ -24,11 +24,7 @@ MENU = {
 
 def main() -> None:
     menu = {
-        group: [
-            st.Page(PAGES / f"{name}.py", title=title)
-            for name, title in titles.items()
-            if (PAGES / f"{name}.py").exists()
-        ]
+        group: [st.Page(PAGES / f"{name}.py", title=title) for name, title in titles.items()]
         for group, titles in MENU.items()
     }
     page = st.navigation(menu, expanded=True)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tsrecon.charts import order
-from tsrecon.ui.controls import duration_control, setting_widget, view_choice
-from tsrecon.ui.draw import draw, draw_topic
+from tsrecon.ui.controls import duration_control, setting_widget, view_choice, view_tabs
+from tsrecon.ui.draw import draw, draw_paged, draw_topic
 from tsrecon.ui.state import remember, require_report, update_settings
 from tsrecon.ui.text import answer, note
 
@@ -43,6 +43,10 @@ section = remember(order.section, symbol)
 with summary:
     answer(section.answer)
     note(order.MEANING)
-for figure in section.figures:
-    draw(figure, height=230)
-draw_topic("order", "order")
+has_causes = any(feed["out_of_order_count"] or feed["stray_stamps"] for feed in report.feeds.values())
+if not has_causes or view_tabs("ordering view", ["Timeline", "Causes and remedies"]) == "Timeline":
+    draw_paged(section.figures[: -order.SHARED_FIGURES], "timeline", height=230)
+    for figure in section.figures[-order.SHARED_FIGURES :]:
+        draw(figure, height=230)
+else:
+    draw_topic("order", "order")

@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from tsrecon.charts import precision
+from tsrecon.charts import digits, precision
 from tsrecon.settings.requirement import presets
 from tsrecon.stamps.text import format_duration
 from tsrecon.stamps.tiers import TIERS
-from tsrecon.ui.controls import assign, setting_widget
-from tsrecon.ui.draw import draw, draw_topic
+from tsrecon.ui.controls import assign, setting_widget, view_choice, view_tabs
+from tsrecon.ui.draw import draw, draw_section, draw_topic
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.text import answer, note
 
@@ -36,6 +36,11 @@ if required and (preset := required.preset):
     with about:
         note(f"{preset.description}. Source: {preset.source} ({preset.verified}). Only its step can be tested here.")
 
-for figure in section.figures:
-    draw(figure)
-draw_topic("precision", "precision")
+if view_tabs("precision view", ["Tiers", "Evidence by vendor"]) == "Tiers":
+    for figure in section.figures:
+        draw(figure)
+else:
+    vendors = [vendor for vendor, feed in report.feeds.items() if feed["accepted"]]
+    vendor = view_choice("Vendor", "precision vendor", vendors, width=320)
+    draw_section(remember(digits.sections)[vendors.index(vendor)])
+    draw_topic("precision", "precision", "digits")

@@ -7,8 +7,8 @@ import streamlit as st
 from tsrecon.charts import skew
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui.clocks import draw_clocks
-from tsrecon.ui.controls import assign, duration_control, setting_widget, view_choice
-from tsrecon.ui.draw import draw, draw_topic
+from tsrecon.ui.controls import assign, duration_control, setting_widget, view_choice, view_tabs
+from tsrecon.ui.draw import draw, draw_paged, draw_topic
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.text import answer, note, plain
 
@@ -32,8 +32,7 @@ with limit:
         "Threshold", "skew threshold", thresholds.max_skew_ns(), partial(assign, "max_skew", ""),
         "An event breaches when two vendors stamp it further apart than this. Exactly the threshold is no breach.",
     )  # fmt: skip
-views = ["By vendor", "All pairs", "One pair", "Over time"]
-view = view_choice("View", "skew view", views, st.segmented_control, required=True, label_visibility="collapsed")
+view = view_tabs("skew view", ["By vendor", "All pairs", "One pair", "Over time"])
 
 with subject:
     if view in ("One pair", "Over time"):
@@ -43,8 +42,7 @@ with subject:
         reference = view_choice("Reference vendor", "skew reference", skew.references(report), help=help)
 
 if view == "By vendor":
-    for plot in remember(skew.against, reference):
-        draw(plot, height=250)
+    draw_paged(remember(skew.against, reference), "by vendor", height=250)
 elif view == "All pairs":
     draw(skew.matrix(report))
     draw(skew.pair_table(report))

@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-_IS_IDLE = """() => document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
+IS_IDLE = """() => document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
     && document.querySelector("h1") && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
     && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].every(each => each.querySelector("svg"))"""
 
@@ -48,7 +48,7 @@ def _is_listening(port):
 
 def settle(page):
     """Wait until the page has been drawn, charts included. After a click, first wait for something that it changes."""
-    page.wait_for_function(f"({_IS_IDLE})")
+    page.wait_for_function(f"({IS_IDLE})")
 
 
 def go_to(page, title):
@@ -78,3 +78,11 @@ def _audit(page, button):
     page.get_by_test_id("stMain").get_by_role("button", name=button, exact=True).click()
     expect(page).to_have_title("Overview · tsrecon")
     settle(page)
+
+
+def enter(page, label, text):
+    """Type into a box, or pick from a list by typing."""
+    box = page.get_by_label(label, exact=True).and_(page.locator("input"))
+    box.click()
+    box.fill(text)
+    box.press("Enter")

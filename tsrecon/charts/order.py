@@ -23,6 +23,8 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 40
 TOPIC = "order"
 MEANING = "A tick is late when its stamp is earlier than that of a tick that arrived before it."
+SHARED_FIGURES = 3
+"""A section has a chart for each vendor with late ticks, the most first, and then this many for all of them."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def section(report: TimestampReconciliationReport, symbol: str | None = None) ->
         for vendor, total, count, worst in zip(vendors, ticks, counts, worst_ns, strict=True)
     ]
     drill = partial(_late_between, late, tolerance_ns, symbol)
-    shown = [code for code, count in enumerate(counts) if count]
+    shown = sorted((code for code, count in enumerate(counts) if count), key=lambda code: -counts[code])
     per_bin = Axis(f"Late ticks per {format_duration(timeline.bins.width_ns)}")
     figures: list[Figure] = [
         Plot(

@@ -20,6 +20,7 @@ MEANING = (
     f"threshold. {SKEW_LIMIT}"
 )
 _MOST_PAIRS = 6
+_WIDEST_SHOWN = 5
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -31,6 +32,8 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
         figures += against(report, references(report)[0])
     else:
         figures += (histogram(report, a, b) for a, b in pairs)
+    if breaching := [names for names in pairs if report.pairs[names]["breaches"]]:
+        figures.append(_widest_table(report, *max(breaching, key=lambda names: report.pairs[names]["breaches"])))
     yield Section(TOPIC, "Skew", f"{answer(report)} {MEANING}", figures)
 
 
@@ -148,3 +151,18 @@ def pair_table(report: TimestampReconciliationReport) -> Table:
 
 def widest_events(report: TimestampReconciliationReport, a: str, b: str) -> Rows:
     return Rows(f"Matched events of {a} and {b}, widest skew first", widest_first(_pair(report, a, b)))
+
+
+def _widest_table(report: TimestampReconciliationReport, a: str, b: str) -> Table:
+    rows = [
+        [
+            format_duration(event["skew_ns"], signed=True), event["symbol"], event["event_key"],
+            *(cell for side in "ab" for cell in (event[f"raw_timestamp_{side}"], str(event[f"line_{side}"]))),
+        ]
+        for event in widest_events(report, a, b).listing.frame(_WIDEST_SHOWN).iter_rows(named=True)
+    ]  # fmt: skip
+    return Table(
+        f"The widest skews of {b} against {a}",
+        ["Skew", "Symbol", "Key", f"{a}'s stamp", "Line", f"{b}'s stamp", "Line"], rows,
+        f"These are {len(rows)} of {counted(report.pairs[a, b]['matched'], 'event')}, in the pair that breaches most.",
+    )  # fmt: skip

@@ -1,6 +1,7 @@
 """Controls that show a setting and change it. The setting is the truth, so it survives moving between pages."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 
 import streamlit as st
@@ -64,6 +65,17 @@ def view_choice(
     choice = kept if kept in options else options[0]
     setting_widget(widget, label, key, choice, keep, options=options, **details)
     return choice
+
+
+def view_tabs(key: str, views: list[str]) -> str:
+    """Unlike `st.tabs`, this draws only the chosen view, and `look_at` can set it."""
+    return view_choice("View", key, views, st.segmented_control, required=True, label_visibility="collapsed")
+
+
+def page_start(count: int, size: int, key: str) -> int:
+    """The position of the first item to show, with a pager if they do not fit on one page."""
+    pages = ceil(count / size)
+    return size * (st.pagination(pages, max_visible_pages=5, key=f"{key} page of {pages}") - 1) if pages > 1 else 0
 
 
 def look_at(key: str, choice: Any) -> None:

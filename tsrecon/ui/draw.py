@@ -1,6 +1,6 @@
 """Draw sections and figures. A figure's `key` tells it from another of the same title on one page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from tsrecon.charts.drill import ticks_between
 from tsrecon.charts.model import Figure, HeatMap, Plot, Rows, Section, Table
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
+from tsrecon.ui.controls import page_start
 from tsrecon.ui.markup import table_html
 from tsrecon.ui.plots import Spec, flow_spec, heat_map_spec, plot_spec
 from tsrecon.ui.rows import draw_rows
@@ -19,6 +20,7 @@ from tsrecon.ui.text import answer, escape_markdown, heading, note
 
 _TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"]}
 _HEIGHT = 320
+_PAGE_FIGURES = 4
 
 
 class Picked(NamedTuple):
@@ -64,6 +66,13 @@ def draw(figure: Figure, key: str = "", *, height: int = _HEIGHT) -> None:
         else:
             _chart(heat_map_spec(figure) if isinstance(figure, HeatMap) else flow_spec(figure), figure.title, key)
         note(figure.caption)
+
+
+def draw_paged(figures: Sequence[Figure], key: str, *, height: int = _HEIGHT) -> None:
+    """A few at a time, so that twelve vendors redraw as fast as four."""
+    start = page_start(len(figures), _PAGE_FIGURES, key)
+    for figure in figures[start : start + _PAGE_FIGURES]:
+        draw(figure, key, height=height)
 
 
 @st.fragment

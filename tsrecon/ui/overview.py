@@ -2,7 +2,6 @@
 
 from functools import partial
 from html import escape
-from math import ceil
 
 import streamlit as st
 
@@ -14,7 +13,7 @@ from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
-from tsrecon.ui.controls import assign, look_at, setting_widget
+from tsrecon.ui.controls import assign, look_at, page_start, setting_widget
 from tsrecon.ui.markup import card_html, cards_html, vendor_html
 from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import answer, escape_markdown, heading, note, plain
@@ -24,8 +23,7 @@ _PAGE_FINDINGS = 8
 _MOST_CALLS = 6
 _PAGES = {
     "skew": "skew", "order": "ordering", "precision": "precision", "coverage": "coverage", "basis": "basis",
-    "health": "health", "symbols": "symbols", "missing_events": "coverage", "no_matches": "coverage",
-    "tick_size": "clean_tape", "min_trade_size": "clean_tape", "halted_ticks": "clean_tape",
+    "health": "health", "clean_tape": "clean_tape", "missing_events": "coverage", "no_matches": "coverage",
 }  # fmt: skip
 """By a finding's code, or else by its topic. What is left is about reading the files."""
 
@@ -62,8 +60,8 @@ def draw_findings() -> None:
     findings = state.require_report().findings
     heading("Findings")
     note("Worst first. One problem makes the verdict fail; a note does not." if findings else "There are none.")
-    listed, pages = st.container(gap="xsmall"), ceil(len(findings) / _PAGE_FINDINGS)
-    start = _PAGE_FINDINGS * (st.pagination(pages, key=f"findings {pages}") - 1 if pages > 1 else 0)
+    listed = st.container(gap="xsmall")
+    start = page_start(len(findings), _PAGE_FINDINGS, "findings")
     for position, finding in enumerate(findings[start : start + _PAGE_FINDINGS], start):
         with listed.container(border=True):
             _draw_finding(finding, position)
@@ -91,6 +89,9 @@ def _rows(report: TimestampReconciliationReport, position: int) -> Rows:
 
 def _aim_at(finding: Finding) -> None:
     look_at("ordering symbol", None)
+    look_at("ordering view", "Causes and remedies" if finding.code == "stray_stamp" else "Timeline")
+    look_at("precision view", "Tiers" if finding.code == "precision_shortfall" else "Evidence by vendor")
+    look_at("precision vendor", next(iter(finding.vendors), None))
     pairs = [pair for pair in measured_pairs(state.require_report()) if {*finding.vendors} <= {*pair}]
     if finding.topic == "skew" and pairs:
         look_at("skew pair", pairs[0])

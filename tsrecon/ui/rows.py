@@ -3,7 +3,6 @@
 import io
 import re
 from dataclasses import replace
-from math import ceil
 from secrets import token_hex
 
 import polars as pl
@@ -16,11 +15,12 @@ from tsrecon.feeds.rows import Batch, Listing
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_instant
 from tsrecon.ui import state
+from tsrecon.ui.controls import page_start
 from tsrecon.ui.markup import card_html, cards_html, vendor_html
 from tsrecon.ui.text import heading, note
 
 PAGE_ROWS = 50
-_MOST_PAGES = 200
+_MOST_SHOWN = 10_000
 _REFERENCE = "arrival_index"
 
 
@@ -45,8 +45,8 @@ def draw_rows(rows: Rows, key: str) -> None:
         return
     key = f"{key} {rows.title} {listing.count}"
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    pages = min(ceil(listing.count / PAGE_ROWS), _MOST_PAGES)
-    start = PAGE_ROWS * (footer.pagination(pages, max_visible_pages=5, key=f"{key} page") - 1 if pages > 1 else 0)
+    with footer:
+        start = page_start(min(listing.count, _MOST_SHOWN), PAGE_ROWS, key)
     with table:
         frame, refs = state.remember(_page, _Paged(listing), start)
         selection = st.dataframe(
@@ -56,7 +56,7 @@ def draw_rows(rows: Rows, key: str) -> None:
         )  # fmt: skip
     with footer:
         _offer_whole(rows, key)
-        shown = f"Rows {start + 1:,} to {start + len(frame):,} of " if pages > 1 else ""
+        shown = f"Rows {start + 1:,} to {start + len(frame):,} of " if len(frame) < listing.count else ""
         hint = " Tick a row to see each vendor's raw record." if refs else ""
         note(f"{shown}{f'{listing.count:,}' if shown else counted(listing.count, 'row')}.{hint}")
     for row in selection["selection"]["rows"] if refs else ():  # type: ignore[index]

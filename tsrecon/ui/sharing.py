@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from tsrecon import market
 from tsrecon.checks.run import Run
 from tsrecon.engine.workers import Progress
+from tsrecon.feeds.recipes import recipes
 from tsrecon.feeds.recognise import plan_sources
 from tsrecon.feeds.sources import Source, gather_sources
 from tsrecon.report import TimestampReconciliationReport, reconcile
@@ -29,7 +30,7 @@ def shared_report(
 def _reading(sources: Sequence[Source], settings: Settings) -> Hashable:
     """It holds the plans too, because a saved profile can change under its name."""
     plans = plan_sources(gather_sources(sources), settings)
-    files = tuple((plan.name, plan.vendor, _identity(plan.table.source), repr(plan.describe())) for plan in plans)
+    files = tuple((_identity(plan.table.source), repr(plan.describe())) for plan in plans), repr(recipes(plans))
     return files, repr((settings.feed, settings.feeds, settings.part)), market.naming(settings)
 
 
