@@ -41,7 +41,7 @@ def _is_worth_telling(finding: Finding) -> bool:
 
 def _call(vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
     has_problem = any(each[0].severity is Severity.PROBLEM for each in by_code.values())
-    if any("drifted" in step.message for step in by_code.get("clock_step", [])[:1]):
+    if any(step.evidence.get("ppm_since") for step in by_code.get("clock_step", [])[:1]):
         by_code.pop("clock_drift", None)
     causes_first = sorted(by_code, key=lambda code: not code.startswith("clock_"))
     return Call(vendors, has_problem, tuple(_point(vendors, by_code[code]) for code in causes_first))

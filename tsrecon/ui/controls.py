@@ -26,7 +26,9 @@ def setting_widget(
         except TsreconError as error:
             st.session_state[f"{key} refusal"] = str(error)
 
-    st.session_state[key] = value
+    # Sending a box the text that it already has would wipe what is being typed in it.
+    if widget is not st.text_input or st.session_state.get(key) != value:
+        st.session_state[key] = value
     widget(label, key=key, on_change=changed, **details)
     if refusal := st.session_state.pop(f"{key} refusal", None):
         show_error(refusal)

@@ -16,7 +16,7 @@ from tsrecon.ui import state
 from tsrecon.ui.controls import assign, look_at, page_start, setting_widget
 from tsrecon.ui.markup import card_html, cards_html, vendor_html
 from tsrecon.ui.rows import draw_rows
-from tsrecon.ui.text import answer, escape_markdown, heading, note, plain
+from tsrecon.ui.text import answer, heading, note, plain
 
 _STATUS_WORDS = {"pass": "✓ Pass", "fail": "✕ Fail", "not_checked": "– Not checked"}
 _PAGE_FINDINGS = 8
@@ -111,7 +111,7 @@ def draw_allowances() -> None:
     for code in codes:
         box, meaning = st.columns([1, 2], vertical_alignment="bottom")
         with box:
-            label = escape_markdown(f"Allowance for {code}")
+            label = f"Allowance for {code}"
             setting_widget(
                 st.text_input,
                 label,
