@@ -152,3 +152,9 @@ def test_partners_are_proposed_by_letters_and_by_prices():
 def test_an_exchanges_own_layout_says_whose_spelling_it_is(shared):
     files = [shared / "feeds" / name for name in ("binance/BTCUSDT-trades-2025-01.csv", "kraken/BCHEUR.csv")]
     assert names(reconcile(files)) == {"BTC/USDT", "BCH/EUR"}
+
+
+def test_a_rule_for_a_spelling_with_two_meanings_is_refused():
+    options = {"symbol_map": [("a", "VOD", "VOD.L"), ("b", "VOD", "VOD (ADR)")], "assets": [("VOD", 1, 1)]}
+    with pytest.raises(ValueError, match="VOD stands for both"):
+        audit(options, a="VOD", b="VOD")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.spool import Held
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.decimals import NO_NUMBER, parse_decimals
@@ -55,9 +56,10 @@ def given_amount(value: Any) -> Decimal:
     return amount
 
 
-def packed_amounts(cells: Cells, column: Column) -> tuple[Array, Array]:
-    """As `decimals` packs them, and a mask of the cells that hold something but cannot be read."""
-    packed, is_unreadable = parse_decimals(cells, column.implied_places), np.empty(len(cells), bool)
+def packed_amounts(cells: Cells, column: Column, parsed: Held | None) -> tuple[Array, Array]:
+    """As `decimals` packs them, or has `parsed` them, and a mask of the cells that are filled but cannot be read."""
+    packed = parse_decimals(cells, column.implied_places) if parsed is None else parsed.read().copy()
+    is_unreadable = np.empty(len(cells), bool)
     _screen(*cells.spans, column.doubtful_mark, packed, is_unreadable)
     return packed, is_unreadable
 

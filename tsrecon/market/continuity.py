@@ -91,8 +91,8 @@ def _counts_by_lane(slots: Array, lanes: Array, numbers: Array) -> bool:
 def find_silences(sources: Sources, limit_ns: int, halts: Sequence[Placed]) -> Holes:
     """Pauses of more than `limit_ns` between a source's stamps. What a halt covers of one does not count."""
     runs = Runs(limit_ns)
-    for block in sources.tape.blocks:
-        runs.add(sources.slots(block), block.ns.read(), np.arange(block.start, block.start + len(block)))
+    for block, slots in zip(sources.tape.blocks, in_order(sources.slots, sources.tape.blocks), strict=True):
+        runs.add(slots, block.ns.read(), np.arange(block.start, block.start + len(block)))
     holes = runs.holes()
     for halt in halts:
         start_ns, until_ns = halt.entry.at_ns, halt.entry.until_ns

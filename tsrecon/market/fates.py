@@ -115,7 +115,7 @@ def measure_fates(tape: Tape, naming: Naming, assets: Sequence[Asset], breaks: t
     lane_flags = naming.is_renamed.astype(np.uint8) * RENAMED
 
     def judge(block: Block) -> tuple[Held, Array, Array, Array]:
-        lane_of = block.lanes.read()
+        lane_of = block.lanes.read().astype(np.intp)
         symbols, vendors, flags = lanes.symbol.codes[lane_of], lanes.vendor.codes[lane_of], lane_flags[lane_of]
         flag_violations(len(block), symbols, *_amounts(block, columns[block.input], flags), limits, flags)
         tally, touched = np.zeros((len(tape.vendors), len(_FLAG_VALUES)), np.int64), np.zeros(len(table), np.int64)
@@ -156,10 +156,10 @@ def _amounts(block: Block, columns: list[Column | None], flags: Array) -> list[A
     present = [column for column in columns if column]
     cells = dict(zip(present, block.cells([column.position for column in present]) if present else (), strict=True))
     amounts = []
-    for column in columns:
+    for column, parsed in zip(columns, (block.prices, None), strict=True):
         packed = _NONE
         if column:
-            packed, is_unreadable = packed_amounts(cells[column], column)
+            packed, is_unreadable = packed_amounts(cells[column], column, parsed)
             flags[is_unreadable] |= UNREADABLE
         amounts.append(packed)
     return amounts

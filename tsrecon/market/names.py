@@ -7,6 +7,7 @@ Only the user's map, or venue columns that name different kinds of market, can p
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -81,11 +82,12 @@ class Naming:
         if name in self._codes:
             return name
         if name in self._raw_codes:
-            used = np.unique(self.symbol.codes[self._spelt.symbol.codes == self._raw_codes[name]]).tolist()
-            if len(used) > 1:
-                names = " and ".join(self.symbol.names[code] for code in used)
-                raise SettingError(f"{name} stands for {names} in these feeds. Name the one that is meant.")
-            return self.symbol.names[used[0]]
+            first, last = (self.symbol.names[code] for code in self._meanings[:, self._raw_codes[name]])
+            if first != last:
+                raise SettingError(
+                    f"{name} stands for both {first} and {last} in these feeds. Name the one that is meant."
+                )
+            return first
         return self._renames.latest(self._spelling(name))
 
     def code(self, name: str) -> int | None:
@@ -101,6 +103,14 @@ class Naming:
         written = np.isin(self._spelt.symbol.codes, [self._raw_codes[name] for name in names & self._raw_codes.keys()])
         others = (self.code(name) for name in names if name in self._codes or name not in self._raw_codes)
         return np.isin(self.symbol.codes, [*self.symbol.codes[written], *(code for code in others if code is not None)])
+
+    @cached_property
+    def _meanings(self) -> Array:
+        """For each spelling, the lowest and the highest code of the symbols that it stands for."""
+        meanings = np.repeat(np.array([[len(self._codes)], [0]], np.int32), len(self._raw_codes), axis=1)
+        np.minimum.at(meanings[0], self._spelt.symbol.codes, self.symbol.codes)
+        np.maximum.at(meanings[1], self._spelt.symbol.codes, self.symbol.codes)
+        return meanings
 
     def _preferred_names(self, symbol_map: Sequence[Alias]) -> dict[str, str]:
         """Where the map's canonical symbol is a spelling that the tables know, its other spellings follow it."""

@@ -39,10 +39,6 @@ class Pairing(NamedTuple):
     b: Feed
     quotes: str
 
-    @property
-    def symbol(self) -> str:
-        return f"{self.a.symbol} against {self.b.symbol}" if self.quotes else self.a.symbol
-
 
 def pairings(tape: Tape) -> list[Pairing]:
     lanes, ticks = tape.lanes, defaultdict[tuple[int, int], int](int)
@@ -119,7 +115,8 @@ def _in_time_order(tape: Tape, feed_of_lane: Array) -> Iterator[tuple[Array, ...
                 ns = block.ns.read()
                 rows = np.flatnonzero((ns >= first_ns) & (ns <= last_ns))
                 feeds = feed_of_lane.take(block.lanes.view().take(rows))
-                rows, feeds = rows[feeds >= 0], feeds[feeds >= 0]
+                if feeds.min(initial=0) < 0:
+                    rows, feeds = rows[feeds >= 0], feeds[feeds >= 0]
                 parts.append((ns.take(rows), feeds, as_floats(block.prices.view().take(rows)), rows + block.start))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0], kind="stable")
