@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.diagnoses import building
 from tests.diagnoses.building import DAY, HIGHEST, HOUR, LOWEST, MS, OPEN_NS, codes, lines, only, stamps, write
-from tsrecon.charts import coverage
+from tsrecon.charts import coverage, digits
 from tsrecon.checks.matching import partitions
 from tsrecon.stamps.text import format_instant
 
@@ -188,3 +188,10 @@ def test_keys_that_start_again_each_day_give_no_day_long_skew(tmp_path, audit, o
 def test_keys_scoped_by_day_do_not_match_across_days(tmp_path):
     report = building.audit(both(tmp_path, timestamp=lambda n: NS[n] + DAY), key_scope="day")
     assert only(report, "no_matches").evidence["cause"] == "period"
+
+
+def test_a_vendor_whose_rows_are_all_filtered_out_is_still_charted(tmp_path):
+    report = building.audit(both(tmp_path, range(0, 400, 2)), only="Y", order="merged")
+    assert [feed["accepted"] for feed in report.feeds.values()] == [200, 0]
+    assert coverage.summary(report).answer.startswith("Not checked")
+    assert [section.title for section in digits.sections(report)] == ["What do a's digits show?"]

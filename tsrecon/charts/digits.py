@@ -24,7 +24,7 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 
 POSITION = 55
 TOPIC = "precision"
-_SHOWN_ROWS = 15
+_SHOWN_ROWS = 8
 _COLOURS = (*TIER_COLOURS, FAULT)
 _PLACES = ("100 ms", "10 ms", "1 ms", "100 µs", "10 µs", "1 µs", "100 ns", "10 ns", "1 ns")
 
@@ -51,9 +51,10 @@ def _answer(run: Run, delivered: Delivered, code: int) -> Iterator[str]:
     by_kind, step_ns = ticks.sum(axis=0), delivered.grids[code].step_ns
     kinds = [kind for kind in COARSE_TO_FINE if by_kind[kind]]
     if len(kinds) > 1:
-        for kind in kinds:
+        for kind in kinds[:-1]:
             share, where = format_share(int(by_kind[kind]), int(by_kind.sum())), run.once(place_of, code, kind).in_words
             yield f"{vendor} delivers {KIND_NAMES[kind]} on {share} of its ticks{where}."
+        yield f"The rest are {KIND_NAMES[kinds[-1]]}."
     elif step_ns is None:
         yield f"{vendor} has fewer than {GRID_STAMPS} distinct stamps, too few to measure the step that they move in."
     else:
@@ -75,7 +76,7 @@ def _digits(run: Run, code: int) -> HeatMap:
     return HeatMap(
         f"Digits of {run.tape.vendors[code]}'s stamps", "Decimal place of the second", "Digit", _PLACES,
         list(map(str, range(10))),
-        [[(count / stamps) ** 0.5 if count else None for count in row] for row in counts.tolist()],
+        [[min(3 * count / stamps, 1) if count else None for count in row] for row in counts.tolist()],
         [[_percent(count, stamps) for count in row] for row in counts.tolist()],
         f"Shares of {counted(stamps, 'stamp')}. A place that is measured has each digit about 10% of the time, and one "
         "that is padded or not written has only 0. An integer that was a float ends in even digits only. Float "

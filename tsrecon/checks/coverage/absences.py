@@ -1,6 +1,6 @@
 """Sort the events that one vendor has and another lacks: missing, or outside what the other's files cover.
 
-Instants are on the clock of the vendor that has the events. The other's period is moved onto it by the median skew.
+Instants are on the clock of the vendor that has the events. The other's period is moved onto it by their skew.
 """
 
 from collections.abc import Callable, Iterator

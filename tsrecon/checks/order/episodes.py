@@ -32,6 +32,7 @@ class Episodes:
 
 
 def episodes(run: Run, late: Lateness, tolerance_ns: int, vendor: str) -> Episodes:
+    """Get them through `run.once`."""
     parts = [
         _joined(each["highest_ns"], each["highest_ns"], np.ones_like(each["ref"]), each["late_ns"], each["leader"])
         for each in late.batches(tolerance_ns, vendor)
