@@ -1,4 +1,4 @@
-"""Time the dashboard in Chromium on a folder of feeds: `python benchmarks/dashboard.py FOLDER`.
+"""Time the dashboard in Chromium on a folder's CSV feeds: `python benchmarks/dashboard.py FOLDER`.
 
 A time runs from the click or key to the frame that shows the finished page, by the browser's own clock. Bytes are
 those that the server sends for it, without the scripts that the browser caches. Exits 1 if a page takes 1 s to open, a
@@ -72,7 +72,8 @@ def measure(page: Page, url: str) -> bool:
 
     page.goto(url)
     click("Pick on the server")
-    click("Add the whole folder")
+    enter(page, "Or a pattern, from this folder", "*.csv")
+    click("Add")
     expect(page.get_by_text("ready.")).to_be_visible()
     settle(page)
     meter.report("audit", "the folder", [partial(click, "Audit")])
