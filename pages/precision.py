@@ -20,7 +20,7 @@ answer(section.answer)
 
 required = report.settings.thresholds.requirement()
 offered = {
-    "": "Nothing",
+    "": "No requirement",
     **{str(tier): tier.capitalize() for tier in TIERS},
     **{name: f"Preset {name} ({format_duration(preset.granularity_ns)})" for name, preset in presets().items()},
 }

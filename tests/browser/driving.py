@@ -1,6 +1,7 @@
 """Start a dashboard and find one's way around it, for the browser tests and the benchmark."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -67,9 +68,7 @@ def upload(page, url, paths):
     """Audit files that need no questions answered, and end on the Overview."""
     page.goto(url)
     page.locator("input[type=file]").first.set_input_files(paths)
-    for path in paths:
-        expect(page.get_by_text(Path(path).name).first).to_be_attached()
-    page.wait_for_load_state("networkidle")
+    expect(page.get_by_text(re.compile(rf"^{len(paths)} files? .*ready"))).to_be_visible()
     settle(page)
     _audit(page, "Audit")
 

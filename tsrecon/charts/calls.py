@@ -28,6 +28,9 @@ def calls(report: TimestampReconciliationReport) -> list[Call]:
         if _is_worth_telling(finding):
             by_vendors.setdefault(_laid_to(report, finding), {}).setdefault(finding.code, []).append(finding)
     found = [_call(vendors, by_code) for vendors, by_code in by_vendors.items()]
+    # A dispute between two vendors that must both be called anyway adds nothing.
+    called = {call.vendors[0] for call in found if call.has_problem and len(call.vendors) == 1}
+    found = [call for call in found if len(call.vendors) == 1 or not called.issuperset(call.vendors)]
     return sorted(found, key=lambda call: (not call.has_problem, len(call.vendors)))
 
 
@@ -55,7 +58,7 @@ def _point(vendors: tuple[str, ...], findings: list[Finding]) -> str:
     return (
         f"{'Up to ' if len(findings) > 1 else ''}{format_share(worst.count, worst.total)} of {vendors[0]}'s matched "
         f"events exceed the {format_duration(worst.evidence['threshold_ns'])} threshold against "
-        f"{listed(others)}. Among three or more feeds, it is the odd one out."
+        f"{listed(others)}. The other feeds single it out."
     )
 
 

@@ -38,7 +38,9 @@ def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
     check = report.checks[topic]
     if topic != "skew" or check.status == "not_checked" or not report.skew_pairs_evaluated:
         return check.detail
-    return f"{sum(pair['breaches'] or 0 for pair in report.pairs.values()):,} over the threshold; {check.detail}"
+    whole = f", over {len(report.pairs)} of {len(report.pairs)} vendor pairs"
+    breaches = sum(pair["breaches"] or 0 for pair in report.pairs.values())
+    return f"{breaches:,} over the threshold; {check.detail.removesuffix(whole)}"
 
 
 def vendor_table(report: TimestampReconciliationReport) -> Table:

@@ -80,11 +80,10 @@ def _pair(report: TimestampReconciliationReport, *names: str) -> Pair:
 
 
 def against(report: TimestampReconciliationReport, reference: str) -> list[Plot]:
-    return [
-        histogram(report, reference, b if a == reference else a)
-        for a, b in measured_pairs(report)
-        if reference in (a, b)
-    ]
+    """The vendor furthest from the reference first."""
+    pairs = [names for names in measured_pairs(report) if reference in names]
+    pairs.sort(key=lambda names: -abs(report.pairs[names]["median_ns"]))
+    return [histogram(report, reference, b if a == reference else a) for a, b in pairs]
 
 
 def histogram(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot:

@@ -70,7 +70,11 @@ def draw(figure: Figure, key: str = "", *, height: int = _HEIGHT) -> None:
 
 def draw_paged(figures: Sequence[Figure], key: str, *, height: int = _HEIGHT) -> None:
     """A few at a time, so that twelve vendors redraw as fast as four."""
-    start = page_start(len(figures), _PAGE_FIGURES, key)
+    start = 0
+    if len(figures) > _PAGE_FIGURES:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = page_start(len(figures), _PAGE_FIGURES, key)
+            note(f"{len(figures)} charts, the worst first.")
     for figure in figures[start : start + _PAGE_FIGURES]:
         draw(figure, key, height=height)
 

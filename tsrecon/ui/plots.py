@@ -11,7 +11,7 @@ from tsrecon.charts.palette import NEUTRAL
 
 Spec = dict[str, Any]
 
-_MARGIN = {"l": 10, "r": 10, "t": 10, "b": 10}
+_MARGIN = {"l": 10, "r": 30, "t": 10, "b": 10}
 _SHADES = [[0, "#E8F1F8"], [1, "#4A9FD4"]]
 _LONGEST_LABEL = 32
 
@@ -26,13 +26,17 @@ def plot_spec(plot: Plot, height: int, is_selectable: bool) -> Spec:
             traces.append(
                 trace | {"name": _label(series.name), "legendgroup": _text(series.name), "showlegend": is_first}
             )
+    has_legend = len(set(names)) > 1 or any(
+        name.lower() not in f"{plot.title} {plot.y.title}".lower() for name in names
+    )
+    is_few = all(isinstance(y, int) and 0 <= y < 5 for series in plot.series for y in series.y) and not plot.y.ticks
     layout = {
         "height": height,
-        "margin": _MARGIN | {"t": 20 * bool(plot.rules) + (26 if len(set(names)) > 1 else 8)},
+        "margin": _MARGIN | {"t": 20 * bool(plot.rules) + (26 if has_legend else 8)},
         "xaxis": _axis(plot.x),
-        "yaxis": _axis(plot.y) | {"separatethousands": True},
+        "yaxis": _axis(plot.y) | {"separatethousands": True, "dtick": 1 if is_few else None},
         "barmode": "relative",
-        "showlegend": len(set(names)) > 1,
+        "showlegend": has_legend,
         "legend": {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "traceorder": "normal"},
         "hovermode": "closest",
         # Streamlit turns clicks off when it sees the select mode. Plotly takes an unknown mode from the template.
@@ -113,6 +117,7 @@ def _axis(axis: Axis) -> Spec:
     spec: Spec = {"title": {"text": _text(axis.title)}, "automargin": True, "range": axis.range, "type": "linear"}
     if axis.ticks is not None:
         spec |= {"tickvals": list(axis.ticks), "ticktext": list(map(_label, axis.ticks.values()))}
+        spec["ticklabeloverflow"] = "allow"
     return spec
 
 
@@ -127,7 +132,7 @@ def heat_map_spec(chart: HeatMap) -> Spec:
     cells = {
         "type": "heatmap", "z": [list(row) for row in chart.shades], "zmin": 0, "zmax": 1, "colorscale": _SHADES,
         "text": [[_text(label).replace("\n", "<br>") for label in row] for row in chart.labels],
-        "texttemplate": "%{text}", "textfont": {"color": "#10202E", "size": 13 if len(chart.columns) < 9 else 10},
+        "texttemplate": "%{text}", "textfont": {"color": "#10202E", "size": 13 if len(chart.columns) < 11 else 10},
         "hovertext": hover, "hoverinfo": "text", "hoverongaps": False, "showscale": False, "xgap": 2, "ygap": 2,
     }  # fmt: skip
     layout = {

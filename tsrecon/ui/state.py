@@ -118,6 +118,8 @@ def working() -> Iterator[Progress]:
             bar = row.progress(0)
             # Any click makes Streamlit raise from the next drawing call, and that ends the work.
             row.button("Cancel", key=f"cancel {token_hex(4)}")
+            # The browser has nothing to do meanwhile, so an unseen chart has it load the code that charts need.
+            row.container(key=f"unseen-{token_hex(4)}").plotly_chart({"data": [{}]}, key=token_hex(4))
         bar.progress(share, stage)
 
     try:
