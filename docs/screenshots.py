@@ -31,7 +31,10 @@ def main() -> None:
             go_to(page, title)
             photograph(page, title.lower(), height)
         page.get_by_text("Over time", exact=True).click()
-        photograph(page, "skew-over-time", 1000)
+        page.get_by_role("combobox", name="Pair").click()
+        page.get_by_role("option", name="charlie against alpha").click()
+        expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
+        photograph(page, "skew-over-time", 950)
 
 
 if __name__ == "__main__":

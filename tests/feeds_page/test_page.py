@@ -9,6 +9,7 @@ from starlette.formparsers import MultiPartParser
 
 from tests.feeds_page.files import START_NS, TOKYO, TWO_CLOCKS, ticks
 from tsrecon.cli import main
+from tsrecon.settings import Settings
 from tsrecon.ui.feeds.settings_file import settings_text
 
 GOOD = {"alpha.csv": ticks(), "bravo.csv": ticks(20_000_000)}
@@ -138,3 +139,10 @@ def test_the_samples_settings_load_again_with_their_market_tables(page, new_visi
     saved = page.click("Try the sample feeds").go_to("feeds").draft
     other = new_visitor().upload({"settings.toml": settings_text(saved)}, "Load settings")
     assert saved.settings.market.assets and other.draft.settings == saved.settings
+
+
+def test_the_samples_settings_go_when_their_last_file_is_removed(page):
+    page.click("Try the sample feeds").go_to("feeds")
+    for _ in range(4):
+        page.click("Remove")
+    assert page.upload(GOOD).draft.settings == Settings()

@@ -36,6 +36,10 @@ def draw_audit_bar(draft: Draft) -> None:
         note("The other pages show the earlier audit until you audit again.")
     if filters := filters_in_words(draft):
         note(f"Only a part is audited: {filters}.")
+    market = draft.settings.market
+    tables = {"symbol mapping": market.symbol_map, "asset rule": market.assets, "data break": market.breaks}
+    if in_force := [counted(len(table), noun) for noun, table in tables.items() if table]:
+        note(f"The settings also hold {', '.join(in_force)}.")
     if unused := draft.unused_names():
         st.warning(escape_markdown(f"The settings for {_some(unused)} fit no vendor or file here, and are not used."))
     if unlike := _unlike_clocks(ready):

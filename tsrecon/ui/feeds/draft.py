@@ -36,7 +36,7 @@ class Draft:
         if sources and sources != sources_before:
             self.sources, self.settings = list(sources), settings
             self.mark_audited(sources, settings)
-        elif _are_samples(sources) == self.holds_samples:
+        elif _are_samples(sources) == _are_samples(self.sources):
             names = (each.name for each in fields(Settings))
             changes = {
                 name: getattr(settings, name) for name in names if getattr(settings, name) != getattr(before, name)
@@ -58,7 +58,8 @@ class Draft:
 
     @property
     def holds_samples(self) -> bool:
-        return _are_samples(self.sources)
+        """Their settings, an invented split among them, must go when they do."""
+        return _are_samples(self.sources) and not self.surveyor.roots
 
     def clear(self) -> None:
         self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
@@ -103,6 +104,8 @@ class Draft:
         return next((each for each in self.entries if each.key == entry.key), entry)
 
     def remove(self, entries: Sequence[Entry]) -> None:
+        if self.holds_samples and len(entries) == len(self.sources):
+            self.clear()
         entries = list(map(self._now, entries))
         leaving = {entry.source for entry in entries}
         self._forget(names_of(entries) - names_of(entry for entry in self.entries if entry.source not in leaving))
