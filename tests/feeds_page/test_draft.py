@@ -6,6 +6,7 @@ import pytest
 from tests.feeds_page.files import TOKYO, TWO_CLOCKS, ticks
 from tsrecon import reconcile
 from tsrecon.engine.workers import reporting_to
+from tsrecon.feeds.profiles import save_profile
 from tsrecon.feeds.sources import Source, assign
 from tsrecon.settings import Settings
 from tsrecon.ui.feeds.draft import Draft
@@ -96,3 +97,13 @@ def test_a_name_typed_in_the_same_click_as_a_button_is_kept():
     draft.rename(as_drawn, "zulu")
     draft.compare_clocks(as_drawn, "exchange_time")
     assert [entry.vendor for entry in draft.entries] == ["zulu receive_time", "zulu exchange_time"]
+
+
+def test_a_reopened_run_can_be_given_another_layout():
+    draft = Draft()
+    draft.follow([Source("a.csv", ticks().encode(), layouts={"a.csv": "generic"})], Settings())
+    assert draft.is_audited and draft.entries[0].plan.layout == "generic"
+    save_profile("mine", replace(draft.entries[0].plan, key=()))
+    assert draft.entries[0].plan.layout == "generic"
+    draft.tell(draft.entries[0], "layout", "mine")
+    assert not draft.is_audited and (draft.entries[0].plan.layout, draft.entries[0].plan.key) == ("mine", ())

@@ -14,7 +14,7 @@ from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.fields import CAPTURES, FIELDS, UNITS, draw_field
 from tsrecon.ui.feeds.profiles import draw_save_profile
-from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.feeds.survey import Entry, names_of
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.markup import table_html, vendor_html
 from tsrecon.ui.text import escape_markdown, note, plain, show_error
@@ -41,7 +41,7 @@ def draw_card(draft: Draft, entry: Entry) -> None:
             _draw_readings(entry)
         else:
             _draw_head(entry)
-        is_told = bool(draft.settings.for_feed(entry.vendor, entry.source.name).to_options())
+        is_told = not names_of([entry]).isdisjoint(draft.settings.feeds)
         if entry.preview.columns or is_told:
             fold = st.expander("Correct how it is read", key=f"correct {entry.key}", on_change="rerun")
             if fold.open:
