@@ -20,8 +20,8 @@ _TERMS = (
     "A tick is one vendor's record of one market event, such as a trade; its stamp is the time written on it. Skew is "
     "the gap between two vendors' stamps for the same event, and its median is the middle value. A tick is late if it "
     "comes after one with a later stamp. A feed's grid is the smallest step in which its stamps move. A second holds "
-    "a thousand ms (milliseconds), a million µs (microseconds) and a billion ns (nanoseconds). A drift of 1 ppm adds 1 µs "
-    "each second."
+    "a thousand ms (milliseconds), a million µs (microseconds) and a billion ns (nanoseconds). A drift of "
+    "1 ppm adds 1 µs each second."
 )
 _MOST_VENDORS = 6
 # What is left of the page for findings, in lines of about this many characters.
