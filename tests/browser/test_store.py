@@ -1,0 +1,153 @@
+import io
+import zipfile
+from dataclasses import replace
+
+import pytest
+import tomli_w
+from jinja2 import ChoiceLoader, DictLoader
+from oidc_provider_mock import User, run_server_in_thread
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from tests.browser.driving import ROOT, free_port, go_to, settle, upload
+from tests.store.tools import ANALYST, REVIEWER, audited, feed
+from tsrecon.export.recipe import sources_of
+from tsrecon.store.record import Record
+from tsrecon.store.saved import Store
+from tsrecon.store.trail import Person
+
+HOSTILE = ["<img src=x onerror=alert(1)>", "[x](http://127.0.0.1/)"]
+
+
+@pytest.fixture
+def team_server(start_server, tmp_path):
+    """The analyst is a reviewer too, so that only being the preparer stands in their way."""
+    addresses = {"analyst": ANALYST.name, "reviewer": REVIEWER.name.upper(), "stranger": "stranger@example.com"}
+    users = [User(sub=sub, claims={"email": email, "email_verified": True}) for sub, email in addresses.items()]
+    users.append(User(sub="unverified", claims={"email": REVIEWER.name, "email_verified": False}))
+    with run_server_in_thread(user_claims=users) as provider:
+        # The provider's own page frame loads a style sheet from another host.
+        frame = DictLoader({"_base.html": '<link rel="icon" href="data:,">{% block content %}{% endblock %}'})
+        provider.app.jinja_env.loader = ChoiceLoader([frame, provider.app.jinja_env.loader])
+        port = free_port()
+        auth = {
+            "redirect_uri": f"http://127.0.0.1:{port}/oauth2callback",
+            "cookie_secret": "a secret that is only for this one test",
+            "client_id": "tsrecon",
+            "client_secret": "secret",
+            "server_metadata_url": f"http://127.0.0.1:{provider.server_port}/.well-known/openid-configuration",
+        }
+        team = {"analysts": [ANALYST.name], "reviewers": [ANALYST.name, REVIEWER.name], "auth": auth}
+        (tmp_path / "team.toml").write_text(tomli_w.dumps(team))
+        yield start_server("--team", tmp_path / "team.toml", port=port)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def sign_in(page, address, sub):
+    page.goto(address)
+    button(page, "Sign in").click()
+    page.locator(f'button[value="{sub}"]').first.click()
+    expect(button(page, "Sign out")).to_be_visible()
+    return page
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.url, started.value.path().read_bytes()
+
+
+def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_server, new_page, tmp_path):
+    files = {tmp_path / "alpha.csv": feed(), tmp_path / "bravo.csv": feed(6_000_000)}
+    for path, content in files.items():
+        path.write_bytes(content)
+    analyst = sign_in(new_page(), team_server, "analyst")
+    upload(analyst, team_server, list(files))
+    button(analyst, "Save for review").click()
+    button(analyst, "Save").click()
+    analyst.get_by_role("link", name="Saved as run").click()
+    expect(analyst.get_by_text("You prepared this run")).to_be_visible()
+    expect(button(analyst, "Sign off")).to_have_count(0)
+    link = analyst.url
+
+    reviewer = sign_in(new_page(), link, "reviewer")
+    expect(reviewer).to_have_url(link)
+    button(reviewer, "Sign off").click()
+    expect(reviewer.get_by_text("Still open: 1")).to_be_visible()
+    for choice in reviewer.get_by_text("Accept", exact=True).all():
+        choice.click()
+    button(reviewer, "Sign off").click()
+    expect(reviewer.get_by_text("Status: signed")).to_be_visible()
+    settle(reviewer)
+    pdf_address, pdf = download(reviewer, "Download the PDF")
+    first_page = " ".join(PdfReader(io.BytesIO(pdf)).pages[0].extract_text().split())
+    assert f"Prepared by {ANALYST.name} (signed in)" in first_page
+    assert f"reviewed by {REVIEWER.name} (signed in)" in first_page
+
+    anonymous = new_page()
+    strangers = [sign_in(new_page(), link, sub) for sub in ("stranger", "unverified")]
+    assert [each.request.get(pdf_address).status for each in (reviewer, anonymous, *strangers)] == [200, 403, 403, 403]
+    for stranger in strangers:
+        expect(stranger.get_by_text("not on the team's list")).to_be_visible()
+        assert "bravo" not in stranger.content()
+    for name in sorted(path.stem for path in ROOT.glob("pages/*.py")):
+        anonymous.goto(link.replace("/review", "/" if name == "feeds" else f"/{name}"))
+        expect(button(anonymous, "Sign in")).to_be_visible()
+        settle(anonymous)
+        assert "bravo" not in anonymous.content()
+
+    button(reviewer, "Make the evidence pack").click()
+    pack_address, pack = download(reviewer, "Download the evidence pack")
+    with zipfile.ZipFile(io.BytesIO(pack)) as archive:
+        assert any(REVIEWER.name.encode() in archive.read(name) for name in archive.namelist())
+    assert anonymous.request.get(pack_address).status == 403
+
+
+def test_hostile_names_stay_text_from_the_list_to_the_removal_of_inputs(start_server, page, data_dir):
+    store, text = Store(data_dir), " ".join(HOSTILE)
+    runs = [store.save(audited(6_000_000 + day, day, HOSTILE), Person(text), text) for day in range(2)]
+    url = start_server("--data-dir", data_dir)
+    page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
+
+    def shows(words):
+        expect(page.get_by_text(words).first).to_be_visible()
+        settle(page)
+        assert HOSTILE[0] in page.get_by_test_id("stMain").inner_text()
+        expect(page.locator('img[src="x"], a[href="http://127.0.0.1/"]')).to_have_count(0)
+
+    page.goto(f"{url}/history")
+    page.get_by_role("tab", name="Across days").click()
+    shows("2 days, from 2025-03-03 to 2025-03-04")
+    page.get_by_role("tab", name="Compare two").click()
+    shows("The runs audit different inputs")
+    go_to(page, "Review")
+    shows("Awaiting review: 2 runs")
+    page.get_by_role("link", name=f"Review run {runs[0].id}").click()
+    shows("Findings and sign-off")
+    page.get_by_label("Comment on the run", exact=True).fill(text)
+    page.get_by_label("Your name", exact=True).fill("reviewer")
+    button(page, "Return to the preparer").click()
+    shows("reviewer (self-declared)")
+    button(page, "Open in the dashboard").click()
+    shows(f"Saved as run {runs[0].id}")
+
+    page.goto(f"{url}/history?run={runs[0].id}")
+    page.get_by_text("Remove the stored inputs").click()
+    page.get_by_label("Your name", exact=True).fill("reviewer")
+    page.get_by_label("Reason").fill(text)
+    button(page, "Remove the inputs").click()
+    shows("inputs are not stored")
+    assert download(page, "Download the PDF")[1] == store.run(runs[0].id).pdf()
+
+    # A run that an earlier engine saved, with other figures.
+    report = audited(vendors=HOSTILE)
+    old = store.keep(
+        replace(Record.of(report), result_hash="0" * 64), {s.sha256: s for s in sources_of(report)}, ANALYST
+    )
+    page.goto(f"{url}/review?run={old.id}")
+    button(page, "Make the evidence pack").click()
+    shows("give another result hash")
+    expect(button(page, "Download the evidence pack")).to_have_count(0)
