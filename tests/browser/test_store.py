@@ -43,7 +43,7 @@ def team_server(start_server, tmp_path):
 
 
 def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True))
 
 
 def sign_in(page, address, sub):
@@ -100,7 +100,7 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
         assert "bravo" not in anonymous.content()
 
     button(reviewer, "Make the evidence pack").click()
-    pack_address, pack = download(reviewer, "Download the evidence pack")
+    pack_address, pack = download(reviewer, "Download evidence pack")
     with zipfile.ZipFile(io.BytesIO(pack)) as archive:
         assert any(REVIEWER.name.encode() in archive.read(name) for name in archive.namelist())
     assert anonymous.request.get(pack_address).status == 403
@@ -150,4 +150,4 @@ def test_hostile_names_stay_text_from_the_list_to_the_removal_of_inputs(start_se
     page.goto(f"{url}/review?run={old.id}")
     button(page, "Make the evidence pack").click()
     shows("give another result hash")
-    expect(button(page, "Download the evidence pack")).to_have_count(0)
+    expect(button(page, "Download evidence pack")).to_have_count(0)

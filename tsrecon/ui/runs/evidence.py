@@ -1,18 +1,17 @@
 """A saved run's downloads and rows. The PDF comes from the record; the rest from auditing the stored inputs again."""
 
-from functools import partial
 from weakref import WeakValueDictionary
 
 import streamlit as st
 
 from tsrecon.export.fingerprint import result_hash
 from tsrecon.export.recipe import sources_of
-from tsrecon.export.reports import report_bytes
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.store.runs import SavedRun
 from tsrecon.store.saved import Store
 from tsrecon.ui import state
 from tsrecon.ui.access import acting_as, ask_name, visitor
+from tsrecon.ui.downloads import draw_downloads
 from tsrecon.ui.saving import note_saved
 from tsrecon.ui.team import REVIEWER
 from tsrecon.ui.text import escape_markdown, heading, note, plain
@@ -24,9 +23,9 @@ _reports = WeakValueDictionary[str, TimestampReconciliationReport]()
 
 def draw_evidence(run: SavedRun) -> None:
     heading("Evidence")
-    name = f"tsrecon-{run.id}-{run.signoff.head[:16]}"
+    name = f"tsrecon-{run.id}-{run.signoff.head[:16]}.pdf"
     with st.container(horizontal=True):
-        st.download_button("Download the PDF", run.pdf, f"{name}.pdf", "application/pdf", on_click="ignore")
+        st.download_button("Download the PDF", run.pdf, name, "application/pdf", on_click="ignore")
         wants_pack = st.button("Make the evidence pack", disabled=not run.has_inputs)
         wants_rows = st.button("Open in the dashboard", disabled=not run.has_inputs, help="To see the rows behind it.")
     if not run.has_inputs:
@@ -44,10 +43,7 @@ def draw_evidence(run: SavedRun) -> None:
         wants_rows = st.button("Open the new result, which is unsaved and unsigned")
     elif not wants_rows:
         plain("The stored inputs were audited again just now, and give the same result hash.")
-        with_inputs = st.checkbox("Put the input files in the pack")
-        pack = partial(report_bytes, report, ".zip", signoff=run.signoff, with_inputs=with_inputs)
-        file_name = f"{name}{'-with-inputs' * with_inputs}.zip"
-        st.download_button("Download the evidence pack", pack, file_name, "application/zip", on_click="ignore")
+        draw_downloads(report, run.signoff)
     if wants_rows:
         del st.session_state[_RECOMPUTED]
         state.open_report(report, sources_of(report))

@@ -1,10 +1,11 @@
 """The Review page's queue and form, for someone who has never handled market data."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
 
-from tsrecon.charts.model import Table
+from tsrecon.charts.model import Plot, Table
 from tsrecon.errors import TsreconError
 from tsrecon.export.signoff import RETURNED, SIGNED
 from tsrecon.stamps.text import counted
@@ -13,13 +14,14 @@ from tsrecon.store.runs import AWAITING, ListedRun, SavedRun, matching
 from tsrecon.store.saved import Store
 from tsrecon.store.trail import ACCEPTED, ESCALATED
 from tsrecon.ui.access import acting_as, ask_name, visitor
-from tsrecon.ui.draw import draw
+from tsrecon.ui.draw import draw, folded
 from tsrecon.ui.markup import card_html
-from tsrecon.ui.runs.view import draw_saved, who_and_when
+from tsrecon.ui.runs.view import draw_figures, draw_folded, who_and_when
 from tsrecon.ui.team import REVIEWER
 from tsrecon.ui.text import answer, heading, note, plain, show_error
 
 _QUEUE_LENGTH = 20
+_OPEN_CHARTS = 3
 _CHOICES = {ACCEPTED: "Accept", ESCALATED: "Escalate"}
 _READING_SKEW = (
     "Each vendor writes a time on every trade that it reports. Skew is the gap between two vendors' times for the same "
@@ -53,10 +55,20 @@ def draw_queue(runs: list[ListedRun]) -> None:
 
 def draw_skew(run: SavedRun) -> None:
     sections = [section for section in run.document.charts if section.topic == "skew"]
-    if any(not isinstance(figure, Table) for section in sections for figure in section.figures):
+    if any(isinstance(figure, Plot) for section in sections for figure in section.figures):
         st.html(card_html("How to read the charts below", *_READING_SKEW))
     note(run.document.front.terms)
-    draw_saved(sections, lambda figure: not isinstance(figure, Table))
+    for section in sections:
+        if charts := [figure for figure in section.figures if isinstance(figure, Plot)][:_OPEN_CHARTS]:
+            heading(section.title)
+            answer(section.answer)
+            draw_figures(section.title, charts)
+            rest = [figure for figure in section.figures if figure not in charts]
+            if rest:
+                label = f"{section.title}: {counted(len(rest), 'more figure')}"
+                folded(label, f"more {section.title}", partial(draw_figures, f"more {section.title}", rest))
+        else:
+            draw_folded([section])
 
 
 def draw_findings(run: SavedRun) -> None:

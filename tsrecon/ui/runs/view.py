@@ -1,12 +1,12 @@
 """A saved run as it was saved. Nothing here reads its inputs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from html import escape
 
 import streamlit as st
 
-from tsrecon.charts.model import Section
+from tsrecon.charts.model import Figure, Section
 from tsrecon.export.signoff import Entry
 from tsrecon.store.database import StoreError
 from tsrecon.store.runs import SavedRun
@@ -56,20 +56,13 @@ def draw_front(run: SavedRun, page: str) -> None:
             st.page_link(page, label=f"{words} run {other}", icon=":material/history:", query_params={"run": other})
 
 
-def draw_saved(sections: Iterable[Section], keep: Callable[[object], bool] = bool) -> None:
-    for section in sections:
-        heading(section.title)
-        answer(section.answer)
-        _draw_figures(section, keep)
-
-
 def draw_folded(sections: Iterable[Section]) -> None:
     def contents(section: Section) -> None:
         answer(section.answer)
-        _draw_figures(section, bool)
+        draw_figures(section.title, section.figures)
 
     for position, section in enumerate(sections):
-        folded(section.title, f"saved {section.topic} {position}", partial(contents, section))
+        folded(section.title, f"saved {section.title} {position}", partial(contents, section))
 
 
 def draw_link(run: SavedRun) -> None:
@@ -78,9 +71,9 @@ def draw_link(run: SavedRun) -> None:
     note(run.document.front.limits)
 
 
-def _draw_figures(section: Section, keep: Callable[[object], bool]) -> None:
-    for position, figure in enumerate(filter(keep, section.figures)):
-        draw(figure, f"saved {section.title} {position}")
+def draw_figures(key: str, figures: Iterable[Figure]) -> None:
+    for position, figure in enumerate(figures):
+        draw(figure, f"saved {key} {position}")
 
 
 def _tone(status: str) -> str:
