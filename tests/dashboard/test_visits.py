@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from streamlit.runtime.fragment import MemoryFragmentStorage
+from streamlit.runtime.state import SessionState
 
 from tests.dashboard.feeds import MS, T0, feed, sources
 from tsrecon import Settings
@@ -41,18 +43,25 @@ def test_a_file_that_changes_on_the_server_is_read_again(tmp_path):
     assert shared_report([Source(path.name, path)], Settings()).feeds["a"]["accepted"] == 6
 
 
-def test_only_a_visit_whose_browser_has_gone_is_ended(monkeypatch):
-    async def first_ended():
-        ended = asyncio.Queue()
-        runtime = SimpleNamespace(is_active_session=lambda visit: visit == "here", close_session=ended.put_nowait)
+def test_a_report_goes_with_the_visit_whose_browser_has_gone(monkeypatch):
+    states, runs = {"here": SessionState(), "gone": SessionState()}, {}
+    for name, state in states.items():
+        state["report"] = shared_report(sources(**{name: [0] * 5}), Settings())
+        runs[name] = weakref.ref(state["report"].run)
+
+    async def first_closed():
+        closed = asyncio.Queue()
+        runtime = SimpleNamespace(is_active_session=lambda name: name == "here", close_session=closed.put_nowait)
         monkeypatch.setattr(visits.Runtime, "instance", lambda: runtime)
         async with visits.ending_visits():
-            return await ended.get()
+            return await closed.get()
 
-    monkeypatch.setattr(visits.st, "get_option", lambda _: 0.01)
-    monkeypatch.setattr(visits, "_last_seen", {"here": 0, "gone": 0})
-    assert asyncio.run(first_ended()) == "gone"
-    assert list(visits._last_seen) == ["here"]
+    monkeypatch.setattr(visits.st, "get_option", lambda _: 0)
+    monkeypatch.setattr(
+        visits, "_visits", {name: visits._Visit(states[name], MemoryFragmentStorage()) for name in states}
+    )
+    assert asyncio.run(first_closed()) == "gone"
+    assert runs["gone"]() is None and runs["here"]() is not None
 
 
 def test_nanoseconds_reach_the_browser_as_text_with_durations_in_words():

@@ -8,36 +8,55 @@ import gc
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 import streamlit as st
 from streamlit.runtime import Runtime
+from streamlit.runtime.fragment import FragmentStorage
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
-_last_seen: dict[str, float] = {}
+
+@dataclass
+class _Visit:
+    state: SessionState
+    fragments: FragmentStorage
+    last_seen: float = field(default_factory=time.monotonic)
+
+
+_visits: dict[str, _Visit] = {}
 
 
 def note_visit() -> None:
-    if context := get_script_run_ctx():
-        _last_seen[context.session_id] = time.monotonic()
+    context = get_script_run_ctx()
+    if context and Runtime.exists() and (session := Runtime.instance().get_app_session(context.session_id)):
+        _visits[context.session_id] = _Visit(session.session_state, context.fragment_storage)
 
 
 @asynccontextmanager
 async def ending_visits() -> AsyncIterator[None]:
-    sweeper = asyncio.create_task(_sweep())
+    # A session can be closed only while Streamlit would still resume it.
+    grace_s = st.get_option("server.disconnectedSessionTTL") / 2
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(max(grace_s / 4, 0.1))
+            if [session_id for session_id in list(_visits) if _end_if_gone(session_id, grace_s)]:
+                gc.collect()
+
+    sweeper = asyncio.create_task(sweep())
     yield
     sweeper.cancel()
 
 
-async def _sweep() -> None:
-    # A session can be closed only while Streamlit would still resume it.
-    grace_s = st.get_option("server.disconnectedSessionTTL") / 2
-    while True:
-        await asyncio.sleep(grace_s / 4)
-        runtime, now = Runtime.instance(), time.monotonic()
-        _last_seen.update({visit: now for visit in list(_last_seen) if runtime.is_active_session(visit)})
-        ended = [visit for visit, seen in list(_last_seen.items()) if now - seen > grace_s]
-        for visit in ended:
-            del _last_seen[visit]
-            runtime.close_session(visit)
-        if ended:
-            gc.collect()
+def _end_if_gone(session_id: str, grace_s: float) -> bool:
+    runtime, visit = Runtime.instance(), _visits[session_id]
+    if runtime.is_active_session(session_id):
+        visit.last_seen = time.monotonic()
+    elif time.monotonic() - visit.last_seen > grace_s:
+        del _visits[session_id]
+        runtime.close_session(session_id)
+        # Streamlit's own loop holds on to the last session that it served, so closing is not enough.
+        SessionState.__init__(visit.state)
+        visit.fragments.clear()
+    return session_id not in _visits
