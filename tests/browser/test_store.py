@@ -77,19 +77,19 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
     expect(reviewer).to_have_url(link)
     button(reviewer, "Sign off").click()
     expect(reviewer.get_by_text("Still open: 1")).to_be_visible()
-    for choice in reviewer.get_by_text("Accept", exact=True).all():
+    for choice in reviewer.get_by_text("Accept", exact=True).filter(visible=True).all():
         choice.click()
     button(reviewer, "Sign off").click()
     expect(reviewer.get_by_text("Status: signed")).to_be_visible()
     settle(reviewer)
+    anonymous = new_page()
+    strangers = [sign_in(new_page(), link, sub) for sub in ("stranger", "unverified")]
     pdf_address, pdf = download(reviewer, "Download the PDF")
+    assert [each.request.get(pdf_address).status for each in (reviewer, anonymous, *strangers)] == [200, 403, 403, 403]
     first_page = " ".join(PdfReader(io.BytesIO(pdf)).pages[0].extract_text().split())
     assert f"Prepared by {ANALYST.name} (signed in)" in first_page
     assert f"reviewed by {REVIEWER.name} (signed in)" in first_page
 
-    anonymous = new_page()
-    strangers = [sign_in(new_page(), link, sub) for sub in ("stranger", "unverified")]
-    assert [each.request.get(pdf_address).status for each in (reviewer, anonymous, *strangers)] == [200, 403, 403, 403]
     for stranger in strangers:
         expect(stranger.get_by_text("not on the team's list")).to_be_visible()
         assert "bravo" not in stranger.content()
@@ -103,7 +103,7 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
     pack_address, pack = download(reviewer, "Download evidence pack")
     with zipfile.ZipFile(io.BytesIO(pack)) as archive:
         assert any(REVIEWER.name.encode() in archive.read(name) for name in archive.namelist())
-    assert anonymous.request.get(pack_address).status == 403
+    assert [each.request.get(pack_address).status for each in (reviewer, anonymous)] == [200, 403]
 
 
 def test_hostile_names_stay_text_from_the_list_to_the_removal_of_inputs(start_server, page, data_dir):

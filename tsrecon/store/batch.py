@@ -68,8 +68,8 @@ def audit_day(day: Day, done: Mapping[str | None, str]) -> Audited:
     """`done` has the ids of the runs that stand for this day, by their jobs."""
     try:
         sources = gather_sources(day.settings.inputs)
-        # How each file is read stands in for its layout, whose file may have been edited under the same name.
-        readings = [[plan.vendor, plan.describe() | {"layout": None}] for plan in plan_sources(sources, day.settings)]
+        # A layout counts by its text, since its file may have been edited under the same name.
+        readings = [[plan.vendor, plan.layout_text, plan.describe()] for plan in plan_sources(sources, day.settings)]
         job = digest([[each.sha256 for each in sources], readings, day.settings.to_options()])
         if job in done:
             return Audited(done_by=done[job])

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from tsrecon.charts.model import Cell, Section, Table
-from tsrecon.settings.option import flag_of
+from tsrecon.export.fingerprint import digest
+from tsrecon.settings.option import listed
 from tsrecon.stamps.text import counted, format_duration
 from tsrecon.store.runs import SavedRun
 
+_MOST_VALUES = 4
 _FEED_FIGURES = {
     "accepted": "ticks",
     "rejected": "rejected rows",
@@ -31,9 +33,8 @@ def comparison(first: SavedRun, second: SavedRun) -> Section:
     heads = [f"Run {first.id}", f"Run {second.id}"]
     inputs, settings = (list(_differences(read(first), read(second))) for read in (_inputs, _settings))
     is_same_files = sorted(_inputs(first).values()) == sorted(_inputs(second).values()) and first.record.lineage
-    checks = [[f"Check: {name}", *cells] for name, *cells in _beside(first.result["checks"], second.result["checks"])]
     tables = [
-        Table("Verdict", ["", *heads], [["Verdict", first.verdict, second.verdict], *checks]),
+        Table("Verdict", ["Check", *heads], _beside(_statuses(first), _statuses(second))),
         Table("Settings that differ", ["Setting", *heads], settings),
         Table(
             "Findings", ["Finding", *heads, "Change"], _changes(_findings, first, second), "Ticks or events affected."
@@ -86,11 +87,17 @@ def _inputs(run: SavedRun) -> dict[str, str]:
 
 def _settings(run: SavedRun) -> dict[str, str]:
     def spelled(value: Any) -> str:
-        if isinstance(value, list):
-            return ", ".join(map(spelled, value))
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        values = listed(value)
+        if any(isinstance(each, Mapping | list) for each in values) or len(values) > _MOST_VALUES:
+            return f"{counted(len(value), 'item')} (hash {digest(value)[:8]})"
+        return ", ".join(each if isinstance(each, str) else json.dumps(each) for each in values)
 
-    return {flag_of(name): spelled(value) for name, value in run.result["settings"].items()}
+    return {name.replace("_", " "): spelled(value) for name, value in run.result["settings"].items()}
+
+
+def _statuses(run: SavedRun) -> dict[str, str]:
+    checks = {topic.capitalize(): status.replace("_", " ") for topic, status in run.result["checks"].items()}
+    return {"All": run.verdict, **checks}
 
 
 def _findings(run: SavedRun) -> Counter[tuple[str, str]]:

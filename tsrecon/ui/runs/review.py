@@ -99,9 +99,11 @@ def _draw_form(run: SavedRun) -> None:
         else "The checks that ran gave no findings."
     )
     with st.form(f"review {run.id}", border=False, enter_to_submit=False):
-        decisions = {}
+        decisions, problems = {}, st.container()
+        note_count = len(run.result["findings"]) - run.outline["problems"]
+        notes = st.expander(counted(note_count, "note"), not run.outline["problems"]) if note_count else problems
         for number, finding in enumerate(run.result["findings"], 1):
-            with st.container(border=True):
+            with (problems if finding["severity"] == "problem" else notes).container(border=True):
                 heading(f"{number}. {finding['severity'].capitalize()}", 3)
                 plain(finding["message"])
                 left, right = st.columns([1, 2])
