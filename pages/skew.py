@@ -17,7 +17,7 @@ report = require_report()
 answer(skew.answer(report))
 note(skew.MEANING)
 
-pairs = skew.measured_pairs(report)
+pairs = skew.furthest_pairs(report)
 if not pairs:
     for finding in report.findings:
         if finding.code in ("no_event_key", "no_matches", "keys_not_shared"):

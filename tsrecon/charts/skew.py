@@ -41,6 +41,11 @@ def measured_pairs(report: TimestampReconciliationReport) -> list[tuple[str, str
     return [names for names, pair in report.pairs.items() if pair["breaches"] is not None]
 
 
+def furthest_pairs(report: TimestampReconciliationReport) -> list[tuple[str, str]]:
+    """The measured pairs, the widest median first."""
+    return sorted(measured_pairs(report), key=lambda names: -abs(report.pairs[names]["median_ns"]))
+
+
 def references(report: TimestampReconciliationReport) -> list[str]:
     """The vendors that have a skew, those that can be compared with most others first."""
     names = [name for pair in measured_pairs(report) for name in pair]
@@ -53,7 +58,7 @@ def answer(report: TimestampReconciliationReport) -> str:
         return f"Skew is not checked: {report.checks[TOPIC].detail}."
     if len(pairs) == 1:
         return pair_answer(report, *next(iter(pairs)))
-    a, b = max(pairs, key=lambda names: abs(pairs[names]["median_ns"]))
+    a, b = furthest_pairs(report)[0]
     breaches = sum(pair["breaches"] for pair in pairs.values())
     return (
         f"{_breaching(breaches, report.skew_pairs_evaluated, {pair['threshold_ns'] for pair in pairs.values()})}, over "
@@ -81,8 +86,7 @@ def _pair(report: TimestampReconciliationReport, *names: str) -> Pair:
 
 def against(report: TimestampReconciliationReport, reference: str) -> list[Plot]:
     """The vendor furthest from the reference first."""
-    pairs = [names for names in measured_pairs(report) if reference in names]
-    pairs.sort(key=lambda names: -abs(report.pairs[names]["median_ns"]))
+    pairs = [names for names in furthest_pairs(report) if reference in names]
     return [histogram(report, reference, b if a == reference else a) for a, b in pairs]
 
 

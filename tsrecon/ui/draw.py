@@ -74,7 +74,7 @@ def draw_paged(figures: Sequence[Figure], key: str, *, height: int = _HEIGHT) ->
     if len(figures) > _PAGE_FIGURES:
         with st.container(horizontal=True, vertical_alignment="center"):
             start = page_start(len(figures), _PAGE_FIGURES, key)
-            note(f"{len(figures)} charts, the worst first.")
+            note(f"{len(figures)} charts in all.")
     for figure in figures[start : start + _PAGE_FIGURES]:
         draw(figure, key, height=height)
 

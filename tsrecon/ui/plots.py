@@ -30,15 +30,17 @@ def plot_spec(plot: Plot, height: int, is_selectable: bool) -> Spec:
         name.lower() not in f"{plot.title} {plot.y.title}".lower() for name in names
     )
     is_few = all(isinstance(y, int) and 0 <= y < 5 for series in plot.series for y in series.y) and not plot.y.ticks
-    layout = {
+    top = 20 * bool(plot.rules) + (26 if has_legend else 8)
+    layout: Spec = {
         "height": height,
-        "margin": _MARGIN | {"t": 20 * bool(plot.rules) + (26 if has_legend else 8)},
+        "margin": _MARGIN | {"t": top},
         "xaxis": _axis(plot.x),
         "yaxis": _axis(plot.y) | {"separatethousands": True, "dtick": 1 if is_few else None},
         "barmode": "relative",
         "showlegend": has_legend,
         "legend": {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "traceorder": "normal"},
         "hovermode": "closest",
+        "clickmode": "event+select" if is_selectable else "event",
         # Streamlit turns clicks off when it sees the select mode. Plotly takes an unknown mode from the template.
         "dragmode": "template",
         "template": {"layout": {"dragmode": "select" if is_selectable else "zoom"}},
@@ -46,8 +48,19 @@ def plot_spec(plot: Plot, height: int, is_selectable: bool) -> Spec:
         "shapes": [],
         "annotations": [],
     }
+    if _has_short_labels(plot):
+        # Measuring the labels draws a chart twice.
+        layout["margin"] = {"l": 76, "r": 30, "t": top, "b": 52, "autoexpand": False}
+        layout["xaxis"] |= {"automargin": False}
+        layout["yaxis"] |= {"automargin": False}
     _add_rules(layout, plot)
     return {"data": traces, "layout": layout}
+
+
+def _has_short_labels(plot: Plot) -> bool:
+    across, down = (list(map(len, (axis.ticks or {}).values())) for axis in (plot.x, plot.y))
+    legend = sum(len(name) + 8 for name in {series.name for series in plot.series})
+    return max(across, default=0) * len(across) <= 100 and max(down, default=0) <= 7 and legend <= 100
 
 
 def _add_rules(layout: Spec, plot: Plot) -> None:
