@@ -43,6 +43,8 @@ section = remember(order.section, symbol)
 with summary:
     answer(section.answer)
     note(order.MEANING)
+    if thresholds.order == "merged":
+        note(f"In all: {report.checks['order'].detail}.")
 has_causes = any(feed["out_of_order_count"] or feed["stray_stamps"] for feed in report.feeds.values())
 if not has_causes or view_tabs("ordering view", ["Timeline", "Causes and remedies"]) == "Timeline":
     draw_paged(section.figures[: -order.SHARED_FIGURES], "timeline", height=230)

@@ -36,6 +36,8 @@ def test_settings_survive_moving_between_pages():
     assert "Verdict: pass" in text_of(visitor, "overview")
     assert "None of the 80 ticks arrived more than 1 ms late" in text_of(visitor, "ordering")
     assert visitor.app.selectbox(key="order scope").value == "symbol"
+    visitor.set("selectbox", "order scope", "merged")
+    assert "merged by the audited clock" in text_of(visitor, "ordering")
     assert "RTS 25, Annex" in text_of(visitor, "precision")
 
 
