@@ -137,6 +137,38 @@ def test_keys_that_restart_each_day_match_within_their_day(both_ways):
     assert audit({"key_scope": "day"}, a=days(0, 0), b=days(300, 1)).pairs["a", "b"]["matched"] == 0
 
 
+def test_keys_a_day_apart_match_only_where_prices_confirm_them():
+    monday, tuesday = ([T0 + day * 24 * HOUR + key for key in range(20)] for day in (0, 1))
+    assert audit(a=feed(monday, [""] * 20), b=feed(tuesday)).pairs["a", "b"]["matched"] == 0
+    assert audit(a=feed(monday), b=feed(tuesday)).pairs["a", "b"]["median_ns"] == 24 * HOUR
+
+
+def test_keys_that_restart_twice_a_day_do_not_match_across_sessions():
+    def sessions(lacking):
+        rows = [(half, key) for half in (0, 1) for key in range(20) if (half, key) != lacking]
+        return ["ts,trade_id", *(f"{T0 + half * 12 * HOUR + key},{key}" for half, key in rows)]
+
+    pair = audit(a=sessions((0, 5)), b=sessions((1, 5))).pairs["a", "b"]
+    assert [pair[name] for name in ("matched", "only_a", "only_b", "min_ns", "max_ns")] == [38, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("written", "unread"),
+    [
+        (["1,370.5", "1,370", "$209.98"], 0),
+        (["1.370,5", "1.370", "209,98 €"], 0),
+        (["1\u00a0370,5", "1'370", "２０９.９８"], 0),
+        (["1370.5", "1,370", "209.98 USD"], 2),
+    ],
+)
+def test_prices_as_spreadsheets_show_them_are_read_or_reported(written, unread, both_ways):
+    base = [T0, T0 + 1, T0 + 2]
+    quoted = feed(base, [f'"{text}"' for text in written])
+    report = audit(a=feed(base, ["1370.5", "1370", "209.98"]), b=quoted, c=feed(base, ["1370.51", "1370.01", "209.99"]))
+    assert (report.pairs["a", "b"]["conflicts"], report.pairs["b", "c"]["conflicts"]) == (0, 3 if not unread else 0)
+    assert sum(finding.count for finding in report.findings if finding.code == "unreadable_price") == unread
+
+
 def test_a_key_is_matched_within_its_venue_only_when_told():
     def lines(offset_ns):
         return ["ts,exchange,trade_id", f"{T0 + offset_ns},N,1", f"{T0 + 50 + offset_ns},Q,1"]

@@ -23,6 +23,7 @@ CODES = {
     "no_event_key": "A vendor with no event key, whose skew cannot be measured.",
     "price_conflict": "Matched events whose prices differ.",
     "price_scale": "Prices that differ by a constant ratio, as pence and pounds do.",
+    "unreadable_price": "Prices that are not numbers, and so were not compared.",
     "same_stamps": "Two vendors that nearly always carry the very same stamp.",
     "mixed_clocks": "Two vendors whose stamps are taken at different points.",
 }
@@ -38,7 +39,7 @@ def skew_in_words(a: str, b: str, skew_ns: int) -> str:
 
 def check(run: Run, settings: Settings) -> Outcome:
     pairs, delivered = run.once(matching.pairs), run.once(delivered_precision)
-    figures, findings = {}, list(_without_keys(run)) if pairs else []
+    figures, findings = {}, [*_without_keys(run), *_without_prices(run.tape)] if pairs else []
     for (a, b), pair in pairs.items():
         step_ns = max(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b))
         figures[a, b] = _figures(pair, settings.thresholds.max_skew_ns(a, b), step_ns)
@@ -90,6 +91,18 @@ def _without_keys(run: Run) -> Iterator[Finding]:
         if not keyed and (ticks := run.tape.ticks_of(vendor)):
             message = f"{vendor} has no event key, so its skew is not measured. If a column is one, name it with --key."
             yield Finding("no_event_key", Severity.NOTE, "skew", (vendor,), ticks, ticks, message)
+
+
+def _without_prices(tape: Tape) -> Iterator[Finding]:
+    for each in tape.inputs:
+        if count := each.unreadable_prices:
+            message = (
+                f"In {each.plan.name}, {counted(count, 'price')} cannot be read as a number, such as 1234.5, and so "
+                "cannot be compared with other vendors'."
+            )
+            yield Finding(
+                "unreadable_price", Severity.NOTE, "skew", each.vendors, count, max(each.ticks, count), message
+            )
 
 
 def _about_skew(pair: Pair, figures: dict[str, Any]) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ Prices and sizes are exact decimal text, in Parquet too, so that no reader turns
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
 from tsrecon.export.files import refuse_overwriting
 from tsrecon.export.tables import write_table
+from tsrecon.feeds.decimals import COMMA, Amounts, amounts_of, plain_number
 from tsrecon.feeds.rows import tick_place
 from tsrecon.market import lineage
-from tsrecon.market.amounts import COMMA, amount_column, read_amount, scaled
+from tsrecon.market.amounts import scaled
 from tsrecon.market.breaks import split_factors
 from tsrecon.market.fates import ADJUSTED, DROPPED, RENAMED
 from tsrecon.market.lineage import Lineage
@@ -57,7 +59,7 @@ class _Cleaner:
         self._fates = fates_of(report.run, report.settings)
         self.unreadable = 0
         self._columns = {
-            role: np.array([(amount_column(each.plan, role) or (0, 0, COMMA))[1:] for each in self._tape.inputs])
+            role: np.array([(amounts_of(each.plan, role) or Amounts())[1:] for each in self._tape.inputs])
             for role in ("price", "size")
         }
         splits = defaultdict[int, list[Break]](list)
@@ -124,16 +126,16 @@ class _Cleaner:
 
     def _exact(self, frame: pl.DataFrame, role: str) -> pl.Series:
         """Plain numbers stay as they are written. The others are worked out once for each distinct value."""
-        places, marks = self._columns[role][frame["input"].to_numpy()].T
-        values = frame.select("factor", text=role).with_columns(places=places, mark=marks)
+        places, marks, grouped = self._columns[role][frame["input"].to_numpy()].T
+        values = frame.select("factor", text=role).with_columns(places=places, mark=marks, grouped=grouped)
         is_plain = pl.col("text").str.contains(_PLAIN_NUMBER) & (pl.col("mark") == COMMA)
         is_done = (is_plain & (pl.col("factor") == 0) & (pl.col("places") == 0)) | pl.col("text").is_null()
         others = values.filter(~is_done).unique()
 
-        def exact(factor: int, text: str, places: int, mark: int) -> str | None:
-            amount, ratio = read_amount(text, mark), self._factors[factor]
+        def exact(factor: int, text: str, places: int, mark: int, grouped: int) -> str | None:
+            amount, ratio = plain_number(text, Amounts(0, places, mark, bool(grouped))), self._factors[factor]
             scale = (1 / ratio if role == "price" else ratio) / 10**places
-            return None if amount is None else f"{scaled(amount, scale):f}"
+            return None if amount is None else f"{scaled(Decimal(amount), scale):f}"
 
         if not len(others):
             return values["text"]

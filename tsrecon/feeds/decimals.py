@@ -1,24 +1,91 @@
 """Prices and sizes as exact decimals in one int64: the digits, times 64, plus how many of them follow the point.
 
-Up to 17 significant digits are held. Fraction digits beyond those are cut.
+Up to 17 significant digits are held, and fraction digits beyond those are cut. `1,234` is a thousand and more to some
+and little over one to others, so a column's first values decide. Where they do not, it is no number.
 """
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.plan import Plan
 from tsrecon.stamps.numbers import power_of_ten, read_decimal
 
 NO_NUMBER = -(2**63)
 PLACES_BITS, PLACES_MASK = 6, 63
+COMMA, POINT = b",."
 _SCALES = np.array([10.0**places for places in range(PLACES_MASK + 1)])
+_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.' ])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?", re.ASCII)
 
 
-def parse_decimals(cells: Cells, implied_places: int = 0) -> Array:
-    """NO_NUMBER stands where a cell holds none. `implied_places` is 4 for a column that holds prices times 10 000."""
+class Amounts(NamedTuple):
+    """How a column writes numbers. `implied_places` is 4 for one that holds prices times 10 000.
+
+    `mark` is the byte that may group thousands, and `is_grouped` says that some value shows that it does.
+    """
+
+    position: int = 0
+    implied_places: int = 0
+    mark: int = COMMA
+    is_grouped: bool = False
+
+
+PLAIN_AMOUNTS = Amounts()
+
+
+def amounts_of(plan: Plan, role: str) -> Amounts | None:
+    """The table's `price` or `size` column, if it has one."""
+    if role not in plan.roles:
+        return None
+    column = Amounts(plan.roles[role], plan.price_places if role == "price" else 0)
+    texts = set(map(_bare, plan.table.head().scan([column.position]).cells[0].texts()))
+    groups = {found[2] for text in texts if not _PLAIN.fullmatch(text) and (found := _GROUPED.fullmatch(text))}
+    fractions = {mark for mark in ",." for text in texts if mark in text and _is_plain(text, ord(mark))}
+    fractions |= {found[3][0] for found in map(_GROUPED.fullmatch, texts) if found and found[3]}
+    mark = "." if fractions == {","} or (not fractions and "." in groups) else ","
+    return column._replace(mark=ord(mark), is_grouped=mark in groups)
+
+
+def plain_number(text: str, column: Amounts = PLAIN_AMOUNTS) -> str | None:
+    """A number with a point and nothing else in it: no currency sign, and no groups of thousands."""
+    text = _bare(text)
+    if _is_plain(text, column.mark):
+        return text.replace(",", ".")
+    found = _GROUPED.fullmatch(text)
+    if not found or (_PLAIN.fullmatch(text) and not column.is_grouped):
+        return None
+    return found[1].replace(found[2], "") + (found[3] or "").replace(",", ".")
+
+
+def _bare(text: str) -> str:
+    return re.sub("[$€£¥]", "", unicodedata.normalize("NFKC", text)).strip()
+
+
+def _is_plain(text: str, mark: int) -> bool:
+    return bool(_PLAIN.fullmatch(text)) and not _may_group(text.encode(), 0, len(text), mark)
+
+
+def parse_decimals(cells: Cells, column: Amounts = PLAIN_AMOUNTS) -> Array:
+    """NO_NUMBER stands where a cell holds none."""
     packed = np.empty(len(cells), np.int64)
-    _parse(*cells.spans, implied_places, packed)
+    if _parse(*cells.spans, column.implied_places, column.mark, packed):
+        rows = np.flatnonzero(is_unreadable(cells, packed))
+        _, first, which = np.unique(cells.take(rows).hashes(), return_index=True, return_inverse=True)
+        plain = Cells.of([plain_number(text, column) or "" for text in cells.take(rows[first]).texts()])
+        again = np.empty(len(plain), np.int64)
+        _parse(*plain.spans, column.implied_places, COMMA, again)
+        packed[rows] = again[which]
     return packed
+
+
+def is_unreadable(cells: Cells, packed: Array) -> Array:
+    """A mask of the cells that hold something, but no number."""
+    return (packed == NO_NUMBER) & (cells.starts < cells.ends)
 
 
 def as_floats(packed: Array) -> Array:
@@ -26,12 +93,23 @@ def as_floats(packed: Array) -> Array:
     return np.where(packed == NO_NUMBER, np.nan, (packed >> PLACES_BITS) / _SCALES[packed & PLACES_MASK])
 
 
+@step
+def _may_group(data: Any, start: int, end: int, mark: int) -> bool:
+    if end - start < 5 or at(data, end - 4) != mark:
+        return False
+    first = start + 1 if at(data, start) == 45 or at(data, start) == 43 else start
+    return 5 <= end - first <= 7 and at(data, first) != 48
+
+
 @kernel
-def _parse(count: int, data: Array, starts: Array, ends: Array, implied_places: int, packed: Array) -> None:
+def _parse(count: int, data: Array, starts: Array, ends: Array, implied_places: int, mark: int, packed: Array) -> int:
+    """Return how many cells hold something other than a plain number."""
+    others = 0
     for row in range(count):
         i, end = at(starts, row), at(ends, row)
         sign = at(data, i) if i < end else 0
         valid, digits, _, held, places, _ = read_decimal(data, i + 1 if sign == 45 or sign == 43 else i, end)
+        valid = valid and not (places == 3 and _may_group(data, i, end, mark))
         places += implied_places
         if held > 17:
             digits, places, held = digits // 10, places - (held - 17), 17
@@ -41,3 +119,5 @@ def _parse(count: int, data: Array, starts: Array, ends: Array, implied_places: 
             packed[row] = (-digits if sign == 45 else digits) * 64 + places
         else:
             packed[row] = NO_NUMBER
+            others += 1 if i < end else 0
+    return others

@@ -29,7 +29,7 @@ from tsrecon.stamps import forms
 _NO_PRICES = np.zeros(0, np.int64)
 
 
-ChooseLanes = Callable[[Sequence[str], Sequence[str], Sequence[str], Settings], Array]
+ChooseLanes = Callable[[Sequence[str], Sequence[str], Sequence[str], Settings, Sequence[Plan]], Array]
 
 
 def read_tape(
@@ -37,7 +37,7 @@ def read_tape(
 ) -> Tape:
     """With `head_only`, read just the first rows of each input, for a preview.
 
-    `choose_lanes` applies `--only`: from each lane's vendor, symbol and venue it gives a mask of those to keep.
+    `choose_lanes` applies `--only`: from each lane's vendor, symbol, venue and plan it gives a mask of those to keep.
     """
     _refuse_many_vendors(len({plan.vendor for plan in plans if "vendor" not in plan.roles}))
     for condition in settings.part.where:
@@ -52,7 +52,9 @@ def read_tape(
             [name for scanner in scanners for name in getattr(scanner, names)]
             for names in ("vendors", "symbols", "venues")
         )
-        is_chosen = choose_lanes(vendors, symbols, venues, settings) if choose_lanes and settings.part.only else None
+        is_chosen = None
+        if choose_lanes and settings.part.only:
+            is_chosen = choose_lanes(vendors, symbols, venues, settings, [s.plan for s in scanners for _ in s.symbols])
         finished = each("Settling", partial(_finish, settings.part, is_chosen), scanners)
     tape = _assemble(finished, Coded.of(symbols), Coded.of(venues), spool)
     if not tape.ticks and not head_only:
@@ -123,7 +125,7 @@ def _finish(part: Part, is_chosen: Array | None, scanner: Scanner) -> _Finished:
 
     facts = np.zeros((len(scanner.symbols), 4), np.int64)
     facts[:, 1:3] = 2**63 - 1, -(2**63)
-    blocks = []
+    blocks, unreadable_prices = [], sum(draft.unreadable_prices for draft in drafts)
     while drafts:
         block = _block(drafts.pop(0), part, is_chosen, scanner.spool)
         prices = _NO_PRICES if block.prices is None else block.prices.read()
@@ -145,7 +147,7 @@ def _finish(part: Part, is_chosen: Array | None, scanner: Scanner) -> _Finished:
     input = Input(
         replace(plan, clock=settled.clock), tuple(blocks), tuple(sorted(set(names))), dict(by_name),
         {names[vendor]: units for vendor, units in settled.units.items()}, kinds, settled.assumed_utc,
-        sum(piece.rounded for piece in pieces),
+        sum(piece.rounded for piece in pieces), unreadable_prices,
     )  # fmt: skip
     return _Finished(input, [names[code] for code in vendors.codes.tolist()], facts)
 

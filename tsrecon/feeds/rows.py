@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array
+from tsrecon.engine.kernels import SMALL_ROWS, Array, compiling
 from tsrecon.feeds.tape import Block, Coded, Tape
 from tsrecon.stamps import forms
 
@@ -92,9 +92,11 @@ def tick_rows(tape: Tape, refs: Array, columns: Iterable[str] = ROW_COLUMNS) -> 
     texts = [name for name in TEXT_COLUMNS if name in columns]
     schema = {"place": pl.Int64, "line": pl.Int64, "timestamp_ns": pl.Int64, "lane": pl.Int32}
     parts = [pl.DataFrame(schema=schema | dict.fromkeys(texts, pl.String))]
-    for block, positions, places in tape.locate(refs):
-        facts = [places, _lines(block, positions), block.ns.view()[positions], block.lanes.view()[positions]]
-        parts.append(pl.DataFrame(facts, schema, orient="col").with_columns(**_texts(tape, block, positions, texts)))
+    with compiling(len(refs) > SMALL_ROWS or None):
+        for block, positions, places in tape.locate(refs):
+            facts = [places, _lines(block, positions), block.ns.view()[positions], block.lanes.view()[positions]]
+            part = pl.DataFrame(facts, schema, orient="col")
+            parts.append(part.with_columns(**_texts(tape, block, positions, texts)))
     frame = pl.concat(parts).sort("place")
     lanes = tape.lanes
     files = Coded(lanes.input, tuple(each.plan.name for each in tape.inputs))

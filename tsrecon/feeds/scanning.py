@@ -11,7 +11,7 @@ from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.clock import parse_clock
 from tsrecon.feeds.containers.table import Chunk
-from tsrecon.feeds.decimals import parse_decimals
+from tsrecon.feeds.decimals import amounts_of, is_unreadable, parse_decimals
 from tsrecon.feeds.dictionary import Dictionary
 from tsrecon.feeds.keys import fingerprints
 from tsrecon.feeds.limits import MAX_SYMBOLS, MAX_VENDORS
@@ -30,6 +30,7 @@ class Draft:
     line_count: int
     keys: tuple[Held, Held] | None
     prices: Held | None
+    unreadable_prices: int
     tick_ids: Held | None
     wanted: Held | None
     lanes: Held = field(init=False)
@@ -46,6 +47,7 @@ class Scanner:
         self.symbols: list[str] = []
         self.venues: list[str] = []
         self._dictionary = Dictionary()
+        self._prices = amounts_of(plan, "price")
         self._line = plan.table.first_line
         self._filters: dict[tuple[int, bool], list[str]] = {}
         for condition in part.where:
@@ -71,12 +73,17 @@ class Scanner:
             cells[column].hashes(lane_hashes)
         keys = fingerprints([cells[column] for column in plan.key]) if plan.key else None
         wanted = [cells[column].is_in(values) != negated for (column, negated), values in self._filters.items()]
-        price, tick_id = plan.roles.get("price"), plan.roles.get("tick_id")
+        tick_id, prices, unreadable = plan.roles.get("tick_id"), None, 0
+        if self._prices:
+            prices = parse_decimals(cells[self._prices.position], self._prices)
+            is_lost = is_unreadable(cells[self._prices.position], prices) & (stamps.kinds < forms.DATE)
+            unreadable = int(np.count_nonzero(is_lost))
         draft = Draft(
             Piece(chunk, None, stamps, self.spool),
             scan.line_count,
             keys=None if keys is None else (put(keys[0]), put(keys[1])),
-            prices=None if price is None else put(parse_decimals(cells[price], plan.price_places)),
+            prices=None if prices is None else put(prices),
+            unreadable_prices=unreadable,
             tick_ids=None if tick_id is None else put(cells[tick_id].hashes()),
             wanted=put(np.logical_and.reduce(wanted)) if wanted else None,
         )

@@ -102,6 +102,7 @@ class Input:
     kinds: Array
     assumed_utc: int
     rounded: int
+    unreadable_prices: int
 
     @property
     def ticks(self) -> int:

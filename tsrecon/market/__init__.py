@@ -35,9 +35,8 @@ def with_registered(settings: Settings, tape: Tape) -> Settings:
 
 
 def lanes_wanted(
-    vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings,
-    plans: Sequence[Plan] = (),
-) -> Array:  # fmt: skip
+    vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings, plans: Sequence[Plan]
+) -> Array:
     """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling.
 
     `plans` has each lane's plan, whose layout may say which exchange it is from.

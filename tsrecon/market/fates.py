@@ -14,9 +14,8 @@ from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.spool import Held
 from tsrecon.engine.workers import each
 from tsrecon.errors import SettingError
-from tsrecon.feeds.decimals import NO_NUMBER
+from tsrecon.feeds.decimals import NO_NUMBER, Amounts, amounts_of, is_unreadable, parse_decimals
 from tsrecon.feeds.tape import Block, Tape
-from tsrecon.market.amounts import Column, amount_column, packed_amounts
 from tsrecon.market.assets import OFF_TICK, TOO_SMALL, flag_violations, packed_limits
 from tsrecon.market.breaks import FORK, HALT, KIND_CODES, SPLIT, reaches
 from tsrecon.market.names import Naming
@@ -107,7 +106,7 @@ def measure_fates(tape: Tape, naming: Naming, assets: Sequence[Asset], breaks: t
     is_needed = (limits != NO_NUMBER).any(axis=0)
     columns = [
         [
-            amount_column(input.plan, role) if needed else None
+            amounts_of(input.plan, role) if needed else None
             for role, needed in zip(("price", "size"), is_needed, strict=True)
         ]
         for input in tape.inputs
@@ -152,15 +151,15 @@ def _limits(naming: Naming, assets: Sequence[Asset]) -> Array:
     return limits
 
 
-def _amounts(block: Block, columns: list[Column | None], flags: Array) -> list[Array]:
+def _amounts(block: Block, columns: list[Amounts | None], flags: Array) -> list[Array]:
     present = [column for column in columns if column]
     cells = dict(zip(present, block.cells([column.position for column in present]) if present else (), strict=True))
     amounts = []
     for column, parsed in zip(columns, (block.prices, None), strict=True):
         packed = _NONE
         if column:
-            packed, is_unreadable = packed_amounts(cells[column], column, parsed)
-            flags[is_unreadable] |= UNREADABLE
+            packed = parse_decimals(cells[column], column) if parsed is None else parsed.read()
+            flags[is_unreadable(cells[column], packed)] |= UNREADABLE
         amounts.append(packed)
     return amounts
 

@@ -8,6 +8,7 @@ from tsrecon.checks.matching.partitions import KEY, NS, PRICE, REF_BITS, SYMBOL_
 from tsrecon.engine.kernels import Array, at, kernel, scramble, step
 from tsrecon.engine.spool import Held
 from tsrecon.engine.workers import each
+from tsrecon.feeds.decimals import NO_NUMBER
 from tsrecon.feeds.tape import Tape
 from tsrecon.stamps.text import HOUR_NS
 
@@ -15,6 +16,7 @@ RECURRENCE_NS = HOUR_NS
 """Where keys are reused, a vendor that shows a key again after this long shows a new event."""
 SAME_DAY_NS = 15 * HOUR_NS
 """More than any zone is from UTC, and less than the night between two sessions."""
+_EVIDENCE = 10
 
 
 @dataclass(frozen=True)
@@ -47,37 +49,40 @@ class Events:
 def match_events(tape: Tape) -> Events:
     plans = [each.plan for each in tape.inputs if each.plan.key]
     by_venue = any("venue" in plan.key_scope for plan in plans) and all(plan.venue for plan in plans)
-    events, (recurring, daily, far_apart) = _match(tape, by_venue, keys_reused=False)
+    events, (recurring, daily, far_apart, unconfirmed) = _match(tape, by_venue, None)
     by_day = any("day" in plan.key_scope for plan in plans)
-    if daily or (by_day and far_apart) or recurring >= max(10, sum(events.keyed) // 100):
+    recurs_often = recurring >= max(_EVIDENCE, sum(events.keyed) // 100)
+    met_again = sum(events.distinct) - sum(partition.event_count for partition in events.partitions)
+    if daily or recurs_often or (by_day and far_apart) or unconfirmed >= max(_EVIDENCE, met_again / 2):
         del events
-        events, _ = _match(tape, by_venue, keys_reused=True)
+        events, _ = _match(tape, by_venue, RECURRENCE_NS if recurs_often and not daily else SAME_DAY_NS)
     return events
 
 
-def _match(tape: Tape, by_venue: bool, keys_reused: bool) -> tuple[Events, list[int]]:
+def _match(tape: Tape, by_venue: bool, reach_ns: int | None) -> tuple[Events, list[int]]:
+    """With `reach_ns`, keys are taken to be reused, and records further apart than that are different events."""
     partitions = Partitions(tape, by_venue)
 
     def match(position: int) -> tuple[Partition, Array, Array]:
         records, bounds = partitions.take(position)
-        if keys_reused:
-            _part_reused_keys(records, bounds)
+        if reach_ns:
+            _part_reused_keys(records, bounds, reach_ns)
         slots = np.full(1 << (len(records) * 3 // 2).bit_length(), -1, np.int32)
         known, kept_bounds = np.empty((len(records), 3), np.int64), np.zeros(len(bounds), np.int64)
-        gaps = np.zeros(3, np.int64)
+        gaps = np.zeros(4, np.int64)
         event_count = _number_events(len(records), records, bounds, slots, known, kept_bounds, gaps)
         return Partition(tape.spool.put(records[: kept_bounds[-1]]), kept_bounds, event_count), np.diff(bounds), gaps
 
     found, keyed, gaps = zip(*each("Matching events", match, range(partitions.count)), strict=True)
     distinct = np.sum([np.diff(partition.bounds) for partition in found], axis=0).tolist()
-    events = Events(tape, found, np.sum(keyed, axis=0).tolist(), distinct, by_venue, keys_reused)
+    events = Events(tape, found, np.sum(keyed, axis=0).tolist(), distinct, by_venue, bool(reach_ns))
     return events, np.sum(gaps, axis=0).tolist()
 
 
-def _part_reused_keys(records: Array, bounds: Array) -> None:
+def _part_reused_keys(records: Array, bounds: Array, reach_ns: int) -> None:
     vendors = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
     order = np.lexsort((records[:, NS], records[:, TAG] >> REF_BITS, records[:, KEY]))
-    _rekey(len(records), records, order, vendors, np.zeros((len(bounds), 2), np.int64))
+    _rekey(len(records), records, order, vendors, reach_ns, np.zeros((len(bounds), 2), np.int64))
 
 
 @step
@@ -86,7 +91,7 @@ def _further_than(a: int, b: int, limit_ns: int) -> bool:
 
 
 @kernel
-def _rekey(count: int, records: Array, order: Array, vendors: Array, seen: Array) -> None:
+def _rekey(count: int, records: Array, order: Array, vendors: Array, reach_ns: int, seen: Array) -> None:
     """Walk each key's records in time order, and give each of its later events a key of its own."""
     key = tag = first_ns = event = turn = 0
     for position in range(count):
@@ -94,7 +99,7 @@ def _rekey(count: int, records: Array, order: Array, vendors: Array, seen: Array
         value, vendor = records[row, NS], at(vendors, row)
         if position == 0 or records[row, KEY] != key or records[row, TAG] >> REF_BITS != tag:
             key, tag, first_ns, event, turn = records[row, KEY], records[row, TAG] >> REF_BITS, value, event + 1, 0
-        elif _further_than(value, first_ns, SAME_DAY_NS) or (
+        elif _further_than(value, first_ns, reach_ns) or (
             seen[vendor, 0] == event and _further_than(value, seen[vendor, 1], RECURRENCE_NS)
         ):
             first_ns, event, turn = value, event + 1, turn + 1
@@ -109,7 +114,8 @@ def _number_events(
 ) -> int:
     """Compact the records in place. `known[event]` is its key, its tag, and where its latest vendor's record is kept.
 
-    `gaps` counts repeats over an hour apart, repeats a day apart, and different vendors' records a day apart.
+    `gaps` counts repeats over an hour apart, repeats a day apart, different vendors' records a day apart, and those of
+    the last that have no prices to show that they are one event.
     """
     mask = len(slots) - 1
     event_count = kept = 0
@@ -131,7 +137,9 @@ def _number_events(
                 earlier = known[event, 2]
                 is_far = _further_than(value, records[earlier, NS], SAME_DAY_NS)
                 if earlier < first_kept:
-                    gaps[2] += 1 if is_far else 0
+                    if is_far:
+                        gaps[2] += 1
+                        gaps[3] += 1 if min(price, records[earlier, PRICE]) == NO_NUMBER else 0
                 else:
                     gaps[0] += 1 if _further_than(value, records[earlier, NS], RECURRENCE_NS) else 0
                     gaps[1] += 1 if is_far else 0

@@ -7,8 +7,8 @@ from functools import partial
 import polars as pl
 
 from tsrecon.engine.spool import Spool
-from tsrecon.errors import FeedError
 from tsrecon.feeds.containers.frames import BYTES_PER_ROW, FrameChunk
+from tsrecon.feeds.containers.streams import cut_short
 from tsrecon.feeds.containers.table import HEAD_ROWS, Table
 from tsrecon.feeds.sources import Source
 
@@ -40,5 +40,4 @@ def _scanning(source: Source) -> Iterator[pl.LazyFrame]:
         try:
             yield pl.scan_parquet(source.content if isinstance(source.content, bytes) else file)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            reason = str(error).splitlines()[0]
-            raise FeedError(source.name, f"the file cannot be read to its end ({reason}). Fetch it again.") from error
+            raise cut_short(source.name, str(error).splitlines()[0]) from error
