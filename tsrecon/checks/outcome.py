@@ -21,6 +21,7 @@ class Finding:
     """`count` of `total` ticks or events are affected. `rows` lists them, and `topic` says where they are charted.
 
     `evidence` is JSON: instants as ISO text, durations as integer nanoseconds. `allowance` is what the user tolerates.
+    An addendum adds a figure to what another finding has told, so it is listed later and a summary leaves it out.
     """
 
     code: str
@@ -33,6 +34,7 @@ class Finding:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     rows: Callable[[], Listing] | None = field(default=None, compare=False, repr=False)
     allowance: str | None = None
+    is_addendum: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from tsrecon.checks import matching
 from tsrecon.checks.clocks.blame import Diagnosis, diagnose
 from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP, Fault, faults_of
 from tsrecon.checks.clocks.fit import Fit, fits
-from tsrecon.checks.clocks.tickets import parts_per_million, ticket
+from tsrecon.checks.clocks.tickets import follows_a_step, parts_per_million, ticket
 from tsrecon.checks.clocks.timeline import count_within, listing_within
 from tsrecon.checks.clocks.track import median
 from tsrecon.checks.matching.listings import matches_where
@@ -75,8 +75,9 @@ def _findings(fit: Fit, diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
         code = diagnosis.fault.code
         severity = Severity.PROBLEM if code == OFFSET else Severity.NOTE
         yield Finding(
-            code, severity, "skew", diagnosis.vendors, count, fit.pair.matched, *ticket(diagnosis, diagnoses), rows
-        )
+            code, severity, "skew", diagnosis.vendors, count, fit.pair.matched, *ticket(diagnosis, diagnoses), rows,
+            is_addendum=follows_a_step(diagnosis, diagnoses),
+        )  # fmt: skip
 
 
 def _affected(fit: Fit, faults: Sequence[Fault]) -> Iterator[tuple[int, Callable[[], Listing]]]:

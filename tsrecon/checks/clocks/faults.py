@@ -40,6 +40,9 @@ class Fault:
         """With the sign of this vendor minus the other."""
         return self.size if vendor == self.fit.pair.b else -self.size
 
+    def starts_near(self, event: int) -> bool:
+        return abs(event - self.first) <= max(len(self.fit.track) // 200, 10)
+
     def events_in(self, other: Fit, vendor: str) -> tuple[int, int]:
         """Where this starts and ends in another pair's track, by the stamps of the vendor that the two pairs share."""
         first, last = (other.event_near(vendor, self.fit.instant(event, vendor)) for event in (self.first, self.last))
@@ -64,7 +67,7 @@ class Fault:
             return False
         first, last = self.events_in(other.fit, vendor)
         if self.code == STEP:
-            return abs(first - other.first) <= max(len(other.fit.track) // 200, 10)
+            return other.starts_near(first)
         return self.code == OFFSET or (first < other.last and other.first < last)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from tsrecon.checks.clocks.blame import Diagnosis
 from tsrecon.checks.clocks.causes import Cause
 from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP
+from tsrecon.checks.wording import listed
 from tsrecon.stamps.text import HOUR_NS, SECOND_NS, format_duration, format_instant
 
 Ticket = tuple[str, dict[str, Any]]
@@ -18,16 +19,18 @@ def ticket(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> Ticket:
     """The message and the evidence. Times are by the reference's stamps."""
     code = diagnosis.fault.code
     facts, advice, evidence = (
-        _offset(diagnosis) if code == OFFSET else _step(diagnosis, others) if code == STEP else _drift(diagnosis)
+        _offset(diagnosis)
+        if code == OFFSET
+        else _step(diagnosis, others)
+        if code == STEP
+        else _drift(diagnosis, others)
     )
-    names = diagnosis.agreeing
-    if len(names) > _NAMED_VENDORS:
-        names = (*names[: _NAMED_VENDORS - 1], f"{len(names) - _NAMED_VENDORS + 1} others")
-    witnesses = (
-        f"; {', '.join(names[:-1])} and {names[-1]} agree."
-        if names
-        else ". No third feed singles either out, so the data cannot tell which side moved."
-    )
+    if follows_a_step(diagnosis, others):
+        witnesses = "."
+    elif diagnosis.agreeing:
+        witnesses = f"; {listed(diagnosis.agreeing, _NAMED_VENDORS)} agree."
+    else:
+        witnesses = ". No third feed singles either out, so the data cannot tell which side moved."
     evidence |= {"against": diagnosis.reference, "agreeing": list(diagnosis.agreeing)}
     return f"{facts}{witnesses} {advice}".rstrip(), evidence
 
@@ -95,12 +98,9 @@ def _step(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> tuple[str, str, 
         f"{diagnosis.subject}'s stamps stepped by {format_duration(step_ns, signed=True)}{_against(diagnosis)} {when}"
     )
     evidence = {"at": format_instant(at_ns), "step_ns": step_ns, "last_before": format_instant(before_ns)}
-    for other in others:
-        if other.fault.code == DRIFT and other.vendors == diagnosis.vendors and _lasts_to_the_end(other):
-            start = other.fault.events_in(fault.fit, diagnosis.subject)[0]
-            if abs(start - fault.first) <= max(len(fault.fit.track) // 200, 10):
-                facts += f" and have drifted at {_rate(other.size)} since"
-                evidence["ppm_since"] = parts_per_million(other.size)
+    if drift := next((other for other in others if _runs_on_from(other, diagnosis)), None):
+        facts += f" and have drifted at {_rate(drift.size)} since"
+        evidence["ppm_since"] = parts_per_million(drift.size)
     advice = ""
     if fault.cause and fault.cause.name == "time_zone":
         advice = "That is the size of a change of time zone or of daylight saving time."
@@ -109,11 +109,20 @@ def _step(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> tuple[str, str, 
     return facts, advice, evidence
 
 
-def _lasts_to_the_end(diagnosis: Diagnosis) -> bool:
-    return diagnosis.fault.last == len(diagnosis.fault.fit.track) - 1
+def follows_a_step(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> bool:
+    """Whether this is a drift that a step's ticket tells of."""
+    return any(_runs_on_from(diagnosis, other) for other in others)
 
 
-def _drift(diagnosis: Diagnosis) -> tuple[str, str, dict[str, Any]]:
+def _runs_on_from(drift: Diagnosis, step: Diagnosis) -> bool:
+    """Whether the drift starts at the step and lasts to the end."""
+    if (drift.fault.code, step.fault.code) != (DRIFT, STEP) or drift.vendors != step.vendors:
+        return False
+    start = drift.fault.events_in(step.fault.fit, step.subject)[0]
+    return drift.fault.last == len(drift.fault.fit.track) - 1 and step.fault.starts_near(start)
+
+
+def _drift(diagnosis: Diagnosis, others: Sequence[Diagnosis]) -> tuple[str, str, dict[str, Any]]:
     fault = diagnosis.fault
     first_ns, last_ns = _instant(diagnosis, fault.first), _instant(diagnosis, fault.last)
     total = format_duration(round(diagnosis.size * (last_ns - first_ns) / SECOND_NS), signed=True)
@@ -121,6 +130,11 @@ def _drift(diagnosis: Diagnosis) -> tuple[str, str, dict[str, Any]]:
         f"{diagnosis.subject}'s stamps drifted at {_rate(diagnosis.size)}{_against(diagnosis)} from "
         f"{_time(diagnosis, fault.first)} to {_time(diagnosis, fault.last)}, {total} in all"
     )
+    if follows_a_step(diagnosis, others):
+        facts = (
+            f"On top of the step, {diagnosis.subject}'s drift{_against(diagnosis)} had added {total} by "
+            f"{_time(diagnosis, fault.last)}"
+        )
     evidence = {
         "ppm": parts_per_million(diagnosis.size),
         "from": format_instant(first_ns),

@@ -53,7 +53,7 @@ def check(run: Run, settings: Settings) -> Outcome:
     count = sum(feed["out_of_order_count"] for feed in feeds.values())
     if count and any(each.plan.clock.capture == "event" for each in tape.inputs):
         own = run.once(lateness, scope, True)
-    findings = [finding for vendor in tape.vendors for finding in _late_findings(run, late, own, vendor, tolerance_ns)]
+    findings = [finding for vendor in tape.vendors for finding in _late_findings(run, late, own, vendor, settings)]
     findings += [_stray_finding(run, vendor, feeds, scope) for vendor, feed in feeds.items() if feed["stray_stamps"]]
     if scope in (None, "symbol"):
         findings += _arrangement_notes(run)
@@ -65,14 +65,15 @@ def check(run: Run, settings: Settings) -> Outcome:
     return Outcome(findings, {"out_of_order_count": count}, feeds, scope={"order": detail})
 
 
-def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, tolerance_ns: int) -> Iterator[Finding]:
-    total = late.tape.ticks_of(vendor)
+def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, settings: Settings) -> Iterator[Finding]:
+    total, tolerance_ns = late.tape.ticks_of(vendor), settings.thresholds.late_tolerance_ns
     count = own.by_vendor[vendor].above(tolerance_ns)
     if count:
         worst_ns = own.by_vendor[vendor].nth(own.by_vendor[vendor].count)
+        among = " in any of the merged feeds" * (settings.thresholds.order == "merged")
         message = (
             f"{vendor} has {counted(count, 'late tick')} of {total:,} ({format_share(count, total)}), "
-            f"up to {format_duration(worst_ns)} behind a stamp that arrived earlier."
+            f"up to {format_duration(worst_ns)} behind a stamp that arrived earlier{among}."
         )
         leader, behind = run.once(main_leader, own, tolerance_ns, vendor)
         if behind >= _WORTH_NAMING and 2 * behind > count:

@@ -1,5 +1,6 @@
 """How fine are each vendor's stamps really, and is that fine enough?"""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
-from tsrecon.checks.precision.places import place_of
+from tsrecon.checks.precision.places import place_of, place_of_runs
+from tsrecon.checks.precision.shortfall import shortfall
 from tsrecon.checks.precision.stretches import COARSE_TO_FINE, FLOAT, KIND_NAMES, KINDS, NOT_COARSE, TIER_OF_KIND
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
@@ -36,7 +38,7 @@ def check(run: Run, settings: Settings) -> Outcome:
     for code, vendor in enumerate(run.tape.vendors):
         ticks, grid = delivered.ticks[code], delivered.grids[code]
         requirement = settings.thresholds.requirement(vendor)
-        violations = int(ticks[:, delivered.falls_short(code, requirement)].sum())
+        violations = run.once(shortfall, code, requirement).count
         required_of += int(ticks.sum()) if requirement else 0
         feeds[vendor] = {
             "written_tiers": _by_tier(ticks.sum(axis=1)),
@@ -47,7 +49,7 @@ def check(run: Run, settings: Settings) -> Outcome:
             "precision_violation_count": violations,
         }
         if requirement and violations:
-            findings.append(_shortfall(run, code, requirement, violations))
+            findings.append(_shortfall_finding(run, code, requirement))
         findings += run.once(_diagnoses, code)
     total = sum(feed["precision_violation_count"] for feed in feeds.values())  # type: ignore[misc]
     return Outcome(
@@ -63,19 +65,29 @@ def _by_tier(counts: Array) -> dict[str, int]:
     return {str(tier): count for tier, count in zip(TIERS, counts.tolist(), strict=True) if count}
 
 
-def _shortfall(run: Run, code: int, requirement: Requirement, count: int) -> Finding:
+def _so_many(count: int, total: int) -> str:
+    return f"all {total:,} ticks" if 1 < count == total else f"{count:,} of {counted(total, 'tick')}"
+
+
+def _shortfall_finding(run: Run, code: int, requirement: Requirement) -> Finding:
     delivered = run.once(delivered_precision)
     vendor, ticks = delivered.tape.vendors[code], delivered.ticks_by_kind[code].sum(axis=0)
-    short, total = delivered.falls_short(code, requirement), int(ticks.sum())
-    kind = int(np.argmax(ticks * short[TIER_OF_KIND]))
-    step_ns = delivered.kind_step_ns(code, kind)
-    where = run.once(place_of, code, kind).in_words if ticks[kind] == count else ""
+    short = run.once(shortfall, code, requirement)
+    count, total, by_kind = short.count, int(ticks.sum()), ticks * short.tiers[TIER_OF_KIND]
+    kind = int(np.argmax(by_kind))
+    if short.within and short.within_by_lane.sum() > by_kind[kind]:
+        step_ns = short.within_step_ns
+        where = "" if by_kind.any() else place_of_runs(run, code, short.within_by_lane, short.within.runs).in_words
+    else:
+        step_ns = delivered.kind_step_ns(code, kind)
+        where = run.once(place_of, code, kind).in_words if by_kind[kind] == count else ""
+    share = f" ({format_share(count, total)})" * (count < total)
     return Finding(
         "precision_shortfall", Severity.PROBLEM, "precision", (vendor,), count, total,
         f"{vendor}'s observed step of {format_duration(step_ns)} is coarser than {requirement.in_words}, "
-        f"on {count:,} of {counted(total, 'tick')} ({format_share(count, total)}){where}.",
+        f"on {_so_many(count, total)}{share}{where}.",
         {"grid_ns": step_ns, "required": str(requirement), "required_ns": requirement.step_ns},
-        partial(delivered.listing, code, np.tile(short, (4, 1))),
+        short.listing,
     )  # fmt: skip
 
 
@@ -91,11 +103,11 @@ def _diagnoses(run: Run, code: int) -> list[Finding]:
             **run.once(place_of, code, kind).evidence,
         }
         count, rows = int(ticks[wanted].sum()), partial(delivered.kind_listing, code, wanted)
-        findings.append(Finding(name, Severity.NOTE, "precision", (vendor,), count, total, message, evidence, rows))
+        finding = Finding(name, Severity.NOTE, "precision", (vendor,), count, total, message, evidence, rows)
+        findings.append(replace(finding, is_addendum=name == "precision_change"))
 
     def extent(wanted: Array, kind: int) -> str:
-        count, where = ticks[wanted].sum(), run.once(place_of, code, kind).in_words
-        return f"{'all' if count == total else f'{count:,} of'} {counted(total, 'tick')}{where}"
+        return _so_many(int(ticks[wanted].sum()), total) + run.once(place_of, code, kind).in_words
 
     if ticks[:, FLOAT].any():
         message = (

@@ -1,12 +1,13 @@
 """Find runs of distinct stamps, all whole multiples of a coarser tier, that are too long to be chance."""
 
+from collections.abc import Callable
 from math import ceil, gcd, log10
 
 import numpy as np
 
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
 from tsrecon.engine.kernels import Array, at, kernel, step
-from tsrecon.feeds.tape import Input
+from tsrecon.feeds.tape import Block, Input
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 
 GROUP, KIND, FIRST, LAST, STEP, LENGTH, NEEDED = range(7)
@@ -18,13 +19,24 @@ _SAMPLED_TICKS = 20_000
 _STAMP = STEP
 
 
+Stamps = Callable[[Block], Array]
+
+
+def own_stamps(block: Block) -> Array:
+    return block.ns.read()
+
+
+def run_length_needed(one_in: int) -> int:
+    """How many stamps in a row, each with these odds, chance gives under once in 10^12; 0 if they are certain."""
+    return max(CONFIRMING_STAMPS, ceil(_CHANCE_EXPONENT / log10(one_in))) if one_in > 1 else 0
+
+
 def run_lengths_needed(own_step_ns: int) -> list[int]:
-    """For each coarse tier, how many of its multiples in a row chance gives under once in 10^12; 0 if all are."""
-    odds = (step_ns // gcd(own_step_ns, step_ns) for step_ns in TIER_STEPS_NS[:3])
-    return [max(CONFIRMING_STAMPS, ceil(_CHANCE_EXPONENT / log10(one_in))) if one_in > 1 else 0 for one_in in odds]
+    """For each coarse tier, how many of its multiples in a row rule out chance."""
+    return [run_length_needed(step_ns // gcd(own_step_ns, step_ns)) for step_ns in TIER_STEPS_NS[:3]]
 
 
-def padded_runs(input: Input, groups: Array, vendors: Array, needed: Array) -> Array:
+def padded_runs(input: Input, groups: Array, vendors: Array, needed: Array, stamps: Stamps = own_stamps) -> Array:
     """Runs within each of a lane's `groups`. `vendors` is by lane, and `needed` by vendor and tier."""
     count = int(groups.max()) + 1
     state, is_open = np.zeros((count, 3, 7), np.int64), np.zeros(count, np.uint8)
@@ -32,7 +44,7 @@ def padded_runs(input: Input, groups: Array, vendors: Array, needed: Array) -> A
     found = []
     for block in input.blocks:
         runs = np.empty((3 * len(block) + 3 * count, 7), np.int64)
-        arrays = (block.ns.read(), block.lanes.read(), groups, vendors, needed, state, is_open)
+        arrays = (stamps(block), block.lanes.read(), groups, vendors, needed, state, is_open)
         found.append(runs[: _find_runs(len(block), *arrays, block.start, runs)].copy())
     runs = np.concatenate([*found, state[state[:, :, LENGTH] >= np.maximum(state[:, :, NEEDED], 1)]])
     runs[:, STEP] = np.array(TIER_STEPS_NS)[runs[:, KIND]]

@@ -31,28 +31,34 @@ class Place:
 
 def place_of(run: Run, vendor: int, kind: int) -> Place:
     """Empty where the ticks are everywhere, or are told by how they are written."""
-    delivered, tape = run.once(delivered_precision), run.tape
+    delivered = run.once(delivered_precision)
     ticks, in_cells = delivered.ticks_by_kind[vendor].sum(axis=0), delivered.facts[vendor, :, kind, TICKS].sum()
     if kind == NOT_COARSE or ticks[kind] == ticks.sum() or in_cells < _NEARLY_ALL * ticks[kind]:
         return Place()
-    by_lane = run.once(_ticks_by_lane, vendor)
-    own = tape.lanes_of(tape.vendors[vendor])
+    runs = delivered.stretches.runs
+    return place_of_runs(run, vendor, run.once(_ticks_by_lane, vendor)[:, kind], runs[runs[:, KIND] == kind])
+
+
+def place_of_runs(run: Run, vendor: int, by_lane: Array, runs: Array) -> Place:
+    """`by_lane` counts the ticks to be placed, which lie in these runs."""
+    delivered, tape = run.once(delivered_precision), run.tape
+    own, total = tape.lanes_of(tape.vendors[vendor]), tape.ticks_of(tape.vendors[vendor])
     files = Coded(tape.lanes.input, tuple(each.plan.name for each in tape.inputs))
     facets = (("in", "file", files), ("on", "venue", tape.lanes.venue), ("in", "symbol", tape.lanes.symbol))
     whole, partial = [], []
     for preposition, noun, coded in facets:
-        codes = np.unique(coded.codes[by_lane[:, kind] > 0])
+        codes = np.unique(coded.codes[by_lane > 0])
         lanes = np.isin(coded.codes, codes) & own
         names = [coded.names[code] for code in codes]
         words = f", {preposition} {noun}{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
         option: tuple[int, str, dict[str, Any], Array] = (len(names), words, {f"{noun}s": names[:100]}, lanes)
-        if by_lane[lanes].sum() < ticks.sum() and ticks[kind] >= _NEARLY_ALL * by_lane[lanes].sum():
+        there = tape.lanes.ticks[lanes].sum()
+        if there < total and by_lane.sum() >= _NEARLY_ALL * there:
             whole.append(option)
-        elif by_lane[lanes].sum() < _NEARLY_ALL * ticks.sum() and len(names) <= _MOST_NAMED:
+        elif there < _NEARLY_ALL * total and len(names) <= _MOST_NAMED:
             partial.append(option)
     _, words, evidence, lanes = min(whole or partial or [(0, "", {}, own)], key=lambda option: option[0])
-    runs = delivered.stretches.runs
-    runs = runs[(runs[:, KIND] == kind) & own[tape.take("lanes", runs[:, FIRST])]]
+    runs = runs[own[tape.take("lanes", runs[:, FIRST])]]
     if not runs[:, LENGTH].all():
         return Place(words if whole else f"{words}, mingled with finer stamps", evidence)
     periods = _periods(tape, runs)

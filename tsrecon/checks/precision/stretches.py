@@ -6,7 +6,7 @@ that is round by chance. So a tick goes to the coarsest and longest run that hol
 the ticks that it keeps still rule out chance.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,15 +19,19 @@ from tsrecon.checks.precision.padding import (
     LAST,
     LENGTH,
     NEEDED,
+    Stamps,
     coarsest_tier,
     mingled_runs,
+    own_stamps,
     padded_runs,
+    run_length_needed,
     run_lengths_needed,
 )
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.spool import Held
 from tsrecon.engine.workers import in_order
 from tsrecon.feeds.tape import Block, Input, Tape
+from tsrecon.stamps.text import SECOND_NS
 from tsrecon.stamps.tiers import TIERS
 
 NOT_COARSE, KINDS = 3, FLOAT + 1
@@ -38,6 +42,7 @@ KIND_NAMES = (*(tier.lower() for tier in TIERS), "float-damaged stamps")
 
 # Floats fall on whole microseconds too often for a run of those to mean padding.
 _PRECEDENCE = np.array([0, 1, FLOAT, 2])
+_Claimed = tuple[Array, dict[Block, Held]]
 
 
 @dataclass(frozen=True)
@@ -52,24 +57,54 @@ def find_stretches(tape: Tape, steps_ns: list[int]) -> Stretches:
     """`steps_ns` is each vendor's own step, or 0 if that is unknown. Only what is coarser can make a stretch."""
     needed, vendors = np.array(list(map(run_lengths_needed, steps_ns)), np.int64), tape.lanes.vendor.codes
 
-    def search(input: Input) -> tuple[Array, dict[Block, Held]]:
+    # A float64 leaves odd multiples of 256 ns too, so a clock that steps by 1,024 ns is not one.
+    may_be_float = (needed[:, 2] > 0) & np.array([step_ns % 512 > 0 or step_ns > SECOND_NS for step_ns in steps_ns])
+
+    def search(input: Input) -> _Claimed:
         own = tape.lanes.input == input.blocks[0].input
         if not input.ticks or not needed[vendors[own]].any():
             return np.zeros((0, 7), np.int64), {}
         groups, by_venue = _groups(tape, own)
         found = [padded_runs(input, groups, vendors, needed)]
-        if needed[vendors[own], 2].any():
+        if may_be_float[vendors[own]].any():
             found += float_runs(tape, input, list(groups.T[: 1 + by_venue].copy()))
         # A group's runs of one kind must not overlap, so those that span the file have groups of their own.
         whole = groups[:, :1] + groups.max() + 1
         groups = np.hstack([groups, whole])
         runs = np.concatenate([*found, mingled_runs(input, whole[:, 0], vendors, needed)])
-        if len(runs):
-            runs = _claimed(tape, input, groups, runs)[0]
-        return _claimed(tape, input, groups, runs) if len(runs) else (runs, {})
+        return _confirmed(tape, input, groups, runs, own_stamps)
 
-    runs, marks = zip(*in_order(search, tape.inputs), strict=True)
+    return _gathered(search, tape.inputs)
+
+
+def stretches_in_steps_of(tape: Tape, vendor: int, step_ns: int, one_in: int) -> Stretches:
+    """One vendor's runs of multiples of any step, which a stamp is by chance once in `one_in`."""
+    needed = np.zeros((len(tape.vendors), 3), np.int64)
+    needed[vendor] = run_length_needed(one_in)
+
+    def rescaled(block: Block) -> Array:
+        """A multiple of the step becomes a whole microsecond, so that it is found as padding is."""
+        steps, rest = np.divmod(block.ns.read(), step_ns)
+        return (steps & (2**50 - 1)) * 1_000 + (rest != 0)
+
+    def search(input: Input) -> _Claimed:
+        groups = _groups(tape, tape.lanes.input == input.blocks[0].input)[0]
+        runs = padded_runs(input, groups, tape.lanes.vendor.codes, needed, rescaled)
+        return _confirmed(tape, input, groups, runs, rescaled)
+
+    return _gathered(search, [input for input in tape.inputs_of(tape.vendors[vendor]) if input.ticks])
+
+
+def _gathered(search: Callable[[Input], _Claimed], inputs: Sequence[Input]) -> Stretches:
+    runs, marks = zip(*in_order(search, inputs), strict=True)
     return Stretches(np.concatenate(runs), {block: held for some in marks for block, held in some.items()})
+
+
+def _confirmed(tape: Tape, input: Input, groups: Array, runs: Array, stamps: Stamps) -> _Claimed:
+    """Ticks are claimed twice, so that those of a run which is dropped go to the runs that stay."""
+    if len(runs):
+        runs = _claimed(tape, input, groups, runs, stamps)[0]
+    return _claimed(tape, input, groups, runs, stamps) if len(runs) else (runs, {})
 
 
 def _groups(tape: Tape, own: Array) -> tuple[Array, bool]:
@@ -94,14 +129,14 @@ def _groups(tape: Tape, own: Array) -> tuple[Array, bool]:
     return groups, by_venue
 
 
-def _claimed(tape: Tape, input: Input, groups: Array, runs: Array) -> tuple[Array, dict[Block, Held]]:
+def _claimed(tape: Tape, input: Input, groups: Array, runs: Array, stamps: Stamps) -> _Claimed:
     """The runs that keep enough ticks, each cut to those that it keeps, and the kind that each tick is given."""
     runs = runs[np.lexsort((runs[:, FIRST], runs[:, KIND], runs[:, GROUP]))]
     bounds = (runs[:, GROUP] * KINDS + runs[:, KIND]).searchsorted(np.arange((int(groups.max()) + 1) * KINDS + 1))
     cursors, kept, marks = bounds.copy(), np.zeros((len(runs), 4), np.int64), {}
     for block in input.blocks:
         kinds = np.empty(len(block), np.uint8)
-        arrays = (block.ns.read(), block.lanes.read(), groups, _PRECEDENCE, runs, bounds, cursors)
+        arrays = (stamps(block), block.lanes.read(), groups, _PRECEDENCE, runs, bounds, cursors)
         _claim(len(block), *arrays, block.start, kept, kinds)
         marks[block] = tape.spool.put(kinds)
     runs[:, [FIRST, LAST]] = kept[:, 1:3]
