@@ -4,12 +4,13 @@ from tsrecon.charts.basis import anomaly_rows, plots, series_names, series_table
 from tsrecon.settings.market import MOST_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
+from tsrecon.ui.controls import view_choice
 from tsrecon.ui.draw import draw
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import answer
 
 st.title("Basis")
-report = state.require_report()
+report = state.require_report("How far apart are the vendors' prices for one instrument?")
 market = report.settings.market
 answer(state.remember(summary))
 
@@ -24,7 +25,7 @@ if st.toggle("Put the basis in the findings and exports", market.basis) != marke
     apply(basis=not market.basis)
 
 if names := state.remember(series_names):
-    position = st.selectbox("Pair of feeds", names, format_func=names.get)
+    position = view_choice("Pair of feeds", "basis pair", list(names), format_func=names.get)
     draw(*state.remember(plots, position), height=380)
     draw(state.remember(anomaly_rows, position))
     draw(series_table(report))

@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from tsrecon.charts.clean_tape import section
+from tsrecon.charts.clean_tape import MEANING, section
 from tsrecon.export.clean import clean_frames
 from tsrecon.settings.reference import Asset
 from tsrecon.ui import state
@@ -11,10 +11,11 @@ from tsrecon.ui.draw import draw_section, folded
 from tsrecon.ui.market.breaks import edit_breaks
 from tsrecon.ui.market.forms import edit_table
 from tsrecon.ui.market.preview import preview_clean_tape
-from tsrecon.ui.text import heading
+from tsrecon.ui.text import heading, note
 
 st.title("Clean tape")
-report = state.require_report()
+report = state.require_report("Which ticks are kept, dropped and rewritten for further use?")
+note(MEANING)
 draw_section(state.remember(section), titled=False)
 folded("The first ticks, with their lineage", "clean preview", preview_clean_tape)
 draw_table_downloads(report, "clean tape", partial(clean_frames, report), "--clean")

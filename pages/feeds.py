@@ -45,6 +45,7 @@ with st.container():
         with st.container():
             draw_audit_bar(draft)
         with st.container():
+            note("The clock is the column of times to audit. The event key, such as a trade id, pairs vendors' rows.")
             draw_files(draft)
         with st.expander("Audit only a part: a time range, some symbols or some rows"):
             draw_filters(draft)

@@ -7,7 +7,7 @@ from tsrecon.ui.market.health import tune_health
 from tsrecon.ui.text import heading
 
 st.title("Feed health")
-report = state.require_report()
+report = state.require_report("Does a feed skip numbers, fall silent or arrive slowly?")
 draw_section(state.remember(section), titled=False)
 heading("What to look for")
 tune_health(report)

@@ -1,5 +1,3 @@
-"""Do ticks arrive in the order of their stamps?"""
-
 import streamlit as st
 
 from tsrecon.charts import order
@@ -16,7 +14,7 @@ SCOPES = {
 }
 
 st.title("Ordering")
-report = require_report()
+report = require_report("Do ticks arrive in the order of their stamps?")
 thresholds = report.settings.thresholds
 summary = st.container()
 

@@ -1,19 +1,20 @@
-"""What is the verdict, and which vendor should be called?"""
-
 import streamlit as st
 
 from tsrecon.charts.overview import vendor_table
 from tsrecon.report.verdict import LIMITS
+from tsrecon.ui.calls import draw_calls
 from tsrecon.ui.draw import draw
-from tsrecon.ui.overview import draw_allowances, draw_calls, draw_findings, draw_verdict
+from tsrecon.ui.feeds.nightly import nightly_control
+from tsrecon.ui.overview import draw_allowances, draw_findings, draw_verdict
 from tsrecon.ui.saving import save_control
-from tsrecon.ui.state import require_report
+from tsrecon.ui.state import prepare_charts, require_report
 from tsrecon.ui.text import note
 
 top = st.container(horizontal=True, vertical_alignment="center")
 top.title("Overview")
-report = require_report()
-with top.container(width="content"):
+report = require_report("The verdict, which vendor to call, and what to say.")
+with top.container(width="content", horizontal=True):
+    nightly_control()
     save_control(report)
 
 draw_verdict(report)
@@ -23,3 +24,4 @@ draw_findings()
 with st.expander("Allowances"):
     draw_allowances()
 note(LIMITS)
+prepare_charts("overview")

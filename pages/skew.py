@@ -1,35 +1,31 @@
-"""How far apart are the vendors' stamps for the same event?"""
-
 from functools import partial
 
 import streamlit as st
 
 from tsrecon.charts import skew
-from tsrecon.stamps.text import spell_duration
 from tsrecon.ui.clocks import draw_clocks
-from tsrecon.ui.controls import assign, duration_control, setting_widget, view_choice, view_tabs
+from tsrecon.ui.controls import assign, duration_control, pair_threshold_control, view_choice, view_tabs
 from tsrecon.ui.draw import draw, draw_paged, draw_topic
 from tsrecon.ui.state import remember, require_report
-from tsrecon.ui.text import answer, note, plain
+from tsrecon.ui.text import answer, for_this_page, note, plain
 
 st.title("Skew")
-report = require_report()
-answer(skew.answer(report))
+report = require_report("How far apart are two vendors' stamps for the same event?")
+answer(for_this_page(skew.answer(report)))
 note(skew.MEANING)
 
 pairs = skew.furthest_pairs(report)
 if not pairs:
     for finding in report.findings:
         if finding.code in ("no_event_key", "no_matches", "keys_not_shared"):
-            plain(finding.message)
+            plain(for_this_page(finding.message))
     st.page_link("pages/feeds.py", label="Add a vendor or choose the event key", icon=":material/arrow_forward:")
     st.stop()
 
-thresholds = report.settings.thresholds
 limit, subject = st.columns([3, 2], gap="medium", vertical_alignment="center")
 with limit:
     duration_control(
-        "Threshold", "skew threshold", thresholds.max_skew_ns(), partial(assign, "max_skew", ""),
+        "Threshold", "skew threshold", report.settings.thresholds.max_skew_ns(), partial(assign, "max_skew", ""),
         "An event breaches when two vendors stamp it further apart than this. Exactly the threshold is no breach.",
     )  # fmt: skip
 view = view_tabs("skew view", ["By vendor", "All pairs", "One pair", "Over time"])
@@ -49,12 +45,7 @@ elif view == "All pairs":
 elif view == "One pair":
     draw(remember(skew.histogram, a, b))
     draw(remember(skew.widest_events, a, b))
-    own_ns = dict(thresholds.max_skew).get(name := ",".join(sorted(f"{a},{b}".split(","))))
-    setting_widget(
-        st.text_input, "Threshold for this pair alone", "pair threshold",
-        "" if own_ns is None else spell_duration(own_ns),
-        partial(assign, "max_skew", name), placeholder="the same as for all", width=260,
-    )  # fmt: skip
+    pair_threshold_control(a, b)
 else:
     draw_clocks(report, a, b)
     draw_topic("skew", "skew", "clocks")

@@ -9,7 +9,7 @@ from tsrecon.ui.market.partners import choose_partners
 from tsrecon.ui.text import answer, heading
 
 st.title("Symbols")
-report = state.require_report()
+report = state.require_report("Which of the vendors' spellings are one instrument?")
 answer(state.remember(summary))
 if lone := state.remember(lone_symbols):
     choose_partners(lone)

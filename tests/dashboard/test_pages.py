@@ -19,13 +19,34 @@ def text_of(visitor, page, **views):
     return html.unescape(visitor.html)
 
 
-@pytest.mark.parametrize("capture", ["bequant", "bequant-trades", "coinbase"])
+@pytest.mark.parametrize("capture", ["bequant", "bequant-trades", "coinbase", "databento-es"])
 def test_real_captures_show_the_expected_breaches(shared, capture):
     visitor = audited({path.name: path.read_bytes() for path in sorted((shared / "feeds/pairs" / capture).iterdir())})
     for pair in json.loads((shared / "feeds/EXPECTED.json").read_text())["pairs"][capture]:
         shown = text_of(visitor, "skew", view="One pair", pair=(pair["a"], pair["b"]))
         assert f"{pair['over_5ms']:,} of {pair['matched']:,} events are over the threshold" in shown
-    assert [each["median_ns"] for each in visitor.result["pairs"]][-1] == pair["median_ns"]
+        (found,) = (each for each in visitor.result["pairs"] if (each["a"], each["b"]) == (pair["a"], pair["b"]))
+        figures = ("matched", "only_a", "only_b", "min_ns", "median_ns", "max_ns")
+        assert [found[name] for name in figures] == [pair[name] for name in figures]
+
+
+def test_a_steady_offset_is_laid_to_its_vendor_even_when_every_pair_jitters_past_the_threshold():
+    jitter = [0, 0, 8 * MS, -8 * MS] * 10
+    visitor = audited({"a.csv": feed([0] * 40), "b.csv": feed(jitter), "c.csv": feed([-75 * MS] * 40)})
+    shown = text_of(visitor, "overview")
+    assert "Call c." in shown
+    assert "At the median it stamps 75 ms earlier than a." in shown
+
+
+def test_one_vendor_can_be_held_to_its_own_precision():
+    visitor = audited({"a.csv": feed(range(1, 401)), "b.csv": feed([MS * (n % 7) for n in range(400)])})
+    visitor.go_to("precision").set("selectbox", "required precision", "MICROSECONDS")
+    assert [each["precision_violation_count"] for each in visitor.result["feeds"]] == [0, 400]
+    visitor.set("selectbox", "required precision b", "MILLISECONDS")
+    assert [each["precision_violation_count"] for each in visitor.result["feeds"]] == [0, 0]
+    assert "With a requirement of their own: b, 1 ms." in visitor.html
+    visitor.set("selectbox", "required precision b", "")
+    assert [each["precision_violation_count"] for each in visitor.result["feeds"]] == [0, 400]
 
 
 def test_settings_survive_moving_between_pages():

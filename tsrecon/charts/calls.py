@@ -9,7 +9,7 @@ from tsrecon.stamps.text import format_duration, format_share
 
 _TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage", "precision_change")
 _OURS_TO_FIX = ("no_matches", "keys_not_shared")
-_MUCH_RARER = 5
+_MUCH_LESS = 5
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Call:
     vendors: tuple[str, ...]
     has_problem: bool
     points: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
 
 def calls(report: TimestampReconciliationReport) -> list[Call]:
@@ -27,7 +28,7 @@ def calls(report: TimestampReconciliationReport) -> list[Call]:
     for finding in report.findings:
         if _is_worth_telling(finding):
             by_vendors.setdefault(_laid_to(report, finding), {}).setdefault(finding.code, []).append(finding)
-    found = [_call(vendors, by_code) for vendors, by_code in by_vendors.items()]
+    found = [_call(report, vendors, by_code) for vendors, by_code in by_vendors.items()]
     # A dispute between two vendors that must both be called anyway adds nothing.
     called = {call.vendors[0] for call in found if call.has_problem and len(call.vendors) == 1}
     found = [call for call in found if len(call.vendors) == 1 or not called.issuperset(call.vendors)]
@@ -42,23 +43,32 @@ def _is_worth_telling(finding: Finding) -> bool:
     )
 
 
-def _call(vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
+def _call(report: TimestampReconciliationReport, vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
     has_problem = any(each[0].severity is Severity.PROBLEM for each in by_code.values())
     if any(step.evidence.get("ppm_since") for step in by_code.get("clock_step", [])[:1]):
         by_code.pop("clock_drift", None)
     causes_first = sorted(by_code, key=lambda code: not code.startswith("clock_"))
-    return Call(vendors, has_problem, tuple(_point(vendors, by_code[code]) for code in causes_first))
+    points = tuple(_point(report, vendors, by_code[code]) for code in causes_first)
+    return Call(vendors, has_problem, points, tuple(finding for code in causes_first for finding in by_code[code]))
 
 
-def _point(vendors: tuple[str, ...], findings: list[Finding]) -> str:
+def _point(report: TimestampReconciliationReport, vendors: tuple[str, ...], findings: list[Finding]) -> str:
     worst = findings[0]
     if worst.code != "skew_breach" or len(vendors) > 1:
         return worst.message
     others = sorted({name for finding in findings for name in finding.vendors} - {*vendors})
+    a, b = worst.vendors
+    other, later_ns = (a, report.pairs[a, b]["median_ns"]) if b in vendors else (b, -report.pairs[a, b]["median_ns"])
+    median = (
+        f" At the median it stamps {format_duration(abs(later_ns))} {'later' if later_ns > 0 else 'earlier'} "
+        f"than {other}."
+        if abs(later_ns) > worst.evidence["threshold_ns"]
+        else ""
+    )
     return (
         f"{'Up to ' if len(findings) > 1 else ''}{format_share(worst.count, worst.total)} of {vendors[0]}'s matched "
         f"events exceed the {format_duration(worst.evidence['threshold_ns'])} threshold against "
-        f"{listed(others)}. The other feeds single it out."
+        f"{listed(others)}.{median} The other feeds single it out."
     )
 
 
@@ -77,16 +87,21 @@ def _laid_to(report: TimestampReconciliationReport, finding: Finding) -> tuple[s
 
 
 def _singles_out(report: TimestampReconciliationReport, third: str, suspect: str, other: str) -> bool:
-    """Whether the third vendor breaches with the suspect as the other does, and much more rarely with the other."""
+    """Whether the third vendor differs from the suspect as the other does, and much less from the other.
 
-    def rate(*names: str) -> float | None:
-        pair = report.pairs[min(names), max(names)]
-        return None if pair["breaches"] is None else pair["breaches"] / pair["matched"]
-
-    disputed, with_suspect, with_other = rate(suspect, other), rate(third, suspect), rate(third, other)
-    if disputed is None or with_suspect is None or with_other is None:
+    That is by the rate of breaches or, where jitter makes every pair breach, by a median beyond the threshold.
+    """
+    sides = ((suspect, other), (third, suspect), (third, other))
+    pairs = [report.pairs[min(names), max(names)] for names in sides]
+    if any(pair["breaches"] is None for pair in pairs):
         return False
-    return with_other * _MUCH_RARER < min(disputed, with_suspect) and 2 * with_suspect >= disputed
+
+    def stands_out(disputed: float, with_suspect: float, with_other: float) -> bool:
+        return with_other * _MUCH_LESS < min(disputed, with_suspect) and 2 * with_suspect >= disputed
+
+    medians_ns = [abs(pair["median_ns"]) for pair in pairs]
+    is_offset = medians_ns[0] > report.settings.thresholds.max_skew_ns(suspect, other) and stands_out(*medians_ns)
+    return is_offset or stands_out(*(pair["breaches"] / pair["matched"] for pair in pairs))
 
 
 def calls_in_words(found: list[Call]) -> str:

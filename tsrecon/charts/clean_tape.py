@@ -14,6 +14,10 @@ from tsrecon.stamps.text import counted, format_duration, format_instant
 POSITION = 90
 TOPIC = "clean_tape"
 TITLE = "What is left on the clean tape?"
+MEANING = (
+    "The clean tape is every vendor's ticks in one form, for further use. Asset rules drop impossible prices and "
+    "sizes. Data breaks are splits, halts, renames and the like. A tick's lineage lists what was done to it."
+)
 _SHOWN = 100
 _MOST_MARKS = 8
 _REASONS = {"halt": "During a halt", "tick_size": "Off the tick size", "min_trade_size": "Below the minimum size"}

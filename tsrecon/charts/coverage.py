@@ -14,7 +14,7 @@ from tsrecon.checks.coverage import all_absences
 from tsrecon.checks.coverage.absences import AFTER, BEFORE, MISSING, OTHER_SYMBOL, Absences
 from tsrecon.checks.coverage.outages import Outage
 from tsrecon.checks.order.strays import usual_span_ns
-from tsrecon.checks.outcome import Severity
+from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.rows import Batch
@@ -41,7 +41,19 @@ def sides(report: TimestampReconciliationReport) -> dict[str, Side]:
     """Each vendor that lacks some of another's events, by a name for a menu, the worst first."""
     found = [side for side in report.run.once(all_absences) if side[0].by_symbol.any()]
     found.sort(key=lambda side: -side[0].count(MISSING) / side[0].covered)
-    return {f"What {absent.lacks} lacks of {absent.has}'s events": (absent, outages) for absent, outages in found}
+    return {_side_name(absent.lacks, absent.has): (absent, outages) for absent, outages in found}
+
+
+def side_of(finding: Finding) -> str | None:
+    """The name of the side that a finding is about, if it is about one."""
+    if finding.code != "missing_events":
+        return None
+    (has,) = {*finding.vendors} - {lacks := finding.evidence["lacking"]}
+    return _side_name(lacks, has)
+
+
+def _side_name(lacks: str, has: str) -> str:
+    return f"What {lacks} lacks of {has}'s events"
 
 
 def summary(report: TimestampReconciliationReport) -> Section:
@@ -67,11 +79,7 @@ def summary(report: TimestampReconciliationReport) -> Section:
 
 def side_section(report: TimestampReconciliationReport, name: str) -> Section:
     absent, outages = sides(report)[name]
-    finding = next(
-        each
-        for each in report.findings
-        if each.code == "missing_events" and each.evidence["lacking"] == absent.lacks and absent.has in each.vendors
-    )
+    finding = next(each for each in report.findings if side_of(each) == name)
     figures: list[Figure] = [report.run.once(_over_time, absent, tuple(outages))]
     if outages:
         figures.append(_outages(absent, outages))
@@ -107,7 +115,12 @@ def _periods(report: TimestampReconciliationReport) -> Table:
         symbols = len(np.unique(tape.lanes.symbol.codes[tape.lanes_of(vendor)]))
         rows.append([vendor, *ends, len(tape.inputs_of(vendor)), symbols, tape.ticks_of(vendor)])
     columns = ("Vendor", "Starts (UTC)", "Ends (UTC)", "Files", "Symbols", "Ticks")
-    return Table("What each vendor's files cover", columns, rows, "Stray stamps do not count towards a period.")
+    return Table(
+        "What each vendor's files cover",
+        columns,
+        rows,
+        "A lone, far-off stamp does not count.",
+    )
 
 
 def _series_of(absent: Absences, outages: tuple[Outage, ...], batch: Batch) -> Array:

@@ -76,7 +76,9 @@ def _scorecard(health: Health) -> Table:
 
     columns = ("Source", "Ticks", "Gaps", "Missing", "Silences", "Longest", "Last seen (UTC)", "Freshness")
     caption = (
-        "Missing counts the numbers in the gaps. Freshness is how long before the data's end a source was last seen."
+        "A source is a vendor, or a value of its source column. A gap is a jump in its sequence numbers, and Missing "
+        "counts those skipped. A silence is a pause over the longest usual one. Freshness is how long before the "
+        "data's end a source was last seen."
     )
     return Table("Scorecard", columns, list(map(row, health.table)), caption)
 
@@ -88,7 +90,10 @@ def _latency_table(health: Health) -> Table:
         if (it := each.latency)
     ]
     used = dict.fromkeys(f"{each['receive']} minus {each['event']}" for each in health.latencies.clocks)
-    caption = f"Latency is receive time minus event time ({'; '.join(used)}), so it includes both clocks' errors."
+    caption = (
+        f"Latency is receive time minus event time ({'; '.join(used)}), so it includes both clocks' errors. "
+        "99% of ticks are within p99."
+    )
     return Table("Latency", ("Source", "Ticks", "Mean", "Median", "p99", "Maximum", "Negative"), rows, caption)
 
 

@@ -11,6 +11,10 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 
 POSITION = 0
 CHECK_TITLES = {"rows": "Rows", "order": "Ordering", "precision": "Precision", "skew": "Skew"}
+TERMS = (
+    "A stamp is the time on a tick. Precision is the step that stamps really move in. Skew is the gap between two "
+    "vendors' stamps for one event, matched by its key. A drift of 1 ppm is 1 µs in each second."
+)
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -40,6 +44,10 @@ def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
         return check.detail
     whole = f", over {len(report.pairs)} of {len(report.pairs)} vendor pairs"
     breaches = sum(pair["breaches"] or 0 for pair in report.pairs.values())
+    if check.status == "fail" and not breaches:
+        cause = next(each for each in report.findings if each.topic == topic and each.severity is Severity.PROBLEM)
+        if cause.code in ("missing_events", "no_matches"):
+            return f"too few events match: {check.detail.removesuffix(whole)}"
     return f"{breaches:,} over the threshold; {check.detail.removesuffix(whole)}"
 
 
@@ -62,7 +70,7 @@ def vendor_table(report: TimestampReconciliationReport) -> Table:
         "Vendors",
         ["Vendor", "Time column", "Delivers", "Step", "Ticks", "Rejected", "Excluded", "Late", "Skew breaches"],
         [row(vendor) for vendor in report.vendors],
-        "The step is the one that the stamps really move in. A late tick is stamped earlier than one that arrived "
-        "before it. A skew breach is an event that this vendor and another stamp further apart than the threshold, "
-        "so it counts for both.",
+        "A rejected row could not be read; an excluded one was filtered out. A late tick is stamped earlier than one "
+        "that arrived before it. A skew breach is an event that this vendor and another stamp further apart than the "
+        "threshold, so it counts for both.",
     )

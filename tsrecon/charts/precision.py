@@ -118,3 +118,15 @@ def _table(report: TimestampReconciliationReport) -> Table:
         [row(vendor) for vendor in report.vendors],
         "The observed step is the one that the stamps really move in. Fine digits do not prove a fine clock.",
     )
+
+
+def requirement_notes(report: TimestampReconciliationReport) -> list[str]:
+    """Which vendors have a requirement of their own, and where each preset in force comes from."""
+    required = report.settings.thresholds.require
+    own = [f"{vendor}, {format_duration(each.step_ns)}" for vendor, each in required if vendor]
+    sources = [
+        f"{preset.description}. Source: {preset.source} ({preset.verified}). Only its step can be tested here."
+        for _, each in required
+        if (preset := each.preset)
+    ]
+    return [*([f"With a requirement of their own: {'; '.join(own)}."] if own else []), *dict.fromkeys(sources)]

@@ -1,6 +1,7 @@
 """Controls that show a setting and change it. The setting is the truth, so it survives moving between pages."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -8,9 +9,11 @@ import streamlit as st
 
 from tsrecon.errors import TsreconError
 from tsrecon.settings.option import assignments
+from tsrecon.settings.requirement import presets
 from tsrecon.stamps.text import format_duration, spell_duration
+from tsrecon.stamps.tiers import TIERS
 from tsrecon.ui import state
-from tsrecon.ui.text import show_error
+from tsrecon.ui.text import escape_markdown, show_error
 
 _ROUND_DURATIONS_NS = (0, *(step * 10**power for power in range(3, 10) for step in (1, 2, 5)), 10**10)
 
@@ -45,6 +48,32 @@ def duration_control(label: str, key: str, value_ns: int, apply: Callable[[str],
         )  # fmt: skip
     with box:
         setting_widget(st.text_input, f"Exact {label.lower()}", f"{key} exact", spell_duration(value_ns), apply)
+
+
+def pair_threshold_control(a: str, b: str) -> None:
+    pair = ",".join(sorted(f"{a},{b}".split(",")))
+    own_ns = dict(state.settings().thresholds.max_skew).get(pair)
+    setting_widget(
+        st.text_input, "Threshold for this pair alone", "pair threshold",
+        "" if own_ns is None else spell_duration(own_ns), partial(assign, "max_skew", pair),
+        placeholder="the same as for all", width=260,
+    )  # fmt: skip
+
+
+def requirement_control(label: str, vendor: str = "") -> None:
+    """The precision required of one vendor or, with no `vendor`, of all the others."""
+    offered = {
+        "": "The same as for all" if vendor else "No requirement",
+        **{str(tier): tier.capitalize() for tier in TIERS},
+        **{name: f"Preset {name} ({format_duration(preset.granularity_ns)})" for name, preset in presets().items()},
+    }
+    chosen = str(dict(state.settings().thresholds.require).get(vendor) or "")
+    setting_widget(
+        st.selectbox, escape_markdown(label), f"required precision {vendor}".strip(), chosen,
+        partial(assign, "require", vendor), options=list(offered | {chosen: chosen}),
+        format_func=lambda name: offered.get(name, name), accept_new_options=True,
+        help="A tier, a preset, or any step that you type, such as 100ns.",
+    )  # fmt: skip
 
 
 def assign(option: str, name: str, value: str | None) -> None:

@@ -16,7 +16,7 @@ from tsrecon.ui.controls import page_start
 from tsrecon.ui.markup import table_html
 from tsrecon.ui.plots import Spec, flow_spec, heat_map_spec, plot_spec
 from tsrecon.ui.rows import draw_rows
-from tsrecon.ui.text import answer, escape_markdown, heading, note
+from tsrecon.ui.text import answer, escape_markdown, for_this_page, heading, note
 
 _TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"]}
 _HEIGHT = 320
@@ -34,7 +34,7 @@ class Picked(NamedTuple):
 def draw_section(section: Section, *, titled: bool = True) -> None:
     if titled:
         heading(section.title)
-    answer(section.answer)
+    answer(for_this_page(section.answer))
     for position, figure in enumerate(section.figures):
         draw(figure, f"{section.title} {position}")
 

@@ -7,7 +7,7 @@ from html import escape
 from tsrecon.charts.model import Cell, Table
 from tsrecon.charts.palette import vendor_colour
 
-_FIGURE = re.compile(r"(under |over )?[+−-]?[\d.,]+( ?(%|[nµm]?s|min|h|d|ppm))?")
+_FIGURE = re.compile(r"(under |over )?[+−-]?[\d.,]+( ?(%|[nµm]?s|min|h|d|ppm|bp))?")
 
 
 def table_html(table: Table, vendors: Sequence[str]) -> str:

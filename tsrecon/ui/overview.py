@@ -1,26 +1,25 @@
-"""The parts of the Overview: the verdict, the calls to make, the findings and their allowances."""
+"""The parts of the Overview: the verdict, the findings and their allowances."""
 
 from functools import partial
 from html import escape
 
 import streamlit as st
 
-from tsrecon.charts.calls import Call, calls, calls_in_words
+from tsrecon.charts.coverage import side_of
 from tsrecon.charts.model import Rows
-from tsrecon.charts.overview import CHECK_TITLES, check_in_words, verdict_in_words
+from tsrecon.charts.overview import CHECK_TITLES, TERMS, check_in_words, verdict_in_words
 from tsrecon.charts.skew import measured_pairs
 from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
 from tsrecon.ui.controls import assign, look_at, page_start, setting_widget
-from tsrecon.ui.markup import card_html, cards_html, vendor_html
+from tsrecon.ui.markup import card_html, cards_html
 from tsrecon.ui.rows import draw_rows
-from tsrecon.ui.text import answer, heading, note, plain
+from tsrecon.ui.text import for_this_page, heading, note, plain
 
 _STATUS_WORDS = {"pass": "✓ Pass", "fail": "✕ Fail", "not_checked": "– Not checked"}
 _PAGE_FINDINGS = 8
-_MOST_CALLS = 6
 _PAGES = {
     "skew": "skew", "order": "ordering", "precision": "precision", "coverage": "coverage", "basis": "basis",
     "health": "health", "clean_tape": "clean_tape", "missing_events": "coverage", "no_matches": "coverage",
@@ -35,24 +34,13 @@ def draw_verdict(report: TimestampReconciliationReport) -> None:
         cards_html(
             card_html(
                 escape(f"{_STATUS_WORDS[check.status]} · {CHECK_TITLES[topic]}"),
-                check_in_words(report, topic),
+                for_this_page(check_in_words(report, topic)),
                 style=f"ts-{check.status}-edge",
             )
             for topic, check in report.checks.items()
         )
     )
-
-
-def draw_calls(report: TimestampReconciliationReport) -> None:
-    def card(call: Call) -> str:
-        names = " and ".join(vendor_html(report.vendors, vendor) for vendor in call.vendors)
-        return card_html(names + ("" if call.has_problem else " (notes only)"), *call.points, style="ts-call")
-
-    if found := calls(report):
-        heading("Whom to call, and what to say")
-        answer(calls_in_words(found))
-        st.html(cards_html(map(card, found[:_MOST_CALLS])))
-        note(f"{len(found) - _MOST_CALLS} more are among the findings below." if len(found) > _MOST_CALLS else "")
+    note(TERMS)
 
 
 @st.fragment
@@ -72,7 +60,7 @@ def _draw_finding(finding: Finding, position: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         is_problem = finding.severity is Severity.PROBLEM
         st.container(width=72).badge(finding.severity.capitalize(), color="red" if is_problem else "gray")
-        plain(finding.message)
+        plain(for_this_page(finding.message))
         shows_rows = finding.rows is not None and st.toggle("Rows", key=f"{key} rows")
         if st.button("Chart" if page else "Feeds", key=f"{key} chart"):
             _aim_at(finding)
@@ -92,6 +80,7 @@ def _aim_at(finding: Finding) -> None:
     look_at("ordering view", "Causes and remedies" if finding.code == "stray_stamp" else "Timeline")
     look_at("precision view", "Tiers" if finding.code == "precision_shortfall" else "Evidence by vendor")
     look_at("precision vendor", next(iter(finding.vendors), None))
+    look_at("coverage side", side_of(finding))
     pairs = [pair for pair in measured_pairs(state.require_report()) if {*finding.vendors} <= {*pair}]
     if finding.topic == "skew" and pairs:
         look_at("skew pair", pairs[0])

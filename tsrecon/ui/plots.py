@@ -13,6 +13,7 @@ Spec = dict[str, Any]
 
 _MARGIN = {"l": 10, "r": 30, "t": 10, "b": 10}
 _SHADES = [[0, "#E8F1F8"], [1, "#4A9FD4"]]
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "circle-open", "square-open")
 _LONGEST_LABEL = 32
 
 
@@ -95,7 +96,7 @@ def _traces(series: Series, position: int) -> Iterator[Spec]:
     elif series.kind == "points":
         marker: Spec = {
             "color": colour,
-            "symbol": "x" if series.marked else "circle",
+            "symbol": "x" if series.marked else _SHAPES[position % len(_SHAPES)],
             "size": 8 if len(x) <= 120 else 5,
         }
         yield points | {"type": "scatter", "mode": "markers", "marker": marker}
@@ -165,7 +166,7 @@ def flow_spec(flow: Flow) -> Spec:
         "type": "sankey", "valueformat": ",d", "arrangement": "fixed", "textfont": {"shadow": "none", "size": 13},
         "node": {
             "label": [f"{_text(stage)}: {total:,}" for stage, total in zip(stages, totals, strict=True)],
-            "color": NEUTRAL, "pad": 18, "thickness": 12, "line": {"width": 0},
+            "color": NEUTRAL, "align": "left", "pad": 18, "thickness": 12, "line": {"width": 0},
         },
         "link": {
             "source": [stages.index(link[0]) for link in links], "target": [stages.index(link[1]) for link in links],

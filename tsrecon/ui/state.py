@@ -14,6 +14,7 @@ from tsrecon.feeds.sources import Source
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.settings import Settings
 from tsrecon.ui.sharing import shared_report
+from tsrecon.ui.text import answer
 
 Made = TypeVar("Made")
 
@@ -45,17 +46,23 @@ def sources() -> list[Source]:
     return list(_desk().sources)
 
 
-def require_report() -> TimestampReconciliationReport:
-    """The report. With none, the page ends here by saying how to get one."""
+def require_report(about: str = "") -> TimestampReconciliationReport:
+    """The report. With none, the page ends here by saying what it is `about`, and how to get one."""
     from tsrecon.ui.feeds.samples import samples_button  # It audits through this module.
+    from tsrecon.ui.feeds.visit import current_draft
 
     if report := current_report():
         return report
+    answer(about)
+    is_waiting = bool(current_draft().sources)
+    step = "Your files are waiting." if is_waiting else "Add your vendors' tick files, or look around with the samples."
     with st.container(border=True):
-        st.write("**Nothing has been audited yet.** Add your vendors' tick files, or look around with the samples.")
+        st.write(f"**Nothing has been audited yet.** {step}")
         with st.container(horizontal=True, vertical_alignment="center"):
             samples_button()
-            st.page_link("pages/feeds.py", label="Add files", icon=":material/upload_file:")
+            st.page_link(
+                "pages/feeds.py", label="Audit them" if is_waiting else "Add files", icon=":material/upload_file:"
+            )
     st.stop()
 
 
@@ -101,6 +108,11 @@ def remember(make: Callable[..., Made], *args: Hashable) -> Made:
     return desk.remembered[make, args]
 
 
+def prepare_charts(key: str) -> None:
+    """For when the browser has nothing to do: an unseen chart has it load the code that charts need."""
+    st.container(key=f"unseen-{key}").plotly_chart({"data": [{}]}, key=f"unseen chart {key}")
+
+
 @contextmanager
 def working() -> Iterator[Progress]:
     """Work inside it that takes a while shows its progress, and can be cancelled."""
@@ -118,8 +130,8 @@ def working() -> Iterator[Progress]:
             bar = row.progress(0)
             # Any click makes Streamlit raise from the next drawing call, and that ends the work.
             row.button("Cancel", key=f"cancel {token_hex(4)}")
-            # The browser has nothing to do meanwhile, so an unseen chart has it load the code that charts need.
-            row.container(key=f"unseen-{token_hex(4)}").plotly_chart({"data": [{}]}, key=token_hex(4))
+            with row:
+                prepare_charts(token_hex(4))
         bar.progress(share, stage)
 
     try:

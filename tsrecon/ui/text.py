@@ -6,6 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from tsrecon.ui.wording import name_controls
+
 _HERE = Path(__file__).parent
 _WORD_JOINER = "\u2060"
 # Streamlit finds addresses, arrows and emoji codes after it has undone the backslashes. An invisible joiner parts them.
@@ -18,6 +20,7 @@ def escape_markdown(text: object) -> str:
 
 
 def dress_page(title: str) -> None:
+    st.session_state["page title"] = title
     st.set_page_config(f"{title} · tsrecon", str(_HERE / "icon.svg"), "wide", 210)
     st.html(_HERE / "style.css")
 
@@ -39,8 +42,13 @@ def heading(text: str, level: int = 2) -> None:
     _show(f"h{level}", "ts-heading", text)
 
 
+def for_this_page(message: object) -> str:
+    """A message of the core's, naming controls in place of options."""
+    return name_controls(message, st.session_state.get("page title", ""))
+
+
 def show_error(error: Exception | str) -> None:
-    st.error(escape_markdown(error))
+    st.error(escape_markdown(for_this_page(error)))
 
 
 def _show(tag: str, style: str, text: str) -> None:

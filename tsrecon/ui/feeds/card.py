@@ -17,7 +17,7 @@ from tsrecon.ui.feeds.profiles import draw_save_profile
 from tsrecon.ui.feeds.survey import Entry, names_of
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.markup import table_html, vendor_html
-from tsrecon.ui.text import escape_markdown, note, plain, show_error
+from tsrecon.ui.text import escape_markdown, for_this_page, note, plain, show_error
 
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 120
 _PER_LINE = 4
@@ -31,10 +31,10 @@ def draw_card(draft: Draft, entry: Entry) -> None:
         elif entry.plan:
             plain(_in_words(entry.plan, entry.preview))
             for guess in entry.plan.guesses:
-                st.info(escape_markdown(f"{guess}."), icon=":material/help:")
+                st.info(escape_markdown(for_this_page(f"{guess}.")), icon=":material/help:")
         for question in entry.preview.questions:
             message, answer = st.columns([2, 1], vertical_alignment="center")
-            message.warning(escape_markdown(question))
+            message.warning(escape_markdown(for_this_page(question)))
             with answer:
                 draw_field(draft, entry, question.option, asked=question.choices)
         if entry.preview.rows:
@@ -91,7 +91,7 @@ def _draw_readings(entry: Entry) -> None:
     read = [row for row in entry.preview.rows if row.utc][:_SHOWN_ROWS]
     rejected = [row for row in entry.preview.rows if not row.utc][:_SHOWN_ROWS]
     rows = [
-        [str(row.line), row.raw, row.utc or f"Rejected: {row.problem}", row.symbol, row.key]
+        [str(row.line), row.raw, row.utc or f"Rejected: {for_this_page(row.problem)}", row.symbol, row.key]
         for row in sorted([*read, *rejected], key=lambda row: row.line)
     ]
     columns = ["Line", "Stamp as written", "Read as (UTC)", "Symbol", "Event key"]

@@ -14,27 +14,28 @@ from tsrecon.settings.feed import NONE
 from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.survey import Entry
+from tsrecon.ui.wording import LABELS
 
 CAPTURES = {"receive": "on receipt", "consolidator": "at the consolidator", "event": "at the exchange"}
 UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds", "hhmmss": "HHMMSS digits"}
 FIELDS = {
-    "layout": ("Layout", "A vendor's built-in layout, or a profile that you saved."),
-    "time": ("Clock", "The column of stamps to audit."),
-    "capture": ("Stamped where", "Skew between clocks that are taken at different points includes the delivery time."),
-    "unit": ("Unit of numbers", "Unless you say, it is the unit that puts a stamp between 1990 and 2100."),
-    "zone": ("Time zone", "For stamps with no UTC offset. Choose a name, or type an offset such as +09:00."),
-    "date": ("Date", "The first day of stamps that give only a time, as YYYY-MM-DD."),
-    "date_column": ("Date column", "The column of dates that goes with a time of day."),
-    "date_order": ("Date order", "Whether 03/04/2025 is 3 April (day-first) or March 4 (month-first)."),
-    "key": ("Event key", "The column or columns that name one event at every vendor, such as the trade's id."),
-    "key_scope": ("Key is unique within", "For a key that starts again each day, or on each venue."),
-    "symbol_column": ("Symbol column", "The column that names each row's instrument."),
-    "symbol": ("Symbol", "The instrument of a file that has no symbol column."),
-    "price_column": ("Price column", "Prices confirm that two vendors' keys mean the same events."),
-    "size_column": ("Size column", "For asset rules and the clean tape."),
-    "vendor_column": ("Vendor column", "For a file that holds several vendors' rows."),
-    "sequence": ("Sequence column", "A counter that rises by one, in which to look for gaps."),
-    "encoding": ("Text encoding", "If it is not UTF-8. Choose one, or type its name."),
+    "layout": "A vendor's built-in layout, or a profile that you saved.",
+    "time": "The column of stamps to audit.",
+    "capture": "Skew between clocks that are taken at different points includes the delivery time.",
+    "unit": "Unless you say, it is the unit that puts a stamp between 1990 and 2100.",
+    "zone": "For stamps with no UTC offset. Choose a name, or type an offset such as +09:00.",
+    "date": "The first day of stamps that give only a time, as YYYY-MM-DD.",
+    "date_column": "The column of dates that goes with a time of day.",
+    "date_order": "Whether 03/04/2025 is 3 April (day-first) or March 4 (month-first).",
+    "key": "The column or columns that name one event at every vendor, such as the trade's id.",
+    "key_scope": "For a key that starts again each day, or on each venue.",
+    "symbol_column": "The column that names each row's instrument.",
+    "symbol": "The instrument of a file that has no symbol column.",
+    "price_column": "Prices confirm that two vendors' keys mean the same events.",
+    "size_column": "For asset rules and the clean tape.",
+    "vendor_column": "For a file that holds several vendors' rows.",
+    "sequence": "A counter that rises by one, in which to look for gaps.",
+    "encoding": "If it is not UTF-8. Choose one, or type its name.",
 }
 _ROLES = {f"{role}_column": role for role in ("symbol", "price", "size", "vendor")} | {"sequence": "sequence"}
 _UNSAID = {"unit": "From the values", "zone": "From the stamps", "date": "From the stamps", "encoding": "utf-8"}
@@ -42,7 +43,7 @@ _UNSAID = {"unit": "From the values", "zone": "From the stamps", "date": "From t
 
 def draw_field(draft: Draft, entry: Entry, option: str, *, asked: Sequence[str] | None = None) -> None:
     """With `asked`, the control answers a question, and those are the likely answers."""
-    label, help = FIELDS[option]
+    label, help = LABELS[option], FIELDS[option]
     told = getattr(draft.settings.for_feed(entry.vendor, entry.source.name), option)
     key, tell = f"{option} of {entry.key}", partial(draft.tell, entry, option)
     if option in ("key", "key_scope"):

@@ -10,7 +10,7 @@ from tsrecon.feeds.sources import Source
 from tsrecon.settings import Settings
 from tsrecon.settings.option import listed
 from tsrecon.ui.feeds.draft import Draft
-from tsrecon.ui.feeds.survey import settings_for
+from tsrecon.ui.feeds.survey import Entry, settings_for
 from tsrecon.ui.feeds.uploads import take, uploader_key
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.text import note
@@ -18,19 +18,25 @@ from tsrecon.ui.text import note
 
 def settings_text(draft: Draft) -> str:
     """Saved beside the files, or in the server's folder if they were picked there, it repeats the audit."""
-    settings, inputs = draft.settings, []
+    paths = ((entry, path_of(draft, entry)) for entry in draft.entries)
+    inputs = [f"{entry.vendor}={path}" if entry.source.vendor or "/" in path else path for entry, path in paths]
+    return portable_settings(draft, draft.entries).updated({"inputs": inputs}).to_toml()
+
+
+def path_of(draft: Draft, entry: Entry) -> str:
+    root = draft.surveyor.root_of(entry.source)
+    return entry.source.content.relative_to(root).as_posix() if root else entry.source.name
+
+
+def portable_settings(draft: Draft, entries: list[Entry]) -> Settings:
+    """The settings of these files, with the symbols and dates that were assigned to them on the page."""
     feeds: dict[str, dict[str, str]] = {}
-    for entry in draft.entries:
-        source, root = entry.source, draft.surveyor.root_of(entry.source)
-        path = source.content.relative_to(root).as_posix() if root else source.name
-        inputs.append(f"{entry.vendor}={path}" if source.vendor or "/" in path else path)
-        told = settings.for_feed(entry.vendor, source.name)
-        facts = {
-            name: fact for name in ("symbol", "date") if (fact := source.facts.get(name)) and not getattr(told, name)
+    for entry in entries:
+        facts, told = entry.source.facts, draft.settings.for_feed(entry.vendor, entry.source.name)
+        feeds[entry.source.name] = {
+            name: fact for name in ("symbol", "date") if (fact := facts.get(name)) and not getattr(told, name)
         }
-        feeds[source.name] = facts
-    kept = settings_for(draft.entries, settings) if draft.sources else settings
-    return kept.updated({"inputs": inputs, "feeds": feeds}).to_toml()
+    return (settings_for(entries, draft.settings) if entries else draft.settings).updated({"feeds": feeds})
 
 
 def load_settings(draft: Draft, file: Source) -> None:
@@ -64,6 +70,7 @@ def draw_settings_file(draft: Draft) -> None:
         text = settings_text(draft)
         st.code("tsrecon audit --settings settings.toml", None)
         st.download_button("Save the settings", text, "settings.toml", "application/toml", on_click="ignore")
+        note("To repeat it on each day's files, audit these and choose “Run every night” on the Overview.")
     with loading:
         st.file_uploader(
             "Load settings", "toml", key=key, max_upload_size=10, on_change=attempt, args=("settings", load)

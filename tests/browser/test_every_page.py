@@ -1,0 +1,47 @@
+import csv
+import io
+import tomllib
+import zipfile
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from app import MENU
+from tests.browser.driving import go_to, load_samples
+
+# Streamlit's own menu nests its list items wrongly, and the project cannot change that.
+ALL_BUT_THE_MENU = {"exclude": ['[data-testid="stSidebarNav"]']}
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, server, scheme):
+    page, faults = new_page(color_scheme=scheme), []
+    load_samples(page, server)
+    for title in (title for titles in MENU.values() for title in titles.values()):
+        go_to(page, title)
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), title
+        faults += [
+            (title, violation["id"], node["html"])
+            for violation in Axe().run(page, ALL_BUT_THE_MENU).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+    assert faults == []
+
+
+def test_the_overview_gives_the_proof_for_a_vendor_and_the_file_for_a_nightly_run(page, server):
+    load_samples(page, server)
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download the proof").nth(2).click()
+    assert started.value.suggested_filename.startswith("proof-delta-")
+    with zipfile.ZipFile(started.value.path()) as proof:
+        assert "delta has 40 late ticks" in proof.read("note.txt").decode()
+        rows = list(csv.DictReader(io.StringIO(proof.read(proof.namelist()[0]).decode())))
+    assert [row["file"] for row in rows] == ["delta.tsv"] * 40
+
+    page.get_by_role("button", name="Run every night").click()
+    expect(page.get_by_text("tsrecon batch nightly.toml")).to_be_visible()
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Save nightly.toml").click()
+    assert tomllib.loads(started.value.path().read_text())["inputs"][0] == "alpha={date}/alpha.csv"

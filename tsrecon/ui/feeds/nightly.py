@@ -1,0 +1,70 @@
+"""Turn the audit on the desk into a settings file for `tsrecon batch`, with `{date}` where its files differ by day."""
+
+import re
+from typing import Any
+
+import streamlit as st
+import tomli_w
+
+from tsrecon.feeds.filenames import DATE
+from tsrecon.ui.feeds.draft import Draft
+from tsrecon.ui.feeds.settings_file import path_of, portable_settings
+from tsrecon.ui.feeds.visit import current_draft
+from tsrecon.ui.text import note, plain
+
+COMMAND = 'tsrecon batch nightly.toml --from "7 days ago" --to yesterday'
+_DAY = "{date}"
+_MOST_SHOWN = 8
+
+
+def nightly_options(draft: Draft) -> dict[str, Any]:
+    """A file with no date in its path is looked for in a folder named after the day."""
+    ready = [entry for entry in draft.entries if entry.is_ready]
+    options = portable_settings(draft, ready).to_options()
+    feeds: dict[str, dict[str, Any]] = options.pop("feeds", {})
+    inputs = []
+    for entry in ready:
+        path = _for_any_day(path_of(draft, entry))
+        inputs.append(f"{entry.vendor}={path if '{date' in path else f'{_DAY}/{path}'}")
+        if told := feeds.pop(entry.source.name, None):
+            is_alone = sum(each.vendor == entry.vendor for each in ready) == 1
+            name = entry.vendor if is_alone else _for_any_day(entry.source.name)
+            feeds[name] = feeds.get(name, {}) | told
+    for told in (options, *feeds.values()):
+        told |= {"date": _DAY} if "date" in told else {}
+    limits = {name: options.pop(name) for name in ("from", "to") if name in options}
+    if len({instant[:10] for instant in limits.values()}) == 1:
+        options |= {name: _DAY + instant[10:] for name, instant in limits.items()}
+    return {"inputs": list(dict.fromkeys(inputs)), **options, **({"feeds": feeds} if feeds else {})}
+
+
+def _for_any_day(path: str) -> str:
+    def place(found: re.Match[str]) -> str:
+        spelling = re.sub(r"\d{4}(\D?)\d\d(\D?)\d\d", r"%Y\1%m\2%d", found[0])
+        return _DAY if spelling == "%Y-%m-%d" else f"{{date:{spelling}}}"
+
+    return re.sub(DATE, place, path)
+
+
+def nightly_control() -> None:
+    popover = st.popover("Run every night", key="nightly", on_change="rerun")
+    if not popover.open:
+        return
+    draft = current_draft()
+    options = nightly_options(draft)
+    with popover:
+        plain("1. Save these thresholds and choices in the folder where the vendors' files arrive.")
+        st.download_button(
+            "Save nightly.toml", tomli_w.dumps(options), "nightly.toml", "application/toml", on_click="ignore",
+            icon=":material/download:",
+        )  # fmt: skip
+        note("" if draft.is_audited else "It holds what is on the Feeds page, which has changed since this audit.")
+        plain("2. Check its inputs, and edit them if the files lie elsewhere. {date} is each day, such as 2025-03-11.")
+        inputs = options["inputs"]
+        st.code("\n".join([*inputs[:_MOST_SHOWN], *(["…"] if inputs[_MOST_SHOWN:] else [])]), None, wrap_lines=True)
+        if {"from", "to"} & draft.settings.part.to_options().keys():
+            is_kept = "from" in options or "to" in options
+            note("The time range holds each day, in UTC." if is_kept else "The time range spans days, so is left out.")
+        plain("3. Have cron, or any scheduler, run this there each night.")
+        st.code(COMMAND, None, wrap_lines=True)
+        note("Days already done are skipped, and each new one appears in History. Add --weekdays to skip weekends.")
