@@ -13,8 +13,9 @@ from tsrecon.ui.text import note
 top = st.container(horizontal=True, vertical_alignment="center")
 top.title("Overview")
 report = require_report("The verdict, which vendor to call, and what to say.")
-with top.container(width="content", horizontal=True):
+with top:
     nightly_control()
+with top.container(width="content"):
     save_control(report)
 
 draw_verdict(report)

@@ -15,7 +15,7 @@ control, others = st.columns([2, 3], gap="medium", vertical_alignment="bottom")
 with control:
     requirement_control("Required precision")
 if len(report.vendors) > 1 or any(vendor for vendor, _ in report.settings.thresholds.require):
-    with others.popover("Require another of one vendor"):
+    with others.popover("Set it for one vendor"):
         for vendor in report.vendors:
             requirement_control(f"Required of {vendor}", vendor)
 for line in precision.requirement_notes(report):

@@ -39,7 +39,8 @@ def test_a_steady_offset_is_laid_to_its_vendor_even_when_every_pair_jitters_past
 
 
 def test_one_vendor_can_be_held_to_its_own_precision():
-    visitor = audited({"a.csv": feed(range(1, 401)), "b.csv": feed([MS * (n % 7) for n in range(400)])})
+    to_milliseconds = [-((T0 + event * STEP_NS) % MS) + event % 7 * MS for event in range(400)]
+    visitor = audited({"a.csv": feed([0] * 400), "b.csv": feed(to_milliseconds)})
     visitor.go_to("precision").set("selectbox", "required precision", "MICROSECONDS")
     assert [each["precision_violation_count"] for each in visitor.result["feeds"]] == [0, 400]
     visitor.set("selectbox", "required precision b", "MILLISECONDS")

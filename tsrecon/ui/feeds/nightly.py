@@ -53,7 +53,7 @@ def nightly_control() -> None:
     draft = current_draft()
     options = nightly_options(draft)
     with popover:
-        plain("1. Save these thresholds and choices in the folder where the vendors' files arrive.")
+        plain("1. Put this file, which holds your settings, in the folder where the vendors' files arrive.")
         st.download_button(
             "Save nightly.toml", tomli_w.dumps(options), "nightly.toml", "application/toml", on_click="ignore",
             icon=":material/download:",
