@@ -8,7 +8,7 @@ import os
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
@@ -82,11 +82,14 @@ class Kernel:
                 _registered.add(function)
                 overload(function, jit_options=options | {"forceinline": True}, strict=False)(_always(_steps[function]))
             if self._machine is None:
-                # numba's cache does not tell checked code from unchecked.
-                cache = not os.environ.get("NUMBA_BOUNDSCHECK") or bool(os.environ.get("NUMBA_CACHE_DIR"))
-                # It also misses changes to the steps and constants of other files, so they go into the cached name.
-                self.function.__qualname__ += f"_{zlib.crc32(repr(list(_ingredients(self.function))).encode()):08x}"
-                self._machine = numba.njit(cache=cache, nogil=True, **options)(self.function)
+                # numba's cache misses changes to steps and constants in other files, and does not tell checked code
+                # from unchecked, so those go into the cached name.
+                recipe = repr([*_ingredients(self.function), os.environ.get("NUMBA_BOUNDSCHECK")])
+                self.function.__qualname__ += f"_{zlib.crc32(recipe.encode()):08x}"
+                machine = numba.njit(nogil=True, **options)(self.function)
+                with suppress(RuntimeError):  # No folder can be written, so each process compiles.
+                    machine.enable_caching()
+                self._machine = machine
             return self._machine
 
 
