@@ -46,6 +46,12 @@ def test_an_outage_is_told_from_a_late_start_and_an_early_end(tmp_path, audit):
     assert lines(plot.drill(frozenset({"in an outage"}), *plot.series[0].picks[0]).listing) == list(range(202, 207))
 
 
+@pytest.mark.parametrize(("lost", "in_outages"), [(9, 0), (10, 10)])
+def test_an_outage_holds_ten_events_or_more(tmp_path, audit, lost, in_outages):
+    report = audit(both(tmp_path, [*range(200), *range(200 + lost, 400)]))
+    assert only(report, "missing_events").evidence["in_outages"] == in_outages
+
+
 def test_an_outage_has_exact_ends_when_only_a_sample_of_matches_is_kept(tmp_path):
     with (
         patch.object(import_module("tsrecon.checks.matching.pairs"), "SAMPLE_EVENTS", 100),

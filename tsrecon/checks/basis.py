@@ -17,6 +17,7 @@ from tsrecon.feeds.tape import Tape
 from tsrecon.market.basis import BasisStats, stats_of
 from tsrecon.market.tracking import Pairing, Tracker, pairings
 from tsrecon.settings import Settings
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import counted
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Basis:
     def stats(self, position: int) -> BasisStats:
         return stats_of(self.state[position], self.k, int(self.samples[position]), int(self.anomalies[position]))
 
-    def listing(self, positions: list[int], span_ns: tuple[int, int] = (-(2**63), 2**63 - 1)) -> Listing:
+    def listing(self, positions: list[int], span_ns: tuple[int, int] = (LOWEST_NS, HIGHEST_NS)) -> Listing:
         """The anomalies of some series, each at the tick that brought it."""
 
         def batches() -> Iterator[Batch]:

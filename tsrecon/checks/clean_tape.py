@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.rows import vendor_totals
 from tsrecon.checks.run import Run
 from tsrecon.checks.symbols import naming
 from tsrecon.feeds.rows import ROW_COLUMNS, Batch, Listing, no_rows, tick_rows
@@ -23,7 +24,6 @@ from tsrecon.market.fates import (
 from tsrecon.settings import Settings
 from tsrecon.settings.breaks import Break
 from tsrecon.settings.reference import Alias, Asset
-from tsrecon.stamps import forms
 from tsrecon.stamps.text import counted
 
 if TYPE_CHECKING:
@@ -76,15 +76,10 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 def flow(fates: Fates) -> dict[str, Any]:
     """`rows = rejected + excluded + dropped + passed + rewritten`, and `ticks = passed + rewritten + synthetic`."""
-    left_out = [(kind, count) for each in fates.tape.inputs for (_, kind), count in each.left_out.items()]
-    rejected = sum(count for kind, count in left_out if kind < forms.FILTERED)
-    excluded = sum(count for _, count in left_out) - rejected
+    totals = [vendor_totals(fates.tape, vendor) for vendor in fates.tape.vendors]
     synthetic = sum(len(fates.breaks[position].entry.children) for _, position in fates.forks)
     return {
-        "rows": fates.tape.ticks + rejected + excluded,
-        "rejected": rejected,
-        "excluded": excluded,
-        "accepted": fates.tape.ticks,
+        **{name: sum(each[name] for each in totals) for name in ("rows", "rejected", "excluded", "accepted")},
         "dropped": fates.count(DROPPED),
         "dropped_by": {
             "halt": fates.count(HALTED),

@@ -32,7 +32,7 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 def _outcome(run: Run) -> Outcome:
     tape = run.tape
-    feeds = {vendor: _totals(tape, vendor) for vendor in tape.vendors}
+    feeds = {vendor: vendor_totals(tape, vendor) for vendor in tape.vendors}
     findings = [_rejected(tape, vendor, totals) for vendor, totals in feeds.items() if totals["rejected"]]
     accepted, rows = (sum(totals[name] for totals in feeds.values()) for name in ("accepted", "rows"))
     return Outcome(
@@ -57,7 +57,7 @@ def row_totals(accepted: int, left_out: Counter[int]) -> dict[str, Any]:
     }
 
 
-def _totals(tape: Tape, vendor: str) -> dict[str, Any]:
+def vendor_totals(tape: Tape, vendor: str) -> dict[str, Any]:
     left_out: Counter[int] = Counter()
     for each in tape.inputs_of(vendor):
         left_out.update({kind: count for (name, kind), count in each.left_out.items() if name == vendor})

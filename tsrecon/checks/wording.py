@@ -7,9 +7,9 @@ from tsrecon.stamps.text import SECOND_NS, format_instant
 
 def listed(names: Sequence[str], most: int = 3, width: int | None = 60) -> str:
     """`A`, `A and B`, `A, B, C and 4 more`. Names are cut to a width."""
-    shown = [name[:width] or "(unnamed)" for name in names[:most]] + [f"{len(names) - most:,} more"] * (
-        len(names) > most
-    )
+    shown = [name[:width] or "(unnamed)" for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 

@@ -21,6 +21,7 @@ from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.run import Run
 from tsrecon.feeds.rows import Listing
 from tsrecon.settings import Settings
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import format_instant
 
 CODES = {
@@ -28,7 +29,6 @@ CODES = {
     STEP: "Stamps that jump against the other feeds', and stay there.",
     DRIFT: "Stamps that gain or lose steadily against the other feeds'.",
 }
-_EARLIEST_NS, _LATEST_NS = -(2**63), 2**63 - 1
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -85,8 +85,8 @@ def _affected(fit: Fit, faults: Sequence[Fault]) -> Iterator[tuple[int, Callable
     pair, column = fit.pair, fit.track.column
     spans = {
         fault: (
-            fit.instant(fault.first) if fault.first else _EARLIEST_NS,
-            fit.instant(fault.last + 1) - 1 if fault.last + 1 < len(fit.track) else _LATEST_NS,
+            fit.instant(fault.first) if fault.first else LOWEST_NS,
+            fit.instant(fault.last + 1) - 1 if fault.last + 1 < len(fit.track) else HIGHEST_NS,
         )
         for fault in faults
         if fault.code != OFFSET

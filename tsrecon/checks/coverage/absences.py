@@ -16,9 +16,9 @@ from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Held
 from tsrecon.feeds.rows import Batch, Listing
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 
 MISSING, BEFORE, AFTER, OTHER_SYMBOL = range(4)
-_LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +83,10 @@ def _periods(clean: Strays, vendor: str) -> tuple[Array, Array]:
     own = clean.tape.lanes_of(vendor)
     inputs, symbols = lanes.input[own].astype(np.int64), lanes.symbol.codes[own]
     is_shared = (np.bincount(np.unique(inputs << 31 | symbols) >> 31) > 1)[inputs]
-    first_ns, last_ns = (np.full(len(lanes.symbol.names), end) for end in (_HIGHEST, _LOWEST))
+    first_ns, last_ns = (np.full(len(lanes.symbol.names), end) for end in (HIGHEST_NS, LOWEST_NS))
     lowest_ns, highest_ns = clean.lowest_ns[own], clean.highest_ns[own]
-    np.minimum.at(first_ns, symbols, np.where(is_shared, lowest_ns.min(where=is_shared, initial=_HIGHEST), lowest_ns))
-    np.maximum.at(last_ns, symbols, np.where(is_shared, highest_ns.max(where=is_shared, initial=_LOWEST), highest_ns))
+    np.minimum.at(first_ns, symbols, np.where(is_shared, lowest_ns.min(where=is_shared, initial=HIGHEST_NS), lowest_ns))
+    np.maximum.at(last_ns, symbols, np.where(is_shared, highest_ns.max(where=is_shared, initial=LOWEST_NS), highest_ns))
     return first_ns, last_ns
 
 
@@ -103,4 +103,4 @@ def _on_clock_of(pair: Pair, has: str, first_ns: Array, last_ns: Array) -> tuple
 def _moved(ns: Array, shift_ns: int) -> Array:
     """Stopping at the ends of int64."""
     values, positions = np.unique(ns, return_inverse=True)
-    return np.clip(values.astype(object) + shift_ns, _LOWEST, _HIGHEST).astype(np.int64)[positions]
+    return np.clip(values.astype(object) + shift_ns, LOWEST_NS, HIGHEST_NS).astype(np.int64)[positions]

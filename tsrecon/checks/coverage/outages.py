@@ -11,6 +11,7 @@ import numpy as np
 
 from tsrecon.checks.coverage.absences import MISSING, Absences
 from tsrecon.engine.kernels import Array
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import SECOND_NS
 
 LEAST_EVENTS = 10
@@ -63,7 +64,7 @@ def _distinct(ns: Array) -> Array:
 
 def _between(absent: Absences, edges: Array) -> tuple[Array, Array, Array]:
     """For each gap, ends excluded: its missing events, and the first and last of them."""
-    events, first_ns, last_ns = (np.full(len(edges) + 1, start) for start in (0, 2**63 - 1, -(2**63)))
+    events, first_ns, last_ns = (np.full(len(edges) + 1, start) for start in (0, HIGHEST_NS, LOWEST_NS))
     for ns in (held.read() for held in absent.missing_ns):
         gaps = edges.searchsorted(ns)
         is_inside = ns != edges[np.minimum(gaps, len(edges) - 1)]

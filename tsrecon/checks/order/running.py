@@ -9,6 +9,7 @@ from tsrecon.checks.order.strays import is_among
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.spool import Held
 from tsrecon.feeds.tape import Input, Tape
+from tsrecon.stamps.bounds import LOWEST_NS
 
 REF, NS, LANE, HIGHEST, LEADER = range(5)
 EVERY_TICK = 0
@@ -20,7 +21,7 @@ class RunningMaximum:
 
     def __init__(self, groups: Array) -> None:
         self._groups = groups
-        self._highest = np.full((int(groups.max()) + 1, 2), -(2**63), np.int64)
+        self._highest = np.full((int(groups.max()) + 1, 2), LOWEST_NS, np.int64)
 
     def late_among(self, refs: Array, ns: Array, lanes: Array) -> Array:
         """The late ones of the next ticks to arrive."""

@@ -13,6 +13,7 @@ from tsrecon.checks.order.arrangement import MIN_ROWS, Arrangement, arrangements
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.tape import Block, Input, Tape
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import DAY_NS, HOUR_NS
 
 FAR_NS = HOUR_NS // 6
@@ -21,7 +22,6 @@ REMOTE_NS = 30 * DAY_NS
 _MIN_TICKS = 4
 _MOST_STRAYS = 1_000
 _STRIDE = 128
-_LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Strays:
 
     def span_ns(self, lanes: Array) -> tuple[int, int] | None:
         """The lowest and highest stamp in a mask of lanes."""
-        first_ns = int(self.lowest_ns[lanes].min(initial=_HIGHEST))
-        last_ns = int(self.highest_ns[lanes].max(initial=_LOWEST))
+        first_ns = int(self.lowest_ns[lanes].min(initial=HIGHEST_NS))
+        last_ns = int(self.highest_ns[lanes].max(initial=LOWEST_NS))
         return (first_ns, last_ns) if first_ns <= last_ns else None
 
 
@@ -61,7 +61,7 @@ def strays(run: Run) -> Strays:
             continue
         found.append(refs := _beyond(tape, input, run.once(arrangements)[position], *gaps))
         if len(refs):
-            lowest_ns[own], highest_ns[own] = _HIGHEST, _LOWEST
+            lowest_ns[own], highest_ns[own] = HIGHEST_NS, LOWEST_NS
             for block in input.blocks:
                 keep = ~is_among(block, refs)
                 np.minimum.at(lowest_ns, block.lanes.read()[keep], block.ns.read()[keep])
@@ -106,7 +106,7 @@ def _gaps(input: Input, lowest_ns: int, highest_ns: int) -> tuple[tuple[int, int
 
 def _beyond(tape: Tape, input: Input, arrangement: Arrangement, far: tuple[int, int], remote: tuple[int, int]) -> Array:
     direction = -1 if arrangement.newest_first else 1
-    first, last = np.full(len(tape.lanes), _HIGHEST), np.full(len(tape.lanes), _LOWEST)
+    first, last = np.full(len(tape.lanes), HIGHEST_NS), np.full(len(tape.lanes), LOWEST_NS)
     outside = []
     for block in input.blocks:
         ns, lanes = block.ns.read(), block.lanes.read()
@@ -118,7 +118,7 @@ def _beyond(tape: Tape, input: Input, arrangement: Arrangement, far: tuple[int, 
     refs = np.concatenate(outside)
     ns, lanes, turns = tape.take("ns", refs), tape.take("lanes", refs), refs * direction
     sequences = np.unique(arrangement.sequences(tape.lanes), return_inverse=True)[1]
-    last_in_sequence = np.full(len(sequences), _LOWEST)
+    last_in_sequence = np.full(len(sequences), LOWEST_NS)
     np.maximum.at(last_in_sequence, sequences, last)
     # An old stamp that opens its symbol may be that symbol's previous trade, so it is held against its lane alone.
     is_misplaced = np.where(ns > far[1], turns < last_in_sequence[sequences[lanes]], turns > first[lanes])

@@ -16,6 +16,7 @@ from tsrecon.feeds.rows import Batch, Listing, tick_listing
 from tsrecon.feeds.tape import Block
 from tsrecon.settings import Settings
 from tsrecon.settings.requirement import Requirement
+from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 
 MEETS, BY_TIER, WITHIN_TIER = range(3)
@@ -72,7 +73,7 @@ def shortfall(run: Run, vendor: int, requirement: Requirement | None) -> Shortfa
     if requirement is None or requirement.is_tier or not meeting or delivered.grids[vendor].step_ns is None:
         return Shortfall(delivered, vendor, tiers)
     coarse_ns = 10 ** len(str(requirement.step_ns))
-    if coarse_ns in TIER_STEPS_NS or coarse_ns >= 2**63:
+    if coarse_ns in TIER_STEPS_NS or coarse_ns > HIGHEST_NS:
         return Shortfall(delivered, vendor, tiers)
     one_in = min(10, *(coarse_ns // gcd(delivered.tier_step_ns(vendor, tier), coarse_ns) for tier in meeting))
     within = stretches_in_steps_of(run.tape, vendor, coarse_ns, one_in)
