@@ -12,12 +12,15 @@ import pytest
 
 from tests.conftest import ROOT
 from tests.exports.feeds import BREACHES, EVENTS, KEPT, members, sources, zipped
+from tsrecon import reconcile
 from tsrecon.cli import main
+from tsrecon.export.evidence import Evidence
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.export.pack import read, write
 from tsrecon.export.pack.verify import verify_pack
 from tsrecon.export.reports import report_bytes
 from tsrecon.export.signoff import SignOff
+from tsrecon.export.versions import versions
 from tsrecon.feeds.sources import Source
 
 
@@ -114,6 +117,47 @@ def test_an_edited_figure_shows_although_the_manifest_was_rewritten(verify, pack
     assert status == 1 and "pairs[alpha, bravo].median_ns is 7 in the pack, and 1000000 when" in text
 
 
+def test_changed_reports_and_rows_show_although_the_manifest_was_rewritten(verify, pack, files):
+    contents = members(pack)
+    changed = {name: content + b"\n" for name, content in contents.items() if not name.endswith((".json", ".sha256"))}
+    changed["result.json"] = contents["result.json"].replace(b"exceed the 5 ms", b"are within the 5 ms")
+    changed["exceptions/009-extra.csv"] = b"line\n1\n"
+    dropped = next(name for name in contents if "skew_breach" in name)
+    forged = resealed({name: content for name, content in (contents | changed).items() if name != dropped}, {})
+    status, text = verify(forged)
+    assert status == 0 and "Whether the figures, the reports and the exception rows" in text
+    status, text = verify(forged, *files)
+    assert status == 1 and f"{dropped} is missing from the pack and from its manifest" in text
+    assert [name for name in changed.keys() - {dropped} if f"{name} is not what the inputs give" not in text] == []
+    assert "recipe.json" not in text
+
+
+def test_a_held_input_that_was_changed_shows_although_the_manifest_was_rewritten(verify, report):
+    contents = members(report_bytes(report, ".zip", with_inputs=True))
+    status, text = verify(resealed(contents | {"inputs/002-bravo.csv": b"other"}, {}))
+    assert status == 1 and "inputs/002-bravo.csv is none of the recorded inputs" in text
+
+
+def test_another_typesetter_excuses_only_what_it_writes(verify, report, files):
+    file = io.BytesIO()
+    write.write_pack(Evidence(report, made_with=versions() | {"typst": "0.1", "numba": "0.1"}), file, False)
+    status, text = verify(file.getvalue(), *files)
+    assert status == 0 and "written again, and are the same" in text
+    contents = members(file.getvalue()) | {"report.pdf": b"as another typesetter sets it"}
+    status, text = verify(resealed(contents, {}), *files)
+    assert status == 0 and "1 file in it could be held only to the manifest" in text.splitlines()[0]
+    assert "report.pdf: written again" in text and "typst 0.1 (here:" in text and "are the same" not in text
+    status, text = verify(resealed(contents | {"report.html": b""}, {}), *files)
+    assert status == 1 and "report.html is not what the inputs give" in text
+
+
+def test_a_chosen_layout_and_revised_thresholds_are_written_again_alike(verify, shared):
+    paths = sorted((shared / "feeds/pairs/coinbase").glob("*.csv"))
+    report = reconcile(paths, layout="pair-csv").revised(max_skew="10us", require="rts25-hft")
+    status, text = verify(report_bytes(report, ".zip"), *paths)
+    assert status == 0 and "written again, and are the same" in text
+
+
 @pytest.mark.parametrize(("part", "version"), [("tsrecon", "0.0.1"), ("tzdata", "2019.1")])
 def test_other_versions_are_not_reported_as_a_changed_pack(verify, pack, files, part, version):
     status, text = verify(with_another_median(pack, **{part: version}), *files)
@@ -147,6 +191,7 @@ def test_every_exception_row_is_in_the_pack(report, pack, monkeypatch):
     monkeypatch.setattr(write, "MOST_CSV_ROWS", 2)
     breaches = pl.read_parquet(listed(members(report_bytes(report, ".zip")), "skew_breach.parquet"))
     assert sorted(breaches["event_key"]) == [str(event + 1) for event in BREACHES]
+    assert set(breaches["reason"]) == {"skew_breach"}
 
 
 def test_a_pack_is_the_same_under_another_zone_locale_and_thread_count(report, files, tmp_path):

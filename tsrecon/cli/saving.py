@@ -4,6 +4,7 @@ import argparse
 import getpass
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from tsrecon.cli import FAIL, PASS
 from tsrecon.cli.terminal import printable
 from tsrecon.errors import SettingError
 from tsrecon.settings.places import DATA_DIR_VARIABLE
+from tsrecon.stamps.text import counted
 
 if TYPE_CHECKING:
     from tsrecon.export.signoff import SignOff
@@ -63,8 +65,17 @@ def save_if_asked(report: "TimestampReconciliationReport", args: argparse.Namesp
     return run.signoff
 
 
-def report_faults(store: "Store") -> int:
-    """Check every trail and input, print what differs, and give the exit status."""
+def add_backup_file(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=help)
+    add_data_dir(parser)
+
+
+def copy_and_check(copy: "Callable[[Store, Path], int]", path: Path, sentence: str) -> int:
+    """Back up or restore, then check every trail and input. `sentence` may hold {runs}, {file} and {folder}."""
+    from tsrecon.store.saved import Store
+
+    store = Store()
+    print(printable(sentence.format(runs=counted(copy(store, path), "run"), file=path, folder=store.folder)))
     faults = store.faults()
     print("\n".join(map(printable, faults)) or "Every trail and stored input matches its hash.")
     return FAIL if faults else PASS

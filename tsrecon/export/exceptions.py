@@ -33,8 +33,11 @@ class Exceptions:
                 self._head = frame.head(self.sheet_rows).rechunk()
             yield frame
 
-    def sheet(self) -> "pl.DataFrame":
-        return self.listing.frame(self.sheet_rows) if self._head is None else self._head
+    def sheet(self) -> "pl.DataFrame | None":
+        """The rows that a workbook has room for, if it has a sheet for them."""
+        if self._head is None and self.sheet_rows is not None:
+            self._head = self.listing.frame(self.sheet_rows)
+        return self._head
 
 
 def exceptions_of(findings: Sequence[Finding]) -> list[Exceptions]:

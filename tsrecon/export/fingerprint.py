@@ -44,14 +44,17 @@ def canonical(result: Mapping[str, Any]) -> dict[str, Any]:
             return {files.get(name, name): plain(each, name) for name, each in kept}
         if isinstance(value, list | tuple):
             return [plain(each, key) for each in value]
-        if isinstance(value, float):
-            return f"{value + 0.0:.{_FLOAT_DIGITS}g}"
         return files.get(value, value) if isinstance(value, str) else value
 
-    form = plain(result)
+    form = rounded(plain(result))
     told = {name: each for name, each in form["settings"].get("feeds", {}).items() if each}
     form["settings"] = {**form["settings"], "feeds": told}
     return form
+
+
+def rounded(value: Any) -> Any:
+    """As JSON holds it, with fractional figures as text, without the last digits in which machines may differ."""
+    return json.loads(json.dumps(value), parse_float=lambda text: f"{float(text) + 0.0:.{_FLOAT_DIGITS}g}")
 
 
 def _is_left_out(name: str, value: Any) -> bool:

@@ -46,6 +46,10 @@ def printable(content: Content) -> tuple[Content, typst.Fonts]:
     return with_text(content, lambda text: " ".join(spelled.get(word, word) for word in text.split(" "))), fonts
 
 
+def needs_system_fonts(content: object) -> bool:
+    return printable(content)[1] is not _fonts(False)
+
+
 def _spelled(word: str, missing: Iterable[str]) -> str:
     return "".join(code_point(each) if each in missing and not each.isascii() else each for each in word)
 

@@ -4,7 +4,6 @@ import io
 from pathlib import Path
 from typing import BinaryIO
 
-from tsrecon.engine.kernels import SMALL_ROWS, compiling
 from tsrecon.errors import SettingError
 from tsrecon.export.evidence import Evidence
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, refuse_overwriting, writing
@@ -40,8 +39,7 @@ def report_bytes(
 
 
 def _write(evidence: Evidence, suffix: str, file: BinaryIO, with_inputs: bool) -> None:
-    # Exceptions come a few from each block, too few at a time for a kernel to think compiling worth it.
-    with compiling(evidence.report.run.tape.ticks > SMALL_ROWS or None):
+    with evidence.compiling():
         if suffix == ".zip":
             from tsrecon.export.pack.write import write_pack
 

@@ -1,21 +1,42 @@
-"""The versions of everything that can shape a figure."""
+"""The versions of everything that can shape a figure, or the bytes of a report."""
 
+import hashlib
 import platform
+import zlib
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
-from tsrecon import __version__
+import tsrecon
 from tsrecon.settings.requirement import preset_table
 
 PACK_FORMAT = 1
-_LIBRARIES = ("tzdata", "numpy", "numba", "polars", "pyarrow", "python-calamine", "databento-dbn", "isal", "zstandard")
+CODE = "tsrecon code"
+FONTS = ("manimgx-fonts", "noto-cjk-sans-otc")
+_READERS = ("tzdata", "numpy", "numba", "polars", "pyarrow", "python-calamine", "databento-dbn", "isal", "zstandard")
+_WRITERS = ("typst", "xlsxwriter", "jinja2", "tomli-w", *FONTS)
 
 
 def versions() -> dict[str, str]:
     """A library goes by the name that installs it."""
     return {
-        "tsrecon": __version__,
+        "tsrecon": tsrecon.__version__,
+        CODE: _code_hash(),
         "python": platform.python_version(),
-        **{name: version(name) for name in _LIBRARIES},
+        "platform": f"{platform.system()} {platform.machine()}",
+        **{name: version(name) for name in (*_READERS, *_WRITERS)},
+        "zlib": zlib.ZLIB_RUNTIME_VERSION,
         "preset table": str(preset_table()["version"]),
         "pack format": str(PACK_FORMAT),
     }
+
+
+@cache
+def _code_hash() -> str:
+    """Two installs from a repository can share a version number, and yet differ."""
+    package = Path(tsrecon.__file__).parent
+    paths = [*package.glob("**/*.py"), *package.glob("**/*.toml"), *package.glob("export/templates/*")]
+    digest = hashlib.sha256()
+    for path in sorted(paths, key=lambda path: path.parts):
+        digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()[:12]

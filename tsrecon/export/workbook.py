@@ -2,8 +2,9 @@
 
 import datetime
 import io
+import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import xlsxwriter
@@ -19,6 +20,7 @@ from tsrecon.export.svg import Chart
 _EXACT_BELOW = 10**15
 _LONGEST_TEXT = 32_767
 _PICTURE_PPI, _SCREEN_PPI, _ROW_PIXELS = 120, 96, 20
+_LINE_POINTS, _MOST_POINTS, _WRAP_SLACK = 15, 409, 1.15
 _CREATED = datetime.datetime(2000, 1, 1)
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
@@ -28,7 +30,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "note": {"font_color": "#55606D"},
     "text": {"num_format": "@", "valign": "top"},
     "prose": {"text_wrap": True, "valign": "top"},
-    "count": {"num_format": "#,##0", "valign": "top"},
+    "count": {"num_format": "#,##0", "valign": "top", "align": "left"},
 }
 
 
@@ -37,11 +39,19 @@ class _Sheet:
 
     def __init__(self, book: xlsxwriter.Workbook, styles: dict[str, Any], name: str, widths: Sequence[float]) -> None:
         self.sheet, self.styles, self.row = book.add_worksheet(name), styles, 0
+        self.widths = widths
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
         for column, width in enumerate(widths):
             self.sheet.set_column(column, column, width)
         self.sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
-    def write(self, cells: Iterable[Any] = (), style: str = "text", first: str | None = None) -> None:
+    def write(self, cells: Sequence[Any] = (), style: str = "text", first: str | None = None) -> None:
+        if style in ("prose", "head"):
+            # Not every spreadsheet program makes room for wrapped text by itself.
+            sizes = zip(cells, self.widths, strict=False)
+            lines = max((math.ceil(_WRAP_SLACK * len(str(cell)) / width) for cell, width in sizes), default=1)
+            self.sheet.set_row(self.row, min(max(lines, 1) * _LINE_POINTS, _MOST_POINTS))
         for column, cell in enumerate(cells):
             if type(cell) is int and abs(cell) < _EXACT_BELOW:
                 self.sheet.write_number(self.row, column, cell, self.styles["count"])
@@ -55,18 +65,26 @@ class _Sheet:
         self.sheet.write_string(self.row, column, text, style)
 
 
-def workbook_bytes(document: Document, lists: Sequence[Exceptions]) -> bytes:
+def pictures_of(document: Document) -> list[bytes]:
+    return chart_pictures(_charts_of(document), _PICTURE_PPI)
+
+
+def _charts_of(document: Document) -> list[Chart]:
+    return [figure for section in document.charts for figure in section.figures if isinstance(figure, Chart)]
+
+
+def workbook_bytes(document: Document, pictures: Sequence[bytes], lists: Sequence[Exceptions]) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"title": document.title, "created": _CREATED})
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
-        summary = _Sheet(book, styles, "Summary", (44, 16, 90))
+        summary = _Sheet(book, styles, "Summary", (56, 16, 90))
         _summary(summary, document)
         found, *record = document.record
         _sections(_Sheet(book, styles, "Findings", (6, 10, 110, 12, 12, 24)), [found])
-        _sections(_Sheet(book, styles, "Figures", [24] * 16), document.charts)
-        _charts(_Sheet(book, styles, "Charts", ()), document.charts)
-        _sections(_Sheet(book, styles, "Record", (30, 68, *[18] * 6)), record)
+        _sections(_Sheet(book, styles, "Figures", [24, 36, 36, *[24] * 13]), document.charts)
+        _charts(_Sheet(book, styles, "Charts", ()), _charts_of(document), pictures)
+        _sections(_Sheet(book, styles, "Record", (30, 76, 24, 24, *[18] * 4)), record)
 
         summary.write()
         summary.write(["Exception sheets"], "section")
@@ -83,6 +101,7 @@ def workbook_bytes(document: Document, lists: Sequence[Exceptions]) -> bytes:
 
 def _exception_sheet(book: xlsxwriter.Workbook, styles: dict[str, Any], rows: Exceptions, summary: _Sheet) -> None:
     name, frame, count = f"{rows.number} {rows.finding.code}"[:31], rows.sheet(), rows.listing.count
+    assert frame is not None
     extent = f"This sheet lists all {count:,} rows."
     if len(frame) < count:
         extent = f"This list is cut: the first {len(frame):,} of {count:,} rows. The evidence pack has all."
@@ -134,11 +153,10 @@ def _sections(sheet: _Sheet, sections: Sequence[Section]) -> None:
         sheet.write()
 
 
-def _charts(sheet: _Sheet, sections: Sequence[Section]) -> None:
+def _charts(sheet: _Sheet, charts: Sequence[Chart], pictures: Sequence[bytes]) -> None:
     sheet.sheet.hide_gridlines(2)
-    charts = [figure for section in sections for figure in section.figures if isinstance(figure, Chart)]
     scale = _SCREEN_PPI / _PICTURE_PPI
-    for chart, picture in zip(charts, chart_pictures(charts, _PICTURE_PPI), strict=True):
+    for chart, picture in zip(charts, pictures, strict=True):
         sheet.write([chart.title], "label")
         sheet.write([chart.caption], "note")
         options = {"image_data": io.BytesIO(picture), "description": chart.title, "x_scale": scale, "y_scale": scale}

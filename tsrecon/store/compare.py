@@ -47,7 +47,7 @@ def comparison(first: SavedRun, second: SavedRun) -> Section:
         "The two runs have the same result hash."
         if first.signoff.result_hash == second.signoff.result_hash
         else f"The runs audit {'the same' if is_same_files else 'different'} inputs, "
-        f"and differ in {counted(len(settings), 'setting')}."
+        + (f"and differ in {counted(len(settings), 'setting')}." if settings else "with the same settings.")
     )
     return Section("history", "Two runs compared", answer, [table for table in tables if table.rows])
 
@@ -103,7 +103,8 @@ def _statuses(run: SavedRun) -> dict[str, str]:
 def _findings(run: SavedRun) -> Counter[tuple[str, str]]:
     counts = Counter[tuple[str, str]]()
     for finding in run.result["findings"]:
-        counts[f"{finding['code']}, {finding['severity']}: {', '.join(finding['vendors'])}", ""] += finding["count"]
+        kind = finding["code"].replace("_", " ").capitalize()
+        counts[f"{kind}, {finding['severity']}: {', '.join(finding['vendors'])}", ""] += finding["count"]
     return counts
 
 

@@ -79,7 +79,7 @@ def _dates(batch: Mapping[str, Any]) -> list[date]:
 
 def _dated(value: Any, day: date) -> Any:
     if isinstance(value, dict):
-        return {name: _dated(each, day) for name, each in value.items()}
+        return {_dated(name, day): _dated(each, day) for name, each in value.items()}
     if isinstance(value, list):
         return [_dated(each, day) for each in value]
     return _PATTERN.sub(lambda found: format(day, found[1] or ""), value) if isinstance(value, str) else value

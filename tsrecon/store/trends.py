@@ -1,6 +1,7 @@
 """Each vendor's skew, lateness and precision from day to day."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 
@@ -16,17 +17,20 @@ Points = Mapping[str, tuple[float, str]]
 """A value and its words, by vendor."""
 
 
-def vendors_of(runs: Iterable[ListedRun]) -> list[str]:
-    return sorted({vendor for run in runs for vendor in run.vendors})
+def vendors_by_days(runs: Iterable[ListedRun]) -> list[str]:
+    """The vendor that is in runs of the most days comes first."""
+    days = Counter(vendor for vendor, _ in {(vendor, run.day) for run in runs for vendor in run.vendors})
+    return sorted(days, key=lambda vendor: (-days[vendor], vendor))
 
 
 def trends(runs: Sequence[ListedRun], reference: str) -> Section:
     """`runs` come latest first. Each day shows a vendor as the last run that has it, and that nothing supersedes."""
+    runs = [run for run in runs if reference in run.vendors]
     standing = [run for run in runs if not run.superseded_by and run.day]
     days = sorted({run.day for run in standing})
     if len(days) < 2:
-        return Section("history", "Across days", "Charts appear here once the listed runs cover two days or more.")
-    vendors, first = vendors_of(runs), date.fromisoformat(days[0])
+        return Section("history", "Across days", f"Charts appear once {reference} is in runs of two days or more.")
+    vendors, first = sorted(vendors_by_days(runs)), date.fromisoformat(days[0])
     places = {day: (date.fromisoformat(day) - first).days for day in days}
     step = math.ceil((places[days[-1]] + 1) / _MOST_DATES)
     ticks = {float(x): str(date.fromordinal(first.toordinal() + x)) for x in range(0, places[days[-1]] + 1, step)}
@@ -57,13 +61,15 @@ def trends(runs: Sequence[ListedRun], reference: str) -> Section:
     skews, steps = by_day(lambda run: _skews(run, reference)), by_day(_steps)
     name, unit_ns = duration_unit(max((abs(ns) for points in skews.values() for ns, _ in points.values()), default=0))
     coarsest = max([9.0, *(power for points in steps.values() for power, _ in points.values())])
+    lateness = by_day(_lateness)
+    latest = max((share for points in lateness.values() for share, _ in points.values()), default=0) or 1
     plots = [
         plot(
             f"Median skew against {reference}", Axis(f"Skew ({name})"), skews,
             f"Above zero, the vendor stamps the same events later than {reference}; below zero, earlier.", unit_ns,
         ),
         plot(
-            "Late ticks", Axis("Share of ticks (%)"), by_day(_lateness),
+            "Late ticks", Axis("Share of ticks (%)", range=(-0.04 * latest, 1.08 * latest)), lateness,
             "A tick is late when its stamp is earlier than one that arrived before it.",
         ),
         plot(
@@ -71,7 +77,8 @@ def trends(runs: Sequence[ListedRun], reference: str) -> Section:
             "The step in which a vendor's stamps really move. Lower is finer.",
         ),
     ]  # fmt: skip
-    answer = f"{counted(len(days), 'day')}, from {days[0]} to {days[-1]}. Superseded runs are left out."
+    answer = f"{counted(len(days), 'day')}, from {days[0]} to {days[-1]}. Only runs with {reference} count, and "
+    answer += "superseded ones are left out."
     return Section("history", "Across days", answer, [each for each in plots if each.series])
 
 

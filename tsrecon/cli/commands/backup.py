@@ -4,22 +4,15 @@ The dashboard may keep running. Exit status 1 means that the backup was written,
 """
 
 import argparse
-from pathlib import Path
 
-from tsrecon.cli.saving import add_data_dir, report_faults
-from tsrecon.cli.terminal import printable
-from tsrecon.stamps.text import counted
+from tsrecon.cli.saving import add_backup_file, copy_and_check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="the .zip to write")
-    add_data_dir(parser)
+    add_backup_file(parser, "the .zip to write")
 
 
 def run(args: argparse.Namespace) -> int:
     from tsrecon.store.backup import back_up
-    from tsrecon.store.saved import Store
 
-    store = Store()
-    print(printable(f"Backed up {counted(back_up(store, args.file), 'run')} to {args.file}."))
-    return report_faults(store)
+    return copy_and_check(back_up, args.file, "Backed up {runs} to {file}.")

@@ -26,12 +26,14 @@ class Document:
     title: str = TITLE
 
 
-def build_document(report: TimestampReconciliationReport, result: Mapping[str, Any], signoff: SignOff) -> Document:
+def build_document(
+    report: TimestampReconciliationReport, result: Mapping[str, Any], signoff: SignOff, versions: Mapping[str, str]
+) -> Document:
     closing = [
         record.findings(report),
         record.inputs(report, result),
         record.settings(report, result),
-        method.method(),
+        method.method(versions),
         method.limits(),
         record.sign_off(signoff),
     ]
@@ -39,7 +41,7 @@ def build_document(report: TimestampReconciliationReport, result: Mapping[str, A
         [replace(section, figures=list(map(_cut, section.figures))) for section in sections]
         for sections in (all_sections(report), closing)
     )
-    return with_text(Document(front_page(report, signoff), charts, closing), legible)
+    return with_text(Document(front_page(report, result, signoff), charts, closing), legible)
 
 
 def is_numeric(table: Table, column: int) -> bool:

@@ -1,10 +1,12 @@
 """The first page, which someone who has never handled market data can read alone."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.checks.wording import listed
 from tsrecon.export.signoff import SIGNED, Entry, SignOff
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.report.verdict import LIMITS
@@ -14,18 +16,19 @@ _QUESTIONS = {
     "rows": "Could every record be read?",
     "order": "Are the records in time order?",
     "precision": "Are the times as fine as required?",
-    "skew": "Do the vendors agree on the time of each event?",
+    "skew": "Do the vendors agree on the events and their times?",
 }
 _TERMS = (
     "A tick is one vendor's record of one market event, such as a trade; its stamp is the time written on it. Skew is "
-    "the gap between two vendors' stamps for the same event, and its median is the middle value. A tick is late if it "
+    "the gap between two vendors' stamps for the same event, which is matched by its id. A median is the middle value. "
+    "A threshold is the most skew that the preparer allows. UTC is the world's standard time. A tick is late if it "
     "comes after one with a later stamp. A feed's grid is the smallest step in which its stamps move. A second holds "
     "a thousand ms (milliseconds), a million µs (microseconds) and a billion ns (nanoseconds). A drift of "
     "1 ppm adds 1 µs each second."
 )
 _MOST_VENDORS = 6
 # What is left of the page for findings, in lines of about this many characters.
-_FINDING_LINES, _LINE = 17, 88
+_FINDING_LINES, _LINE = 16, 88
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,14 @@ class Front:
     result_hash: str
 
 
-def front_page(report: TimestampReconciliationReport, signoff: SignOff) -> Front:
+def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any], signoff: SignOff) -> Front:
+    details = {topic: check.detail[:1].upper() + check.detail[1:] for topic, check in report.checks.items()}
+    # How many events matched does not say why the times disagree.
+    if measured := [pair for pair in result["pairs"] if pair["breaches"] is not None and pair["median_ns"] is not None]:
+        breaches = sum(pair["breaches"] for pair in measured)
+        details["skew"] += f"; {breaches:,} too far apart in time" if breaches else "; none too far apart in time"
     checks = [
-        Check(_QUESTIONS[topic], check.status.replace("_", " "), check.detail[:1].upper() + check.detail[1:])
+        Check(_QUESTIONS[topic], check.status.replace("_", " "), details[topic])
         for topic, check in report.checks.items()
     ]
     findings = [(str(finding.severity), finding.message) for finding in _main_findings(report.findings)]
@@ -63,7 +71,7 @@ def front_page(report: TimestampReconciliationReport, signoff: SignOff) -> Front
     others = " and ".join(counted(count, f"more {kind}") for kind, count in left.items())
     more = f"The section “Findings” lists these, with {others}." if left else ""
     return Front(
-        _subject(report), report.verdict, _headline(report), _scope(report), checks, findings,
+        listed(report.vendors, _MOST_VENDORS, 40), report.verdict, _headline(report), _scope(report), checks, findings,
         more if findings else "The checks that ran gave no findings.",
         signoff.status, review_lines(signoff), _TERMS, LIMITS, signoff.result_hash,
     )  # fmt: skip
@@ -106,13 +114,6 @@ def how_known(entry: Entry) -> str:
 
 def _to_the_second(instant: str) -> str:
     return f"{instant[:10]} at {instant[11:19]}"
-
-
-def _subject(report: TimestampReconciliationReport) -> str:
-    names = [name if len(name) <= 40 else f"{name[:39]}…" for name in report.vendors[:_MOST_VENDORS]]
-    if others := len(report.vendors) - len(names):
-        names.append(f"{others} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _headline(report: TimestampReconciliationReport) -> str:

@@ -1,12 +1,14 @@
 """What every report says of its method and its limits."""
 
+from collections.abc import Mapping
+
 from tsrecon.charts.model import Section, Table
-from tsrecon.export.versions import versions
 from tsrecon.report.verdict import LIMITS
 
 _METHOD = {
     "Time": "Every stamp is read as a whole number of nanoseconds in UTC. A value that cannot be read exactly is "
-    "rejected and listed.",
+    "rejected and listed. A raw stamp that is one long number is an epoch time: it counts seconds, or parts of a "
+    "second, since the start of 1970.",
     "Order": "A tick is late when its stamp is below the highest stamp before it, by more than the tolerance. An "
     "equal stamp is not late.",
     "Precision": "The written tier is the number of digits that a stamp shows. The delivered tier is what the feed's "
@@ -31,11 +33,13 @@ _LIMITS = {
     "Thresholds": "Thresholds and presets are yardsticks that the preparer chose. The verdict is about them, and is "
     "no statement about any rule.",
 }
+_VERSIONS = "tzdata is the time zone database, and tsrecon code is a hash of the program's source."
 HOW_TO_CHECK = {
     "tsrecon verify PACK": "Checks every file of the evidence pack against its manifest, then the sums, the result "
     "hash and the sign-off.",
     "tsrecon verify PACK FILE...": "Given the input files too, computes the result again, which must reach the same "
-    "result hash. A pack that holds its inputs needs no files.",
+    "result hash, and writes the reports and exception rows again to compare them. A pack that holds its inputs "
+    "needs no files.",
 }
 NOT_A_SIGNATURE = (
     "A self-declared name was typed and is not authenticated. A hash is not a signature: it shows that something "
@@ -43,10 +47,10 @@ NOT_A_SIGNATURE = (
 )
 
 
-def method() -> Section:
+def method(versions: Mapping[str, str]) -> Section:
     figures = [
         Table("How each figure is computed", ("Term", "Meaning"), list(_METHOD.items())),
-        Table("Versions", ("Part", "Version"), list(versions().items()), "tzdata is the time zone database."),
+        Table("Versions", ("Part", "Version"), list(versions.items()), _VERSIONS),
     ]
     return Section("method", "Method", "The same files, settings and versions always give the same figures.", figures)
 

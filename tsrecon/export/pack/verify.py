@@ -12,19 +12,24 @@ from tsrecon.engine.workers import Progress, reporting_to
 from tsrecon.errors import TsreconError
 from tsrecon.export import pack
 from tsrecon.export.document.front import review_lines
+from tsrecon.export.evidence import Evidence
 from tsrecon.export.fingerprint import canonical, hash_of_result
 from tsrecon.export.pack.read import PackError, PackReader
+from tsrecon.export.pack.redraw import excuse, unlike_members
 from tsrecon.export.recipe import Recipe, recompute
 from tsrecon.export.signoff import SignOff
 from tsrecon.export.totals import broken_sums
-from tsrecon.export.versions import versions
+from tsrecon.export.versions import CODE, versions
 from tsrecon.feeds.sources import Source
 from tsrecon.stamps.text import counted
 
 VERIFIED, DIFFERS, OTHER_VERSIONS = "verified", "differs", "other_versions"
-_ENGINE = ("tsrecon", "tzdata", "preset table")
+_ENGINE = ("tsrecon", CODE, "tzdata", "preset table")
 _NAMED_BY = ("vendor", "a", "b", "code")
 _ABSENT = object()
+_NO_SIGNATURE = (
+    "Who made or signed the pack. A hash is not a signature: compare the manifest hash with one kept elsewhere."
+)
 
 
 @dataclass
@@ -50,6 +55,7 @@ class _Record:
     recipe: Recipe
     versions: Mapping[str, str]
     signoff: SignOff
+    files: Mapping[str, Any]
 
 
 def verify_pack(source: Source, inputs: Sequence[Source] = (), progress: Progress | None = None) -> Verification:
@@ -81,7 +87,11 @@ def verify_pack(source: Source, inputs: Sequence[Source] = (), progress: Progres
             else:
                 found.outcome = VERIFIED
                 found.headline = "The pack matches its manifest. Its result was not computed again."
-                found.not_checked.append("The figures. To compute them again, give the input files too.")
+                found.not_checked.append(
+                    "Whether the figures, the reports and the exception rows are those that the inputs give. To check "
+                    "that, give the input files too."
+                )
+            found.not_checked.append(_NO_SIGNATURE)
     return found
 
 
@@ -102,13 +112,17 @@ def _check_pack(reader: PackReader, found: Verification) -> _Record | None:
     found.checked.append(f"All {counted(len(reader.manifest['files']), 'file')} match the manifest.")
     record = _Record(
         reader.json(pack.RESULT), Recipe.from_dict(reader.json(pack.RECIPE)), reader.json(pack.VERSIONS),
-        SignOff.from_dict(reader.json(pack.SIGNOFF)),
+        SignOff.from_dict(reader.json(pack.SIGNOFF)), reader.manifest["files"],
     )  # fmt: skip
     result_hash = hash_of_result(record.result)
     if result_hash != reader.manifest["result_hash"]:
         found.differences.append(f"{pack.RESULT} has the result hash {result_hash}, which is not the manifest's.")
-    if {each.sha256 for each in record.recipe.sources} != {each["sha256"] for each in record.result["inputs"]}:
+    wanted = {each.sha256 for each in record.recipe.sources}
+    if wanted != {each["sha256"] for each in record.result["inputs"]}:
         found.differences.append(f"{pack.RECIPE} and {pack.RESULT} name different inputs.")
+    found.differences += [
+        f"{name} is none of the recorded inputs." for sha256, name in reader.inputs().items() if sha256 not in wanted
+    ]
     found.differences += [*broken_sums(record.result), *record.signoff.faults(result_hash)]
     if found.differences:
         return None
@@ -146,20 +160,23 @@ def _check_result(
     here = versions()
     others = {name: record.versions[name] for name in _ENGINE if record.versions[name] != here[name]}
     made_with = " and ".join(f"{name} {version} (here: {here[name]})" for name, version in others.items())
-    install = f"To confirm it, install tsrecon=={record.versions['tsrecon']} and tzdata=={record.versions['tzdata']}."
+    install = f"To confirm it, install tsrecon=={record.versions['tsrecon']} and tzdata=={record.versions['tzdata']}"
+    install += ", from the same source as the preparer did." if CODE in others and "tsrecon" not in others else "."
     try:
-        result = json.loads(recompute(record.recipe, contents, progress).to_json())
+        report = recompute(record.recipe, contents, progress)
     except TsreconError as error:
         if not others:
             raise
         raise TsreconError(f"{error} The pack is whole, and was made with {made_with}. {install}") from error
+    result = json.loads(report.to_json())
     found.checked.append("Every input file has its recorded hash.")
     found.differences = list(_changes(canonical(record.result), canonical(result), ""))
     if hash_of_result(result) == hash_of_result(record.result):
-        found.outcome = VERIFIED
-        found.headline = "The pack matches its manifest, and its inputs give the same result again."
         found.checked.append("The result was computed again, and has the same result hash.")
-    elif others:
+        _check_reports(record, Evidence(report, record.signoff, record.versions), found)
+        return
+    found.not_checked.append("The reports and the exception rows, beyond their hashes in the manifest.")
+    if others:
         found.outcome = OTHER_VERSIONS
         found.headline = (
             f"The pack is whole, but other versions give other figures. It was made with {made_with}. {install}"
@@ -171,6 +188,31 @@ def _check_result(
             for name, version in record.versions.items()
             if version != here.get(name)
         ]
+
+
+def _check_reports(record: _Record, evidence: Evidence, found: Verification) -> None:
+    unconfirmed: dict[str, list[str]] = {}
+    for name in unlike_members(evidence, record.files, record.result):
+        if reason := excuse(name, evidence):
+            unconfirmed.setdefault(reason, []).append(name)
+        elif name in record.files:
+            found.differences.append(f"{name} is not what the inputs give, although the manifest lists it so.")
+        else:
+            found.differences.append(f"{name} is missing from the pack and from its manifest.")
+    found.not_checked += [
+        f"{', '.join(names)}: written again, not the same as in the pack, which was {reason}. Either that or a change "
+        "to the pack is the cause. With the preparer's versions and fonts, this check tells which."
+        for reason, names in unconfirmed.items()
+    ]
+    if found.differences:
+        found.headline = "The inputs give the recorded figures, but the pack was changed and its manifest rewritten."
+        return
+    found.outcome = VERIFIED
+    found.headline = "The pack matches its manifest, and its inputs give the same result again."
+    if count := sum(map(len, unconfirmed.values())):
+        found.headline += f" {counted(count, 'file')} in it could be held only to the manifest."
+    else:
+        found.checked.append("The reports and the exception rows were written again, and are the same.")
 
 
 def _changes(recorded: Any, computed: Any, path: str) -> Iterator[str]:

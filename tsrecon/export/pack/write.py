@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import re
 import shutil
 import textwrap
@@ -11,14 +12,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, cast
 
+import polars as pl
+
 from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
 from tsrecon.export import pack
 from tsrecon.export.document.method import HOW_TO_CHECK, NOT_A_SIGNATURE
+from tsrecon.export.document.text import legible
 from tsrecon.export.evidence import Evidence
+from tsrecon.export.exceptions import Exceptions
 from tsrecon.export.recipe import Recipe, sources_of
 from tsrecon.export.tables import write_csv, write_parquet
-from tsrecon.export.versions import PACK_FORMAT, versions
+from tsrecon.export.versions import PACK_FORMAT
 
 MOST_CSV_ROWS = 100_000
 """A longer list of exceptions is Parquet, which is far quicker to write."""
@@ -54,7 +59,9 @@ class _Member(io.RawIOBase):
 
 
 class _Writer:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    """With no archive, it only takes the hashes."""
+
+    def __init__(self, archive: zipfile.ZipFile | None) -> None:
         self.archive = archive
         self.listed: dict[str, dict[str, Any]] = {}
 
@@ -63,8 +70,9 @@ class _Writer:
         """A large member is stored as it is: squeezing it would take longer than the audit."""
         info = zipfile.ZipInfo(name)
         info.create_system, info.external_attr = 3, 0o100644 << 16
-        info.compress_type = zipfile.ZIP_STORED if is_large else zipfile.ZIP_DEFLATED
-        with self.archive.open(info, "w", force_zip64=is_large) as file:
+        is_stored = is_large or name.endswith(".xlsx")
+        info.compress_type = zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
+        with self.archive.open(info, "w", force_zip64=is_large) if self.archive else open(os.devnull, "wb") as file:
             member = _Member(file)
             yield cast(BinaryIO, member)
         self.listed[name] = {"size": member.size, "sha256": member.digest.hexdigest()}
@@ -75,36 +83,55 @@ class _Writer:
 
 
 def write_pack(evidence: Evidence, file: BinaryIO, with_inputs: bool) -> None:
-    recipe = Recipe.of(evidence.report)
     with zipfile.ZipFile(file, "w") as archive:
         writer = _Writer(archive)
         if with_inputs:
             _add_inputs(writer, evidence)
-        _add_exceptions(writer, evidence)
-        writer.add("README.txt", _readme(evidence))
-        for suffix in ("pdf", "html", "xlsx"):
-            writer.add(f"report.{suffix}", getattr(evidence, suffix))
-        writer.add(pack.RESULT, evidence.json)
-        writer.add(pack.RECIPE, _json(recipe.to_dict()))
-        writer.add("settings.toml", recipe.settings_toml().encode())
-        writer.add(pack.VERSIONS, _json(versions()))
-        writer.add(pack.SIGNOFF, _json(evidence.signoff.to_dict()))
+        _add_evidence(writer, evidence)
         files = dict(sorted(writer.listed.items()))
         writer.add(pack.MANIFEST, _json({"format": PACK_FORMAT, "result_hash": evidence.result_hash, "files": files}))
         writer.add(pack.SEAL, pack.seal_of(writer.listed[pack.MANIFEST]["sha256"]))
+
+
+def member_hashes(evidence: Evidence) -> dict[str, dict[str, Any]]:
+    """What the manifest of a pack without inputs would list."""
+    writer = _Writer(None)
+    _add_evidence(writer, evidence)
+    return writer.listed
+
+
+def _add_evidence(writer: _Writer, evidence: Evidence) -> None:
+    recipe, lists = Recipe.of(evidence.report), evidence.exceptions
+    with evidence.drawing("pictures", "pdf", "html") as (pictures, pdf, html):
+        for done, rows in enumerate(lists):
+            advance("Writing exceptions", done / len(lists))
+            _add_exceptions(writer, rows)
+        pictures.result()
+        writer.add("README.txt", _readme(evidence))
+        writer.add("report.xlsx", evidence.xlsx)
+        writer.add("report.pdf", pdf.result())
+        writer.add("report.html", html.result())
+    writer.add(pack.RESULT, evidence.json)
+    writer.add(pack.RECIPE, _json(recipe.to_dict()))
+    writer.add("settings.toml", recipe.settings_toml().encode())
+    writer.add(pack.VERSIONS, _json(evidence.versions))
+    writer.add(pack.SIGNOFF, _json(evidence.signoff.to_dict()))
 
 
 def _json(value: Any) -> bytes:
     return f"{json.dumps(value, indent=2)}\n".encode()
 
 
-def _add_exceptions(writer: _Writer, evidence: Evidence) -> None:
-    for done, rows in enumerate(evidence.exceptions):
-        advance("Writing exceptions", done / len(evidence.exceptions))
-        is_long = rows.listing.count > MOST_CSV_ROWS
-        name = f"exceptions/{rows.number:03}-{rows.finding.code}.{'parquet' if is_long else 'csv'}"
-        with writer.member(name, is_large=is_long) as file:
-            (write_parquet if is_long else write_csv)(rows.frames(), file)
+def _add_exceptions(writer: _Writer, rows: Exceptions) -> None:
+    is_long, reason = rows.listing.count > MOST_CSV_ROWS, pl.lit(rows.finding.code).alias("reason")
+    frames = (frame if "reason" in frame.columns else frame.with_columns(reason) for frame in rows.frames())
+    with writer.member(_name_of(rows), is_large=is_long) as file:
+        (write_parquet if is_long else write_csv)(frames, file)
+
+
+def _name_of(rows: Exceptions) -> str:
+    suffix = "parquet" if rows.listing.count > MOST_CSV_ROWS else "csv"
+    return f"exceptions/{rows.number:03}-{rows.finding.code}.{suffix}"
 
 
 def _add_inputs(writer: _Writer, evidence: Evidence) -> None:
@@ -133,9 +160,11 @@ def _readme(evidence: Evidence) -> bytes:
         _filled(" ".join([*front.review, NOT_A_SIGNATURE])),
         _filled(front.limits),
         f"How to check it\n{terms(HOW_TO_CHECK)}",
-        f"What it holds\n{terms(_CONTENTS)}\n",
+        f"What it holds\n{terms(_CONTENTS)}",
     ]
-    return "\n\n".join(parts).encode()
+    if lists := {_name_of(rows): legible(rows.finding.message) for rows in evidence.exceptions}:
+        parts.append(f"The exceptions\n{terms(lists)}")
+    return "\n\n".join(parts).encode() + b"\n"
 
 
 def _filled(text: str, indent: str = "") -> str:

@@ -132,16 +132,20 @@ def _axes(canvas: Canvas, plot: Plot, frame: _Frame) -> None:
     canvas.line(frame.left, frame.bottom, frame.right, frame.bottom, "0.55")
     # Where every bar has its own name, names are shortened. Elsewhere, a label with no room is left out.
     is_named = plot.x.ticks is not None and {x for series in plot.series for x in series.x} <= plot.x.ticks.keys()
-    room = max((frame.right - frame.left) / max(len(frame.xs.ticks), 1) - 7, 44) if is_named else 200
-    last = -math.inf
-    for x, label in sorted((frame.x(at), shortened(label, room)) for at, label in frame.xs.ticks):
-        half = text_width(label) / 2
+    ticks = sorted((frame.x(at), label) for at, label in frame.xs.ticks)
+    room = max(min((b - a for (a, _), (b, _) in pairwise(ticks)), default=200) - 7, 30) if is_named else 200
+    last, rows = -math.inf, 1
+    for x, label in ticks:
+        lines = [shortened(line, room) for line in (label.rsplit(" ", 1) if text_width(label) > room else [label])]
+        half = max(map(text_width, lines)) / 2
         middle = min(max(x, half), WIDTH - half)
         if middle - half >= last + 6:
             canvas.line(x, frame.bottom, x, frame.bottom + 4, "0.55")
-            canvas.text(middle, frame.bottom + 17, label, "middle")
-            last = middle + half
-    canvas.text((frame.left + frame.right) / 2, frame.bottom + 37, shortened(plot.x.title, WIDTH - 80), "middle")
+            for row, line in enumerate(lines):
+                canvas.text(middle, frame.bottom + 17 + 12 * row, line, "middle")
+            last, rows = middle + half, max(rows, len(lines))
+    below = frame.bottom + 33 + 4 * rows
+    canvas.text((frame.left + frame.right) / 2, below, shortened(plot.x.title, WIDTH - 80), "middle")
     middle, size = frame.top + _HEIGHT / 2 + 8, 11.5 if text_width(plot.y.title) < _HEIGHT + 30 else 9.5
     title = shortened(plot.y.title, _HEIGHT + 45, size)
     canvas.text(12, middle, title, "middle", size, angle=-90)
@@ -215,13 +219,14 @@ def _rule_room(rules: Sequence[Rule]) -> float:
 
 def _rules(canvas: Canvas, rules: Sequence[Rule], frame: _Frame) -> None:
     """Upright rules are labelled above the frame, on two rows. A label that finds no room is left to the tables."""
-    row_ends = [-math.inf, -math.inf]
+    row_ends, last_y = [-math.inf, -math.inf], math.inf
     for rule in sorted(rules, key=lambda rule: rule.at):
         label = shortened(rule.label, 300, 10.5)
         if rule.axis == "y":
             y = frame.y(rule.at)
             canvas.line(frame.left, y, frame.right, y, "0.8", "4 3")
-            canvas.text(frame.right - 2, y - 4, label, "end", size=10.5)
+            last_y = min(y - 4, last_y - 12)
+            canvas.text(frame.right - 2, last_y, label, "end", size=10.5)
             continue
         x, half = frame.x(rule.at), text_width(label, 10.5) / 2
         middle = min(max(x, frame.left + half), WIDTH - half)

@@ -29,7 +29,10 @@ def draw_evidence(run: SavedRun) -> None:
         wants_pack = st.button("Make the evidence pack", disabled=not run.has_inputs)
         wants_rows = st.button("Open in the dashboard", disabled=not run.has_inputs, help="To see the rows behind it.")
     if not run.has_inputs:
-        note("This run's inputs are not stored. Its result, charts and hashes stay, but its rows cannot be listed.")
+        note(
+            "This run's inputs are not stored. Its result, charts and hashes stay, and so do the rows that its report "
+            "quotes as examples. No other row can be listed."
+        )
         return
     if wants_pack or wants_rows:
         with state.working() as progress:
@@ -56,9 +59,13 @@ def draw_removal(run: SavedRun) -> None:
         return
     with st.expander("Remove the stored inputs"), st.form("removal", border=False, enter_to_submit=False):
         plain(
-            "This cannot be undone. The result, charts, PDF, trail and the files' hashes stay; the rows and the "
-            "evidence pack can no longer be made here, so download the pack first. A file that another run holds stays "
-            "for that run."
+            "This cannot be undone. The result, charts, PDF, trail and the files' hashes stay; the full lists of rows "
+            "and the evidence pack can no longer be made here, so download the pack first."
+        )
+        plain(
+            "It does not erase all of the vendors' data. The rows that the report quotes as examples, with their "
+            "stamps, ids and prices, stay in the record and its PDF. So does a file that another run holds, and "
+            "earlier backups keep their copies."
         )
         name, reason = ask_name("remover"), st.text_input("Reason", max_chars=500)
         if st.form_submit_button("Remove the inputs"):

@@ -5,7 +5,7 @@ import streamlit as st
 from tsrecon.store.compare import comparison
 from tsrecon.store.runs import STATUSES, ListedRun, matching
 from tsrecon.store.saved import Store
-from tsrecon.store.trends import trends, vendors_of
+from tsrecon.store.trends import trends, vendors_by_days
 from tsrecon.ui.draw import draw_section
 from tsrecon.ui.runs.view import who_and_when
 from tsrecon.ui.text import plain
@@ -46,7 +46,7 @@ def draw_list(runs: list[ListedRun]) -> None:
 
 
 def draw_trends(runs: list[ListedRun]) -> None:
-    reference = st.selectbox("Measure skew against", vendors_of(runs), width=320)
+    reference = st.selectbox("Measure skew against", vendors_by_days(runs), width=320)
     draw_section(trends(runs, reference), titled=False)
 
 
