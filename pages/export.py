@@ -14,7 +14,7 @@ from tsrecon.ui.saving import sign_off_of
 from tsrecon.ui.text import answer, heading, note
 
 st.title("Export")
-report = state.require_report()
+report = state.require_report("This page gives the result as a PDF, HTML, Excel, JSON or an evidence pack.")
 signoff = sign_off_of(report)
 
 answer(f"Every format holds the same figures and charts, for result {state.remember(result_hash)[:16]}.")

@@ -18,7 +18,7 @@ from tsrecon.store.database import StoreError
 from tsrecon.store.document import document_from_json, document_to_json
 from tsrecon.store.runs import matching
 from tsrecon.store.saved import Store
-from tsrecon.store.trends import trends
+from tsrecon.store.trends import trends, vendors_by_days
 
 
 def stored(store):
@@ -162,6 +162,9 @@ def test_filters_trends_and_comparison_give_the_planted_figures(store):
     skew, late, step = trends(runs, "bravo").figures
     assert (skew.y.title, skew.series[0].x, skew.series[0].y) == ("Skew (ms)", [0, 3, 4], [-1.0, -2.0, -6.0])
     assert late.series[0].y == step.series[0].y == [0, 0, 0]
+    store.save(audited(day=900, vendors=("able", "baker")), ANALYST)
+    assert vendors_by_days(store.runs()) == ["alpha", "bravo", "able", "baker"]
+    assert trends(store.runs(), "bravo") == trends(runs, "bravo")
     rows = [row for table in comparison(first, last).figures for row in table.rows]
     assert ["bravo minus alpha: median skew", "1 ms", "6 ms", "+5 ms"] in rows
     assert ["bravo minus alpha: events over the threshold", "0", "40", "+40"] in rows
