@@ -69,7 +69,7 @@ def test_a_tick_exactly_as_late_as_the_tolerance_is_neither_flagged_nor_listed()
 
 
 def test_of_two_repeats_with_one_stamp_the_first_row_is_matched():
-    report = audit(a=["ts,trade_id,price", f"{T0},1,10", f"{T0},1,99"], b=["ts,trade_id,price", f"{T0},1,10"])
+    report = audit(a=["ts,trade_id,price", f"{T0},1,10", f"{T0},1,13"], b=["ts,trade_id,price", f"{T0},1,10"])
     assert report.pairs["a", "b"]["conflicts"] == 0
 
 
