@@ -58,7 +58,7 @@ def test_a_step_and_the_drift_after_it_make_one_ticket():
     assert findings["clock_drift"].evidence["ppm"] == pytest.approx(3.1, abs=0.015)
     assert abs(instant(findings["clock_drift"].evidence["from"]) - instant(findings["clock_step"].evidence["at"])) < MS
     assert "and have drifted at +3.1 ppm" in findings["clock_step"].message
-    assert (findings["clock_drift"].is_addendum, findings["clock_step"].is_addendum) == (True, False)
+    assert list(findings) == ["clock_step", "clock_drift"]
     assert findings["clock_drift"].message.startswith("On top of the step, charlie's drift had added +")
 
 

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tsrecon import reconcile
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.engine.ranked import Ranked, sorted_run
 from tsrecon.engine.spool import Spool
 from tsrecon.export.tables import write_ticks

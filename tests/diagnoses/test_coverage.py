@@ -1,4 +1,3 @@
-from importlib import import_module
 from unittest.mock import patch
 
 import pytest
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 from tests.diagnoses import building
 from tests.diagnoses.building import DAY, HIGHEST, HOUR, LOWEST, MS, OPEN_NS, codes, lines, only, stamps, write
 from tsrecon.charts import coverage, digits
-from tsrecon.checks.matching import partitions
+from tsrecon.checks.matching import pairing, partitions
 from tsrecon.stamps.text import format_instant
 
 NS = stamps(400)
@@ -54,7 +53,7 @@ def test_an_outage_holds_ten_events_or_more(tmp_path, audit, lost, in_outages):
 
 def test_an_outage_has_exact_ends_when_only_a_sample_of_matches_is_kept(tmp_path):
     with (
-        patch.object(import_module("tsrecon.checks.matching.pairs"), "SAMPLE_EVENTS", 100),
+        patch.object(pairing, "SAMPLE_EVENTS", 100),
         patch.object(partitions, "_PARTITION_TICKS", 150),
     ):
         report = building.audit(both(tmp_path, [n for n in range(400) if n not in (198, *range(200, 260), 261)]))

@@ -14,7 +14,11 @@ def in_steps_of(step_ns, count):
 def test_a_stretch_that_moves_in_tenfold_steps_falls_short_of_a_duration(tmp_path, audit, step_ns, require):
     times = in_steps_of(step_ns, 200)
     times[80:140] = [cut(ns, 10 * step_ns) for ns in times[80:140]]
-    finding = only(audit([write(tmp_path / "a.csv", ts=times)], require=require), "precision_shortfall")
+    report = audit([write(tmp_path / "a.csv", ts=times)], require=require)
+    finding = only(report, "precision_shortfall")
+    assert report.normalized_ticks["meets_precision_requirement"].tolist() == [
+        not 80 <= row < 140 for row in range(200)
+    ]
     assert (finding.count, finding.evidence["grid_ns"]) == (60, 10 * step_ns)
     assert lines(finding.rows()) == list(range(82, 142))
     assert "from 14:31:20" in finding.message

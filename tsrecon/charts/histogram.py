@@ -13,7 +13,7 @@ from tsrecon.charts.axes import duration_unit, round_step_ns
 from tsrecon.charts.model import Axis, Plot, Rows, Rule, Series
 from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
 from tsrecon.checks.matching.listings import chosen, match_listing
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.feeds.rows import Batch
 from tsrecon.stamps.text import counted, format_duration, spell_duration
 

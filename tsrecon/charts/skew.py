@@ -7,7 +7,7 @@ from tsrecon.charts.histogram import Facing, skew_histogram
 from tsrecon.charts.model import Figure, HeatMap, Plot, Rows, Section, Table
 from tsrecon.checks import matching
 from tsrecon.checks.matching.listings import widest_first
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.skew import SKEW_LIMIT, skew_in_words
 from tsrecon.report import TimestampReconciliationReport

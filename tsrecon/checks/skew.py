@@ -9,7 +9,7 @@ from typing import Any
 
 from tsrecon.checks import matching
 from tsrecon.checks.matching.listings import matches_where, widest_first
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.run import Run

@@ -41,12 +41,12 @@ class Listing:
             taken = len(next(iter(waiting[-1].values())))
             size, left = size + taken, left - taken
             if size >= _BATCH_ROWS:
-                yield self.describe(_joined(waiting))
+                yield self.describe(joined_batches(waiting))
                 waiting, size, is_first = [self.empty], 0, False
             if not left:
                 break
         if size or is_first:
-            yield self.describe(_joined(waiting))
+            yield self.describe(joined_batches(waiting))
 
     def frame(self, limit: int | None = None) -> "pl.DataFrame":
         import polars as pl
@@ -54,7 +54,7 @@ class Listing:
         return pl.concat(self.frames(limit), how="vertical_relaxed")
 
 
-def _joined(batches: list[Batch]) -> Batch:
+def joined_batches(batches: list[Batch]) -> Batch:
     filled = [batch for batch in batches if len(next(iter(batch.values())))] or batches[:1]
     return {name: np.concatenate([batch[name] for batch in filled]) for name in batches[0]}
 

@@ -9,6 +9,7 @@ from tsrecon.checks import matching
 from tsrecon.checks.matching.listings import skew_series
 from tsrecon.checks.order import late_ticks
 from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.precision.shortfall import too_coarse
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import advance, in_order
@@ -45,22 +46,14 @@ def normalized_ticks(run: Run, settings: Settings, extra: tuple[str, ...] = ()) 
         block: tape.spool.put(batch["ref"] - block.start) for block, batch in zip(tape.blocks, late, strict=True)
     }
     tiers_of = {block: tape.spool.put(delivered.tiers(block)) for block in tape.blocks}
-    is_short = np.array(
-        [
-            delivered.falls_short(code, settings.thresholds.requirement(vendor))
-            for code, vendor in enumerate(tape.vendors)
-        ]
-    )
+    short_of = {block: tape.spool.put(too_coarse(run, settings, block)) for block in tape.blocks}
     names = pl.Series(list(map(str, TIERS)))
 
     def window(refs: Array) -> "pl.DataFrame":
-        tiers, is_late = np.empty(len(refs), np.uint8), np.empty(len(refs), bool)
+        tiers, is_late, meets = (np.empty(len(refs), kind) for kind in (np.uint8, bool, bool))
         for block, positions, places in tape.locate(refs):
-            tiers[places], is_late[places] = (
-                tiers_of[block].view()[positions],
-                np.isin(positions, late_refs[block].read()),
-            )
-        meets = ~is_short[tape.lanes.vendor.codes[tape.take("lanes", refs)], tiers]
+            tiers[places], meets[places] = tiers_of[block].view()[positions], ~short_of[block].view()[positions]
+            is_late[places] = np.isin(positions, late_refs[block].read())
         judged = (names.gather(tiers), names.gather(tape.take("tiers", refs)), pl.Series(meets), pl.Series(is_late))
         rows = tick_rows(tape, refs, [name for name in (*TICK_COLUMNS, *extra) if name not in _JUDGED])
         rows = rows.with_columns(**dict(zip(_JUDGED, judged, strict=True)))

@@ -40,7 +40,7 @@ def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None
 
 
 def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Finding, ...]:
-    """Problems before notes, then by rate and by size."""
+    """Problems before notes, then by rate and by size. Addenda come last."""
     allowances = dict(settings.thresholds.allow)
 
     def allowed(finding: Finding) -> Finding:
@@ -57,7 +57,14 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
 
     def rank(finding: Finding) -> tuple[object, ...]:
         rate = finding.count / max(finding.total, 1)
-        return finding.severity is Severity.NOTE, -rate, -finding.count, finding.code, finding.vendors
+        return (
+            finding.severity is Severity.NOTE,
+            finding.is_addendum,
+            -rate,
+            -finding.count,
+            finding.code,
+            finding.vendors,
+        )
 
     return tuple(sorted((allowed(finding) for outcome in outcomes for finding in outcome.findings), key=rank))
 

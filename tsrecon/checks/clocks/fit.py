@@ -12,7 +12,7 @@ from tsrecon.checks.clocks.lines import Levels, Line
 from tsrecon.checks.clocks.steps import LEAST_EVENTS, Step, find_steps
 from tsrecon.checks.clocks.timeline import Span, gather
 from tsrecon.checks.clocks.track import Track, median
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array

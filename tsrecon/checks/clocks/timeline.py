@@ -1,14 +1,14 @@
 """A pair's matched events by time. `column` says whose stamps tell the time, and a span includes both its ends."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 import numpy as np
 
 from tsrecon.checks.matching.listings import chosen, match_listing
-from tsrecon.checks.matching.pairs import MATCH_COLUMNS, Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.rows import Batch, Listing
+from tsrecon.feeds.rows import Batch, Listing, joined_batches
 
 Span = tuple[int, int]
 
@@ -18,7 +18,7 @@ _SORTED_AT_ONCE = 2_000_000
 def gather(pair: Pair, enough: int) -> Batch:
     """All matches, or about `enough` of them drawn evenly by key, in no order."""
     partitions = pair.events.partitions
-    return _joined(pair.matches(partitions[: ceil(len(partitions) * enough / pair.matched)]))
+    return joined_batches(list(pair.matches(partitions[: ceil(len(partitions) * enough / pair.matched)])))
 
 
 def gather_within(pair: Pair, column: str, span: Span, enough: int) -> tuple[Batch, bool]:
@@ -28,7 +28,7 @@ def gather_within(pair: Pair, column: str, span: Span, enough: int) -> tuple[Bat
         found.append(chosen(batch, _within(batch[column], span)))
         if (size := size + len(found[-1][column])) >= enough:
             break
-    return _joined(found), len(found) == len(pair.events.partitions)
+    return joined_batches(found), len(found) == len(pair.events.partitions)
 
 
 def count_within(pair: Pair, column: str, spans: Sequence[Span]) -> list[int]:
@@ -56,8 +56,3 @@ def listing_within(pair: Pair, column: str, span: Span, count: int | None = None
 
 def _within(ns: Array, span: Span) -> Array:
     return (ns >= span[0]) & (ns <= span[1])
-
-
-def _joined(batches: Iterable[Batch]) -> Batch:
-    listed = list(batches)
-    return {name: np.concatenate([batch[name] for batch in listed]) for name in MATCH_COLUMNS}

@@ -10,7 +10,7 @@ from tsrecon.checks.coverage.absences import AFTER, BEFORE, MISSING, OTHER_SYMBO
 from tsrecon.checks.coverage.outages import Outage, outages
 from tsrecon.checks.coverage.unmatched import why_unmatched
 from tsrecon.checks.matching.listings import only_listing
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.run import Run
 from tsrecon.checks.wording import listed, span_in_words

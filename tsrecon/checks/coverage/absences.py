@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from tsrecon.checks.matching.listings import only_listing
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.order.strays import Strays, strays
 from tsrecon.checks.run import Run
 from tsrecon.engine.kernels import Array

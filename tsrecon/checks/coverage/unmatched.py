@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.matching.pairs import Pair
+from tsrecon.checks.matching.pairing import Pair
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.checks.run import Run
 from tsrecon.checks.wording import listed, span_in_words

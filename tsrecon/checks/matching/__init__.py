@@ -2,8 +2,8 @@
 
 from itertools import combinations
 
-from tsrecon.checks.matching.events import Events, match_events
-from tsrecon.checks.matching.pairs import Pair, measure_pairs
+from tsrecon.checks.matching.numbering import Events, match_events
+from tsrecon.checks.matching.pairing import Pair, measure_pairs
 from tsrecon.checks.run import Run
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tsrecon.checks.matching.pairs import MATCH_COLUMNS, Pair
+from tsrecon.checks.matching.pairing import MATCH_COLUMNS, Pair
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.rows import Batch, Listing, no_rows, tick_listing, tick_rows
 

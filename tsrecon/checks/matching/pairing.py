@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 
 from tsrecon.checks.matching import prices
-from tsrecon.checks.matching.events import Events, Partition
+from tsrecon.checks.matching.numbering import Events, Partition
 from tsrecon.checks.matching.partitions import KEY, NS, REF_MASK, SYMBOL_SHIFT, TAG
 from tsrecon.engine.kernels import Array, kernel, wrapping_difference
 from tsrecon.engine.ranked import RUN_LENGTH, Ranked, sorted_run
