@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells
-from tsrecon.feeds.containers.json_scanning import MAX_DEPTH, find_values, path_code, pick_values
+from tsrecon.feeds.containers.json_scanning import MAX_DEPTH, MAX_SHAPE, find_lines, find_values, path_code, pick_values
 from tsrecon.feeds.containers.streams import Stream, cut_short
 from tsrecon.feeds.containers.table import Table
 from tsrecon.feeds.containers.tagged import Find, Found, Syntax, are_on_lines, refuse_long_records, tagged_table
@@ -24,7 +24,6 @@ from tsrecon.feeds.names import is_usual_name
 KEY_RECORDS = 2_000
 _BOM = b"\xef\xbb\xbf"
 _LIST_OF_RECORDS = re.compile(rb":\s*\[(?=\s*[{\[])")
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 Path = tuple[str, ...] | int
 """The keys that lead to a value, or its position in a record that is a list."""
@@ -45,7 +44,9 @@ def json_table(stream: Stream, head: bytes) -> Table:
     syntax = Syntax("json", finder, partial(_pick, codes), are_on_lines(body, found.bounds), head[:skipped])
     listed = _listed_names(head[:skipped], len(paths)) if isinstance(paths[0], int) else None
     table = tagged_table(stream, body, found.bounds, listed or _names(paths), syntax)
-    return replace(table, has_header=bool(listed) or not isinstance(paths[0], int))
+    inner = re.search(rb'"(\w{1,40})"\s*:\s*\[\s*\{', body[: min(found.bounds[-1, 1], 2**16)])
+    remarks = [f"each record is one tick, and the list under its key {inner[1].decode()} is not read"] if inner else []
+    return replace(table, has_header=bool(listed) or not isinstance(paths[0], int), remarks=tuple(remarks))
 
 
 def _listed_names(before: bytes, count: int) -> list[str] | None:
@@ -74,13 +75,9 @@ def _framing(stream: Stream, head: bytes) -> tuple[int, Any]:
 
 def _find_lines(data: bytes, is_last: bool) -> Found:
     used = len(data) if is_last else data.rfind(b"\n") + 1
-    text = np.frombuffer(data, np.uint8, used)
-    ends = np.append(np.flatnonzero(text == 10), used)
-    bounds = np.column_stack([np.append(0, ends[:-1] + 1), ends]).astype(np.int32)
-    bounds = bounds[bounds[:, 0] < bounds[:, 1]]
-    if (text[bounds[:, 0]] <= 32).any():
-        bounds = bounds[np.maximum.reduceat(text, bounds[:, 0]) > 32]
-    return Found(bounds, used)
+    bounds = np.empty((used // 2 + 1, 2), np.int32)
+    count, line_ends = find_lines(used, np.frombuffer(data, np.uint8), bounds)
+    return Found(bounds[:count].copy(), used, line_ends)
 
 
 def _values(data: bytes) -> Found:
@@ -100,24 +97,34 @@ def _value_finder(stream: Stream, is_list: bool) -> Find:
         if is_list and not rest.startswith(b"]"):
             raise cut_short(stream.name, "its JSON array is not closed")
         if re.search(rb"\[\s*[{\[]|^\]\s*,?\s*\{", rest):
-            raise FeedError(stream.name, "it holds several lists of records. Save each as a file, or use JSON Lines.")
+            raise FeedError(stream.name, "it holds several lists of records. Save one list, or one record to a line.")
         return found
 
     return find
 
 
 def _paths(data: bytes, bounds: Array) -> list[Path]:
-    paths: dict[Path, None] = {}
+    outlines: dict[Any, None] = {}
     for start, end in bounds.tolist():
         with suppress(ValueError, RecursionError):
-            record = _DECODER.raw_decode(data[start:end].decode(errors="surrogateescape").lstrip())[0]
-            paths |= dict.fromkeys(range(len(record)) if isinstance(record, list) else _leaves(record, ()))
-    return [path for path in paths if path != ()]
+            record = _OUTLINER.raw_decode(data[start:end].decode(errors="surrogateescape").lstrip())[0]
+            if isinstance(record, list | tuple):
+                outlines[len(record) if isinstance(record, list) else record] = None
+    paths = (range(outline) if isinstance(outline, int) else _leaves(outline, ()) for outline in outlines)
+    return list(dict.fromkeys(chain.from_iterable(paths)))
 
 
-def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[Path]:
-    if isinstance(value, dict) and len(path) < MAX_DEPTH:
-        for key, inner in value.items():
+def _outline(pairs: list[tuple[str, Any]]) -> tuple[tuple[str, Any], ...]:
+    """An object's keys, each with its own outline or None."""
+    return tuple([(key, value if type(value) is tuple else None) for key, value in pairs])
+
+
+_OUTLINER = json.JSONDecoder(object_pairs_hook=_outline, parse_int=str, parse_float=str, strict=False)
+
+
+def _leaves(outline: Any, path: tuple[str, ...]) -> Iterator[Path]:
+    if outline is not None and len(path) < MAX_DEPTH:
+        for key, inner in outline:
             yield from _leaves(inner, (*path, key))
     else:
         yield path
@@ -150,8 +157,10 @@ def _spelled(path: tuple[str, ...], head: bytes) -> tuple[bytes, ...]:
 def _pick(codes: list[int], data: Array, bounds: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
     spans, faults = np.zeros((len(columns), 2, len(bounds)), np.int32), np.empty(len(bounds), np.uint8)
     wanted = np.array([codes[column] for column in columns], np.int64)
-    pick_values(len(bounds), data, bounds, wanted, np.zeros(MAX_DEPTH, np.int64), spans, faults)
-    escapes = np.flatnonzero(data == ord("\\"))
+    parents, shape = np.zeros(MAX_DEPTH, np.int64), np.zeros(3 * MAX_SHAPE, np.int64)
+    pick_values(len(bounds), data, bounds, wanted, parents, shape, spans, faults)
+    has_escapes = any((data[at : at + 2**18] == ord("\\")).any() for at in range(0, len(data), 2**18))
+    escapes = np.flatnonzero(data == ord("\\")) if has_escapes else np.zeros(0, np.int64)
     return [_unescaped(Cells(data, starts, ends), escapes) for starts, ends in spans], faults
 
 
@@ -172,6 +181,6 @@ def _unescaped(cells: Cells, escapes: Array) -> Cells:
 
 def _decoded(text: str) -> str:
     try:
-        return _DECODER.decode(f'"{text}"').strip()
+        return json.loads(f'"{text}"', strict=False).strip()
     except ValueError:
         return text

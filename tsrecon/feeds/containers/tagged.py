@@ -1,7 +1,9 @@
 """Records whose fields carry their own names, as in JSON and FIX: what those containers share."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.containers.delimited import KEPT_FILE_BYTES, _in_place
 from tsrecon.feeds.containers.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
 from tsrecon.feeds.limits import MAX_LINE_BYTES
@@ -20,6 +23,8 @@ class Found(NamedTuple):
 
     bounds: Array
     used: int
+    line_ends: int | None = None
+    """In the used bytes, if the search has counted them."""
 
 
 Find = Callable[[bytes, bool], Found]
@@ -40,29 +45,38 @@ class Syntax:
 
 
 class TaggedChunk:
-    def __init__(self, data: Array, bounds: Array, syntax: Syntax, share: float, spool: Spool) -> None:
-        self.share, self._syntax = share, syntax
-        self._data, self._bounds = spool.put(data), spool.put(bounds)
+    """`reload` gives its bytes again, where they need not be kept."""
+
+    def __init__(
+        self, data: bytes, found: Found, syntax: Syntax, share: float, spool: Spool, reload: Callable[[], Array] | None
+    ) -> None:
+        self.share, self._syntax, self._line_ends = share, syntax, found.line_ends
+        used = np.frombuffer(data, np.uint8, found.used)
+        self._data: Callable[[], Array] = (lambda: used) if reload else spool.put(used).view
+        self._bounds, self._reload = spool.put(found.bounds), reload
 
     def scan(self, columns: Sequence[int]) -> Scan:
-        data, bounds = self._data.read(), self._bounds.read()
+        data, bounds = self._data(), self._bounds.read()
+        self._data = self._reload or self._data
         cells, faults = self._pick(data, bounds, columns)
-        line_count = int(np.count_nonzero(data == 10)) if self._syntax.has_lines else len(bounds)
+        line_count = self._line_ends if self._syntax.has_lines else len(bounds)
+        if line_count is None:
+            line_count = int(np.count_nonzero(data == 10))
         return Scan(cells, faults if faults.any() else None, line_count)
 
     def cells(self, columns: Sequence[int], rows: Array | None) -> list[Cells]:
         return self._pick(
-            self._data.view(), self._bounds.read() if rows is None else self._bounds.view()[rows], columns
+            self._data(), self._bounds.read() if rows is None else self._bounds.view()[rows], columns
         )[0]
 
     def lines(self, rows: Array) -> Array:
         if not self._syntax.has_lines:
             return rows
-        return np.flatnonzero(self._data.view() == 10).searchsorted(self._bounds.view()[rows, 0])
+        return np.flatnonzero(self._data() == 10).searchsorted(self._bounds.view()[rows, 0])
 
     def row_text(self, row: int) -> str:
         start, end = self._bounds.view()[row].tolist()
-        return str(self._data.view()[start:end].data, "utf-8", "backslashreplace").strip().replace("\x01", "|")
+        return str(self._data()[start:end].data, "utf-8", "backslashreplace").strip().replace("\x01", "|")
 
     def _pick(self, data: Array, bounds: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
         wanted, data = sorted(set(columns)), data.view()
@@ -73,27 +87,33 @@ class TaggedChunk:
 
 def tagged_table(stream: Stream, head: bytes, bounds: Array, columns: Sequence[str], syntax: Syntax) -> Table:
     """`bounds` are those of the records in `head`, which starts after what the syntax has `skipped`."""
-    bounds = bounds[:HEAD_ROWS].copy()
-    first = np.frombuffer(head[: bounds[-1, 1]], np.uint8)
+    first = Found(bounds[:HEAD_ROWS].copy(), int(bounds[:HEAD_ROWS][-1, 1]))
+    first_bytes, size = head[: first.used], max(stream.size, len(head))
+    in_place = not stream.layers and (size > KEPT_FILE_BYTES or isinstance(stream.source.content, bytes))
 
     def chunks(spool: Spool) -> Iterator[TaggedChunk]:
-        find, rest, done = syntax.finder(), b"", 0
+        find, rest, offset = syntax.finder(), b"", len(syntax.skipped)
         with stream.open() as file:
-            file.read(len(syntax.skipped))
+            file.read(offset)
             while True:
                 more = file.read(CHUNK_BYTES)
-                data, done = rest + more, done + len(more)
+                data = rest + more
                 found = find(data, len(more) < CHUNK_BYTES)
                 rest = data[found.used :]
                 refuse_long_records(stream, found, len(data))
-                yield TaggedChunk(np.frombuffer(data, np.uint8, found.used), found.bounds, syntax, done / size, spool)
+                reload = partial(_in_place, stream.source, offset, found.used) if in_place and found.used else None
+                offset += found.used
+                yield TaggedChunk(data, found, syntax, offset / size, spool, reload)
                 if len(more) < CHUNK_BYTES:
                     return
+                # Stepping back spares copying every chunk.
+                if found.used and not stream.layers:
+                    file.seek(-len(rest), io.SEEK_CUR)
+                    rest = b""
 
-    size = max(stream.size, len(head))
     return Table(
         stream.source, stream.name, syntax.container, tuple(columns),
-        head=lambda: TaggedChunk(first, bounds, syntax, 0, Spool(2**62)), chunks=chunks, weight=size,
+        head=lambda: TaggedChunk(first_bytes, first, syntax, 0, Spool(2**62), None), chunks=chunks, weight=size,
         first_line=1 + syntax.skipped.count(b"\n") * syntax.has_lines,
     )  # fmt: skip
 
