@@ -6,6 +6,8 @@ import subprocess
 import sys
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.conftest import ROOT
@@ -74,3 +76,22 @@ def test_a_compressed_upload_has_a_bound_whatever_its_ratio(monkeypatch, wrapper
     monkeypatch.setattr(limits, "MAX_EXPANDED_UPLOAD_BYTES", 10_000)
     with pytest.raises(FeedError, match="expands to over"):
         upload(WRAPPERS[wrapper](b"time,note\n" + WIDE_ROW * 3))
+
+
+@pytest.mark.parametrize("kind", ["parquet", "file", "stream", "dictionary"])
+def test_compression_inside_parquet_and_arrow_is_bounded(monkeypatch, kind):
+    notes = pa.array([f"{n:020000}" for n in range(50)])
+    table = pa.table({"time": [NS] * 50, "note": notes.dictionary_encode() if kind == "dictionary" else notes})
+    file = io.BytesIO()
+    if kind == "parquet":
+        pq.write_table(table, file, compression="zstd")
+    else:
+        new = pa.ipc.new_stream if kind == "stream" else pa.ipc.new_file
+        with new(file, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+            writer.write_table(table)
+    for limit in ("MAX_EXPANDED_UPLOAD_BYTES", "MAX_UNPACKED_BYTES"):
+        monkeypatch.setattr(limits, limit, 1_000_000)
+        with pytest.raises(FeedError, match="expands to over 1 MB"):
+            upload(file.getvalue())
+        monkeypatch.setattr(limits, limit, 1_100_000)
+        assert upload(file.getvalue()).ticks == 50

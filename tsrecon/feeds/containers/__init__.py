@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tsrecon.errors import FeedError
-from tsrecon.feeds.containers.archives import is_zip, unpack
+from tsrecon.feeds.containers.archives import expansion_bound, is_zip, unpack
 from tsrecon.feeds.containers.delimited import HEAD_BYTES, delimited_table
 from tsrecon.feeds.containers.streams import Stream
 from tsrecon.feeds.containers.table import Table
@@ -43,9 +43,11 @@ def _stream_tables(stream: Stream, encoding: str | None) -> list[Table]:
         return sheet_tables(stream)
     if head.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")):
         from tsrecon.feeds.containers.arrow import arrow_table
+        from tsrecon.feeds.containers.expansion import refuse_expansion
         from tsrecon.feeds.containers.parquet import parquet_table
 
         inner = Source(stream.name, stream.whole()) if stream.layers else stream.source
+        refuse_expansion(inner, expansion_bound(stream))
         return [replace(parquet_table(inner) if head.startswith(b"PAR1") else arrow_table(inner), source=stream.source)]
     if re.match(rb"DBN[\x01-\x08]", head):
         from tsrecon.feeds.containers.dbn import dbn_table

@@ -23,7 +23,7 @@ _WORKBOOK_PART = "xl/workbook.xml"
 def unpack(stream: Stream) -> list[Stream]:
     """The streams of data in a file: itself, what it is compressed from, or its members."""
     if not is_zip(stream.head(4)):
-        return [_expanded(stream, _bound(stream))]
+        return [_expanded(stream, expansion_bound(stream))]
     with stream.source.open() as file:
         archive = open_zip(stream, file)
     return [stream] if is_workbook(archive) else _members(stream, archive)
@@ -54,13 +54,13 @@ def open_zip(stream: Stream, file: BinaryIO) -> "ZipFile":
         raise FeedError(stream.name, f"it holds over {limits.MAX_FILES:,} files. Audit one day at a time.")
     if any(member.flag_bits & 1 for member in members):
         raise FeedError(stream.name, "the archive is encrypted. Unpack it with its password first.")
-    bound = min(_bound(stream), limits.MAX_UNPACKED_BYTES) if is_workbook(archive) else _bound(stream)
+    bound = min(expansion_bound(stream), limits.MAX_UNPACKED_BYTES) if is_workbook(archive) else expansion_bound(stream)
     if sum(member.file_size for member in members) > bound:
         raise too_large(stream.name, bound)
     return archive
 
 
-def _bound(stream: Stream) -> int:
+def expansion_bound(stream: Stream) -> int:
     bound = max(limits.FREE_EXPANSION_BYTES, limits.MAX_EXPANSION * (stream.source.size or 0))
     return min(bound, limits.MAX_EXPANDED_UPLOAD_BYTES) if isinstance(stream.source.content, bytes) else bound
 
@@ -80,7 +80,7 @@ def _members(stream: Stream, archive: "ZipFile") -> list[Stream]:
     return [
         _expanded(
             stream.through(partial(_member, archive, each), name=f"{stream.name}/{each.filename}", size=each.file_size),
-            _bound(stream) * each.file_size // total,
+            expansion_bound(stream) * each.file_size // total,
         )
         for each in members
     ]
