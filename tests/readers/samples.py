@@ -29,6 +29,7 @@ _MEX = "timestamp,symbol,side,size,price,tickDirection,trdMatchID,grossValue,hom
 _UTC = (("zone", "UTC"),)
 
 SAMPLES = [
+    Sample("binance-agg-stream", "a.jsonl", "", '{"e":"aggTrade","E":1700000000125,"s":"BTCUSDT","a":5,"p":"10.5","q":"2","f":{n},"l":{n},"T":1700000000123,"m":true}', MS, "BTCUSDT", "7", 10.5),
     Sample("binance-agg-trades", "BTCUSDT-aggTrades-2023-11.csv", "", "5,10.5,2,{n},{n},1700000000123,True,True", MS, "BTCUSDT", "7", 10.5),
     Sample("binance-agg-trades-header", "BTCUSDT-aggTrades-2023-11.csv", "agg_trade_id,price,quantity,first_trade_id,last_trade_id,transact_time,is_buyer_maker", "5,10.5,2,{n},{n},1700000000123,true", MS, "BTCUSDT", "7", 10.5),
     Sample("binance-depth", "a.csv", "symbol,timestamp,first_update_id,last_update_id,side,update_type,price,qty,pu", "BTCUSDT,1700000000123,1,{n},a,set,10.5,2,0", MS, "BTCUSDT", "7", 10.5),

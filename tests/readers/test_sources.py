@@ -13,6 +13,7 @@ from tsrecon.feeds.recipes import recipes
 from tsrecon.feeds.recognise import vendors_of
 from tsrecon.feeds.sources import Source, assign, gather_sources
 from tsrecon.settings import Settings
+from tsrecon.stamps.text import DAY_NS
 
 TEXTS = {sample.layout: sample.text(2).encode() for sample in SAMPLES}
 
@@ -20,7 +21,9 @@ TEXTS = {sample.layout: sample.text(2).encode() for sample in SAMPLES}
 def lay_out(folder, names, data=None):
     for number, name in enumerate(names):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data or CONTAINERS.get(name.split(".")[-1], as_csv)([(NS + number, "A", 1)]))
+        (folder / name).write_bytes(
+            data or CONTAINERS.get(name.split(".")[-1], as_csv)([(NS + number * DAY_NS, "A", 1)])
+        )
     return folder
 
 
@@ -32,6 +35,8 @@ def lay_out(folder, names, data=None):
         (None, {"a.csv": "a.csv", "a.parquet": "a.parquet", "b.csv": "b"}),
         (None, {"2023-11-14/a.csv": "a", "2023-11-14/b.csv": "b", "2023-11-15/a.csv": "a"}),
         (None, {"a_20231114.csv": "a", "a_20231115.csv": "a", "b_20231114.csv": "b_20231114"}),
+        (None, {"feed1.csv": "feed1", "feed2.csv": "feed2"}),
+        (None, {"t-2023-11-14.csv": "t-2023-11-14", "t_20231114.csv": "t_20231114"}),
         ("binance-trades", {"BTCUSDT-trades-2023-11.csv": "binance", "ETHUSDT-trades-2023-12.csv": "binance"}),
         ("polygon-trades", {"2023-11-14.csv": "polygon", "2023-11-15.csv": "polygon"}),
         ("polygon-trades", {"a_IBM.csv": "a_IBM", "b_IBM.csv": "b_IBM"}),

@@ -50,6 +50,11 @@ def first_clock(table: Table, clocks: list[Clock], taken: set[int], guesses: lis
             raise FeedError(table.name, "this is not a table of ticks: it has neither a header nor timestamps.")
         problem = f"no column holds timestamps. If one does, name it with --time: {some(table.columns)}."
         raise NotStatedError(table.name, problem, option="time", choices=table.columns)
+    if not table.has_header and not taken and len(table.columns) > 1:
+        guesses.append(
+            f"there is no header, so only the stamps in {table.columns[found[0]]} are read; name other columns with "
+            "--symbol-column, --key and --price-column"
+        )
     return Clock(found[0])
 
 
@@ -72,7 +77,8 @@ def _columns_of_stamps(table: Table, taken: set[int]) -> list[int]:
     found = []
     for column, cells in zip(free, table.head().scan(free).cells if free else (), strict=True):
         kinds = [parse_text(text)[1] for text in cells.take(np.arange(min(len(cells), 9))).texts()]
-        lowest = 0 if names.suggests_time(table.columns[column]) or not table.has_header else forms.INSTANT
+        name = table.columns[column]
+        lowest = 0 if names.suggests_time(name) or name.isdigit() or not table.has_header else forms.INSTANT
         if cells.reading is not None or 2 * sum(lowest <= kind < forms.DATE for kind in kinds) > len(kinds):
             found.append(column)
     return found

@@ -18,7 +18,22 @@ CLOCKS_BY_CAPTURE = {
 KEYS = ("eventkey", "tradeid", "eventid", "matchid", "trdmatchid", "execid", "executionid", "tradeno", "tradenumber")
 DOUBTFUL_KEYS = ("id", "key")
 ROLES = {
-    "symbol": ("symbol", "ticker", "sym", "ric", "instrument", "productid", "security", "pair", "isin", "instrumentid"),
+    "symbol": (
+        "symbol",
+        "ticker",
+        "sym",
+        "ric",
+        "instrument",
+        "productid",
+        "security",
+        "pair",
+        "isin",
+        "instrumentid",
+        "tickersymbol",
+        "securityid",
+        "stock",
+        "contract",
+    ),
     "vendor": ("vendorid", "vendor"),
     "venue": ("venue", "exchange", "mic", "exch"),
     "price": ("price", "tradeprice", "px", "lastprice", "lastpx", "last"),
@@ -41,6 +56,11 @@ def plain(name: str) -> str:
 
 def is_usual_name(name: str) -> bool:
     return plain(name) in _USUAL or bool(re.fullmatch(r"(time|timestamp|ts|epoch)(utc|[mun]?s)", plain(name)))
+
+
+def says_utc(name: str) -> bool:
+    """As `Time (UTC)` does, and `Time (UTC+2)` does not."""
+    return bool(re.search(r"(^|[\W_])(utc|gmt)[)\]]?$", name, re.IGNORECASE))
 
 
 def suggests_time(name: str) -> bool:

@@ -10,6 +10,7 @@ from tsrecon.feeds import generic
 from tsrecon.feeds.columns import find_column, first_column, some, told_column
 from tsrecon.feeds.containers.table import Table
 from tsrecon.feeds.layout import GENERIC, Layout, LayoutClock, Names
+from tsrecon.feeds.names import says_utc
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.settings.feed import NONE, FeedSettings
 
@@ -28,6 +29,10 @@ def plan_table(table: Table, layout: Layout | None, vendor: str, told: FeedSetti
     for name in ("zone", "unit"):
         if (known := getattr(clocks[0], name)) and getattr(told, name) not in (None, known):
             guesses.append(f"the {name} is {getattr(told, name)} as told, though its layout says {known}")
+    clocks = [
+        replace(clock, zone="UTC") if not clock.zone and says_utc(table.columns[clock.column]) else clock
+        for clock in clocks
+    ]
     clocks[0] = replace(clocks[0], capture=told.capture or clocks[0].capture, unit=told.unit or clocks[0].unit)
     clocks = [_dated(clock, date_column, told, facts.get("date")) for clock in clocks]
     if layout:

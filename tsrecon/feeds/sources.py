@@ -99,7 +99,7 @@ def assign(sources: Iterable[Source], pattern: str) -> list[Source]:
 
 def _sources(given: Any, vendor: str | None, root: Path | None) -> list[Source]:
     is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes) and not _is_frame(given)
-    items = list(given) if is_many else [given]
+    items = list(given) if is_many and type(given).__name__ not in ("Series", "Table", "ndarray") else [given]
     if items and isinstance(items[0], Tick):
         return [Source(vendor or "records", Records(items), vendor)]
     return [source for position, item in enumerate(items, 1) for source in _source(item, vendor, position, root)]
@@ -111,7 +111,8 @@ def _source(item: Any, vendor: str | None, position: int, root: Path | None) -> 
     if _is_frame(item):
         return [Source(vendor or f"frame {position}", item, vendor)]
     if not isinstance(item, str | os.PathLike):
-        raise TsreconError(f"A {type(item).__name__} cannot be audited. Give paths, frames or Tick records.")
+        fix = "Give paths, pandas or Polars frames, or Tick records."
+        raise TsreconError(f"A value of type {type(item).__name__} cannot be audited. {fix}")
     text = os.fspath(item)
     named, sign, rest = text.partition("=")
     is_labelled = isinstance(item, str) and vendor is None and sign and named and "/" not in named

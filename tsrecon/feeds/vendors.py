@@ -3,13 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 
+import numpy as np
+
+from tsrecon.feeds.clock import parse_clock
 from tsrecon.feeds.columns import first_column, head_values
 from tsrecon.feeds.containers.table import Table
 from tsrecon.feeds.filenames import DATE, MONTH, stem
+from tsrecon.feeds.generic import usual_clocks
 from tsrecon.feeds.layout import Layout
 from tsrecon.feeds.sources import Source
+from tsrecon.stamps import forms
 
+_SAME_START_NS = 60 * 10**9
 Look = Callable[[Source, str], tuple[Table, Layout | None] | None]
 """A source's first table and its layout, under a vendor's settings. None if it cannot be read."""
 
@@ -22,16 +29,34 @@ def name_vendors(sources: Sequence[Source], look: Look, keep: Collection[str]) -
     by_stem = [source for source in unnamed if not _folder(source.name)]
     names |= {source: source.name for source in by_stem if "/" not in source.name and stems[names[source]] > 1}
     series: dict[tuple[str, str, object], list[Source]] = {}
+    seen: dict[Source, Table] = {}
     for source in by_stem if len(by_stem) > 1 else ():
-        if names[source] not in keep and (seen := look(source, names[source])):
-            series.setdefault(_series(source, *seen), []).append(source)
+        if names[source] not in keep and (found := look(source, names[source])):
+            seen[source] = found[0]
+            series.setdefault(_series(source, *found), []).append(source)
     merged = {mark: group for mark, group in series.items() if len({stem(each.name) for each in group}) > 1}
+    merged = {mark: group for mark, group in merged.items() if mark[0] or _are_days([seen[each] for each in group])}
     makers = Counter(maker for maker, _, _ in series)
     for (maker, rest, _), group in merged.items():
         others = {name for source, name in names.items() if source not in group}
         options = (maker if makers[maker] == 1 else "", rest, maker)
         names |= dict.fromkeys(group, next((name for name in options if name and name not in others), names[group[0]]))
     return [names[source] for source in sources]
+
+
+def _are_days(tables: Sequence[Table]) -> bool:
+    """Files of no known layout are one vendor's days only if no two of a symbol share a date, or start together."""
+    dates, starts = set(), []
+    for table in tables:
+        symbol, name = table.source.facts.get("symbol", ""), table.source.name
+        dates.add((symbol, *(re.sub(r"\D", "", date) for date in re.findall(DATE, name))))
+        for clock in usual_clocks(table)[:1]:
+            cells = table.head().scan([clock.column]).cells[0]
+            first = parse_clock(clock, {clock.column: cells.take(np.arange(min(len(cells), 5)))})
+            if len(dated_ns := np.sort(first.ns[first.kinds <= forms.WALL_CLOCK])):
+                starts.append((symbol, int(dated_ns[len(dated_ns) // 2])))
+    are_apart = all(a != b or later_ns - ns > _SAME_START_NS for (a, ns), (b, later_ns) in pairwise(sorted(starts)))
+    return are_apart and len(dates) == len(tables)
 
 
 def _folder(name: str) -> str:

@@ -7,6 +7,7 @@ from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, parse_decimals
+from tsrecon.feeds.records import Tick
 from tsrecon.market.amounts import given_amount
 from tsrecon.settings.reference import Asset, asset_rule
 
@@ -24,8 +25,10 @@ class Validator:
     def __init__(self, tick_size: Number = None, min_trade_size: Number = None) -> None:
         self._limits = packed_limits(asset_rule("", tick_size, min_trade_size))
 
-    def check_tick(self, price: Number, size: Number = None) -> tuple[str, ...]:
-        """The rules that the tick breaks: `tick_size`, `min_trade_size`, both or none."""
+    def check_tick(self, price: Number | Tick, size: Number = None) -> tuple[str, ...]:
+        """The rules that the tick breaks: `tick_size`, `min_trade_size`, both or none. A `Tick` gives both figures."""
+        if isinstance(price, Tick):
+            return self.check_tick(price.price, price.size)
         found = violations(_packed(price), _packed(size), *self._limits)
         return tuple(code for code, flag in VIOLATIONS.items() if found & flag)
 

@@ -15,6 +15,7 @@ from tsrecon.feeds.read import read_other_clock
 from tsrecon.feeds.tape import Block, Input, Tape
 from tsrecon.market.health import Latency, exact_sum
 from tsrecon.market.sources import Sources
+from tsrecon.stamps.text import counted
 
 # A plain `timestamp` is the receive time beside an exchange's clock, and the event time beside a receive clock.
 _JOURNEY = ("event", None, "consolidator", "receive")
@@ -45,8 +46,10 @@ def measure_latencies(sources: Sources) -> Latencies:
             continue
         event, receive = (input.plan.table.columns[clock.column] for clock in pair)
         used = {"vendor": ", ".join(input.vendors), "event": event, "receive": receive}
+        measured = 0
         try:
             for block, rows, latencies in _latencies(tape, input, *pair):
+                measured += len(rows)
                 slots = sources.slots(block)[rows]
                 early = np.flatnonzero(latencies < 0)
                 negative.append(
@@ -55,6 +58,9 @@ def measure_latencies(sources: Sources) -> Latencies:
                 for slot, own in _by_slot(slots, latencies):
                     totals[slot] += exact_sum(own)
                     runs[slot].append(sorted_run(own, tape.spool))
+            if measured < input.ticks and not any(clock.optional for clock in pair):
+                unread = counted(input.ticks - measured, "tick")
+                used["reason"] = f"{unread} of {input.plan.name}: the stamp on the other clock cannot be read."
         except FeedError as error:
             # The audited clock was readable, so a fact that only the other one lacks does not stop the audit.
             used["reason"] = str(error)

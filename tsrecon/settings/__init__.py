@@ -109,6 +109,11 @@ def _by_feed(name: str, value: Any) -> list[tuple[str, Any]]:
     if name == "symbol" and not isinstance(value, Mapping):
         parts = (str(text).partition("=") for text in listed(value))
         return [(feed, rest) if len(rest) > 1 else ("", feed + sign + rest) for feed, sign, rest in parts]
+    if name in ("key", "key_scope"):
+        parts_of: dict[str, list[Any]] = {}
+        for feed, part in assignments(value):
+            parts_of.setdefault(feed, []).append(part)
+        return [(feed, "+".join(dict.fromkeys(each)) if each[1:] else each[0]) for feed, each in parts_of.items()]
     return assignments(value)
 
 

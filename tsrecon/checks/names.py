@@ -1,0 +1,90 @@
+"""Could a name have parted what belongs together, or joined what does not?"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.run import Run
+from tsrecon.feeds.tape import Coded, Tape
+from tsrecon.settings import Settings
+from tsrecon.stamps.text import counted
+
+CODES = {
+    "similar_names": "Vendors or symbols that differ only in letter case, letter width or a final point.",
+    "overlapping_files": "Files taken as one vendor's by their names, which hold one symbol at the same time.",
+}
+
+
+def check(run: Run, settings: Settings) -> Outcome:
+    return run.once(_outcome)
+
+
+def _outcome(run: Run) -> Outcome:
+    tape = run.tape
+    return Outcome(
+        [
+            *_similar(tape, tape.lanes.vendor, "vendors", "If they are one, spell the name one way."),
+            *_similar(tape, tape.lanes.symbol, "symbols", "If they are one, join them with --symbol-map."),
+            *_overlapping(tape),
+        ]
+    )
+
+
+def _similar(tape: Tape, coded: Coded, kind: str, fix: str) -> Iterator[Finding]:
+    """They stay apart, since case can matter: on the US tape TpC is a preferred share, and TPC another company's."""
+    if groups := _lookalikes(coded.names):
+        names = {name for group in groups for name in group}
+        lanes = np.flatnonzero(np.array([name in names for name in coded.names])[coded.codes])
+        others = f" So do {counted(len(groups) - 1, 'more set')} of {kind}." if len(groups) > 1 else ""
+        message = (
+            f"{groups[0][0][:60]!r} and {groups[0][1][:60]!r} are taken as two {kind}, though they differ only in "
+            f"letter case, letter width or a final point.{others} {fix}"
+        )
+        vendors = tuple(sorted(set(tape.lanes.vendor.texts(lanes))))
+        count = int(tape.lanes.ticks[lanes].sum())
+        yield Finding("similar_names", Severity.NOTE, "rows", vendors, count, tape.ticks, message, {kind: groups[:20]})
+
+
+def _lookalikes(names: Sequence[str]) -> list[list[str]]:
+    odd = defaultdict[str, list[str]](list)
+    for name in names:
+        if (plain := unicodedata.normalize("NFKC", name).upper().rstrip(".")) != name:
+            odd[plain].append(name)
+    for name in odd.keys() & names if odd else ():
+        odd[name].insert(0, name)
+    return [group for group in odd.values() if len(group) > 1]
+
+
+def _overlapping(tape: Tape) -> Iterator[Finding]:
+    plans, lanes = [each.plan for each in tape.inputs], tape.lanes
+    is_inferred = np.array([not plan.table.source.vendor and "vendor" not in plan.roles for plan in plans])
+    if is_inferred.sum() < 2:
+        return
+    used = np.flatnonzero(is_inferred[lanes.input] & (lanes.ticks > 0))
+    keys = (lanes.raw_venue.codes, lanes.raw_symbol.codes, lanes.vendor.codes)
+    used = used[np.lexsort([column[used] for column in (lanes.lowest_ns, *keys)])]
+    first, second = used[:-1], used[1:]
+    overlaps = np.logical_and.reduce([column[first] == column[second] for column in keys])
+    overlaps &= (lanes.input[first] != lanes.input[second]) & (lanes.lowest_ns[second] < lanes.highest_ns[first])
+    first, second = first[overlaps], second[overlaps]
+    for code, at in zip(*np.unique(lanes.vendor.codes[first], return_index=True), strict=True):
+        vendor, own = lanes.vendor.names[code], lanes.vendor.codes[first] == code
+        files = [plans[lanes.input[lane]].name for lane in (first[at], second[at])]
+        count = int(lanes.ticks[np.union1d(first[own], second[own])].sum())
+        message = (
+            f"{files[0]} and {files[1]} are both taken as {vendor}'s, but hold one symbol at the same time. If they "
+            "are two vendors', name each, as in alpha=FILE."
+        )
+        yield Finding(
+            "overlapping_files",
+            Severity.NOTE,
+            "rows",
+            (vendor,),
+            count,
+            tape.ticks_of(vendor),
+            message,
+            {"files": files},
+        )
