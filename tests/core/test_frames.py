@@ -38,7 +38,7 @@ def test_no_nanosecond_is_lost(frame, tmp_path, both_ways):
 
 def test_a_typed_column_keeps_its_unit_and_asks_for_its_zone():
     frame = pl.DataFrame({"ts": [1_700_000_000_123]}).cast(pl.Datetime("ms"))
-    with pytest.raises(NotStatedError, match="--zone"):
+    with pytest.raises(NotStatedError, match=r"2023-11-14T22:13:20\.123.*--zone"):
         reconcile({"a": frame})
     report = reconcile({"a": frame}, zone="+01:00", unit="s")
     assert (stamps(report), report.tier_distribution) == ([1_699_996_400_123_000_000], {"MILLISECONDS": 1})
@@ -76,3 +76,9 @@ def test_changing_the_frame_afterwards_changes_no_report():
     ticks = report.normalized_ticks
     ticks.loc[0, "event_key"] = "changed"
     assert report.normalized_ticks["event_key"].tolist() == ["1", "3", "2"]
+
+
+def test_a_column_that_would_spell_out_to_gigabytes_is_refused():
+    symbols = pl.Series(["x" * 100_000]).cast(pl.Categorical).new_from_index(0, 6_000)
+    with pytest.raises(ValueError, match="far too much text"):
+        reconcile({"a": pl.DataFrame({"ts": [T0] * 6_000, "symbol": symbols})})

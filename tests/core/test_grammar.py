@@ -33,6 +33,8 @@ def column(texts, compiled, unit=None):
 
 
 def number_oracle(text, unit):
+    if grouped := re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})+(?!\d)((?!\1).)*", text):
+        text = text.replace(grouped[1], "")
     found = re.fullmatch(r"[+-]?(?=[.,]?\d)\d*(?:[.,](\d*))?(?:[eE]([+-]?\d{1,4}))?", text, re.ASCII)
     if not found or (found[2] and int(found[2]) > len(found[1] or "")):
         return None
@@ -128,6 +130,9 @@ def test_any_text_reads_the_same_compiled_and_interpreted(compiled, texts):
         ("11/14/23 22:13:20", 0),
         ("2023-11-14 22:13:20.123456789 UTC", 123456789),
         ("2023-11-14 17:13:20 -0500", 0),
+        ("1,700,000,000,123.5", 123500000),
+        ("1.700.000.000,25", 250000000),
+        ("1 700 000 000 000 000 001", 1),
     ],
 )
 def test_other_spellings(compiled, text, nanos):

@@ -111,6 +111,13 @@ def test_a_two_digit_year_that_could_come_first_is_asked_about():
     assert stamps(report) == [ns_of(2014, 11, 23, 9)]
 
 
+def test_a_zone_abbreviation_is_no_offset_so_the_zone_is_asked_for():
+    lines = ["time", "2023-07-14 09:30:00 EST"]
+    with pytest.raises(NotStatedError, match="--zone"):
+        audit(a=lines)
+    assert stamps(audit({"zone": "America/New_York"}, a=lines)) == [ns_of(2023, 7, 14, 13, 30)]
+
+
 def test_a_file_grouped_by_symbol_gains_no_days():
     rows = [f"{time},{symbol}" for symbol in "AB" for time in ("00:00:01", "23:59:59")]
     expected = [ns_of(2025, 3, 11, 0, 0, 1), ns_of(2025, 3, 11, 23, 59, 59)]

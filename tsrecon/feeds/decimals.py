@@ -108,7 +108,7 @@ def _parse(count: int, data: Array, starts: Array, ends: Array, implied_places: 
     for row in range(count):
         i, end = at(starts, row), at(ends, row)
         sign = at(data, i) if i < end else 0
-        valid, digits, _, held, places, _ = read_decimal(data, i + 1 if sign == 45 or sign == 43 else i, end)
+        valid, digits, _, held, places, _ = read_decimal(data, i + 1 if sign == 45 or sign == 43 else i, end, -1)
         valid = valid and not (places == 3 and _may_group(data, i, end, mark))
         places += implied_places
         if held > 17:

@@ -14,7 +14,7 @@ from tsrecon.feeds.containers.table import Chunk
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.stamps import forms
 from tsrecon.stamps.scalar import parse_text
-from tsrecon.stamps.text import DAY_NS, HOUR_NS
+from tsrecon.stamps.text import DAY_NS, HOUR_NS, format_instant
 from tsrecon.stamps.zones import find_zone, offsets_ns
 
 
@@ -52,7 +52,10 @@ class Piece:
     def place(self, position: int, columns: Sequence[int]) -> tuple[int, str]:
         """A row's line, and its text in some columns."""
         row = np.array([position if self.rows is None else self.rows[position]])
-        text = " ".join(cells.texts()[0] for cells in self.chunk.cells(columns, row))
+        cells = self.chunk.cells(columns, row)
+        text = " ".join(each.texts()[0] for each in cells)
+        if cells[0].is_wall_clock and self.kinds()[position] == forms.WALL_CLOCK:
+            text = format_instant(self.ns.read()[position]).removesuffix("Z")
         return self.first_line + int(self.chunk.lines(row)[0]), text
 
 

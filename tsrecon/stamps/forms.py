@@ -36,7 +36,7 @@ REASONS = {
     SHORT_EXPONENT: "its last digits were lost to exponent notation; export the column as text",
     FLOAT_NANOSECONDS: "a float cannot hold nanoseconds; pass an integer or text",
     SHORT_FLOAT: "a 32-bit float cannot hold a timestamp; pass an integer or text",
-    NO_UNIT_FITS: "no unit puts it between 1990 and 2100; if it is real, state the unit with --unit",
+    NO_UNIT_FITS: "no unit puts it between 1990 and 2100; if it is real, state --unit (hhmmss for a time of day)",
     UNKNOWN_FORMAT: f"its format is none of {', '.join(PrecisionFormat)}",
     LONE_UNIT: "it is a lone value in another unit than its neighbours, as when a line is cut short",
     LONE_WALL_CLOCK: "it lacks the UTC offset that the other rows have, as when a line is cut short",

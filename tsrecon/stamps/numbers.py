@@ -31,8 +31,8 @@ def read_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]:
 
 
 @step
-def read_decimal(data: Any, i: int, end: int) -> tuple[bool, int, int, int, int, bool]:
-    """Read an unsigned decimal number, with a point or a comma and any exponent.
+def read_decimal(data: Any, i: int, end: int, group: int) -> tuple[bool, int, int, int, int, bool]:
+    """Read an unsigned decimal number, with a point or a comma and any exponent. `group` parts thousands, or is -1.
 
     Return whether it is one; its first 18 significant digits; twice the 19th, plus one if any later digit is not
     zero; how many significant digits it has; how many of its digits follow the point; whether it has an exponent.
@@ -53,6 +53,10 @@ def read_decimal(data: Any, i: int, end: int) -> tuple[bool, int, int, int, int,
                 tail = 2 * (byte - 48) if count == 18 else tail | (1 if byte != 48 else 0)
                 count += 1
                 i += 1
+        elif byte == group:
+            if point >= 0 or read_digits(data, i + 1, min(end, i + 5), 0)[1] != i + 4:
+                return False, 0, 0, 0, 0, False
+            i += 1
         elif (byte == 46 or byte == 44) and point < 0:
             i += 1
             point = i
@@ -71,10 +75,22 @@ def read_decimal(data: Any, i: int, end: int) -> tuple[bool, int, int, int, int,
 
 
 @step
+def _group_mark(data: Any, i: int, end: int) -> int:
+    """The byte that parts thousands, as in a spreadsheet's 1,700,000,000; -1 unless it does so twice."""
+    if end - i > 10 and at(data, i) > 48:
+        for place in range(i + 1, i + 4):
+            byte = at(data, place)
+            if byte < 48:
+                return byte if byte != 45 and byte != 43 and at(data, place + 4) == byte else -1
+    return -1
+
+
+@step
 def parse_number(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     first = at(data, i)
     negative = first == 45
-    valid, head, tail, count, places, has_exponent = read_decimal(data, i + 1 if negative or first == 43 else i, end)
+    i += 1 if negative or first == 43 else 0
+    valid, head, tail, count, places, has_exponent = read_decimal(data, i, end, _group_mark(data, i, end))
     if not valid:
         return 0, forms.UNREADABLE
     unit = mode & forms.READING

@@ -39,7 +39,7 @@ def parse_spelled(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     hour, minute, second, nanos, form, i = _read_time(data, i, end, compact)
     if form & 31:
         return 0, form & 31
-    hour, offset_s = _read_suffix(data, i, end, hour)
+    hour, offset_s = _read_suffix(data, i, end, hour, mode & forms.READING != forms.AS_TEXT)
     if hour < 0:
         return 0, forms.UNREADABLE
     if hour > 23 or minute > 59 or second > 60:
@@ -207,8 +207,11 @@ def _read_time(data: Any, i: int, end: int, compact: bool) -> tuple[int, int, in
 
 
 @step
-def _read_suffix(data: Any, i: int, end: int, hour: int) -> tuple[int, int]:
-    """Read AM or PM, and the zone. Return the hour of 24, or -1 for bad text, and the UTC offset in seconds."""
+def _read_suffix(data: Any, i: int, end: int, hour: int, may_abbreviate: bool) -> tuple[int, int]:
+    """Read AM or PM, and the zone. Return the hour of 24, or -1 for bad text, and the UTC offset in seconds.
+
+    An abbreviation such as EST or CST means different offsets to different writers, so it gives none.
+    """
     if i + 1 == end and at(data, i) == 90:
         return hour, 0
     offset_s = _NO_OFFSET
@@ -220,7 +223,7 @@ def _read_suffix(data: Any, i: int, end: int, hour: int) -> tuple[int, int]:
         word, i = _read_word(data, _skip_spaces(data, i, end), end)
     if word == _Z or word == _UTC or word == _GMT:
         offset_s = 0
-    elif word != 0:
+    elif word != 0 and not (may_abbreviate and i == end and word < 2**32 and word & 255 == 116):
         return -1, 0
     if i == end:
         return hour, offset_s

@@ -96,7 +96,7 @@ def delimited_table(stream: Stream, head: bytes) -> Table:
             file.read(header.size)
             offset = header.size
             for data in _whole_rows(name, file.read, None if stream.layers else file):
-                reload = partial(_in_place, source, offset, len(data)) if in_place else None
+                reload = partial(read_in_place, source, offset, len(data)) if in_place else None
                 offset += len(data)
                 yield TextChunk(data, header, offset / size, spool, reload)
 
@@ -150,7 +150,7 @@ def _refuse_long_lines(name: str, data: bytes) -> None:
         start = following
 
 
-def _in_place(source: Source, offset: int, size: int) -> Array:
+def read_in_place(source: Source, offset: int, size: int) -> Array:
     if not isinstance(source.content, Path):
         return np.frombuffer(source.content, np.uint8, size, offset)
     with source.open() as file:

@@ -13,7 +13,7 @@ import polars as pl
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
-from tsrecon.errors import FeedError
+from tsrecon.errors import FeedError, TsreconError
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
 from tsrecon.feeds.sources import Source
@@ -21,6 +21,8 @@ from tsrecon.stamps import forms
 
 CHUNK_ROWS = 250_000
 BYTES_PER_ROW = 60
+MAX_COLUMN_BYTES = 2**29
+"""In one chunk. A dictionary-encoded column can be tiny in its file and endless when spelled out."""
 
 
 @dataclass
@@ -64,6 +66,10 @@ def series_cells(series: pl.Series) -> Cells:
         series = pl.Series([""]).new_from_index(0, len(series))
     text = series.cast(pl.String, strict=False)
     if not series.dtype.is_numeric():
+        if text.str.len_bytes().cast(pl.Int64).sum() > MAX_COLUMN_BYTES:
+            raise TsreconError(
+                f"The column {series.name!r} holds far too much text to be a tick's field. Leave it out."
+            )
         text = text.str.strip_chars()
     return Cells(*_buffers(text.fill_null("")), **hints)
 
