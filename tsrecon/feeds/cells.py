@@ -50,12 +50,10 @@ class Cells:
         return replace(self, starts=self.starts[rows], ends=self.ends[rows], flags=flags)
 
     def texts(self) -> list[str]:
-        return self._joined().split(chr(_UNIT_SEPARATOR))[:-1]
+        return self.joined().split(chr(_UNIT_SEPARATOR))[:-1]
 
     def series(self) -> "pl.Series":
-        import polars as pl
-
-        return pl.Series([self._joined()]).str.split(chr(_UNIT_SEPARATOR))[0].head(len(self))
+        return series_of([self.joined()])
 
     def hashes(self, earlier: Array | None = None) -> Array:
         """A 64-bit hash of each cell, folded into the `earlier` ones of the same rows."""
@@ -66,10 +64,17 @@ class Cells:
     def is_in(self, texts: Sequence[str]) -> Array:
         return np.isin(self.hashes(), Cells.of(texts).hashes())
 
-    def _joined(self) -> str:
+    def joined(self) -> str:
         joined = np.empty(int((self.ends - self.starts).sum()) + len(self), np.uint8)
         size = _join(*self.spans, self.doubled_quotes, joined)
         return str(joined[:size].data, "utf-8", "backslashreplace")
+
+
+def series_of(pieces: Sequence[str]) -> "pl.Series":
+    """One column, from the `joined` text of some cells."""
+    import polars as pl
+
+    return pl.Series(["".join(pieces)]).str.split(chr(_UNIT_SEPARATOR))[0].head(-1)
 
 
 @kernel

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tsrecon.engine.kernels import SMALL_ROWS, Array, compiling
+from tsrecon.feeds.cells import series_of
+from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.tape import Block, Coded, Tape
 from tsrecon.stamps import forms
 
@@ -90,13 +93,10 @@ def tick_rows(tape: Tape, refs: Array, columns: Iterable[str] = ROW_COLUMNS) -> 
 
     columns = list(columns)
     texts = [name for name in TEXT_COLUMNS if name in columns]
-    schema = {"place": pl.Int64, "line": pl.Int64, "timestamp_ns": pl.Int64, "lane": pl.Int32}
-    parts = [pl.DataFrame(schema=schema | dict.fromkeys(texts, pl.String))]
+    parts = [pl.DataFrame(schema=_facts_schema() | dict.fromkeys(texts, pl.String))]
     with compiling(len(refs) > SMALL_ROWS or None):
-        for block, positions, places in tape.locate(refs):
-            facts = [places, _lines(block, positions), block.ns.view()[positions], block.lanes.view()[positions]]
-            part = pl.DataFrame(facts, schema, orient="col")
-            parts.append(part.with_columns(**_texts(tape, block, positions, texts)))
+        for position, located in groupby(tape.locate(refs), lambda each: each[0].input):
+            parts.append(_of_input(tape.inputs[position].plan, list(located), texts))
     frame = pl.concat(parts).sort("place")
     lanes = tape.lanes
     files = Coded(lanes.input, tuple(each.plan.name for each in tape.inputs))
@@ -134,10 +134,15 @@ def _lines(block: Block, positions: Array) -> Array:
     return block.chunk.lines(_chunk_rows(block, positions)).astype(np.int64) + block.first_line
 
 
-def _texts(tape: Tape, block: Block, positions: Array, names: list[str]) -> dict[str, Any]:
+def _of_input(plan: Plan, located: list[tuple[Block, Array, Array]], names: list[str]) -> "pl.DataFrame":
+    """Each call to Polars costs more than a block's few rows, so the blocks are joined first."""
     import polars as pl
 
-    plan = tape.inputs[block.input].plan
+    facts = [
+        (places, _lines(block, positions), block.ns.view()[positions], block.lanes.view()[positions])
+        for block, positions, places in located
+    ]
+    frame = pl.DataFrame([np.concatenate(each) for each in zip(*facts, strict=True)], _facts_schema(), orient="col")
     sources = {name: [plan.roles[name]] if name in plan.roles else [] for name in names}
     sources |= {
         name: list(each)
@@ -145,15 +150,20 @@ def _texts(tape: Tape, block: Block, positions: Array, names: list[str]) -> dict
         if name in names
     }
     wanted = sorted({column for columns in sources.values() for column in columns})
-    series = (
-        dict(zip(wanted, (cells.series() for cells in block.cells(wanted, positions)), strict=True)) if wanted else {}
-    )
-    return {
-        name: pl.concat_str([pl.lit(series[column]) for column in columns], separator="+").replace("", None)
+    pieces = [[each.joined() for each in block.cells(wanted, positions)] for block, positions, _ in located if wanted]
+    series = dict(zip(wanted, map(series_of, zip(*pieces, strict=True)), strict=True))
+    return frame.with_columns(
+        pl.concat_str([pl.lit(series[column]) for column in columns], separator="+").replace("", None).alias(name)
         if columns
-        else pl.lit(None, pl.String)
+        else pl.lit(None, pl.String).alias(name)
         for name, columns in sources.items()
-    }
+    )
+
+
+def _facts_schema() -> dict[str, Any]:
+    import polars as pl
+
+    return {"place": pl.Int64, "line": pl.Int64, "timestamp_ns": pl.Int64, "lane": pl.Int32}
 
 
 def _rejected(tape: Tape, vendor: str | None) -> Iterator[tuple[int, Block, Array]]:

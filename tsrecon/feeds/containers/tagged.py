@@ -65,9 +65,7 @@ class TaggedChunk:
         return Scan(cells, faults if faults.any() else None, line_count)
 
     def cells(self, columns: Sequence[int], rows: Array | None) -> list[Cells]:
-        return self._pick(
-            self._data(), self._bounds.read() if rows is None else self._bounds.view()[rows], columns
-        )[0]
+        return self._pick(self._data(), self._bounds.read() if rows is None else self._bounds.view()[rows], columns)[0]
 
     def lines(self, rows: Array) -> Array:
         if not self._syntax.has_lines:
