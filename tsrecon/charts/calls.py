@@ -7,7 +7,7 @@ from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_duration, format_share
 
-_TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage", "precision_change")
+_TELLING_NOTES = ("clock_step", "clock_drift", "padded_precision", "float_damage")
 _OURS_TO_FIX = ("no_matches", "keys_not_shared")
 _MUCH_LESS = 5
 
@@ -36,6 +36,8 @@ def calls(report: TimestampReconciliationReport) -> list[Call]:
 
 
 def _is_worth_telling(finding: Finding) -> bool:
+    if finding.is_addendum:
+        return False
     if (finding.allowance and finding.severity is Severity.NOTE) or finding.code in _OURS_TO_FIX or not finding.vendors:
         return False
     return (
@@ -45,8 +47,6 @@ def _is_worth_telling(finding: Finding) -> bool:
 
 def _call(report: TimestampReconciliationReport, vendors: tuple[str, ...], by_code: dict[str, list[Finding]]) -> Call:
     has_problem = any(each[0].severity is Severity.PROBLEM for each in by_code.values())
-    if any(step.evidence.get("ppm_since") for step in by_code.get("clock_step", [])[:1]):
-        by_code.pop("clock_drift", None)
     causes_first = sorted(by_code, key=lambda code: not code.startswith("clock_"))
     points = tuple(_point(report, vendors, by_code[code]) for code in causes_first)
     return Call(vendors, has_problem, points, tuple(finding for code in causes_first for finding in by_code[code]))

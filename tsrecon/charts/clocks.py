@@ -70,8 +70,7 @@ def _findings(report: TimestampReconciliationReport) -> list[Finding]:
 def clocks_in_words(report: TimestampReconciliationReport, pair: tuple[str, str] | None = None) -> str:
     """What was found in one pair, or in all."""
     found = [each for each in _findings(report) if pair is None or set(each.vendors) <= set(pair)]
-    told = {(each.vendors, each.evidence["ppm_since"]) for each in found if "ppm_since" in each.evidence}
-    messages = [each.message for each in found if (each.vendors, each.evidence.get("ppm")) not in told]
+    messages = [each.message for each in found if not each.is_addendum]
     if more := messages[_FINDINGS_IN_ANSWER:]:
         messages[_FINDINGS_IN_ANSWER:] = [f"The findings list {len(more):,} more."]
     if messages:

@@ -9,7 +9,7 @@ from tsrecon.checks.order.lateness import BUFFER_SHARES
 from tsrecon.checks.wording import span_in_words
 from tsrecon.feeds.rows import tick_place
 from tsrecon.report import TimestampReconciliationReport
-from tsrecon.stamps.text import counted, format_duration, format_instant
+from tsrecon.stamps.text import SECOND_NS, counted, format_duration, format_instant
 
 POSITION = 45
 TOPIC = "order"
@@ -74,4 +74,4 @@ def _at_least(ns: int) -> str:
     """A buffer a little shorter than needed would not do."""
     scale = 10 ** max(len(str(ns)) - 3, 0)
     rounded = -(-ns // scale) * scale
-    return format_duration(rounded) if rounded < 60 * 10**9 else f"{-(-ns // 10**9):,} s"
+    return format_duration(rounded) if rounded < 60 * SECOND_NS else f"{-(-ns // SECOND_NS):,} s"

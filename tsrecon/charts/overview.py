@@ -12,8 +12,8 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 0
 CHECK_TITLES = {"rows": "Rows", "order": "Ordering", "precision": "Precision", "skew": "Skew"}
 TERMS = (
-    "A stamp is the time on a tick. Precision is the step that stamps really move in. Skew is the gap between two "
-    "vendors' stamps for one event, matched by its key. A drift of 1 ppm is 1 µs in each second."
+    "A stamp is the time on a tick, and precision the step that stamps really move in. Skew is the gap between two "
+    "vendors' stamps for one event, which is matched by a key such as its trade id. A drift of 1 ppm is 1 µs a second."
 )
 
 
@@ -46,8 +46,8 @@ def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
     breaches = sum(pair["breaches"] or 0 for pair in report.pairs.values())
     if check.status == "fail" and not breaches:
         cause = next(each for each in report.findings if each.topic == topic and each.severity is Severity.PROBLEM)
-        if cause.code in ("missing_events", "no_matches"):
-            return f"too few events match: {check.detail.removesuffix(whole)}"
+        if cause.code == "missing_events":
+            return f"too many events are missing; {check.detail.removesuffix(whole)}"
     return f"{breaches:,} over the threshold; {check.detail.removesuffix(whole)}"
 
 

@@ -14,7 +14,7 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
 from tsrecon.ui.draw import draw, pick
 from tsrecon.ui.rows import draw_rows
-from tsrecon.ui.text import answer, heading, note
+from tsrecon.ui.text import answer, for_this_page, heading, note
 
 
 def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
@@ -22,7 +22,7 @@ def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
     a, b = sorted((a, b))
     if report.pairs[a, b]["breaches"] is not None:
         heading("Skew over time")
-        answer(clocks_in_words(report, (a, b)))
+        answer(for_this_page(clocks_in_words(report, (a, b))))
         _draw_zoomable(report, a, b)
 
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tsrecon.checks.wording import listed
 from tsrecon.errors import FeedError, TsreconError
 from tsrecon.stamps.text import counted
 from tsrecon.ui import state
@@ -41,7 +42,11 @@ def draw_audit_bar(draft: Draft) -> None:
     if in_force := [counted(len(table), noun) for noun, table in tables.items() if table]:
         note(f"The settings also hold {', '.join(in_force)}.")
     if unused := draft.unused_names():
-        st.warning(escape_markdown(f"The settings for {_some(unused)} fit no vendor or file here, and are not used."))
+        st.warning(
+            escape_markdown(
+                f"The settings for {listed(unused, _MOST_NAMED)} fit no vendor or file here, and are not used."
+            )
+        )
     if unlike := _unlike_clocks(ready):
         st.info(escape_markdown(unlike))
     if is_asked:
@@ -70,12 +75,8 @@ def _unlike_clocks(ready: list[Entry]) -> str:
             vendors.setdefault(entry.plan.clock.capture, set()).add(entry.vendor)
     if len(vendors) < 2:
         return ""
-    where = "; ".join(f"{_some(sorted(names))} {CAPTURES[capture]}" for capture, names in vendors.items())
+    where = "; ".join(f"{listed(sorted(names), _MOST_NAMED)} {CAPTURES[capture]}" for capture, names in vendors.items())
     return f"These clocks are stamped at different points, so their skew includes the time between them: {where}."
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
 
 
 def _draw_start_over(draft: Draft) -> None:

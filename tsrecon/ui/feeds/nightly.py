@@ -62,6 +62,8 @@ def nightly_control() -> None:
         plain("2. Check its inputs, and edit them if the files lie elsewhere. {date} is each day, such as 2025-03-11.")
         inputs = options["inputs"]
         st.code("\n".join([*inputs[:_MOST_SHOWN], *(["…"] if inputs[_MOST_SHOWN:] else [])]), None, wrap_lines=True)
+        if any(re.search(DATE, entry.vendor) for entry in draft.entries):
+            note("A vendor's name holds a date, and would keep it every night. You can rename it on the Feeds page.")
         if {"from", "to"} & draft.settings.part.to_options().keys():
             is_kept = "from" in options or "to" in options
             note("The time range holds each day, in UTC." if is_kept else "The time range spans days, so is left out.")

@@ -8,6 +8,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from tsrecon.checks.wording import listed
 from tsrecon.feeds.filenames import is_data_name
 from tsrecon.feeds.sources import Source
 from tsrecon.ui.feeds.draft import Draft
@@ -41,8 +42,7 @@ def _add(draft: Draft, key: str, whole_folder: bool) -> None:
     if whole_folder:
         uploads = sorted((each for each in uploads if is_data_name(each.name)), key=lambda each: each.name.split("/"))
     if repeated := draft.add_uploads(uploads):
-        others = f" and {len(repeated) - 1:,} more" if repeated[1:] else ""
-        st.toast(escape_markdown(f"Already here: {repeated[0]}{others}."))
+        st.toast(escape_markdown(f"Already here: {listed(repeated, 1)}."))
 
 
 def uploader_key(name: str) -> str:
