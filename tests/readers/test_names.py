@@ -83,3 +83,20 @@ def test_a_validator_takes_a_tick():
     assert Validator("0.01", 1).check_tick(Tick("1", "a", "A", NS, "NANOSECONDS", price=1.005, size=1)) == (
         "tick_size",
     )
+
+
+def test_an_unread_column_that_could_matter_is_named():
+    file = Source("a.csv", b"time,nanos,SYM_ROOT\n1700000000,5,A\n")
+    said = " ".join(messages(reconcile(file), "guessed"))
+    assert "SYM_ROOT could be the symbol" in said
+    assert "nanos is not added" in said
+    assert len(messages(reconcile(file, symbol_column="SYM_ROOT"), "guessed")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(f"time symbol price\n{NS} A 1\n", "one field"), (f'{{"time":[{NS}]}}', "a list for each column")],
+)
+def test_a_shape_that_is_not_read_is_named(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        upload(text)

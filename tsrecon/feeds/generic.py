@@ -1,6 +1,6 @@
 """Propose the parts that columns play in a table of no known layout, from their names and first values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,6 +27,15 @@ def usual_key(table: Table, guesses: list[str]) -> tuple[int, ...]:
     return tuple(found[:1])
 
 
+def overlooked(table: Table, taken: set[int], has_symbol: bool) -> Iterator[str]:
+    """Guesses about columns that are not read, though their names suggest that they matter."""
+    unread = [name for column, name in enumerate(table.columns) if column not in taken]
+    if not has_symbol and (name := next(filter(names.suggests_symbol, unread), None)):
+        yield f"all rows are one instrument, though {name[:40]} could be the symbol; choose with --symbol-column"
+    if name := next(filter(names.is_fraction, unread), None):
+        yield f"the column {name} is not added to the stamps; if it holds their fraction, join the two first"
+
+
 def usual_clocks(table: Table) -> list[Clock]:
     """Those of unknown capture come first."""
     by_capture = [(None, names.PLAIN_CLOCKS), *names.CLOCKS_BY_CAPTURE.items()]
@@ -48,6 +57,10 @@ def first_clock(table: Table, clocks: list[Clock], taken: set[int], guesses: lis
     if not found:
         if not table.has_header and len(table.columns) == 1:
             raise FeedError(table.name, "this is not a table of ticks: it has neither a header nor timestamps.")
+        if len(table.columns) == 1 and len(table.columns[0].split()) > 2:
+            raise FeedError(
+                table.name, "its first line is one field. Part the fields with commas, semicolons, tabs or bars."
+            )
         problem = f"no column holds timestamps. If one does, name it with --time: {some(table.columns)}."
         raise NotStatedError(table.name, problem, option="time", choices=table.columns)
     if not table.has_header and not taken and len(table.columns) > 1:

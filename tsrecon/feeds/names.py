@@ -54,13 +54,22 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+@lru_cache(maxsize=8192)
 def is_usual_name(name: str) -> bool:
     return plain(name) in _USUAL or bool(re.fullmatch(r"(time|timestamp|ts|epoch)(utc|[mun]?s)", plain(name)))
 
 
 def says_utc(name: str) -> bool:
     """As `Time (UTC)` does, and `Time (UTC+2)` does not."""
-    return bool(re.search(r"(^|[\W_])(utc|gmt)[)\]]?$", name, re.IGNORECASE))
+    return bool(re.search(r"(^|[\W_])(utc|gmt)[)\]]?$|^(utc|gmt)[\W_]?time(stamp)?$", name, re.IGNORECASE))
+
+
+def suggests_symbol(name: str) -> bool:
+    return bool(re.search(r"^(sym|ticker|instr|secur|product|cusip|sedol|figi)|(symbol|ticker)$", plain(name)))
+
+
+def is_fraction(name: str) -> bool:
+    return bool(re.fullmatch(r"(milli|micro|nano)(s|secs?|seconds?)|[mun]secs?", plain(name)))
 
 
 def suggests_time(name: str) -> bool:

@@ -23,6 +23,9 @@ def plan_table(table: Table, layout: Layout | None, vendor: str, told: FeedSetti
     roles = _roles(table, layout, told)
     key = _key(table, layout, told, guesses)
     clocks = _clocks(table, layout, told, {*key, *roles.values()} - {roles.get("date")}, guesses)
+    if layout is None:
+        has_symbol = bool("symbol" in roles or told.symbol or told.symbol_column or facts.get("symbol"))
+        guesses += generic.overlooked(table, {*key, *roles.values(), clocks[0].column}, has_symbol)
     date_column, format_column = roles.pop("date", None), roles.pop("format", None)
     market_zone = dict(layout.market_zones).get(facts.get("market", "")) if layout else None
     clocks[0] = replace(clocks[0], zone=clocks[0].zone or market_zone, format_column=format_column)

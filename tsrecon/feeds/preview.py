@@ -52,9 +52,11 @@ class Preview:
         return not self.questions and self.error is None
 
 
-def preview(source: Source, settings: Settings, vendor: str | None = None) -> Preview:
+def preview(
+    source: Source, settings: Settings, vendor: str | None = None, recogniser: Recogniser | None = None
+) -> Preview:
     """Filters are not applied. What is wrong with the source is returned, not raised."""
-    recogniser = Recogniser()
+    recogniser = recogniser or Recogniser()
     shown = Preview(vendor or recogniser.vendors([source], settings)[0])
     told = settings.for_feed(shown.vendor, source.name)
     while True:

@@ -65,11 +65,8 @@ class Source:
     def sha256(self) -> str | None:
         """Of a file's bytes as they were given. Frames and records have none."""
         if self.is_file and "_sha256" not in self.__dict__:
-            digest = hashlib.sha256()
             with self.open() as file:
-                while block := file.read(16 * 2**20):
-                    digest.update(block)
-            self.__dict__["_sha256"] = digest.hexdigest()
+                self.__dict__["_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
         return self.__dict__.get("_sha256")
 
 

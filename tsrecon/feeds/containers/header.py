@@ -32,7 +32,10 @@ def find_header(head: bytes) -> Header | None:
     if not filled:
         return None
     texts = [raw_lines[number].decode("utf-8-sig", "backslashreplace").rstrip("\r\n") for number in filled]
-    _, separator, position, columns = max((_try(separator, texts) for separator in SEPARATORS), key=lambda fit: fit[0])
+    # Separators that the text lacks all fit alike, so one of them is tried.
+    absent = [each for each in SEPARATORS if not any(each in text for text in texts)]
+    tried = [each for each in SEPARATORS if each not in absent[1:]]
+    _, separator, position, columns = max((_try(separator, texts) for separator in tried), key=lambda fit: fit[0])
     has_units = 0 <= position < len(texts) - 1 and all(map(_UNIT.fullmatch, _fields(texts[position + 1], separator)))
     lines = filled[position + has_units] + 1 if position >= 0 else filled[_titles(texts, separator, len(columns))]
     size = sum(map(len, raw_lines[:lines])) or (3 if head.startswith(b"\xef\xbb\xbf") else 0)
@@ -74,7 +77,11 @@ def _titles(texts: list[str], separator: str, width: int) -> int:
 
 def _fields(text: str, separator: str) -> list[str]:
     try:
-        row = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        row = (
+            text.split(separator)
+            if text and '"' not in text
+            else next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        )
     except csv.Error:
         row = text.split(separator)
     return [cell.strip() for cell in row]

@@ -40,6 +40,8 @@ def json_table(stream: Stream, head: bytes) -> Table:
         raise FeedError(stream.name, "the file holds no JSON record with fields. Export it again.")
     if len(found.bounds) == 1 and any(isinstance(path, tuple) and "0" in path[:2] for path in paths):
         raise FeedError(stream.name, 'this JSON is not a list of records. In pandas, save it with orient="records".')
+    if len(found.bounds) == 1 and all(isinstance(path, tuple) for path in paths) and _are_lists(body, len(paths)):
+        raise FeedError(stream.name, "this JSON has a list for each column. Save it as a list of records.")
     codes = [path if isinstance(path, int) else path_code(_spelled(path, body)) for path in paths]
     syntax = Syntax("json", finder, partial(_pick, codes), are_on_lines(body, found.bounds), head[:skipped])
     listed = _listed_names(head[:skipped], len(paths)) if isinstance(paths[0], int) else None
@@ -47,6 +49,10 @@ def json_table(stream: Stream, head: bytes) -> Table:
     inner = re.search(rb'"(\w{1,40})"\s*:\s*\[\s*\{', body[: min(found.bounds[-1, 1], 2**16)])
     remarks = [f"each record is one tick, and the list under its key {inner[1].decode()} is not read"] if inner else []
     return replace(table, has_header=bool(listed) or not isinstance(paths[0], int), remarks=tuple(remarks))
+
+
+def _are_lists(record: bytes, count: int) -> bool:
+    return len(re.findall(rb'"\s*:\s*\[', record)) == count
 
 
 def _listed_names(before: bytes, count: int) -> list[str] | None:
