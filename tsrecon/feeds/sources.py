@@ -66,7 +66,7 @@ class Source:
         """Of a file's bytes as they were given. Frames and records have none."""
         if self.is_file and "_sha256" not in self.__dict__:
             with self.open() as file:
-                self.__dict__["_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                self.__dict__["_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         return self.__dict__.get("_sha256")
 
 

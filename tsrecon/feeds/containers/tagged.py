@@ -12,7 +12,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells
-from tsrecon.feeds.containers.delimited import KEPT_FILE_BYTES, _in_place
+from tsrecon.feeds.containers.delimited import KEPT_FILE_BYTES, read_in_place
 from tsrecon.feeds.containers.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.containers.table import HEAD_ROWS, Scan, Table
 from tsrecon.feeds.limits import MAX_LINE_BYTES
@@ -99,7 +99,7 @@ def tagged_table(stream: Stream, head: bytes, bounds: Array, columns: Sequence[s
                 found = find(data, len(more) < CHUNK_BYTES)
                 rest = data[found.used :]
                 refuse_long_records(stream, found, len(data))
-                reload = partial(_in_place, stream.source, offset, found.used) if in_place and found.used else None
+                reload = partial(read_in_place, stream.source, offset, found.used) if in_place and found.used else None
                 offset += found.used
                 yield TaggedChunk(data, found, syntax, offset / size, spool, reload)
                 if len(more) < CHUNK_BYTES:
