@@ -23,10 +23,16 @@ def skewed(skews_ns):
     return reconcile(ticks)
 
 
-def test_an_offset_has_59_minutes_at_most():
-    assert normalize_timestamp_to_ns("2024-03-01T12:00:00+00:59", "ISO8601")[0] == utc("2024-03-01T11:01")
-    with pytest.raises(ValueError, match=r"\+00:60"):
-        normalize_timestamp_to_ns("2024-03-01T12:00:00+00:60", "ISO8601")
+def test_an_offset_has_23_hours_and_59_minutes_at_most():
+    assert normalize_timestamp_to_ns("2024-03-02T00:00:00+23:59", "ISO8601")[0] == utc("2024-03-01T00:01")
+    for offset in ("00:60", "24:00"):
+        with pytest.raises(ValueError, match=offset):
+            normalize_timestamp_to_ns(f"2024-03-01T12:00:00+{offset}", "ISO8601")
+
+
+def test_a_two_digit_year_lies_from_1970_to_2069():
+    report = audit({"zone": "UTC"}, a=["ts", "15-Mar-70 12:00:00", "15-Mar-69 12:00:00"])
+    assert stamps(report) == [utc("1970-03-15T12:00"), utc("2069-03-15T12:00")]
 
 
 def test_an_undeclared_unit_reaches_from_the_start_of_1990_to_the_end_of_2099():
