@@ -45,3 +45,17 @@ def test_the_nightly_file_audits_another_day_with_the_same_choices(tmp_path, cap
             (tmp_path / name).write_bytes(content)
         command = ["batch", str(tmp_path / "nightly.toml"), "--from", day, "--data-dir", str(tmp_path / "data")]
         assert main(command) == status, capsys.readouterr()
+
+
+def test_a_choice_for_one_of_a_vendors_files_follows_it_to_the_next_day(tmp_path, capsys):
+    def files(day):
+        return {f"alpha/{name}_{day}.csv": b"timestamp\n2025-03-11 09:30:00\n" for name in ("x", "y")}
+
+    zones = zip(files("20250311"), ("UTC", "Asia/Tokyo"), strict=True)
+    draft = draft_of(files("20250311"), feeds={name: {"zone": zone} for name, zone in zones})
+    (tmp_path / "nightly.toml").write_text(tomli_w.dumps(nightly_options(draft)))
+    (tmp_path / "alpha").mkdir()
+    for name, content in files("20250312").items():
+        (tmp_path / name).write_bytes(content)
+    command = ["batch", str(tmp_path / "nightly.toml"), "--from", "2025-03-12", "--data-dir", str(tmp_path / "data")]
+    assert main(command) == 0, capsys.readouterr()

@@ -1,14 +1,17 @@
 """Turn the audit on the desk into a settings file for `tsrecon batch`, with `{date}` where its files differ by day."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 import tomli_w
 
 from tsrecon.feeds.filenames import DATE
+from tsrecon.feeds.sources import Source, gather_sources
 from tsrecon.ui.feeds.draft import Draft
 from tsrecon.ui.feeds.settings_file import path_of, portable_settings
+from tsrecon.ui.feeds.survey import Entry
 from tsrecon.ui.feeds.visit import current_draft
 from tsrecon.ui.text import note, plain
 
@@ -23,12 +26,12 @@ def nightly_options(draft: Draft) -> dict[str, Any]:
     options = portable_settings(draft, ready).to_options()
     feeds: dict[str, dict[str, Any]] = options.pop("feeds", {})
     inputs = []
-    for entry in ready:
+    for entry, on_disk in zip(ready, _names_on_disk(draft, ready), strict=True):
         path = _for_any_day(path_of(draft, entry))
         inputs.append(f"{entry.vendor}={path if '{date' in path else f'{_DAY}/{path}'}")
         if told := feeds.pop(entry.source.name, None):
             is_alone = sum(each.vendor == entry.vendor for each in ready) == 1
-            name = entry.vendor if is_alone else _for_any_day(entry.source.name)
+            name = entry.vendor if is_alone else _for_any_day(on_disk)
             feeds[name] = feeds.get(name, {}) | told
     for told in (options, *feeds.values()):
         told |= {"date": _DAY} if "date" in told else {}
@@ -36,6 +39,13 @@ def nightly_options(draft: Draft) -> dict[str, Any]:
     if len({instant[:10] for instant in limits.values()}) == 1:
         options |= {name: _DAY + instant[10:] for name, instant in limits.items()}
     return {"inputs": list(dict.fromkeys(inputs)), **options, **({"feeds": feeds} if feeds else {})}
+
+
+def _names_on_disk(draft: Draft, entries: list[Entry]) -> list[str]:
+    """An upload goes by its folder as well, and a file on the disk only where names clash. No path is opened."""
+    paths = (Path(path_of(draft, entry)) for entry in entries)
+    sources = [Source(path.name, path, entry.vendor) for entry, path in zip(entries, paths, strict=True)]
+    return [source.name for source in gather_sources(sources)] if sources else []
 
 
 def _for_any_day(path: str) -> str:
