@@ -10,7 +10,7 @@ from tests.browser.driving import go_to, load_samples, serving, settle
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH = 1280
-HEIGHTS = {"Overview": 985, "Feeds": 740, "Ordering": 590, "Precision": 900, "Skew": 1060}
+HEIGHTS = {"Overview": 1125, "Feeds": 780, "Ordering": 590, "Precision": 900, "Skew": 1060}
 
 
 def photograph(page: Page, name: str, height: int) -> None:

@@ -38,6 +38,12 @@ def test_a_steady_offset_is_laid_to_its_vendor_even_when_every_pair_jitters_past
     assert "At the median it stamps 75 ms earlier than a." in shown
 
 
+def test_vendors_that_share_a_fault_are_outvoted_by_the_sound_ones():
+    offsets_ns = {"a": 0, "b": 0, "c": 0, "y": 9 * MS, "z": 9 * MS}
+    shown = text_of(audited({f"{vendor}.csv": feed([ns] * 40) for vendor, ns in offsets_ns.items()}), "overview")
+    assert "Call y and z." in shown
+
+
 def test_one_vendor_can_be_held_to_its_own_precision():
     to_milliseconds = [-((T0 + event * STEP_NS) % MS) + event % 7 * MS for event in range(400)]
     visitor = audited({"a.csv": feed([0] * 400), "b.csv": feed(to_milliseconds)})

@@ -15,6 +15,7 @@ from tsrecon.ui.wording import LABELS, name_controls
         ("Check --date and --zone.", "Overview", "Check “Date” (Feeds page) and “Time zone”."),
         ("It fits: use --key b=id.", "Skew", "It fits: set “Event key” of b to id (Feeds page)."),
         ("Match with --key-scope none.", "Feeds", "Match with “Key is unique within” set to none."),
+        ("Use --time COLUMN --capture receive.", "Feeds", "Use “Clock” and “Stamped where” set to receive."),
         ("--max-skew: 'soon' is not a duration.", "Overview", "“Threshold”: 'soon' is not a duration."),
         ("a--zone.csv is large: raise --memory.", "Feeds", "a--zone.csv is large: raise --memory."),
     ],

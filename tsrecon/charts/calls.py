@@ -78,12 +78,10 @@ def _laid_to(report: TimestampReconciliationReport, finding: Finding) -> tuple[s
     if finding.code != "skew_breach":
         return finding.vendors
     a, b = finding.vendors
-    suspects = tuple(
-        suspect
-        for suspect, other in ((a, b), (b, a))
-        if any(_singles_out(report, third, suspect, other) for third in report.vendors if third not in (a, b))
-    )
-    return suspects or finding.vendors
+    thirds = [third for third in report.vendors if third not in (a, b)]
+    # Vendors that share a fault single out the sound ones, so the larger number decides.
+    lead = sum(_singles_out(report, third, a, b) - _singles_out(report, third, b, a) for third in thirds)
+    return (a,) if lead > 0 else (b,) if lead < 0 else finding.vendors
 
 
 def _singles_out(report: TimestampReconciliationReport, third: str, suspect: str, other: str) -> bool:

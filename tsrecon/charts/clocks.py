@@ -32,11 +32,11 @@ _PPM = "A drift of 1 ppm (part per million) is 1 µs each second. "
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
-    pairs = _charted_pairs(report)
+    pairs = sorted(_charted_pairs(report), key=lambda pair: -report.pairs[pair]["breaches"])
     if not pairs:
         return
     enough = max(_EVENTS_IN_PRINT // len(pairs), _LEAST_EVENTS)
-    detailed = sorted(pairs, key=lambda pair: -report.pairs[pair]["breaches"])[:_PAIRS_IN_FULL]
+    detailed = pairs[:_PAIRS_IN_FULL]
     plots: list[Figure] = []
     tables: list[Figure] = []
     for pair in pairs:
@@ -83,7 +83,7 @@ def clocks_in_words(report: TimestampReconciliationReport, pair: tuple[str, str]
         is_fitted = fit.levels is not None
     if not is_fitted:
         return "Steps and drift are not checked: the matched events are too few, or too bunched in time."
-    return "No step, drift or offset of a usual size was found."
+    return "No step or drift was found, and no offset with a usual cause, such as a time zone."
 
 
 def breakdown(report: TimestampReconciliationReport, a: str, b: str, span: Span | None = None) -> Breakdown:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-# Okabe and Ito's set, then some of Paul Tol's. Vermilion is kept for faults.
+# Okabe and Ito's set, then some of Paul Tol's. Vermilion is kept for faults, and orange, its neighbour, comes late.
 _VENDOR_COLOURS = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#999933",
+    "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999933",
     "#AA4499", "#44AA99", "#7B6FD0", "#A6761D", "#6699CC", "#CC6677",
 )  # fmt: skip
 FAULT = "#D55E00"

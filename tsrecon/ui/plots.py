@@ -78,7 +78,7 @@ def _add_rules(layout: Spec, plot: Plot) -> None:
         leans_left = rule.axis == "y" or is_at_edge or (position % 2 == 0 and len(rules) > 1)
         anchors = {
             "xanchor": "right" if leans_left else "left",
-            "yanchor": "top" if is_at_edge and is_crowded else "bottom",
+            "yanchor": "top" if (is_at_edge and is_crowded) or (rule.axis == "y" and rule.at < 0) else "bottom",
         }
         layout["annotations"].append(label | anchors)
 

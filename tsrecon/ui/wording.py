@@ -50,4 +50,4 @@ def name_controls(message: object, here: str = "") -> str:
         named.add(page)
         return f"{words} ({page} page)"
 
-    return _FLAG.sub(control, str(message))
+    return _FLAG.sub(control, re.sub(r"(?<= COLUMN)(?= --)", " and", str(message)))

@@ -11,7 +11,7 @@ from tsrecon.feeds.paths import find_files
 from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.preview import Preview, preview
 from tsrecon.feeds.profiles import list_profiles
-from tsrecon.feeds.recognise import plan_sources, vendors_of
+from tsrecon.feeds.recognise import Recogniser, plan_sources, vendors_of
 from tsrecon.feeds.sources import Source
 from tsrecon.settings import Settings
 
@@ -110,23 +110,26 @@ class Surveyor:
     def _survey(self, sources: Sequence[Source], settings: Settings) -> list[Entry]:
         entries: list[Entry] = []
         seen: dict[str, int] = {}
-        for source, vendor in zip(sources, vendors_of(sources, settings), strict=True):
+        recogniser = Recogniser()
+        for source, vendor in zip(sources, recogniser.vendors(sources, settings), strict=True):
             advance("Looking at the files", len(entries) / len(sources))
             seen[source.name] = seen.get(source.name, 0) + 1
             key = f"{source.name} {seen[source.name]}"
-            entries.append(Entry(source, vendor, self._preview(source, vendor, settings), key))
+            entries.append(Entry(source, vendor, self._preview(source, vendor, settings, recogniser), key))
         present = {source.identity for source in sources}
         self._previews = {key: kept for key, kept in self._previews.items() if kept[0].identity in present}
         clocks = self._clocks_to_audit([entry for entry in entries if entry.is_ready], settings)
         return [self._on_clock(entry, clocks.get(entry), settings) for entry in entries]
 
-    def _preview(self, source: Source, vendor: str, settings: Settings) -> Preview:
+    def _preview(
+        self, source: Source, vendor: str, settings: Settings, recogniser: Recogniser | None = None
+    ) -> Preview:
         key = _what_shapes(source, vendor, settings)
         if key not in self._previews:
             try:
                 self._refuse_escape(source)
                 with reporting_to(None):
-                    self._previews[key] = source, preview(source, settings, vendor)
+                    self._previews[key] = source, preview(source, settings, vendor, recogniser)
             except FeedError as error:
                 return Preview(vendor, error=error)
         return self._previews[key][1]
