@@ -100,3 +100,8 @@ def test_an_unread_column_that_could_matter_is_named():
 def test_a_shape_that_is_not_read_is_named(text, cause):
     with pytest.raises(ValueError, match=cause):
         upload(text)
+
+
+def test_a_no_break_space_in_a_symbol_is_a_space():
+    report = reconcile(Source("a.csv", f"time,symbol\n{NS},IBM\xa0US\xa0Equity\n".encode()))
+    assert report.normalized_ticks["symbol"].tolist() == ["IBM"]

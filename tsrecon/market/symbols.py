@@ -93,6 +93,7 @@ def anywhere(raw: str) -> Symbol | None:
     """A spelling that means the same whoever writes it."""
     if len(raw) != 6 and raw.isalnum():
         return None
+    raw = raw.replace("\xa0", " ")
     if (found := _FX_PAIR.fullmatch(raw)) and found[1] in known.CURRENCIES and found[2] in known.CURRENCIES:
         return Symbol(found[1], found[2], AssetClass.FX)
     if raw[3:] == "=" and raw[:3] in known.CURRENCIES - {"USD"}:

@@ -35,6 +35,13 @@ def first_place(marked: int) -> int:
 @step
 def find_byte(data: Any, i: int, end: int, byte: int) -> int:
     """The first place of an ASCII byte from `i` on, or `end`."""
+    while i + 4 * WORD <= end:
+        marked = 0
+        for word in range(4):
+            marked |= marks(word_at(data, i + word * WORD), byte)
+        if marked:
+            break
+        i += 4 * WORD
     while i + WORD <= end:
         marked = marks(word_at(data, i), byte)
         if marked:
