@@ -22,7 +22,7 @@ def test_a_file_is_newest_first_with_nine_falls_for_each_rise(tmp_path, rises, i
 def test_of_equal_stamps_the_latest_row_is_named_as_the_one_ahead(tmp_path, order):
     times = [OPEN_NS + 11 * SECOND] * 2 + stamps(10)
     path = write(tmp_path / "a.csv", exchange_time=times, recv_time=stamps(12, start_ns=OPEN_NS + 20 * SECOND))
-    report = audit([path], order=order, time="exchange_time")
+    report = audit([path], order=order, time="exchange_time", capture="consolidator")
     assert only(report, "out_of_order").message.endswith("All are behind the stamp in a.csv, line 3.")
 
 
