@@ -10,7 +10,7 @@ from tests.browser.driving import go_to, load_samples, serving, settle
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH = 1280
-HEIGHTS = {"Overview": 1125, "Feeds": 780, "Ordering": 590, "Precision": 900, "Skew": 1060}
+HEIGHTS = {"Overview": 1097, "Feeds": 778, "Ordering": 590, "Precision": 930, "Skew": 1036}
 
 
 def photograph(page: Page, name: str, height: int) -> None:
@@ -34,7 +34,7 @@ def main() -> None:
         page.get_by_role("combobox", name="Pair").click()
         page.get_by_role("option", name="charlie against alpha").click()
         expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
-        photograph(page, "skew-over-time", 950)
+        photograph(page, "skew-over-time", 924)
 
 
 if __name__ == "__main__":

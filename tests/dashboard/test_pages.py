@@ -44,6 +44,12 @@ def test_vendors_that_share_a_fault_are_outvoted_by_the_sound_ones():
     assert "Call y and z." in shown
 
 
+def test_a_skew_check_that_fails_without_a_breach_says_why():
+    header, *rows = feed([MS] * 40).splitlines(keepends=True)
+    visitor = audited({"a.csv": feed([0] * 40), "b.csv": header + b"".join(rows[:10] + rows[30:])})
+    assert "too many events are missing; 20 of 40 events matched" in text_of(visitor, "overview")
+
+
 def test_one_vendor_can_be_held_to_its_own_precision():
     to_milliseconds = [-((T0 + event * STEP_NS) % MS) + event % 7 * MS for event in range(400)]
     visitor = audited({"a.csv": feed([0] * 400), "b.csv": feed(to_milliseconds)})

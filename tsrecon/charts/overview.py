@@ -44,10 +44,8 @@ def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
         return check.detail
     whole = f", over {len(report.pairs)} of {len(report.pairs)} vendor pairs"
     breaches = sum(pair["breaches"] or 0 for pair in report.pairs.values())
-    if check.status == "fail" and not breaches:
-        cause = next(each for each in report.findings if each.topic == topic and each.severity is Severity.PROBLEM)
-        if cause.code == "missing_events":
-            return f"too many events are missing; {check.detail.removesuffix(whole)}"
+    if not breaches and any(it.code == "missing_events" and it.severity is Severity.PROBLEM for it in report.findings):
+        return f"too many events are missing; {check.detail.removesuffix(whole)}"
     return f"{breaches:,} over the threshold; {check.detail.removesuffix(whole)}"
 
 
