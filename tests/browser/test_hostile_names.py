@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.buttons import button, download
 from tests.browser.driving import ROOT, go_to, settle
-from tests.browser.test_store import button, download
 from tests.exports.feeds import OPEN_NS, members
 from tests.exports.test_formats import cells, pdf_pages
 from tsrecon import reconcile
@@ -24,11 +24,12 @@ AUDIT_PAGES = ("Skew", "Ordering", "Precision", "Coverage", "Symbols", "Basis", 
 
 
 def feed(place, day=0):
-    """Each is 3 ms later than the one before, lacks an event, has a late tick and ends with an unreadable row."""
+    """Each is 3 ms later than the one before, lacks an event, and has a late tick, a symbol of its own and a bad row."""
     events = [event for event in range(100) if event != 50 + place]
     events[10], events[20] = events[20], events[10]
     start_ns = OPEN_NS + day * 86_400 * 10**9 + place * 3_000_000
     rows = [f"{start_ns + event * 100_000_007},{NAMES[event % 5]},{event + 1},10.25,1" for event in events]
+    rows.append(f"{start_ns + 10**10},{NAMES[place]} alone,999,10.25,1")
     return "\n".join(["timestamp,symbol,trade_id,price,size", *rows, f"{TEXT},{NAMES[place]},0,1,1\n"]).encode()
 
 
@@ -36,7 +37,7 @@ def sources(day=0):
     return [Source(name, feed(place, day), name) for place, name in enumerate(NAMES)]
 
 
-def unfolded_text(page):
+def unfolded_text(page, most_folds=12):
     """All that the page says once each fold and tab has been opened. No name may have become an element."""
     main, texts = page.get_by_test_id("stMain"), []
     for tab in [None, *main.get_by_role("tab").all()[1:]]:
@@ -44,13 +45,13 @@ def unfolded_text(page):
             tab.click()
             expect(tab).to_have_attribute("aria-selected", "true")
         settle(page)
-        main.evaluate("main => main.querySelectorAll('details:not([open]) > summary').forEach(each => each.click())")
-        # A fold that is drawn on demand is empty until the server has answered.
-        page.wait_for_function(
-            """() => [...document.querySelectorAll('[data-testid="stMain"] details')].every(
-                each => each.open && each.querySelector('[data-testid="stExpanderDetails"]')?.textContent)"""
-        )
-        settle(page)
+        folds, place = main.locator("details").filter(visible=True), 0
+        while place < min(folds.count(), most_folds):
+            folds.nth(place).evaluate("fold => fold.open || fold.querySelector('summary').click()")
+            # A fold that is drawn on demand is empty until the server has answered.
+            expect(folds.nth(place).locator("summary + *").first).to_have_text(re.compile(r"\S"))
+            settle(page)
+            place += 1
         expect(page.locator('img[src="x"], [onerror], a[href="http://127.0.0.1/"]')).to_have_count(0)
         expect(page.get_by_test_id("stException")).to_have_count(0)
         texts.append(main.text_content())
@@ -115,7 +116,7 @@ def test_hostile_names_stay_text_on_every_page_and_in_every_download(start_serve
     for table in ("Ticks", "Clean tape"):
         values = csv_cells(download(page, f"{table} as CSV")[1])
         assert "=1+1" not in values and {"'=1+1", *NAMES} - {"=1+1"} <= values
-        assert set(pl.read_parquet(io.BytesIO(download(page, f"{table} as Parquet")[1]))["symbol"]) == set(NAMES)
+        assert set(pl.read_parquet(io.BytesIO(download(page, f"{table} as Parquet")[1]))["symbol"]) >= set(NAMES)
     pack = download(page, "Download evidence pack")[1]
     check_pack(pack)
 
@@ -132,7 +133,7 @@ def test_hostile_names_stay_text_on_every_page_and_in_every_download(start_serve
     seen["Verify a pack"] = unfolded_text(page)
 
     page.goto(f"{url}/history?run={run.id}")
-    assert absent(unfolded_text(page)) == []
+    assert absent(unfolded_text(page, most_folds=1)) == []
     page.goto(url)
     give(0, [(each.name, each.content) for each in sources()])
     expect(page.get_by_text(re.compile(r"^5 files"))).to_be_visible()

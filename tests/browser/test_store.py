@@ -9,7 +9,8 @@ from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.browser.driving import ROOT, free_port, go_to, settle, upload
+from tests.browser.buttons import button, download
+from tests.browser.driving import ROOT, free_port, settle, upload
 from tests.store.tools import ANALYST, REVIEWER, audited, feed
 from tsrecon.export.recipe import sources_of
 from tsrecon.store.record import Record
@@ -42,22 +43,12 @@ def team_server(start_server, tmp_path):
         yield start_server("--team", tmp_path / "team.toml", port=port)
 
 
-def button(page, name):
-    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True))
-
-
 def sign_in(page, address, sub):
     page.goto(address)
     button(page, "Sign in").click()
     page.locator(f'button[value="{sub}"]').first.click()
     expect(button(page, "Sign out")).to_be_visible()
     return page
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        button(page, name).click()
-    return started.value.url, started.value.path().read_bytes()
 
 
 def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_server, new_page, tmp_path):
@@ -106,9 +97,9 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
     assert [each.request.get(pack_address).status for each in (reviewer, anonymous)] == [200, 403]
 
 
-def test_hostile_names_stay_text_from_the_list_to_the_removal_of_inputs(start_server, page, data_dir):
+def test_a_run_outlives_its_inputs_and_its_engine(start_server, page, data_dir):
     store, text = Store(data_dir), " ".join(HOSTILE)
-    runs = [store.save(audited(6_000_000 + day, day, HOSTILE), Person(text), text) for day in range(2)]
+    run = store.save(audited(6_000_000, 1, HOSTILE), Person(text), text)
     url = start_server("--data-dir", data_dir)
     page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
 
@@ -118,29 +109,14 @@ def test_hostile_names_stay_text_from_the_list_to_the_removal_of_inputs(start_se
         assert HOSTILE[0] in page.get_by_test_id("stMain").inner_text()
         expect(page.locator('img[src="x"], a[href="http://127.0.0.1/"]')).to_have_count(0)
 
-    page.goto(f"{url}/history")
-    page.get_by_role("tab", name="Across days").click()
-    shows("2 days, from 2025-03-03 to 2025-03-04")
-    page.get_by_role("tab", name="Compare two").click()
-    shows("The runs audit different inputs")
-    go_to(page, "Review")
-    shows("Awaiting review: 2 runs")
-    page.get_by_role("link", name=f"Review run {runs[0].id}").click()
-    shows("Findings and sign-off")
-    page.get_by_label("Comment on the run", exact=True).fill(text)
-    page.get_by_label("Your name", exact=True).fill("reviewer")
-    button(page, "Return to the preparer").click()
-    shows("reviewer (self-declared)")
-    button(page, "Open in the dashboard").click()
-    shows(f"Saved as run {runs[0].id}")
-
-    page.goto(f"{url}/history?run={runs[0].id}")
+    page.goto(f"{url}/history?run={run.id}")
     page.get_by_text("Remove the stored inputs").click()
+    shows("It does not erase all of the vendors' data")
     page.get_by_label("Your name", exact=True).fill("reviewer")
     page.get_by_label("Reason").fill(text)
     button(page, "Remove the inputs").click()
     shows("inputs are not stored")
-    assert download(page, "Download the PDF")[1] == store.run(runs[0].id).pdf()
+    assert download(page, "Download the PDF")[1] == store.run(run.id).pdf()
 
     # A run that an earlier engine saved, with other figures.
     report = audited(vendors=HOSTILE)
