@@ -1,7 +1,7 @@
 """Time each export of a folder's CSV feeds against the audit itself: `python benchmarks/exports.py FOLDER`.
 
-Each is a whole process, and an export's time is what it adds to the audit. Exits 1 if one adds 3 times the audit or
-more, or if the HTML or the PDF is over its size.
+Each is a whole process, so an export's time includes its audit. Exits 1 if one takes 3 times the audit or more, or if
+the HTML or the PDF is over its size.
 """
 
 import argparse
@@ -43,12 +43,9 @@ def main() -> int:
         for suffix in (".json", ".html", ".pdf", ".xlsx", ".zip"):
             path = Path(folder, f"report{suffix}")
             wall, cpu = timed([*files, "--report", str(path)], args.repeats)
-            ratio, size = (wall - audit) / audit, path.stat().st_size
+            ratio, size = wall / audit, path.stat().st_size
             is_over |= ratio >= MOST_RATIO or size >= MOST_BYTES.get(suffix, size + 1)
-            print(
-                f"{suffix:6} {wall - audit:+7.2f} s ({cpu - audit_cpu:+.2f} s of CPU)  {ratio:4.1f} × the audit  "
-                f"{size / 1e6:6.2f} MB"
-            )
+            print(f"{suffix:6} {wall:7.2f} s ({cpu:.2f} s of CPU)  {ratio:4.1f} × the audit  {size / 1e6:6.2f} MB")
     return int(is_over)
 
 

@@ -24,7 +24,7 @@ AUDIT_PAGES = ("Skew", "Ordering", "Precision", "Coverage", "Symbols", "Basis", 
 
 
 def feed(place, day=0):
-    """Each is 3 ms later than the one before, lacks an event, and has a late tick, a symbol of its own and a bad row."""
+    """Each is 3 ms later than the last, lacks an event, and has a late tick, a symbol of its own and a bad row."""
     events = [event for event in range(100) if event != 50 + place]
     events[10], events[20] = events[20], events[10]
     start_ns = OPEN_NS + day * 86_400 * 10**9 + place * 3_000_000

@@ -18,7 +18,7 @@ from tsrecon.ui.draw import draw, folded
 from tsrecon.ui.markup import card_html
 from tsrecon.ui.runs.view import draw_figures, draw_folded, who_and_when
 from tsrecon.ui.team import REVIEWER
-from tsrecon.ui.text import answer, heading, note, plain, show_error
+from tsrecon.ui.text import answer, for_this_page, heading, note, plain, show_error
 
 _QUEUE_LENGTH = 20
 _OPEN_CHARTS = 3
@@ -83,7 +83,7 @@ def draw_findings(run: SavedRun) -> None:
     answer(reason)
     decided = decisions_of(run)
     rows = [
-        [number, finding["severity"].capitalize(), finding["message"]]
+        [number, finding["severity"].capitalize(), for_this_page(finding["message"])]
         + ([decided[number].action.capitalize(), decided[number].comment] if number in decided else [None, None])
         for number, finding in enumerate(run.result["findings"], 1)
     ]
@@ -105,7 +105,7 @@ def _draw_form(run: SavedRun) -> None:
         for number, finding in enumerate(run.result["findings"], 1):
             with (problems if finding["severity"] == "problem" else notes).container(border=True):
                 heading(f"{number}. {finding['severity'].capitalize()}", 3)
-                plain(finding["message"])
+                plain(for_this_page(finding["message"]))
                 left, right = st.columns([1, 2])
                 decisions[number] = Decision(
                     left.radio(
