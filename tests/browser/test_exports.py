@@ -37,7 +37,7 @@ def test_a_downloaded_pack_verifies_and_a_changed_one_does_not(page, server, tmp
     expect(page.get_by_text("Its result was not computed again")).to_be_visible()
     settle(page)
     page.locator("input[type=file]").last.set_input_files(paths)
-    expect(page.get_by_text("has the same result hash")).to_be_visible()
+    expect(page.get_by_text("were written again, and are the same")).to_be_visible()
     give(zipped(members(pack) | {"<img src=x onerror=alert(1)>": b""}))
     expect(page.get_by_text("<img src=x onerror=alert(1)> was added")).to_be_visible()
 

@@ -130,3 +130,9 @@ def test_twenty_days_on_dask_with_a_worker_killed_match_the_local_run(store, tmp
     assert here == there
     assert (store.faults(), (tmp_path / "workers").exists()) == ([], False)
     assert sum(ended.skipped for ended in run_batch(days, store, ANALYST, cluster.scheduler.address)) == 20
+
+
+def test_the_name_of_a_feeds_table_takes_the_date(tmp_path):
+    (tmp_path / "nightly.toml").write_text('inputs = ["a_{date}.csv"]\n[feeds."a_{date}.csv"]\nunit = "ms"\n')
+    (day,) = plan_days(tmp_path / "nightly.toml", {"from": "2025-03-03"})
+    assert day.settings.to_options()["feeds"] == {"a_2025-03-03.csv": {"unit": "ms"}}
