@@ -37,6 +37,7 @@ def test_exit_status_follows_the_verdict(run):
         (b"symbol,price\nA,1\n", "--time"),
         (b"tick_id,ts\n1,1700000000\n1,1700000001\n", "duplicate tick_id"),
         (b"ts,price\n", "no data rows"),
+        ("ts;price\n1\u00a0700\u00a0000\u00a0000;1\n".encode(), "NO-BREAK SPACE"),
     ],
 )
 def test_a_bad_file_gets_one_line_that_names_it(run, tmp_path, content, words):
@@ -82,6 +83,14 @@ def test_a_settings_file_names_inputs_beside_it_and_options_add_to_it(run, tmp_p
     settings = json.loads(out)["settings"]
     assert (status, settings["max_skew"], settings["zone"]) == (0, ["1ms", "a,x=7ms"], "-03:00")
     assert settings["feeds"] == {"x": {"zone": "-05:00"}}
+
+
+def test_the_result_does_not_show_the_folder_of_a_layout(run, tmp_path, data_dir):
+    assert main(["inspect", "a.csv", "--save-profile", "mine"]) == 0
+    (profile,) = data_dir.rglob("*.toml")
+    out = run("a.csv", "--layout", profile, "--json")[1]
+    assert f'"{profile.name}"' in out
+    assert str(profile.parent) not in out
 
 
 def test_settings_survive_their_file():

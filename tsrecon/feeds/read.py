@@ -1,5 +1,6 @@
 """Read planned inputs into a tape, with every row accounted for."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -162,6 +163,8 @@ def _refuse_unusable(plan: Plan, pieces: list[Piece], kinds: Array) -> None:
             position = int(np.argmax((found >= forms.DATE) & (found < forms.FILTERED)))
             line, value = piece.place(position, [plan.clock.column])
             problem = f"{value[:80]!r} cannot be read: {forms.REASONS[found[position]]}."
+            if odd := next((char for char in value if not char.isascii()), None):
+                problem += f" It holds the character {unicodedata.name(odd, repr(odd))}; export plain digits."
             if plan.is_strict:
                 raise TsreconError(f"Tick {piece.place(position, [plan.roles['tick_id']])[1]!r}: {problem}")
             if found[position] == forms.NO_UNIT_FITS:

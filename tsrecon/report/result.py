@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from tsrecon import market
@@ -126,7 +127,7 @@ class TimestampReconciliationReport:
                 "check_details": {topic: check.detail for topic, check in self.checks.items()},
                 **counts,
                 "inputs": [_describe(each) for each in self.run.tape.inputs],
-                "settings": self.settings.to_options(),
+                "settings": _without_folders(self.settings.to_options()),
                 "feeds": [{"vendor": vendor, **figures} for vendor, figures in self.feeds.items()],
                 "pairs": [{"a": a, "b": b, **figures} for (a, b), figures in self.pairs.items()],
                 "findings": [finding.to_dict() for finding in self.findings],
@@ -137,6 +138,14 @@ class TimestampReconciliationReport:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+
+def _without_folders(options: dict[str, Any]) -> dict[str, Any]:
+    """A result is passed around, and must not show or depend on where its maker keeps a layout."""
+    for told in (options, *options.get("feeds", {}).values()):
+        if told.get("layout", "").lower().endswith(".toml"):
+            told["layout"] = PurePath(told["layout"]).name
+    return options
 
 
 def _merged(tables: list[Mapping[Any, Mapping[str, Any]]]) -> dict[Any, dict[str, Any]]:

@@ -35,10 +35,10 @@ class Partitions:
         groups = list(self._slab_blocks())
         scratch = Spool(0)
         self._slabs: list[tuple[Held, Array]] = []
+        room = np.empty((max(sum(map(len, blocks)) for blocks in groups), 4), np.int64)
         for blocks in groups:
-            records, bounds = self._deal(blocks)
+            records, bounds = self._deal(blocks, room)
             self._slabs.append((Held(records) if len(groups) == 1 else scratch.put(records), bounds))
-            del records
             advance("Sorting by event", len(self._slabs) / len(groups))
 
     def take(self, partition: int) -> tuple[Array, Array]:
@@ -66,7 +66,7 @@ class Partitions:
                 size += len(block)
         yield blocks
 
-    def _deal(self, blocks: list[Block]) -> tuple[Array, Array]:
+    def _deal(self, blocks: list[Block], room: Array) -> tuple[Array, Array]:
         vendors = len(self.tape.vendors)
 
         def keyed(block: Block) -> tuple[Any, ...]:
@@ -80,7 +80,7 @@ class Partitions:
 
         counts = np.array([np.zeros(self.count * vendors, np.int64), *in_order(tally, blocks)]).cumsum(axis=0)
         bounds = np.concatenate([[0], counts[-1].cumsum()])
-        records = np.empty((bounds[-1], 4), np.int64)
+        records = room[: bounds[-1]]
 
         def scatter(position: int) -> None:
             block = blocks[position]
