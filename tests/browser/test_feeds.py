@@ -1,5 +1,7 @@
 import tomllib
+from contextlib import suppress
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from tests.browser.driving import go_to, settle
@@ -14,10 +16,15 @@ def add(page, files):
 
 
 def choose(page, label, text):
+    """A list closes when the page scrolls or a fold is still opening, so it may have to be opened again."""
     box = page.get_by_role("combobox", name=label)
-    box.click()
-    box.press_sequentially(text)
-    page.get_by_role("option", name=text, exact=True).click()
+    for _ in range(10):
+        box.click()
+        box.fill(text)
+        with suppress(BrowserTimeout):
+            return page.get_by_role("option", name=text, exact=True).click(timeout=5_000)
+        box.blur()
+    raise AssertionError(f"{label} does not offer {text}")
 
 
 def test_an_analyst_answers_a_question_corrects_a_file_and_comes_back_to_both(page, server):

@@ -52,6 +52,9 @@ def unfolded_text(page, most_folds=12):
             expect(folds.nth(place).locator("summary + *").first).to_have_text(re.compile(r"\S"))
             settle(page)
             place += 1
+        # A grid is painted first, and gets its text a moment later.
+        for grid in main.get_by_test_id("stDataFrame").filter(visible=True).all():
+            expect(grid.get_by_role("columnheader", include_hidden=True).first).to_be_attached()
         expect(page.locator('img[src="x"], [onerror], a[href="http://127.0.0.1/"]')).to_have_count(0)
         expect(page.get_by_test_id("stException")).to_have_count(0)
         texts.append(main.text_content())
