@@ -27,9 +27,11 @@ def test_every_market_system_is_set_up_without_editing_a_file(page, server):
     submit(page, "Apply", "with 1 silence")
 
     go_to(page, "Clean tape")
-    page.locator("input[type=file]").first.set_input_files(ROOT / "sample_feeds/market/assets.csv")
+    with page.expect_response(lambda response: "upload_file" in response.url) as uploading:
+        page.locator("input[type=file]").first.set_input_files(ROOT / "sample_feeds/market/assets.csv")
+    assert uploading.value.ok
     expect(page.get_by_text("assets.csv")).to_be_visible()
-    page.wait_for_load_state("networkidle")
+    expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
     submit(page, "Save the asset rules", "dropped 5")
     page.get_by_role("tab", name="Data breaks").click()
     split = {"Symbol": "MICROSOFT", "New shares": "2", "Effective from": "2026-01-01T00:00:00Z", "Source of": "notice"}
