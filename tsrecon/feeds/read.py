@@ -68,7 +68,7 @@ def read_other_clock(tape: Tape, input: Input, clock: Clock) -> Iterator[tuple[B
 
     def parse(block: Block) -> Piece:
         cells = dict(zip(clock.columns, block.cells(clock.columns), strict=True))
-        piece = Piece(block.chunk, block.chunk_rows(), parse_clock(clock, cells), tape.spool)
+        piece = Piece(block.chunk, block.all_chunk_rows(), parse_clock(clock, cells), tape.spool)
         piece.first_line, piece.lanes = block.first_line, block.lanes.read
         return piece
 

@@ -123,15 +123,11 @@ def tick_place(tape: Tape, ref: int) -> tuple[str, int]:
 def tick_text(tape: Tape, ref: int) -> str:
     """One tick's whole row, as its file has it."""
     block, positions, _ = next(tape.locate(np.array([ref])))
-    return block.chunk.row_text(int(_chunk_rows(block, positions)[0]))
-
-
-def _chunk_rows(block: Block, positions: Array) -> Array:
-    return positions if block.rows is None else block.rows.view()[positions]
+    return block.chunk.row_text(int(block.chunk_rows(positions)[0]))
 
 
 def _lines(block: Block, positions: Array) -> Array:
-    return block.chunk.lines(_chunk_rows(block, positions)).astype(np.int64) + block.first_line
+    return block.chunk.lines(block.chunk_rows(positions)).astype(np.int64) + block.first_line
 
 
 def _of_input(plan: Plan, located: list[tuple[Block, Array, Array]], names: list[str]) -> "pl.DataFrame":

@@ -40,15 +40,17 @@ class Block:
     def __len__(self) -> int:
         return len(self.ns)
 
-    def chunk_rows(self, positions: Array | None = None) -> Array | None:
-        """Where the ticks at these positions of the block, or all of them, are in its chunk."""
-        if self.rows is None:
-            return positions
-        return self.rows.read() if positions is None else self.rows.view()[positions]
+    def chunk_rows(self, positions: Array) -> Array:
+        """Where the ticks at these positions of the block are in its chunk."""
+        return positions if self.rows is None else self.rows.view()[positions]
+
+    def all_chunk_rows(self) -> Array | None:
+        """The same for every tick, or None if they are all the chunk's rows."""
+        return None if self.rows is None else self.rows.read()
 
     def cells(self, columns: Sequence[int], positions: Array | None = None) -> list[Cells]:
         """Read any of the input's columns again, for the ticks at these positions or for all."""
-        return self.chunk.cells(columns, self.chunk_rows(positions))
+        return self.chunk.cells(columns, self.all_chunk_rows() if positions is None else self.chunk_rows(positions))
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
 
     def read(block: Block) -> tuple[Array, Array, Array, Array]:
         """Rows that were rejected or filtered out did arrive, so their numbers count too."""
-        rows, lanes, refs = block.chunk_rows(), block.lanes.read(), np.arange(len(block)) + block.start
+        rows, lanes, refs = block.all_chunk_rows(), block.lanes.read(), np.arange(len(block)) + block.start
         if rows is None:
             slots = sources.slots(block)
         else:

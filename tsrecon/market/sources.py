@@ -62,7 +62,7 @@ def find_sources(tape: Tape, most: int) -> Sources:
     vendor_hashes = Cells.of(tape.vendors).hashes()[lanes.vendor.codes[plain]]
 
     def scan(block: Block) -> tuple[Held, Held, Array]:
-        hashes = _source_hashes(tape, block, block.chunk_rows(), block.lanes.read())
+        hashes = _source_hashes(tape, block, block.all_chunk_rows(), block.lanes.read())
         distinct, latest = _latest(hashes, block.ns.read(), np.arange(len(block)) + block.start, most)
         return tape.spool.put(hashes), tape.spool.put(distinct), latest
 
