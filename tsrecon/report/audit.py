@@ -54,7 +54,8 @@ def reconcile(
 
 
 def _read(sources: Sequence[Source], settings: Settings) -> Tape:
-    pool = ThreadPoolExecutor(thread_count())
+    # One core is left to the planning, and to the loading of kernels.
+    pool = ThreadPoolExecutor(max(thread_count() - 1, 1))
     try:
         hashes = pool.map(lambda source: source.sha256, sources)
         tape = read_tape(plan_sources(sources, settings), settings)

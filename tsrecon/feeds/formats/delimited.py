@@ -1,10 +1,8 @@
 """CSV and its kin, cut into chunks at row ends."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import BinaryIO
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 
 HEAD_BYTES = 2 * MAX_LINE_BYTES
-_SAMPLE_BYTES = 2**15
+_SAMPLE_BYTES, _TAIL_BYTES = 2**15, 2**11
 KEPT_FILE_BYTES = 32 * 2**20
 """A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
 
@@ -86,8 +84,9 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
     source, name = stream.source, stream.name
     if b"\0\0" in head[:1024] or head[:256].count(0) > 16 or head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"%PDF")):
         raise FeedError(name, "this is not a table of ticks. Give CSV, JSON, Parquet, Arrow, XLSX, DBN or a FIX log.")
-    _refuse_long_lines(name, head)
-    header = find_header(head[: _line_start(head, len(head))] if len(head) == HEAD_BYTES else head)
+    head_bytes = np.frombuffer(head, np.uint8)
+    _refuse_long_lines(name, head_bytes)
+    header = find_header(head[: _line_start(head_bytes)] if len(head) == HEAD_BYTES else head)
     if header is None:
         raise FeedError(name, "the file is empty. Export it again.")
     first_rows = b"".join(islice(lines_of(head[header.size : header.size + MAX_LINE_BYTES]), HEAD_ROWS))
@@ -95,13 +94,15 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
     in_place = not stream.layers and (size > KEPT_FILE_BYTES or source.is_in_memory)
 
     def chunks(spool: Spool) -> Iterator[TextChunk]:
-        with stream.open() as file:
-            file.read(header.size)
-            offset = header.size
-            for data in _whole_rows(name, header, file.read, None if stream.layers else file):
-                load = partial(source.view, offset, len(data)) if in_place else spool.put(data).view
-                offset += len(data)
-                yield TextChunk(load, None if stream.layers else data, header, offset / size, spool)
+        offset = header.size
+        load: Callable[[], Array]
+        for data in (_unpacked_rows if stream.layers else _plain_rows)(stream, header):
+            if in_place:
+                load = partial(source.view, offset, len(data))
+            else:
+                load = spool.put(data if stream.layers else data.copy()).view
+            offset += len(data)
+            yield TextChunk(load, None if stream.layers else data, header, offset / size, spool)
 
     return SourceTable(
         source=source,
@@ -117,29 +118,40 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
     )
 
 
-def _whole_rows(name: str, header: Header, read: Callable[[int], bytes], plain: BinaryIO | None) -> Iterator[Array]:
-    """A `plain` file steps back to the last row's end, which spares copying every chunk."""
-    rest = b""
-    while more := read(CHUNK_BYTES):
-        data = rest + more
-        _refuse_long_lines(name, data)
-        end = len(data) if len(more) < CHUNK_BYTES else _row_end(data, header)
-        rest = data[end:]
-        if plain and end:
-            plain.seek(-len(rest), io.SEEK_CUR)
-            rest = b""
+def _plain_rows(stream: Stream, header: Header) -> Iterator[Array]:
+    """Whole rows, as the source has them."""
+    offset, size, wanted = header.size, stream.source.size, CHUNK_BYTES
+    while offset < size:
+        data = stream.source.piece(offset, min(wanted, size - offset))
+        end = _rows_end(stream.name, data, header, is_last=offset + len(data) == size)
+        offset, wanted = offset + end, CHUNK_BYTES if end else wanted + CHUNK_BYTES
         if end:
-            yield np.frombuffer(data, np.uint8, end)
-    if rest:
-        yield np.frombuffer(rest, np.uint8)
+            yield data[:end]
 
 
-def _row_end(data: bytes, header: Header) -> int:
+def _unpacked_rows(stream: Stream, header: Header) -> Iterator[Array]:
+    """Whole rows, from a stream that cannot step back."""
+    with stream.open() as file:
+        file.read(header.size)
+        rest, is_last = np.zeros(0, np.uint8), False
+        while not is_last:
+            more = np.frombuffer(file.read(CHUNK_BYTES), np.uint8)
+            data, is_last = np.concatenate([rest, more]), len(more) < CHUNK_BYTES
+            end = _rows_end(stream.name, data, header, is_last=is_last)
+            rest = data[end:]
+            if end:
+                yield data[:end]
+
+
+def _rows_end(name: str, data: Array, header: Header, *, is_last: bool) -> int:
     """The end of a late row, such that the rows up to it are split alike whatever follows. 0 if there is none yet."""
-    end = _line_start(data, len(data) - data.endswith(b"\r"))
-    if not _may_be_in_quotes(data, end, ord(header.separator)):
+    _refuse_long_lines(name, data)
+    if is_last:
+        return len(data)
+    end = _line_start(data[:-1] if data[-1] == ord("\r") else data)
+    if not _may_be_in_quotes(_last_lines(data[:end], MAX_QUOTED_LINES + 1), ord(header.separator)):
         return end
-    rows = np.frombuffer(data, np.uint8, end)
+    rows = read_only(data[:end])
     capacity, width = _most_rows(rows), len(header.columns)
     offsets, lines = np.empty((2, capacity), np.int32)
     slots, spans, faults = np.full(width, -1, np.int32), np.empty((1, 2, 1), np.int32), np.empty(capacity, np.uint8)
@@ -149,8 +161,9 @@ def _row_end(data: bytes, header: Header) -> int:
     return int(offsets[:count][is_sure].max(initial=0))
 
 
-def _may_be_in_quotes(data: bytes, end: int, separator: int) -> bool:
+def _may_be_in_quotes(data: bytes, separator: int) -> bool:
     """A field can be open only if the last quote that is not one of a pair stands where a field starts."""
+    end = len(data)
     for _ in range(MAX_QUOTED_LINES):
         quote = data.rfind(b'"', 0, end)
         if quote <= 0:
@@ -170,15 +183,25 @@ def _most_rows(data: Array) -> int:
     return 1 + sum(int(np.count_nonzero(data[at : at + 2**18] <= 13)) for at in range(0, len(data), 2**18))
 
 
-def _line_start(data: bytes, before: int) -> int:
-    after_lf = data.rfind(b"\n", 0, before) + 1
-    return max(after_lf, data.rfind(b"\r", after_lf, before) + 1)
+def _last_lines(data: Array, breaks: int) -> bytes:
+    """Enough of its end to hold more line breaks than so many, or else all of it."""
+    size = _TAIL_BYTES
+    while True:
+        tail = data[-size:].tobytes()
+        if size >= len(data) or tail.count(b"\n") > breaks or tail.count(b"\r") > breaks:
+            return tail
+        size *= 8
 
 
-def _refuse_long_lines(name: str, data: bytes) -> None:
-    start = 0
-    while len(data) - start > MAX_LINE_BYTES:
-        following = _line_start(data, start + MAX_LINE_BYTES + 1)
-        if following <= start:
+def _line_start(data: Array) -> int:
+    """Where its last line starts."""
+    tail = _last_lines(data, 0)
+    return len(data) - len(tail) + max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1
+
+
+def _refuse_long_lines(name: str, data: Array) -> None:
+    while len(data) > MAX_LINE_BYTES:
+        following = _line_start(data[: MAX_LINE_BYTES + 1])
+        if not following:
             raise FeedError(name, "a line is longer than 1 MB. Check that the file has one row to a line.")
-        start = following
+        data = data[following:]

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import TsreconError
 
-_HASHED_BYTES = 8 * 2**20
+_HASHED_BYTES = 16 * 2**20
 """At a time. After each step the hashing waits its turn at the interpreter, which a busy thread keeps for 5 ms."""
 
 
@@ -82,6 +82,10 @@ class ByteSource(Source):
     def view(self, offset: int, size: int) -> Array:
         """Some of its bytes, without a copy. Do not write to them."""
 
+    def piece(self, offset: int, size: int) -> Array:
+        """The same, for a pass over all its bytes."""
+        return self.view(offset, size)
+
     @property
     def is_in_memory(self) -> bool:
         """True of an upload. It need not be spooled again, and gets tighter limits on what it may expand to."""
@@ -98,9 +102,8 @@ class ByteSource(Source):
     def sha256(self) -> str:
         # Python 3.11's `cached_property` has one lock for all instances, so one long hash would hold up every other.
         if "_sha256" not in self.__dict__:
-            digest, buffer = hashlib.sha256(), memoryview(bytearray(min(self.size + 1, _HASHED_BYTES)))
-            with self.open() as file:
-                while size := file.readinto(buffer):  # type: ignore[attr-defined]
-                    digest.update(buffer[:size])
+            digest = hashlib.sha256()
+            for offset in range(0, self.size, _HASHED_BYTES):
+                digest.update(self.piece(offset, min(self.size - offset, _HASHED_BYTES)).data)
             self.__dict__["_sha256"] = digest.hexdigest()
         return self.__dict__["_sha256"]

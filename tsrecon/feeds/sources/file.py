@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,9 +15,14 @@ from tsrecon.feeds.sources.base import ByteSource
 
 @dataclass(frozen=True, eq=False)
 class FileSource(ByteSource):
-    """It is read where it lies, so it is refused once its size or time differs from when it was first opened."""
+    """It is read where it lies, so it is refused once its size or time differs from when it was first opened.
+
+    The system ends a process if a file that it has mapped into memory is cut short. So the file of a process that
+    serves other people, which `is_served`, is copied for a whole pass, and mapped only for a moment's look at a row.
+    """
 
     path: Path
+    is_served: bool = field(default=False, kw_only=True)
 
     @property
     def identity(self) -> Hashable:
@@ -47,9 +52,22 @@ class FileSource(ByteSource):
         version = (status.st_size, status.st_mtime_ns)
         if self.__dict__.setdefault("_version", version) != version:
             file.close()
-            raise FeedError(self.name, "the file has changed since it was read. Audit it again.")
+            raise self._changed()
         return file
 
     def view(self, offset: int, size: int) -> Array:
         with self.open() as file:
             return np.asarray(np.memmap(file, np.uint8, "r", offset, size))
+
+    def piece(self, offset: int, size: int) -> Array:
+        if not self.is_served:
+            return self.view(offset, size)
+        with self.open() as file:
+            file.seek(offset)
+            data = file.read(size)
+        if len(data) < size:
+            raise self._changed()
+        return np.frombuffer(data, np.uint8)
+
+    def _changed(self) -> FeedError:
+        return FeedError(self.name, "the file has changed since it was read. Audit it again.")
