@@ -3,13 +3,13 @@
 A word is eight bytes as one int64, with the first byte lowest. The caller sees to it that all the bytes are there.
 """
 
+from functools import cache
 from typing import Any
 
 from tsrecon.engine.kernels import step_lowered_as
 
 WORD = 8
 STRETCH = 64
-_BINARY_DIGITS = [b"0" * byte + b"1" + b"0" * (255 - byte) for byte in range(256)]
 
 
 def _load(context: Any, builder: Any, signature: Any, arguments: Any, size: int) -> Any:
@@ -39,18 +39,46 @@ def word_at(data: Any, i: int) -> int:
 
 def _places_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     stretch = _load(context, builder, signature, arguments, STRETCH)
-    byte = builder.trunc(arguments[2], stretch.type.element)
-    wanted = stretch.type(None)
-    for place in range(STRETCH):
-        wanted = builder.insert_element(wanted, byte, stretch.type.element(place))
-    return builder.bitcast(builder.icmp_unsigned("==", stretch, wanted), context.get_value_type(signature.return_type))
+
+    def everywhere(value: Any) -> Any:
+        byte, vector = builder.trunc(value, stretch.type.element), stretch.type(None)
+        for place in range(STRETCH):
+            vector = builder.insert_element(vector, byte, stretch.type.element(place))
+        return vector
+
+    is_equal = builder.icmp_unsigned("==", stretch, everywhere(arguments[2]))
+    is_wanted = builder.or_(is_equal, builder.icmp_unsigned("<", stretch, everywhere(arguments[3])))
+    word = context.get_value_type(signature.return_type)
+    if not builder.module.triple.startswith(("aarch64", "arm64")):
+        return builder.bitcast(is_wanted, word)
+    return _gathered_on_arm(builder, builder.sext(is_wanted, stretch.type), word)
+
+
+def _gathered_on_arm(builder: Any, answers: Any, word: Any) -> Any:
+    """ARM has no instruction for a bit from each byte. Each keeps its own bit, and neighbours are added up."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    bits = builder.and_(answers, answers.type([1 << place % 8 for place in range(STRETCH)]))
+    register, places = ir.VectorType(ir.IntType(8), 16), ir.VectorType(ir.IntType(32), 16)
+    parts = [builder.shuffle_vector(bits, bits, places(list(range(i, i + 16)))) for i in range(0, STRETCH, 16)]
+    kind = ir.FunctionType(register, [register, register])
+    add_neighbours = cgutils.get_or_insert_function(builder.module, kind, "llvm.aarch64.neon.addp.v16i8")
+    fours = builder.call(add_neighbours, [builder.call(add_neighbours, parts[i : i + 2]) for i in (0, 2)])
+    eights = builder.bitcast(builder.call(add_neighbours, [fours, fours]), ir.VectorType(word, 2))
+    return builder.extract_element(eights, word(0))
 
 
 @step_lowered_as(_places_of)
-def places_of(data: Any, i: int, byte: int) -> int:
-    """A bit for each of the `STRETCH` bytes from `i` on, which is set where it is this byte."""
-    bits = int(bytes(data[i : i + STRETCH]).translate(_BINARY_DIGITS[byte])[::-1], 2)
+def places_of(data: Any, i: int, byte: int, below: int) -> int:
+    """A bit for each of the `STRETCH` bytes from `i` on, which is set where it is this byte, or is below that one."""
+    bits = int(bytes(data[i : i + STRETCH]).translate(_binary_digits(byte, below))[::-1], 2)
     return bits - (bits >> 63 << 64)
+
+
+@cache
+def _binary_digits(byte: int, below: int) -> bytes:
+    return b"".join(b"1" if each == byte or each < below else b"0" for each in range(256))
 
 
 @step_lowered_as(lambda context, builder, _, arguments: builder.cttz(arguments[0], _false()))
@@ -62,6 +90,22 @@ def lowest_bit(bits: int) -> int:
 @step_lowered_as(lambda context, builder, _, arguments: builder.bswap(arguments[0]))
 def reversed_bytes(word: int) -> int:
     return int.from_bytes(word.to_bytes(WORD, "little", signed=True), "big", signed=True)
+
+
+def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    is_so = context.is_true(builder, signature.args[0], arguments[0])
+    kind = ir.FunctionType(is_so.type, [is_so.type, is_so.type])
+    expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+    return builder.zext(builder.call(expect, [is_so, _false()]), context.get_value_type(signature.return_type))
+
+
+@step_lowered_as(_seldom)
+def seldom(condition: int) -> int:
+    """The condition, with a hint that the code for it belongs out of a hot loop's way."""
+    return 1 if condition else 0
 
 
 def _false() -> Any:

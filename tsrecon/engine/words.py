@@ -27,7 +27,7 @@ def find_byte(data: Any, i: int, end: int, byte: int) -> int:
     if i >= end:
         return i
     while i < end and i + STRETCH <= len(data):
-        places = places_of(data, i, byte)
+        places = places_of(data, i, byte, 0)
         if places:
             return min(i + lowest_bit(places), end)
         i += STRETCH

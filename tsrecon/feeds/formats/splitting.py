@@ -6,7 +6,7 @@ line break. Here each of those is a fault of one row, and the rows around it are
 
 from typing import Any
 
-from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of
+from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of, seldom
 from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step, wrapping_difference
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.stamps import status
@@ -60,7 +60,7 @@ def _split_row(
 ) -> tuple[int, int, int]:
     """Return where the next row starts, this row's fault or 0, and how many line breaks it has inside quotes."""
     following = _split_plain_row(data, i, size, separator, width, slots, spans, row)
-    if following >= 0:
+    if not seldom(following < 0):
         return following, 0, 0
     row_start = i
     field = filled = fault = breaks = 0
@@ -113,37 +113,39 @@ def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, s
     A plain row is one line with all its fields. Quotes stand only at both ends of a field, and a wanted one is filled.
     """
     start = i
-    field = quotes = filled = 0
+    field = quotes = filled = spaces = 0
     while i + STRETCH < size:
-        marks = places_of(data, i, separator) | places_of(data, i, _QUOTE)
-        marks |= places_of(data, i, _LF) | places_of(data, i, _CR)
+        marks = places_of(data, i, separator, _QUOTE + 1)
         while marks:
             place = i + lowest_bit(marks)
             marks &= wrapping_difference(marks, 1)
-            byte, end = at(data, place), place
-            if byte == _QUOTE:
-                quotes += 1
-                if quotes > 2 or (quotes == 1 and place != start):
+            byte, begin, end = at(data, place), start, place
+            if seldom(byte != separator and byte != _LF and byte != _CR):
+                quotes += 1 if byte == _QUOTE else 0
+                spaces += 1 if byte <= _SPACE else 0
+                if byte == _QUOTE and (quotes > 2 or (quotes == 1 and place != start)):
                     return -1
                 continue
-            if quotes:
+            if seldom(quotes | spaces):
                 if quotes == 1 and byte == separator:
+                    spaces += 1
                     continue
-                if quotes == 1 or at(data, place - 1) != _QUOTE:
-                    return -1
-                start, end, quotes = start + 1, end - 1, 0
+                if quotes:
+                    if quotes == 1 or at(data, place - 1) != _QUOTE:
+                        return -1
+                    begin, end = begin + 1, end - 1
+                begin, end = _trimmed(data, begin, end)
+                quotes = spaces = 0
             slot = at(slots, field)
             if slot >= 0:
-                if min(at(data, start), at(data, max(end - 1, start))) <= _SPACE:
-                    start, end = _trimmed(data, start, end)
-                filled |= end - start
-                spans[slot, 0, row], spans[slot, 1, row] = start, end
+                filled |= end - begin
+                spans[slot, 0, row], spans[slot, 1, row] = begin, end
             field, start = field + 1, place + 1
             if byte != separator:
-                if field < width or not filled:
+                if seldom(field < width or not filled):
                     return -1
                 return start + 1 if byte == _CR and at(data, start) == _LF else start
-            if field == width:
+            if seldom(field == width):
                 return -1
         i += STRETCH
     return -1
