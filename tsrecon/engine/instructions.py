@@ -92,6 +92,22 @@ def reversed_bytes(word: int) -> int:
     return int.from_bytes(word.to_bytes(WORD, "little", signed=True), "big", signed=True)
 
 
+def _move_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    from numba.core import cgutils
+
+    data = context.make_array(signature.args[0])(context, builder, arguments[0])
+    to, start, size = arguments[1:]
+    cgutils.raw_memmove(builder, builder.gep(data.data, [to]), builder.gep(data.data, [start]), size, 1)
+    return builder.add(to, size)
+
+
+@step_lowered_as(_move_bytes)
+def move_bytes(data: Any, to: int, start: int, size: int) -> int:
+    """The two stretches may overlap. Return where the moved one now ends."""
+    data[to : to + size] = data[start : start + size]
+    return to + size
+
+
 def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     from llvmlite import ir
     from numba.core import cgutils

@@ -180,6 +180,12 @@ def at(array: Any, index: int) -> int:
     return array[index]
 
 
+@step_compiled_as(lambda index: np.uint64(index))
+def unsigned(index: int) -> int:
+    """The same saving for any other subscript. Use it only there: arithmetic on it is no longer that of int64."""
+    return index
+
+
 @step
 def scramble(value: int) -> int:
     """A one-to-one mix of 64 bits."""

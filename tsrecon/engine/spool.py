@@ -28,6 +28,9 @@ Owner = TypeVar("Owner")
 class SpooledArray:
     """An array in a spool. Do not write to what `read` or `view` returns."""
 
+    only_value: int | None = None
+    """Where it is known to be one value many times."""
+
     def __init__(self, array: Array) -> None:
         self._array = array
 
@@ -98,9 +101,28 @@ class _Summed(SpooledArray):
         return self.read()
 
 
+class _Repeated(SpooledArray):
+    def __init__(self, value: int, count: int, dtype: DTypeLike) -> None:
+        self.only_value, self._array = value, np.broadcast_to(np.array(value, dtype), count)
+
+    @property
+    def narrow(self) -> SpooledArray:
+        value = int(self.only_value or 0)
+        return _Repeated(value, len(self), _narrowest(value, value))
+
+    def read(self, start: int = 0, stop: int | None = None) -> Array:
+        return self._array[start:stop].copy()
+
+    def take(self, rows: Array | slice) -> Array:
+        return self._array[rows].copy()
+
+    def view(self) -> Array:
+        return self.read()
+
+
 def repeated(value: int, count: int, dtype: DTypeLike = np.int64) -> SpooledArray:
     """One value many times, which takes no room."""
-    return _Narrowed(SpooledArray(np.broadcast_to(np.array(value, _narrowest(value, value)), count)), np.dtype(dtype))
+    return _Repeated(value, count, dtype)
 
 
 def _narrowest(low: int, high: int) -> np.dtype[Any]:
@@ -149,13 +171,14 @@ class Spool:
         """How much more can be kept in memory."""
         return max(self.memory_bytes * HELD_SHARE - Spool._in_memory, 0)
 
-    def put(self, array: Array) -> SpooledArray:
-        array = np.ascontiguousarray(array)
-        if array.nbytes <= self.free_bytes or array.dtype.hasobject:
-            return self._keep_in_memory(array)
+    def put(self, array: Array, dtype: DTypeLike | None = None) -> SpooledArray:
+        """With a `dtype`, which must hold all its values, it is kept as that."""
+        dtype = array.dtype if dtype is None else np.dtype(dtype)
+        if array.size * dtype.itemsize <= self.free_bytes or dtype.hasobject:
+            return self._keep_in_memory(array, dtype)
         with self.lock:
             try:
-                return self._spill(array)
+                return self._spill(np.ascontiguousarray(array, dtype))
             except OSError as error:
                 raise TsreconError(
                     f"Scratch space in {tempfile.gettempdir()} failed ({error.strerror}). Free some, point TMPDIR at "
@@ -170,23 +193,27 @@ class Spool:
         dtype = _narrowest(low, high)
         if dtype.itemsize >= integers.itemsize:
             return self.put(integers)
-        return _Narrowed(self.put(integers.astype(dtype)), integers.dtype)
+        return _Narrowed(self.put(integers, dtype), integers.dtype)
 
     def put_rising(self, integers: Array) -> SpooledArray:
         """Keep a column that rises in small steps, such as where rows start, and that is seldom read."""
-        return _Summed(self.put_narrow(np.diff(integers, prepend=integers.dtype.type(0))))
+        steps = integers.copy()
+        np.subtract(integers[1:], integers[:-1], out=steps[1:])
+        return _Summed(self.put_narrow(steps))
 
-    def _keep_in_memory(self, array: Array) -> SpooledArray:
+    def _keep_in_memory(self, array: Array, dtype: np.dtype[Any]) -> SpooledArray:
         """Past its first few megabytes a spool packs arrays into arenas, whose large pages are cheaper to get."""
-        self._bytes_in_memory += array.nbytes
-        is_packed = array.base is None and not array.dtype.hasobject and 0 < array.nbytes <= _ARENA_BYTES // 8
+        size = array.size * dtype.itemsize
+        self._bytes_in_memory += size
+        is_new = array.base is None or dtype != array.dtype
+        is_packed = is_new and not dtype.hasobject and 0 < size <= _ARENA_BYTES // 8
         if not is_packed or self._bytes_in_memory < _ARENA_BYTES or self.memory_bytes < 16 * _ARENA_BYTES:
-            return Spool._charged(SpooledArray(array), array.nbytes)
+            return Spool._charged(SpooledArray(np.ascontiguousarray(array, dtype)), size)
         with self.lock:
-            if len(self._arena) < array.nbytes:
+            if len(self._arena) < size:
                 self._arena = Spool._charged(np.empty(_ARENA_BYTES, np.uint8), _ARENA_BYTES)
-            place, self._arena = self._arena[: array.nbytes], self._arena[-(-array.nbytes // 64) * 64 :]
-        packed = place.view(array.dtype).reshape(array.shape)
+            place, self._arena = self._arena[:size], self._arena[-(-size // 64) * 64 :]
+        packed = place.view(dtype).reshape(array.shape)
         packed[:] = array
         return SpooledArray(packed)
 

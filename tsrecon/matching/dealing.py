@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step, wrapping_product
+from tsrecon.engine.instructions import seldom
+from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_product
 from tsrecon.engine.spool import SpooledArray, repeated
 from tsrecon.feeds.parse.corrections import is_notice
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.feeds.parse.keys import NO_KEY
-from tsrecon.matching.records import KEY, KEYLESS, as_rows
+from tsrecon.matching.records import KEYLESS, as_rows
 from tsrecon.tape import Block, Tape
 
 _VENDOR, _SYMBOL, _KEY_SPACE, _PARTITION, _KEEPS_KEYLESS = range(5)
@@ -101,17 +102,17 @@ class BlockRecords:
         return places
 
 
+def dealt_keys(columns: Sequence[Array], routes: Array) -> Array:
+    """For each record in a partition's columns, its key within its key space, or KEYLESS."""
+    highs, lows, lanes, *_ = columns
+    keys = highs.astype(np.int64)
+    _put_in_spaces(len(keys), lows.astype(np.uint16), lanes.astype(np.int32), routes, keys)
+    return keys
+
+
 def dealt_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
-    """The records in a partition's columns, each with its key within its key space, or KEYLESS."""
-    _, lows, lanes, *_ = columns
-    records = as_rows(columns, tape.lanes.symbol.codes)
-    _put_in_spaces(len(records), lows.astype(np.uint16), lanes.astype(np.int32), routes, records[:, KEY])
-    return records
-
-
-@step
-def spread(key: int, symbol: int) -> int:
-    return scramble(key ^ wrapping_product(symbol, 0x61C8864680B583EB))
+    """Those records as rows, with such keys."""
+    return as_rows([dealt_keys(columns, routes), *columns[1:]], tape.lanes.symbol.codes)
 
 
 @step
@@ -122,20 +123,21 @@ def _in_space(high: int, space: int) -> int:
 @kernel
 def _put_in_spaces(count: int, lows: Array, lanes: Array, routes: Array, keys: Array) -> None:
     for row in range(count):
-        key = _in_space(at(keys, row), routes[at(lanes, row), _KEY_SPACE])
+        key = _in_space(at(keys, row), routes[unsigned(at(lanes, row)), _KEY_SPACE])
         keys[row] = KEYLESS if at(lows, row) == NO_KEY else key
 
 
 @kernel
 def _place(count: int, highs: Array, lows: Array, lanes: Array, routes: Array, cursors: Array, places: Array) -> None:
     for row in range(count):
-        low, lane = at(lows, row), at(lanes, row)
-        partition = routes[lane, _PARTITION]
-        if low == NO_KEY and not routes[lane, _KEEPS_KEYLESS]:
+        low, lane = at(lows, row), unsigned(at(lanes, row))
+        partition, vendor = routes[lane, _PARTITION], unsigned(routes[lane, _VENDOR])
+        if seldom(low == NO_KEY) and not routes[lane, _KEEPS_KEYLESS]:
             places[row] = -1
             continue
         if partition == _BY_KEY:
             key = _in_space(at(highs, row), routes[lane, _KEY_SPACE])
-            partition = (spread(key, routes[lane, _SYMBOL]) >> 48 ^ low >> 8) & (len(cursors) - 1)
-        places[row] = cursors[partition, routes[lane, _VENDOR]]
-        cursors[partition, routes[lane, _VENDOR]] += 1
+            spread = scramble(key ^ wrapping_product(routes[lane, _SYMBOL], 0x61C8864680B583EB))
+            partition = (spread >> 48 ^ low >> 8) & (len(cursors) - 1)
+        place = cursors[unsigned(partition), vendor]
+        places[row], cursors[unsigned(partition), vendor] = place, place + 1

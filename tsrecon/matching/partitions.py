@@ -1,12 +1,12 @@
 """Deal records into partitions, so that those which may be one event lie together and fit a processor's cache."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
-from tsrecon.engine.spool import WORKING_SHARE, Spool, SpooledArray
+from tsrecon.engine.spool import WORKING_SHARE, Spool, SpooledArray, repeated
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.tape import Tape
 
@@ -30,6 +30,13 @@ class Dealable(Protocol):
         """Give each record the place at the cursor of its partition and vendor, and move that on; or -1, for none."""
 
 
+class _Survey(NamedTuple):
+    """A part's count of records for each partition and vendor, and each column's type and `only_value`."""
+
+    counts: Array
+    columns: list[tuple[np.dtype[Any], int | None]]
+
+
 class Partitions:
     """Records are dealt a slab at a time. A run that needs several slabs keeps them in a scratch file."""
 
@@ -37,18 +44,28 @@ class Partitions:
         """`width` is the number of columns."""
         self.count, self._shape = count, (count, len(tape.vendors))
         surveys = dict(zip(parts, in_order(self._survey, parts), strict=True))
-        dtypes = [np.result_type(np.uint8, *{own[column] for _, own in surveys.values()}) for column in range(width)]
-        record_bytes = sum(dtype.itemsize for dtype in dtypes)
+        by_column = [[survey.columns[column] for survey in surveys.values()] for column in range(width)]
+        dtypes = [np.result_type(np.uint8, *{dtype for dtype, _ in kinds}) for kinds in by_column]
+        # A column that is one value throughout, as the low bits of whole-number keys are, need not be dealt.
+        values = [{value for _, value in kinds} for kinds in by_column]
+        only_values = [own.pop() if len(own) == 1 else None for own in values]
+        dealt = [column for column, value in enumerate(only_values) if value is None]
+        record_bytes = sum(dtypes[column].itemsize for column in dealt)
         working_bytes = tape.spool.memory_bytes * WORKING_SHARE
         fits = sum(map(len, parts)) * record_bytes <= tape.spool.free_bytes + working_bytes
         groups = [list(parts)] if fits else list(_fitting(parts, working_bytes / record_bytes))
         keep = SpooledArray if len(groups) == 1 else Spool(0).put
         self._slabs: list[tuple[list[SpooledArray], Array]] = []
         # The last place takes the records that have none.
-        room = [np.empty(max(sum(map(len, group)) for group in groups) + 1, dtype) for dtype in dtypes]
+        places = max(sum(map(len, group)) for group in groups) + 1
+        room = {column: np.empty(places, dtypes[column]) for column in dealt}
         for group in groups:
-            bounds = self._deal(group, [surveys[part][0] for part in group], room)
-            self._slabs.append(([keep(column[: bounds[-1]]) for column in room], bounds))
+            bounds = self._deal(group, [surveys[part].counts for part in group], room)
+            columns = [
+                keep(room[column][: bounds[-1]]) if value is None else repeated(value, bounds[-1], dtypes[column])
+                for column, value in enumerate(only_values)
+            ]
+            self._slabs.append((columns, bounds))
             advance("Sorting by event", len(self._slabs) / len(groups))
 
     def size(self, partition: int) -> int:
@@ -72,21 +89,21 @@ class Partitions:
         columns = [np.concatenate([column[slab][rows] for slab, rows in pieces]) for column in zip(*slabs, strict=True)]
         return columns, cuts.sum(axis=0)
 
-    def _survey(self, part: Dealable) -> tuple[Array, list[np.dtype[Any]]]:
-        """How many records it has for each partition and vendor, and its columns' types."""
+    def _survey(self, part: Dealable) -> _Survey:
         counts = np.zeros(self._shape, np.int64)
         part.places(counts)
-        return counts.ravel().astype(np.int32), [column.dtype for column in part.columns()]
+        return _Survey(counts.ravel().astype(np.int32), [(each.dtype, each.only_value) for each in part.columns()])
 
-    def _deal(self, parts: list[Dealable], counts: list[Array], room: list[Array]) -> Array:
+    def _deal(self, parts: list[Dealable], counts: list[Array], room: dict[int, Array]) -> Array:
         before = np.cumsum([np.zeros(self._shape, np.int64).ravel(), *counts], axis=0)
         bounds = np.concatenate([[0], before[-1].cumsum()])
 
         def scatter(position: int) -> None:
-            places = parts[position].places((bounds[:-1] + before[position]).reshape(self._shape))
-            for dealt, column in zip(room, parts[position].columns(), strict=True):
+            part = parts[position]
+            places, columns = part.places((bounds[:-1] + before[position]).reshape(self._shape)), part.columns()
+            for column, dealt in room.items():
                 # Unsigned, so that one loop is compiled for each width and not for each type.
-                bits, values = f"u{dealt.itemsize}", np.ascontiguousarray(column.read(), dealt.dtype)
+                bits, values = f"u{dealt.itemsize}", np.ascontiguousarray(columns[column].read(), dealt.dtype)
                 _scatter(len(places), values.view(bits), places, dealt.view(bits))
 
         list(in_order(scatter, range(len(parts))))

@@ -23,7 +23,6 @@ from tsrecon.tape import Tape
 KEY, TAG, NS, FIRST_AMOUNT = range(4)
 REF_BITS, SYMBOL_SHIFT = 31, 39
 REF_MASK = EVENT_MASK = 2**REF_BITS - 1
-SPARE_BITS = 255 << REF_BITS
 AMBIGUOUS = 1 << REF_BITS
 """The flag of a record that another vendor may have, though it could not be told which of its records that is."""
 KEYLESS = -(2**63)

@@ -8,15 +8,15 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import each
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_records, lane_routes
+from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
 from tsrecon.matching.events import Events, Partition, SetAside
-from tsrecon.matching.keys.numbering import Numbering, number_by_key, set_aside, without_rows
+from tsrecon.matching.keys.numbering import Dealt, Numbering, number_by_key, set_aside, without_rows
 from tsrecon.matching.keys.scope import KeyScope, ReuseSigns, declared_scope, narrowed
 from tsrecon.matching.partitions import Partitions, partition_count
-from tsrecon.matching.records import KEY, Records
+from tsrecon.matching.records import Records
 from tsrecon.tape import Tape
 
-_AT_A_TIME = 4
+_AT_A_TIME = 8
 """The partitions that a thread numbers together. No result depends on it."""
 
 
@@ -64,11 +64,9 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
     partitions = Partitions(tape, keyed, count=count, width=COLUMNS_BEFORE_AMOUNTS + len(scope.roles))
 
     def match(positions: range) -> tuple[list[tuple[Partition, SetAside, SetAside]], ReuseSigns]:
-        dealt = list(map(partitions.take, positions))
-        tables = [(dealt_records(tape, columns, routes), bounds) for columns, bounds in dealt]
-        numberings, signs = number_by_key(tape, scope, tables)
-        parts = zip(dealt, tables, numberings, strict=True)
-        return [_kept(tape, columns, *table, found) for (columns, _), table, found in parts], signs
+        dealt = [Dealt(*partitions.take(position)) for position in positions]
+        numberings, signs = number_by_key(tape, scope, ((dealt_keys(one.columns, routes), one) for one in dealt))
+        return [_kept(tape, one, found) for one, found in zip(dealt, numberings, strict=True)], signs
 
     shares = [range(start, min(start + _AT_A_TIME, count)) for start in range(0, count, _AT_A_TIME)]
     results, signs = zip(*each("Matching events", match, shares), strict=True)
@@ -88,15 +86,13 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
     return replace(events, keyless=keyless), sum(signs, ReuseSigns())
 
 
-def _kept(
-    tape: Tape, columns: Sequence[Array], records: Array, bounds: Array, found: Numbering
-) -> tuple[Partition, SetAside, SetAside]:
+def _kept(tape: Tape, dealt: Dealt, found: Numbering) -> tuple[Partition, SetAside, SetAside]:
     """A numbered partition, its duplicates and its placeholders."""
-    _highs, _lows, *others = columns
-    events, flags = records[:, KEY].astype(np.min_scalar_type(found.event_count)), np.zeros(len(records), np.uint8)
+    _highs, _lows, lanes, refs, *values = dealt.columns
+    events, flags = found.events.astype(np.min_scalar_type(found.event_count)), np.zeros(len(refs), np.uint8)
     flags[found.ambiguous] = 1
-    duplicates = set_aside(tape, records, bounds, found.duplicates)
-    placeholders = set_aside(tape, records, bounds, found.placeholders)
+    duplicates = set_aside(tape, refs, dealt.bounds, found.duplicates)
+    placeholders = set_aside(tape, refs, dealt.bounds, found.placeholders)
     aside = np.concatenate([found.duplicates, found.placeholders])
-    columns, bounds = without_rows([events, flags, *others], bounds, aside)
+    columns, bounds = without_rows([events, flags, lanes, refs, *values], dealt.bounds, aside)
     return Partition(Records.kept(tape, columns), bounds, found.event_count), duplicates, placeholders

@@ -1,37 +1,40 @@
 """Number the events in one partition by their keys, for all vendors at once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step
+from tsrecon.engine.instructions import move_bytes, seldom
+from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_product
 from tsrecon.feeds.parse.decimals import NO_NUMBER
-from tsrecon.matching.dealing import spread
 from tsrecon.matching.events import SetAside
 from tsrecon.matching.keys.repeats import Repeats
 from tsrecon.matching.keys.scope import SAME_DAY_NS, KeyScope, ReuseSigns
-from tsrecon.matching.records import (
-    FIRST_AMOUNT,
-    KEY,
-    NS,
-    REF_BITS,
-    SPARE_BITS,
-    SYMBOL_SHIFT,
-    TAG,
-    refs_of,
-    symbols_of,
-)
+from tsrecon.matching.records import KEY, as_rows
 from tsrecon.tape import Tape
 
 _TABLE_SHIFT = 32
+_SPARE_BITS = 8
+
+
+class Dealt(NamedTuple):
+    """A partition's columns as `dealing` gives them, and where each vendor's records start."""
+
+    columns: Sequence[Array]
+    bounds: Array
 
 
 @dataclass(frozen=True)
 class Numbering:
-    """The arrays list rows of the records. The numbers of `duplicates` and `placeholders` mean nothing."""
+    """`events` has each record's number, and the other arrays list rows.
 
+    The numbers of `duplicates` and `placeholders` mean nothing.
+    """
+
+    events: Array
     event_count: int
     duplicates: Array
     placeholders: Array
@@ -40,37 +43,39 @@ class Numbering:
 
 @dataclass(frozen=True)
 class _Keyed:
-    """Records numbered by key alone. `unclear` are the rows for which that is not enough."""
+    """Records numbered by key alone. `unclear` are the rows for which that is not enough, and `records` has them."""
 
-    key_count: int
+    numbering: Numbering
     unclear: Array
+    records: Array
+    vendors: Array
     signs: ReuseSigns
 
 
 def number_by_key(
-    tape: Tape, scope: KeyScope, tables: Sequence[tuple[Array, Array]]
+    tape: Tape, scope: KeyScope, tables: Iterable[tuple[Array, Dealt]]
 ) -> tuple[list[Numbering], ReuseSigns]:
-    """In some tables of records and their vendors' bounds, put each record's event number in place of its key.
+    """Number the events in some partitions, each of which comes with its `dealt_keys`.
 
-    Each table is numbered on its own. Their repeats are few, and are worked out together to spare NumPy calls.
+    Each is numbered on its own. Their repeats are few, and are worked out together to spare NumPy calls.
     """
-    keyed = [_keyed(scope, records, bounds) for records, bounds in tables]
+    keyed = [_keyed(tape, scope, keys, dealt) for keys, dealt in tables]
     signs, counts = sum((each.signs for each in keyed), ReuseSigns()), [len(each.unclear) for each in keyed]
     if not any(counts):
-        return [Numbering(each.key_count, each.unclear, each.unclear, each.unclear) for each in keyed], signs
-    unclear = np.concatenate([records[each.unclear] for (records, _), each in zip(tables, keyed, strict=True)])
-    unclear[:, KEY] += np.repeat(np.arange(len(tables)), counts) << _TABLE_SHIFT
-    vendors = [bounds.searchsorted(each.unclear, "right") - 1 for (_, bounds), each in zip(tables, keyed, strict=True)]
-    repeats = Repeats(tape, scope, unclear, np.concatenate(vendors))
+        return [each.numbering for each in keyed], signs
+    unclear = np.concatenate([each.records for each in keyed])
+    unclear[:, KEY] += np.repeat(np.arange(len(keyed)), counts) << _TABLE_SHIFT
+    repeats = Repeats(tape, scope, unclear, np.concatenate([each.vendors for each in keyed]))
     all_rows, found = np.concatenate([each.unclear for each in keyed])[repeats.order], repeats.resolve()
 
     numberings = []
-    for (records, _), each, stop in zip(tables, keyed, accumulate(counts), strict=True):
-        own = slice(stop - len(each.unclear), stop)
+    for each, stop in zip(keyed, accumulate(counts), strict=True):
+        own, by_key = slice(stop - len(each.unclear), stop), each.numbering
         rows, (numbers, events) = all_rows[own], np.unique(found.events[own], return_inverse=True)
-        records[rows, KEY] = each.key_count + events
-        numbering = Numbering(
-            event_count=each.key_count + len(numbers),
+        by_key.events[rows] = by_key.event_count + events
+        numbering = replace(
+            by_key,
+            event_count=by_key.event_count + len(numbers),
             duplicates=rows[found.is_duplicate[own]],
             placeholders=rows[found.is_placeholder[own]],
             ambiguous=rows[found.is_ambiguous[own]],
@@ -79,35 +84,63 @@ def number_by_key(
     return numberings, signs + repeats.signs()
 
 
-def _keyed(scope: KeyScope, records: Array, bounds: Array) -> _Keyed:
-    count = len(records)
+def _keyed(tape: Tape, scope: KeyScope, keys: Array, dealt: Dealt) -> _Keyed:
+    _highs, lows, lanes, _refs, ns, *amounts = dealt.columns
+    count, symbol_of_lane = len(keys), tape.lanes.symbol.codes
+    ns, tags = ns.astype(np.int64, copy=False), lanes.astype(np.int64)
+    _tag_keys(count, lows.astype(np.uint8, copy=False), symbol_of_lane, tags)
     if scope.by_day:
-        _part_days(count, records, np.lexsort((records[:, NS], records[:, TAG] >> REF_BITS, records[:, KEY])))
+        _part_days(count, keys, tags, ns, np.lexsort((ns, tags, keys)))
+
     slots = np.full(1 << (count * 3 // 2).bit_length(), -1, np.int32)
-    known, is_repeated = np.empty((count, 3), np.int64), np.zeros(count, bool)
-    key_count, met, a_day_apart, unconfirmed = _number_keys(count, records, bounds, slots, known, is_repeated)
-    is_unclear = is_repeated.take(records[:, KEY])
+    events, apart, is_unclear = np.empty(count, np.int32), np.empty((count, 2), np.int32), np.zeros(count, bool)
+    key_count, met, apart_count = _number_keys(count, keys, tags, ns, dealt.bounds, slots, events, apart, is_unclear)
     if scope.has_reuse:
-        is_unclear |= scope.is_reused.take(symbols_of(records))
-    signs = ReuseSigns(met=met, met_a_day_apart=a_day_apart, met_unconfirmed=unconfirmed)
-    return _Keyed(key_count, np.flatnonzero(is_unclear), signs)
+        is_unclear |= scope.is_reused.take(tags >> _SPARE_BITS)
+    unconfirmed = apart_count
+    if apart_count and amounts:
+        unconfirmed = int(np.count_nonzero(amounts[0][apart[:apart_count]].min(axis=1).astype(np.int64) == NO_NUMBER))
+
+    unclear, no_rows = np.flatnonzero(is_unclear), np.zeros(0, np.int64)
+    others = (column[unclear] for column in dealt.columns[2:])
+    return _Keyed(
+        numbering=Numbering(events, key_count, duplicates=no_rows, placeholders=no_rows, ambiguous=no_rows),
+        unclear=unclear,
+        records=as_rows([events[unclear], np.zeros(len(unclear), np.uint8), *others], symbol_of_lane),
+        vendors=dealt.bounds.searchsorted(unclear, "right") - 1,
+        signs=ReuseSigns(met=met, met_a_day_apart=apart_count, met_unconfirmed=unconfirmed),
+    )
 
 
-def set_aside(tape: Tape, records: Array, bounds: Array, rows: Array) -> SetAside:
+def set_aside(tape: Tape, refs: Array, bounds: Array, rows: Array) -> SetAside:
     counts = np.diff(np.sort(rows).searchsorted(bounds))
-    return SetAside(counts.tolist(), (tape.spool.put(refs_of(records[rows])),))
+    return SetAside(counts.tolist(), (tape.spool.put(refs[rows], np.int64),))
 
 
 def without_rows(columns: Sequence[Array], bounds: Array, rows: Array) -> tuple[list[Array], Array]:
     """The columns' other rows, moved up in place, and their bounds."""
     if not len(rows):
         return list(columns), bounds
-    is_kept = np.ones(bounds[-1], bool)
-    is_kept[rows] = False
-    bounds = bounds - np.sort(rows).searchsorted(bounds)
+    rows = np.sort(rows)
     for column in columns:
-        column[: bounds[-1]] = column[is_kept]
+        _close_gaps(len(column), column.view(np.uint8), column.itemsize, rows)
+    bounds = bounds - rows.searchsorted(bounds)
     return [column[: bounds[-1]] for column in columns], bounds
+
+
+@kernel
+def _close_gaps(count: int, data: Array, width: int, gaps: Array) -> None:
+    filled = at(gaps, 0) * width
+    for gap in range(len(gaps)):
+        start, stop = at(gaps, gap) + 1, at(gaps, gap + 1) if gap + 1 < len(gaps) else count
+        filled = move_bytes(data, filled, start * width, (stop - start) * width)
+
+
+@kernel
+def _tag_keys(count: int, spare_bits: Array, symbol_of_lane: Array, lanes: Array) -> None:
+    """Put in each lane's place the rest of what must be equal: the symbol, and more bits of the key."""
+    for row in range(count):
+        lanes[row] = at(symbol_of_lane, at(lanes, row)) << _SPARE_BITS | at(spare_bits, row)
 
 
 @step
@@ -116,50 +149,59 @@ def _are_a_day_apart(a_ns: int, b_ns: int) -> bool:
 
 
 @kernel
-def _part_days(count: int, records: Array, order: Array) -> None:
+def _part_days(count: int, keys: Array, tags: Array, ns: Array, order: Array) -> None:
     """Walk each key's records in time order, and give those of each later day a key of their own."""
     key = tag = first_ns = day = 0
     for position in range(count):
         row = at(order, position)
-        ns = records[row, NS]
-        if position == 0 or records[row, KEY] != key or records[row, TAG] >> REF_BITS != tag:
-            key, tag, first_ns, day = records[row, KEY], records[row, TAG] >> REF_BITS, ns, 0
-        elif _are_a_day_apart(ns, first_ns):
-            first_ns, day = ns, day + 1
-        records[row, KEY] = scramble(key) ^ day
+        if position == 0 or at(keys, row) != key or at(tags, row) != tag:
+            key, tag, first_ns, day = at(keys, row), at(tags, row), at(ns, row), 0
+        elif _are_a_day_apart(at(ns, row), first_ns):
+            first_ns, day = at(ns, row), day + 1
+        keys[row] = scramble(key) ^ day
 
 
 @kernel
 def _number_keys(
-    count: int, records: Array, bounds: Array, slots: Array, known: Array, is_repeated: Array
-) -> tuple[int, int, int, int]:
-    """Put each key's number in its place, and mark the numbers that one vendor has twice.
+    count: int,
+    keys: Array,
+    tags: Array,
+    ns: Array,
+    bounds: Array,
+    slots: Array,
+    events: Array,
+    apart: Array,
+    is_repeated: Array,
+) -> tuple[int, int, int]:
+    """Number the keys as they first appear, and mark the rows of each that some vendor has twice.
 
-    `known[number]` is the key, its tag and its latest row. Returns how many keys there are, and then the `met` counts
-    of `ReuseSigns`.
+    A key's slot holds its latest row. Return how many keys there are, how often one vendor's met another's, and how
+    often they were then a day apart. `apart` gets the two rows of each such meeting.
     """
-    mask, has_amounts = len(slots) - 1, records.shape[1] > FIRST_AMOUNT
-    key_count = met = a_day_apart = unconfirmed = 0
+    mask = len(slots) - 1
+    key_count = met = apart_count = 0
     for vendor in range(len(bounds) - 1):
-        for row in range(bounds[vendor], bounds[vendor + 1]):
-            key, full_tag = records[row, KEY], records[row, TAG]
-            tag = full_tag >> REF_BITS
-            slot = spread(key, full_tag >> SYMBOL_SHIFT) & mask
-            number = at(slots, slot)
-            while number >= 0 and (known[number, 0] != key or known[number, 1] != tag):
+        first = at(bounds, vendor)
+        for row in range(first, at(bounds, vendor + 1)):
+            key, tag = at(keys, row), at(tags, row)
+            slot = wrapping_product(key ^ tag, 0x61C8864680B583EB) >> 32 & mask
+            earlier = at(slots, slot)
+            while earlier >= 0 and seldom(at(keys, earlier) != key or at(tags, earlier) != tag):
                 slot = (slot + 1) & mask
-                number = at(slots, slot)
-            if number < 0:
-                number, key_count = key_count, key_count + 1
-                slots[slot], known[number, 0], known[number, 1] = number, key, tag
-            elif known[number, 2] >= bounds[vendor]:
-                is_repeated[number] = True
-            else:
-                earlier, met = known[number, 2], met + 1
-                if _are_a_day_apart(records[row, NS], records[earlier, NS]):
-                    a_day_apart += 1
-                    if not has_amounts or min(records[row, FIRST_AMOUNT], records[earlier, FIRST_AMOUNT]) == NO_NUMBER:
-                        unconfirmed += 1
-            known[number, 2] = row
-            records[row, KEY], records[row, TAG] = number, full_tag & ~SPARE_BITS
-    return key_count, met, a_day_apart, unconfirmed
+                earlier = at(slots, slot)
+            slots[unsigned(slot)] = row
+            if earlier < 0:
+                events[unsigned(row)], key_count = key_count, key_count + 1
+                continue
+            events[unsigned(row)] = at(events, earlier)
+            if seldom(earlier >= first):
+                is_repeated[at(events, earlier)] = True
+                continue
+            met += 1
+            if seldom(_are_a_day_apart(at(ns, row), at(ns, earlier))):
+                apart[apart_count, 0], apart[apart_count, 1] = row, earlier
+                apart_count += 1
+    # No number is above its row, so going backwards turns marks by number into marks by row in place.
+    for row in range(count - 1, -1, -1):
+        is_repeated[unsigned(row)] = is_repeated[unsigned(at(events, row))]
+    return key_count, met, apart_count

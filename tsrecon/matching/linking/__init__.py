@@ -13,16 +13,16 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, scramble, step
 from tsrecon.engine.spool import WORKING_SHARE, SpooledArray
 from tsrecon.engine.workers import WorkingMemory, each, in_order
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_records, lane_routes
+from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
 from tsrecon.matching.event_stamps import EventClocks
 from tsrecon.matching.events import Events, Partition, SetAside
 from tsrecon.matching.keys.matcher import entry_counts, key_spaces
-from tsrecon.matching.keys.numbering import number_by_key, set_aside, without_rows
+from tsrecon.matching.keys.numbering import Dealt, number_by_key, set_aside, without_rows
 from tsrecon.matching.linking.batch import Batch, Linker
 from tsrecon.matching.linking.links import Links
 from tsrecon.matching.linking.plan import LinkPlan
 from tsrecon.matching.partitions import MOST_PARTITIONS, Partitions, partition_count
-from tsrecon.matching.records import EVENT_MASK, KEY, KEYLESS, Records, refs_of
+from tsrecon.matching.records import EVENT_MASK, KEY, KEYLESS, Records, as_rows
 from tsrecon.tape import Tape
 
 BATCH_TICKS = 250_000
@@ -97,26 +97,25 @@ def _link_batches(keyed: Events, entries: Sequence[Entries], plan: LinkPlan) -> 
     def link(position: int) -> _LinkedBatch:
         (highs, lows, lanes, refs, *values), bounds = batches.take(position)
         own, event_stamps = values[: 1 + len(scope.roles)], values[1 + len(scope.roles) :]
-        records = dealt_records(
-            tape, [highs, lows, lanes, refs, *own, place_of_lane.take(lanes), *event_stamps], routes
-        )
-        is_keyless = records[:, KEY] == KEYLESS
-        flags = np.zeros(len(records), np.uint8)
+        columns = [highs, lows, lanes, refs, *own, place_of_lane.take(lanes), *event_stamps]
+        keys, flags = dealt_keys(columns, routes), np.zeros(len(refs), np.uint8)
+        is_keyless = keys == KEYLESS
         if is_keyless.all():
-            events, duplicates = np.arange(len(records)), np.zeros(0, np.int64)
+            events, duplicates = np.arange(len(refs)), np.zeros(0, np.int64)
         else:
-            records[is_keyless, KEY] = KEYLESS + refs_of(records[is_keyless])
-            (found,), _ = number_by_key(tape, scope, [(records, bounds)])
-            events, duplicates = records[:, KEY].copy(), found.duplicates
+            keys[is_keyless] += refs[is_keyless]
+            (found,), _ = number_by_key(tape, scope, [(keys, Dealt([highs, lows, lanes, refs, *own], bounds))])
+            events, duplicates = found.events.astype(np.int64), found.duplicates
             events[found.placeholders] = found.event_count + np.arange(len(found.placeholders))
             is_keyless[found.placeholders] = True
             is_keyless[found.ambiguous] = flags[found.ambiguous] = True
         has_shared_key = ~is_keyless & np.repeat(is_in_family, np.diff(bounds))
-        aside = set_aside(tape, records, bounds, duplicates)
-        kept, _ = without_rows([flags, lanes, refs, *own], bounds, duplicates)
-        (events, has_shared_key), bounds = without_rows([events, has_shared_key], bounds, duplicates)
-        if len(duplicates):
-            records = np.delete(records.T, duplicates, axis=1).T
+        aside = set_aside(tape, refs, bounds, duplicates)
+        (events, has_shared_key, flags, *columns), bounds = without_rows(
+            [events, has_shared_key, flags, *columns[2:]], bounds, duplicates
+        )
+        records = as_rows([events, flags, *columns], tape.lanes.symbol.codes)
+        kept = [flags, *columns[: 2 + len(own)]]
 
         batch = Batch(records, bounds, scope.roles, has_shared_key, is_interleaved)
         links = Links(events, int(events.max(initial=-1)) + 1, bounds)
