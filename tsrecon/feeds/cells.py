@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.instructions import WORD, reversed_bytes, word_at
+from tsrecon.engine.instructions import WORD, reversed_bytes, seldom, word_at
 from tsrecon.engine.kernels import Array, at, kernel, scramble, step
 from tsrecon.stamps.numbers import read_plain
 
@@ -136,8 +136,9 @@ def _read_numbers(count: int, data: Array, starts: Array, ends: Array, digits: A
     """Return how many were read before the first that is no plain number."""
     for row in range(count):
         i, end = at(starts, row), at(ends, row)
-        digits[row], places[row] = read_plain(data, i, end)
-        if digits[row] < 0 and i < end:
+        value, places[row] = read_plain(data, i, end)
+        digits[row] = value
+        if seldom(value < 0) and i < end:
             return row
     return count
 

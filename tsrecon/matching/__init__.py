@@ -15,7 +15,8 @@ from tsrecon.matching.keys.ranges import with_ranges_spread
 from tsrecon.matching.keys.spellings import with_plain_spellings
 from tsrecon.matching.linking import match_beyond_keys
 from tsrecon.matching.linking.plan import plan_links, shares_most_keys
-from tsrecon.matching.pairing import Pair, measure_pairs
+from tsrecon.matching.measuring import measure_pairs
+from tsrecon.matching.pairing import Pair
 from tsrecon.settings.market import AUTO
 from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.tape.run import Run

@@ -10,7 +10,8 @@ from math import log10
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.instructions import seldom
+from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
 from tsrecon.matching.records import FIRST_AMOUNT
 
@@ -106,13 +107,13 @@ def _compare(
     for match in range(count):
         row_a = at(rows_a, match)
         packed_a, packed_b = at(a, row_a), at(b, at(rows_b, match))
-        if packed_a == NO_NUMBER or packed_b == NO_NUMBER:
+        if seldom(min(packed_a, packed_b) == NO_NUMBER):
             continue
         symbol = at(symbol_of_lane, at(lanes_a, row_a))
         if is_counted:
-            by_symbol[COMPARED, symbol] += 1
+            by_symbol[COMPARED, unsigned(symbol)] += 1
         ratio = at(ratios, symbol)
-        if packed_a == packed_b and ratio == 1:
+        if not seldom(packed_a != packed_b or ratio != 1):
             continue
         value_a, value_b = _value(packed_a), _value(packed_b)
         scale = 1 / ratio if ratio > 0 else -1.0 * ratio

@@ -2,14 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.matching.keys.scope import KeyScope
-from tsrecon.matching.records import AMBIGUOUS, JOINED_BY_KEY_SHIFT, JOINED_BY_STAMP_SHIFT, TAG, Records
+from tsrecon.matching.records import (
+    AMBIGUOUS,
+    FIRST_AMOUNT,
+    JOINED_BY_KEY_SHIFT,
+    JOINED_BY_STAMP_SHIFT,
+    KEY,
+    NS,
+    TAG,
+    Records,
+)
 from tsrecon.settings.market import EVIDENCE
 from tsrecon.tape import Tape
 
@@ -37,8 +47,27 @@ class Partition:
     def refs_of(self, vendor: int) -> Array:
         return self.records.refs.read(self.bounds[vendor], self.bounds[vendor + 1])
 
-    def lanes_of(self, vendor: int) -> Array:
-        return self.records.lanes.read(self.bounds[vendor], self.bounds[vendor + 1]).astype(np.int32, copy=False)
+
+class Side(NamedTuple):
+    """One vendor's records in a partition, in the types that kernels take."""
+
+    keys: Array
+    ns: Array
+    lanes: Array
+    amounts: list[Array]
+
+
+class Widened(dict[int, Side]):
+    """Each vendor's side of a partition, widened once for all the pairs that read it."""
+
+    def __init__(self, partition: Partition, *, amounts: int) -> None:
+        self.partition, self._amounts = partition, range(FIRST_AMOUNT, FIRST_AMOUNT + amounts)
+
+    def __missing__(self, vendor: int) -> Side:
+        column = partial(self.partition.column_of, vendor)
+        lanes = self.partition.records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
+        self[vendor] = Side(column(KEY), column(NS), lanes.astype(np.int32), [column(each) for each in self._amounts])
+        return self[vendor]
 
 
 @dataclass(frozen=True)

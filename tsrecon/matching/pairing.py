@@ -1,22 +1,20 @@
 """Two vendors' matched events. For `a < b` by name, `skew = t(b) − t(a)`, in nanoseconds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, groupby
 from math import ceil, sqrt
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked, in_32_bits_if_possible, sorted_run
+from tsrecon.engine.kernels import Array, at, kernel, unsigned, wrapping_difference
+from tsrecon.engine.ranked import Ranked, in_32_bits_if_possible
 from tsrecon.engine.spool import SpooledArray
-from tsrecon.engine.workers import advance, in_order
+from tsrecon.engine.workers import in_order
 from tsrecon.feeds.column_names import PRICE_ROLES
-from tsrecon.matching.amounts import NO_TALLY, Agreement, Matches, merged_tally
-from tsrecon.matching.contents import decimal_places
-from tsrecon.matching.events import BY_KEY, Events, Partition
-from tsrecon.matching.records import EVENT_MASK, FIRST_AMOUNT, KEY, NS
+from tsrecon.matching.amounts import NO_TALLY, Agreement, Matches
+from tsrecon.matching.events import Events, Partition, Widened
+from tsrecon.matching.records import EVENT_MASK
 from tsrecon.settings.market import EVIDENCE
 from tsrecon.tape.rows import Batch
 
@@ -143,7 +141,7 @@ class Pair:
         """
 
         def batch(partition: Partition) -> Batch:
-            joined = self.join(partition)
+            joined = self.join(Widened(partition, amounts=len(self.agreements)))
             matches, (ns_a, ns_b) = joined.matches, joined.ns
             rows_a, rows_b = matches.rows_a, matches.rows_b
             return {
@@ -201,29 +199,26 @@ class Pair:
                 "symbol": records.symbol_of_lane.take(records.lanes.take(rows)).astype(np.int64),
             }
 
-    def join(self, partition: Partition, tallies: Tallies | None = None) -> _Joined:
-        """The partition's matches. What their amounts show is added to any tallies."""
-
-        def both(position: int) -> tuple[Array, Array]:
-            return partition.column_of(self.code_a, position), partition.column_of(self.code_b, position)
-
-        keys, (ns_a, ns_b) = both(KEY), both(NS)
-        rows_a, rows_b, skews = (np.empty(min(len(ns_a), len(ns_b)), np.int64) for _ in range(3))
-        row_of_event, is_matched = np.full(partition.event_count, -1, np.int32), np.zeros(len(ns_a) + len(ns_b), bool)
-        count, has_wrapped = _join(len(ns_b), *keys, ns_a, ns_b, row_of_event, rows_a, rows_b, skews, is_matched)
+    def join(self, sides: Widened, tallies: Tallies | None = None) -> _Joined:
+        """A partition's matches. What their amounts show is added to any tallies."""
+        partition, a, b = sides.partition, sides[self.code_a], sides[self.code_b]
+        rows_a, rows_b, skews = (np.empty(min(len(a.ns), len(b.ns)), np.int64) for _ in range(3))
+        row_of_event, is_matched = np.full(partition.event_count, -1, np.int32), np.zeros(len(a.ns) + len(b.ns), bool)
+        columns = (a.keys, b.keys, a.ns, b.ns)
+        count, has_wrapped = _join(len(b.ns), *columns, row_of_event, rows_a, rows_b, skews, is_matched)
         matches = Matches(
             rows_a=rows_a[:count],
             rows_b=rows_b[:count],
-            lanes_a=partition.lanes_of(self.code_a),
+            lanes_a=a.lanes,
             symbol_of_lane=partition.records.symbol_of_lane,
             conflicts=np.zeros(count, np.uint8),
         )
         skews = skews[:count]
         if has_wrapped:
-            skews = ns_b[matches.rows_b].astype(object) - ns_a[matches.rows_a].astype(object)
-        for role, each in self.agreements.items():
-            each.compare(*both(each.column), matches, tallies[role] if tallies else NO_TALLY)
-        return _Joined(matches, keys, (ns_a, ns_b), skews, is_matched)
+            skews = b.ns[matches.rows_b].astype(object) - a.ns[matches.rows_a].astype(object)
+        for (role, each), own_a, own_b in zip(self.agreements.items(), a.amounts, b.amounts, strict=True):
+            each.compare(own_a, own_b, matches, tallies[role] if tallies else NO_TALLY)
+        return _Joined(matches, (a.keys, b.keys), (a.ns, b.ns), skews, is_matched)
 
 
 def families_of(vendor_count: int, pairs: Iterable[Pair]) -> Array:
@@ -232,94 +227,6 @@ def families_of(vendor_count: int, pairs: Iterable[Pair]) -> Array:
     for pair in pairs:
         families[families == families[pair.code_b]] = families[pair.code_a]
     return families
-
-
-def measure_pairs(events: Events, codes: list[tuple[int, int]]) -> list[Pair]:
-    tape = events.tape
-    ones = np.ones(len(tape.lanes.symbol.names), np.int64)
-    units = {
-        role: [10.0 ** -decimal_places(tape, vendor, role) for vendor in tape.vendors] for role in events.scope.roles
-    }
-
-    def unmeasured(a: int, b: int) -> Pair:
-        agreements = {
-            role: Agreement(column=FIRST_AMOUNT + position, units=(units[role][a], units[role][b]), ratios=ones)
-            for position, role in enumerate(events.scope.roles)
-        }
-        return Pair(events, a, b, agreements, Ranked([]))
-
-    return [_with_scales(*found) for found in _measure([unmeasured(a, b) for a, b in codes])]
-
-
-@dataclass(frozen=True)
-class _Measured:
-    """A pair in some of the partitions."""
-
-    skew_runs: list[SpooledArray]
-    is_matched: list[SpooledArray]
-    ambiguous: Array
-    by_evidence: Array
-
-
-def _measure(pairs: list[Pair]) -> Iterator[tuple[Pair, Tallies]]:
-    partitions = pairs[0].events.partitions
-    jobs = []
-    for pair in pairs:
-        most = min(pair.events.distinct[pair.code_a], pair.events.distinct[pair.code_b])
-        size = ceil(len(partitions) / max(ceil(most / RUN_LENGTH), 1))
-        jobs += [(pair, partitions[start : start + size]) for start in range(0, len(partitions), size)]
-
-    results = zip(jobs, in_order(lambda job: _measure_part(*job), jobs), strict=True)
-    for done, (pair, found) in enumerate(groupby(results, lambda result: result[0][0]), 1):
-        parts: list[_Measured] = []
-        tallies: Tallies = {}
-        for _, (part, more) in found:
-            parts.append(part)
-            tallies = {role: merged_tally(tallies[role], more[role]) for role in more} if tallies else more
-        advance("Measuring skew", done / len(pairs))
-        measured = replace(
-            pair,
-            skews=Ranked(chain(*(part.skew_runs for part in parts))),
-            agreements={role: each.counted(tallies[role]) for role, each in pair.agreements.items()},
-            _ambiguous=tuple(np.sum([part.ambiguous for part in parts], axis=0).tolist()),
-            _by_evidence=tuple(np.sum([part.by_evidence for part in parts], axis=0).tolist()),
-            _is_matched=tuple(chain(*(part.is_matched for part in parts))),
-        )
-        yield measured, tallies
-
-
-def _measure_part(pair: Pair, partitions: Sequence[Partition]) -> tuple[_Measured, Tallies]:
-    events, spool = pair.events, pair.events.tape.spool
-    skews, masks, ambiguous, by_evidence = [], [], np.zeros(2, np.int64), np.zeros(len(EVIDENCE), np.int64)
-    tallies = {role: each.empty_tally() for role, each in pair.agreements.items()}
-    for partition in partitions:
-        joined = pair.join(partition, tallies)
-        skews.append(in_32_bits_if_possible(joined.skews))
-        masks.append(spool.put(np.packbits(joined.is_matched)))
-        if events.goes_beyond_keys:
-            evidence = events.evidence(*joined.keys, joined.matches.rows_a, joined.matches.rows_b)
-            by_evidence += [np.count_nonzero(evidence == kind) for kind in range(len(EVIDENCE))]
-        else:
-            by_evidence[BY_KEY] += len(joined.skews)
-        if events.goes_beyond_keys or partition.has_flags:
-            left_a, left_b = map(np.flatnonzero, np.split(~joined.is_matched, [len(joined.keys[0])]))
-            a, b = pair.code_a, pair.code_b
-            ambiguous += [
-                np.count_nonzero(events.ambiguous_among(partition, left + partition.bounds[code], other))
-                for left, code, other in ((left_a, a, b), (left_b, b, a))
-            ]
-    groups = [[each for each in skews if each.dtype.hasobject == is_wide] for is_wide in (False, True)]
-    runs = [sorted_run(np.concatenate(group), spool) for group in groups if group]
-    return _Measured(runs, masks, ambiguous, by_evidence), tallies
-
-
-def _with_scales(pair: Pair, tallies: Tallies) -> Pair:
-    """Compare again if some symbols' amounts seem to be in another unit, until every ratio that is left holds."""
-    wanted = {role: each.rescaled(tallies[role]) for role, each in pair.agreements.items()}
-    while any((wanted[role].ratios != each.ratios).any() for role, each in pair.agreements.items()):
-        ((pair, tallies),) = _measure([replace(pair, agreements=wanted)])
-        wanted = {role: each.without_failed_ratios(tallies[role]) for role, each in pair.agreements.items()}
-    return pair
 
 
 @kernel
@@ -345,7 +252,7 @@ def _join(
             skew = wrapping_difference(b, a)
             # The lowest int64 counts as wrapped too, since it has no absolute value.
             has_wrapped |= (skew < 0) != (b < a) or skew == -(2**63)
-            rows_a[found], rows_b[found], skews[found] = other, row, skew
-            is_matched[other] = is_matched[len(keys_a) + row] = True
+            rows_a[unsigned(found)], rows_b[unsigned(found)], skews[unsigned(found)] = other, row, skew
+            is_matched[other] = is_matched[unsigned(len(keys_a) + row)] = True
             found += 1
     return found, has_wrapped

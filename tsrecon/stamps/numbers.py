@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.engine.instructions import WORD, word_at
+from tsrecon.engine.instructions import WORD, lowest_bit, seldom, word_at
 from tsrecon.engine.kernels import at, step, step_compiled_as, wrapping_difference, wrapping_product
 from tsrecon.engine.words import ONES, first_place
 from tsrecon.stamps import forms, status
@@ -38,7 +38,7 @@ def read_many_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]
     """As `read_digits`, but a word at a time, which is quicker where there are several or their number varies."""
     while i + WORD <= len(data):
         word = word_at(data, i) ^ 48 * ONES
-        count = min(_first_other(word), end - i)
+        count = min(first_place(_others(word)), end - i)
         if count <= 0:
             return value, i
         value = value * power_of_ten(count) + _value_of_digits(wrapping_product(word, 1 << 8 * (WORD - count)))
@@ -51,34 +51,49 @@ def read_many_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]
 @step
 def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
     """Digits with at most one point among them, as one int64, and how many follow the point; or else -1 and 0."""
-    if not 0 < end - i <= _MOST_DIGITS + 1 or end + WORD > len(data):
-        return -1, 0
     length = end - i
-    digits, point = 0, -1
-    size = (length - 1 & WORD - 1) + 1
-    while i < end:
-        word = wrapping_product(word_at(data, i) ^ 48 * ONES, 1 << 8 * (WORD - size))
-        i, size, scale = i + size, WORD, 10**WORD
-        other = _first_other(word)
-        if other < WORD:
-            before = word & (1 << 8 * other) - 1
-            if point >= 0 or at(data, i - WORD + other) != 46:
-                return -1, 0
-            word = word ^ before ^ (46 ^ 48) << 8 * other | before << 8
-            point, scale = i - WORD + other, 10 ** (WORD - 1)
-            if _first_other(word) < WORD:
-                return -1, 0
-        digits = wrapping_difference(wrapping_product(digits, scale), -_value_of_digits(word))
-    count = length - (1 if point >= 0 else 0)
-    if count == 0 or count > _MOST_DIGITS or digits < 0:
+    if seldom(not 0 < length <= _MOST_DIGITS + 1 or end + WORD > len(data)):
         return -1, 0
-    return digits, end - point - 1 if point >= 0 else 0
+    # The first word takes the odd bytes, so that all others are whole.
+    size = (length - 1 & WORD - 1) + 1
+    word, places = wrapping_product(word_at(data, i) ^ 48 * ONES, 1 << 8 * (WORD - size)), -1
+    if _others(word):
+        word, places = _without_point(word)
+        if seldom(places < 0 or length == 1):
+            return -1, 0
+        places += length - size
+    digits = _value_of_digits(word)
+    if length <= WORD:
+        return digits, max(places, 0)
+    i += size
+    while i < end:
+        word, scale = word_at(data, i) ^ 48 * ONES, 10**WORD
+        i += WORD
+        if seldom(_others(word)):
+            word, in_word = _without_point(word)
+            if in_word < 0 or places >= 0:
+                return -1, 0
+            places, scale = in_word + end - i, 10 ** (WORD - 1)
+        digits = wrapping_difference(wrapping_product(digits, scale), -_value_of_digits(word))
+    if seldom(digits < 0 or (length > _MOST_DIGITS and places < 0)):
+        return -1, 0
+    return digits, max(places, 0)
 
 
 @step
-def _first_other(word: int) -> int:
-    """The place of the first byte that is over 9: its upper half is set, or becomes so when 6 is added."""
-    return first_place((word | wrapping_difference(word, -6 * ONES)) & ~(15 * ONES))
+def _others(word: int) -> int:
+    """Bits in the upper half of each byte that is over 9: they are set, or become so when 6 is added."""
+    return (word | wrapping_difference(word, -6 * ONES)) & ~(15 * ONES)
+
+
+@step
+def _without_point(word: int) -> tuple[int, int]:
+    """Of a word with `_others`: its digits closed up, and how many followed the point; -1 if it has anything else."""
+    shift = lowest_bit(_others(word)) & 56
+    word ^= (46 ^ 48) << shift
+    is_plain = _others(word) | word >> shift & 255 == 0
+    before = word & (1 << shift) - 1
+    return word ^ before | before << 8, WORD - 1 - (shift >> 3) if is_plain else -1
 
 
 @step

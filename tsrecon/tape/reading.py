@@ -11,7 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import SMALL_BYTES, Array, at, compiling, kernel
+from tsrecon.engine.instructions import seldom
+from tsrecon.engine.kernels import SMALL_BYTES, Array, at, compiling, kernel, unsigned
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.engine.workers import advance, each, in_order
 from tsrecon.errors import FeedError, NotStatedError, SettingError, TsreconError
@@ -313,7 +314,7 @@ def _block(parsed: ParsedChunk, part: Part, is_chosen: Array | None, spool: Spoo
 @kernel
 def _tally_lanes(count: int, ns: Array, lanes: Array, first_lane: int, facts: Array) -> None:
     for row in range(count):
-        lane, value = at(lanes, row) - first_lane, at(ns, row)
+        lane, value = unsigned(at(lanes, row) - first_lane), at(ns, row)
         facts[lane, _TICKS] += 1
         facts[lane, _LOWEST_NS] = min(facts[lane, _LOWEST_NS], value)
         facts[lane, _HIGHEST_NS] = max(facts[lane, _HIGHEST_NS], value)
@@ -322,8 +323,9 @@ def _tally_lanes(count: int, ns: Array, lanes: Array, first_lane: int, facts: Ar
 @kernel
 def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, facts: Array, column: int) -> None:
     for row in range(count):
-        lane = at(lanes, row) - first_lane
-        facts[lane, column] = max(facts[lane, column], at(packed, row) & PLACES_MASK)
+        lane, places = unsigned(at(lanes, row) - first_lane), at(packed, row) & PLACES_MASK
+        if seldom(places > facts[lane, unsigned(column)]):
+            facts[lane, column] = places
 
 
 def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categorical, spool: Spool) -> Tape:

@@ -9,7 +9,7 @@ import numpy as np
 from tsrecon.checks.health.figures import Latency, exact_sum
 from tsrecon.checks.health.sources import Sources
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import Ranked, sorted_run
+from tsrecon.engine.ranked import Ranked, RankedRun, runs_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan import Clock
@@ -51,9 +51,9 @@ class Latencies:
 
 def measure_latencies(sources: Sources) -> Latencies:
     tape = sources.tape
-    runs, totals = defaultdict[int, list[SpooledArray]](list), defaultdict[int, int](int)
+    runs, totals = defaultdict[int, list[RankedRun]](list), defaultdict[int, int](int)
     steps_ns, negative, clocks = defaultdict[int, int](lambda: SECOND_NS), [], []
-    vendor_runs = defaultdict[str, list[SpooledArray]](list)
+    vendor_runs = defaultdict[str, list[RankedRun]](list)
     for input in tape.inputs:
         if not (pair := input.plan.clock_pair):
             continue
@@ -72,12 +72,13 @@ def measure_latencies(sources: Sources) -> Latencies:
                 are_vendors = "source" not in input.plan.roles and slots.min(initial=0) >= 0
                 if not are_vendors:
                     for code, own in _by_slot(tape.lanes.vendor.codes[block.lanes.read()[rows]], latencies.copy()):
-                        vendor_runs[tape.vendors[code]].append(sorted_run(own, tape.spool))
+                        vendor_runs[tape.vendors[code]] += runs_of(own, tape.spool)
                 for slot, own in _by_slot(slots, latencies):
                     totals[slot] += exact_sum(own)
-                    runs[slot].append(sorted_run(own, tape.spool))
+                    own_runs = runs_of(own, tape.spool)
+                    runs[slot] += own_runs
                     if are_vendors:
-                        vendor_runs[sources.names[slot]].append(runs[slot][-1])
+                        vendor_runs[sources.names[slot]] += own_runs
             if measured < input.ticks and not any(clock.optional for clock in pair):
                 unread = counted(input.ticks - measured, "tick")
                 reason = f"{unread} of {input.plan.name}: the stamp on the other clock cannot be read."

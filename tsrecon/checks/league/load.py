@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.kernels import Array, at, kernel, unsigned
 
 _WINDOW_NS = 100_000_000
 _MOST_WINDOWS = 2**23
@@ -47,10 +47,10 @@ def band_in_words(band: int) -> str:
 @kernel
 def count_events(count: int, windows: Array, events: Array) -> None:
     for race in range(count):
-        events[at(windows, race)] += 1
+        events[unsigned(at(windows, race))] += 1
 
 
 @kernel
 def count_wins(count: int, windows: Array, winners: Array, bands: Array, wins: Array) -> None:
     for race in range(count):
-        wins[at(bands, at(windows, race)), at(winners, race)] += 1
+        wins[unsigned(at(bands, at(windows, race))), at(winners, race)] += 1

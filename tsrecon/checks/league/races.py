@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference
+from tsrecon.engine.kernels import Array, at, kernel, unsigned, wrapping_difference
 from tsrecon.matching.events import Events, Partition
 from tsrecon.matching.pairing import Pair
 from tsrecon.matching.records import EVENT_MASK, KEY, NS
@@ -93,7 +93,7 @@ def _judge_races(
     """Who wins is as good as random, so the winner is found by arithmetic: a branch would often be mispredicted."""
     places = len(stamps_ns)
     for race in range(count):
-        event = at(raced, race)
+        event = unsigned(at(raced, race))
         first_ns = stamps_ns[0, event]
         for place in range(1, places):
             first_ns = min(first_ns, stamps_ns[place, event])

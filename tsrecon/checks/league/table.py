@@ -11,7 +11,7 @@ from tsrecon.checks.league.load import BANDS, RateWindows, bands_of, count_event
 from tsrecon.checks.league.races import contenders, races_in
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked
+from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, runs_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import each
 from tsrecon.matching.events import Partition
@@ -44,9 +44,9 @@ class League:
 
 @dataclass(frozen=True)
 class _Heat:
-    """The races of some partitions: each vendor's sorted times behind, and each race's window and winner."""
+    """The races of some partitions: each vendor's times behind, and each race's window and winner."""
 
-    behind: list[SpooledArray]
+    behind: list[list[RankedRun]]
     windows: SpooledArray
     winners: SpooledArray
     seen: Array
@@ -65,7 +65,7 @@ def league_of(run: Run) -> League | None:
 
     def heat(partitions: Sequence[Partition]) -> _Heat:
         room = sum(int(np.diff(partition.bounds)[list(codes)].min()) for partition in partitions)
-        behind_ns = np.empty((len(codes), room), np.uint32)
+        behind_ns = np.empty((len(codes), room), np.int32)
         own_windows, winners = np.empty(room, np.int32), np.empty(room, np.uint8)
         seen, known, filled = np.zeros(len(codes), np.int64), 0, 0
         for partition in partitions:
@@ -76,9 +76,8 @@ def league_of(run: Run) -> League | None:
             behind_ns[:, own], winners[own] = races.behind_ns, races.winners
             own_windows[own] = windows.index(races.earliest_ns)
             seen, known = seen + races.seen, known + races.known
-        behind_ns[:, :filled].sort()
         return _Heat(
-            behind=[tape.spool.put(own_ns[:filled]) for own_ns in behind_ns],
+            behind=[runs_of(own_ns[:filled], tape.spool) for own_ns in behind_ns],
             windows=tape.spool.put(own_windows[:filled]),
             winners=tape.spool.put(winners[:filled]),
             seen=seen,
@@ -98,7 +97,7 @@ def league_of(run: Run) -> League | None:
     return League(
         codes=codes,
         vendors=tuple(tape.vendors[code] for code in codes),
-        behind=tuple(Ranked(done.behind[place] for done in heats) for place in range(len(codes))),
+        behind=tuple(Ranked(run for done in heats for run in done.behind[place]) for place in range(len(codes))),
         seen=tuple(np.sum([done.seen for done in heats], axis=0).tolist()),
         known=sum(done.known for done in heats),
         wins=wins,

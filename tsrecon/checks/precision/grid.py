@@ -8,7 +8,8 @@ import numpy as np
 
 from tsrecon.checks.precision.sample import Sample, distinct, gaps_between
 from tsrecon.checks.precision.timers import Timer, find_timer
-from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.instructions import seldom
+from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.engine.workers import each
 from tsrecon.tape import Block, Input, Tape
 
@@ -109,16 +110,27 @@ def _distinct_stamps(tape: Tape, vendor: str) -> int:
 
 @kernel
 def _survey(count: int, ns: Array, members: Array, classes: Array, groups: Array, facts: Array) -> None:
-    for row in range(count):
-        value, group, kind = at(ns, row), at(groups, at(members, row)), at(classes, row)
-        facts[group, kind, TICKS] += 1
-        facts[group, kind, CHANGES] += 1 if value != facts[group, kind, _LAST] else 0
-        facts[group, kind, _LAST] = value
-        divisor = facts[group, kind, DIVISOR]
-        if divisor != 1:
-            # The lowest int64 has no negative. 2**62 has the same divisors with any other stamp.
-            rest = abs(value) if value != -(2**63) else 2**62
-            rest, divisor = (rest % divisor, divisor) if divisor else (0, rest)
-            while rest:
-                divisor, rest = rest, divisor % rest
-            facts[group, kind, DIVISOR] = divisor
+    """The facts of a stretch of one group and class are kept at hand, and stored at its end."""
+    row = 0
+    while row < count:
+        first, group, kind = row, at(groups, at(members, row)), at(classes, row)
+        changes, divisor, last = 0, facts[group, kind, DIVISOR], facts[group, kind, _LAST]
+        while row < count and at(groups, at(members, row)) == group and at(classes, row) == kind:
+            value = at(ns, row)
+            changes += value != last
+            # The last stamp is a multiple of the divisor, and the small gap from it is quicker to divide.
+            if divisor != 1 and seldom(divisor == 0 or value | last < 0 or (value - last) % divisor != 0):
+                divisor = _common_divisor(divisor, value)
+            last, row = value, row + 1
+        facts[group, kind, TICKS] += row - first
+        facts[group, kind, CHANGES] += changes
+        facts[group, kind, DIVISOR], facts[group, kind, _LAST] = divisor, last
+
+
+@step
+def _common_divisor(divisor: int, ns: int) -> int:
+    # The lowest int64 has no negative. 2**62 has the same divisors with any other stamp.
+    rest = abs(ns) if ns != -(2**63) else 2**62
+    while rest:
+        divisor, rest = rest, divisor % rest
+    return divisor

@@ -7,7 +7,8 @@ import numpy as np
 
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
 from tsrecon.checks.precision.timers import CHANCE_EXPONENT
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.instructions import seldom
+from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 from tsrecon.tape import Block, Input
 
@@ -43,9 +44,10 @@ def padded_runs(input: Input, groups: Array, vendors: Array, needed: Array, stam
     """Runs within each of a lane's `groups`. `vendors` is by lane, and `needed` by vendor and tier."""
     count = int(groups.max()) + 1
     state, is_open = np.zeros((count, 3, 7), np.int64), np.zeros(count, np.uint8)
+    finest = np.where(needed > 0, np.arange(3), -1).max(axis=1).astype(np.int8)[vendors]
     found, runs = [], np.empty((3 * max(map(len, input.blocks)) + 3 * count, 7), np.int64)
     for block in input.blocks:
-        arrays = (stamps(block), block.lanes.read(), groups, vendors, needed, state, is_open)
+        arrays = (stamps(block), block.lanes.read(), groups, vendors, needed, finest, state, is_open)
         found.append(runs[: _find_runs(len(block), *arrays, block.start, runs)].copy())
     runs = np.concatenate([*found, state[state[:, :, LENGTH] >= np.maximum(state[:, :, NEEDED], 1)]])
     runs[:, STEP] = np.array(TIER_STEPS_NS)[runs[:, KIND]]
@@ -84,6 +86,14 @@ def coarsest_tier(ns: int) -> int:
 
 
 @step
+def _is_whole(ns: int, tier: int) -> bool:
+    """Each divisor is written out, since a constant one takes no division."""
+    if tier == 2:
+        return ns % 1_000 == 0
+    return ns % 1_000_000 == 0 if tier == 1 else tier == 0 and ns % 1_000_000_000 == 0
+
+
+@step
 def _needed_beside(ns: int, tier: int) -> int:
     """A stamp that is nearly round itself hints at a coarser clock here, on which round stamps come more often."""
     tenth = 100 if tier == 2 else 100_000 if tier == 1 else 100_000_000
@@ -98,24 +108,30 @@ def _find_runs(
     groups: Array,
     vendors: Array,
     needed: Array,
+    finest: Array,
     state: Array,
     is_open: Array,
     start: int,
     runs: Array,
 ) -> int:
-    """`state[group, tier]` is the open run, with its latest stamp in the place of its step."""
-    found = open_groups = 0
-    for group in range(len(is_open)):
-        open_groups += at(is_open, group)
+    """`state[group, tier]` is the open run, with its latest stamp in the place of its step.
+
+    `finest` is each lane's finest tier that could make a run. Most ticks are in no run and start none.
+    """
+    found = 0
     for row in range(count):
         value, lane = at(ns, row), at(lanes, row)
+        is_in_run = 0
+        for grouping in range(groups.shape[1]):
+            is_in_run |= at(is_open, groups[unsigned(lane), grouping])
+        if not seldom(is_in_run or _is_whole(value, at(finest, lane))):
+            continue
         own, vendor = coarsest_tier(value), at(vendors, lane)
         is_coarse = 1 if own < 3 and needed[vendor, own] > 0 else 0
-        for grouping in range(groups.shape[1] if is_coarse or open_groups else 0):
+        for grouping in range(groups.shape[1]):
             group = groups[lane, grouping]
             if not is_coarse and not at(is_open, group):
                 continue
-            open_groups += is_coarse - at(is_open, group)
             is_open[group] = is_coarse
             for tier in range(3):
                 length = state[group, tier, LENGTH]
