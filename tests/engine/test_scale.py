@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tsrecon import reconcile
-from tsrecon.engine.ranked import Ranked, sorted_run
+from tsrecon.engine.ranked import Ranked, run_of
 from tsrecon.engine.spool import Spool
 from tsrecon.export.tables import write_ticks
 from tsrecon.feeds.formats import delimited
@@ -107,7 +107,7 @@ def test_a_large_file_that_changes_is_not_read_again_as_if_it_had_not(feeds, tmp
 @given(st.lists(st.lists(st.integers(-9, 9) | st.integers(-(2**63), 2**63 - 1)), max_size=4), st.integers(-10, 2**64))
 def test_ranks_over_runs_on_disk_are_exact(runs, limit):
     spool = Spool(0)
-    ranked = Ranked(sorted_run(np.array(run, np.int64), spool) for run in runs)
+    ranked = Ranked(run_of(np.array(run, np.int64), spool) for run in runs)
     values = sorted(value for run in runs for value in run)
     assert [ranked.nth(rank + 1) for rank in range(len(values))] == values
     assert ranked.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]

@@ -19,39 +19,51 @@ _SAMPLED = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Buckets:
-    """Bucket `n` starts at `first + (n << bits)`. What its values have over that is `lows[bounds[n]:bounds[n + 1]]`."""
+    """Bucket `n` starts at `first + (n << bits)`. What its values have over that is `lows[bounds[n]:bounds[n + 1]]`.
+
+    `far` has the values that are in no bucket, sorted, and the first `below` of them are under the buckets.
+    """
 
     first: int
     bits: int
     bounds: Array
     lows: SpooledArray
+    far: SpooledArray
+    below: int
 
     def __len__(self) -> int:
-        return len(self.lows)
+        return len(self.lows) + len(self.far)
 
-    @property
-    def last(self) -> int:
-        """No value is higher, and none is lower than `first`."""
-        return self.first + (len(self.bounds) - 1 << self.bits) - 1
+    def span_at(self, rank: int) -> tuple[int, int]:
+        """The least and the most that the value at this rank, counted from 1, can be."""
+        if self.below < rank <= self.below + len(self.lows):
+            start = self.first + (int(self.bounds.searchsorted(np.int32(rank - self.below))) - 1 << self.bits)
+            return start, start + (1 << self.bits) - 1
+        value = int(self.far.view()[rank - 1 if rank <= self.below else rank - 1 - len(self.lows)])
+        return value, value
 
-    def at_most(self, limits: Array) -> Array:
-        """For each limit, as int64 and within 2**62 of zero, how many values do not exceed it."""
-        counts = np.empty(len(limits), np.int64)
-        _count(len(self), self.lows.view(), self.bounds, self.first, self.bits, limits, counts)
-        return counts
+    def count_at_most(self, limits: Array, *, into: Array) -> None:
+        """Add how many values do not exceed each limit. The limits are int64, and within 2**62 of zero."""
+        _count(len(self), self.lows.view(), self.far.view(), self.bounds, self.first, self.bits, limits, into)
 
 
-def in_buckets(values: Array, spool: Spool) -> tuple[Buckets, Array]:
-    """The bulk of some int32 values, and the rest of them, which lie too far out."""
+def in_buckets(values: Array, spool: Spool) -> Buckets:
+    """`values` are int32, and there is one at least."""
     sample = np.sort(values[:: len(values) // _SAMPLED + 1])
     low, middle, high = (int(sample[quarter * len(sample) // 4]) for quarter in (1, 2, 3))
     count = min(len(values) // _VALUES_A_BUCKET + 1, _MOST_BUCKETS)
     bits = min((_SPREADS * (high - low) // count).bit_length(), _MOST_BITS)
-    first = middle - (count << bits) // 2
-    cursors, lows, rest = np.zeros(count + 1, np.int32), np.empty(len(values), np.uint16), np.empty_like(values)
-    far = _deal(len(values), values, first, bits, cursors, lows, rest)
-    bounds = np.concatenate([np.zeros(1, np.int32), cursors[:-1]])
-    return Buckets(first, bits, bounds, spool.put(lows[: len(values) - far].copy() if far else lows)), rest[:far].copy()
+    first = middle - (count // 2 << bits)
+    bounds, lows, far = np.zeros(count + 2, np.int32), np.empty(len(values), np.uint16), np.empty_like(values)
+    far = np.sort(far[: _deal(len(values), values, first, bits, bounds[1:], lows, far)])
+    return Buckets(
+        first=first,
+        bits=bits,
+        bounds=bounds[:-1],
+        lows=spool.put(lows[: len(values) - len(far)].copy()),
+        far=spool.put(far),
+        below=int(np.count_nonzero(far < np.int64(first))),
+    )
 
 
 @kernel
@@ -75,14 +87,20 @@ def _deal(count: int, values: Array, first: int, bits: int, cursors: Array, lows
 
 
 @kernel
-def _count(count: int, lows: Array, bounds: Array, first: int, bits: int, limits: Array, counts: Array) -> None:
+def _count(
+    _count: int, lows: Array, far: Array, bounds: Array, first: int, bits: int, limits: Array, counts: Array
+) -> None:
     for position in range(len(limits)):
-        over = at(limits, position) - first
-        bucket, low = over >> bits, over & (1 << bits) - 1
-        if not 0 <= bucket < len(bounds) - 1:
-            counts[position] = 0 if bucket < 0 else count
-            continue
-        found = at(bounds, bucket)
-        for row in range(found, at(bounds, bucket + 1)):
-            found += at(lows, row) <= low
-        counts[position] = found
+        limit = at(limits, position)
+        found, stop = 0, len(far)
+        while found < stop:
+            middle = found + stop >> 1
+            found, stop = (middle + 1, stop) if at(far, middle) <= limit else (found, middle)
+        bucket, low = limit - first >> bits, limit - first & (1 << bits) - 1
+        if bucket >= len(bounds) - 1:
+            found += len(lows)
+        elif bucket >= 0:
+            found += at(bounds, bucket)
+            for row in range(at(bounds, bucket), at(bounds, bucket + 1)):
+                found += at(lows, row) <= low
+        counts[position] += found

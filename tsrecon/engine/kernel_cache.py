@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -19,7 +18,6 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Unlike numba's own, this does not first load all that compiling needs, which is a third of its start."""
-        rtsys.initialize(target_context)
         found = None
         try:
             found = self._load_overload(sig, target_context)

@@ -25,15 +25,13 @@ def in_32_bits_if_possible(values: Array) -> Array:
     return values.astype(np.int32) if fits else values
 
 
-def runs_of(values: Array, spool: Spool) -> list[RankedRun]:
+def run_of(values: Array, spool: Spool) -> RankedRun:
     """`values` may be reordered."""
     values = in_32_bits_if_possible(values)
-    if values.dtype != np.int32 or len(values) < FEWEST_IN_BUCKETS:
-        values.sort()
-        return [spool.put(values)]
-    bulk, rest = in_buckets(values, spool)
-    rest.sort()
-    return [bulk, spool.put(rest)]
+    if values.dtype == np.int32 and len(values) >= FEWEST_IN_BUCKETS:
+        return in_buckets(values, spool)
+    values.sort()
+    return spool.put(values)
 
 
 def distinct_count(values: Array) -> int:
@@ -58,9 +56,9 @@ class Ranked:
         for array in arrays:
             waiting.append(array)
             if (size := size + len(array)) >= RUN_LENGTH:
-                runs += runs_of(np.concatenate(waiting), spool)
+                runs.append(run_of(np.concatenate(waiting), spool))
                 waiting, size = [], 0
-        return cls([*runs, *runs_of(np.concatenate(waiting), spool)] if size else runs)
+        return cls([*runs, run_of(np.concatenate(waiting), spool)] if size else runs)
 
     def at_most(self, limits: Sequence[int]) -> list[int]:
         """For each limit, how many values do not exceed it."""
@@ -81,38 +79,39 @@ class Ranked:
     def nth(self, rank: int) -> int:
         """The value at `rank`, counted from 1."""
         if rank not in self._by_rank:
-            runs = [run.view() for run in self._sorted]
-            low = min([*(int(run[0]) for run in runs), *(run.first for run in self._buckets)])
-            high = max([*(int(run[-1]) for run in runs), *(run.last for run in self._buckets)])
-            if len(runs) == 1 and not self._buckets:
-                low = high = int(runs[0][rank - 1])
-            while low < high:
-                limits = [low + (high - low) * part // _WAYS for part in range(_WAYS)] + [high]
-                reached = int(np.argmax(self._at_most(runs, limits) >= rank))
-                low, high = limits[reached - 1] + 1 if reached else low, limits[reached]
-            self._by_rank[rank] = low
+            self._by_rank[rank] = self._searched(rank)
         return self._by_rank[rank]
 
     def quantile(self, share: float) -> int | None:
         """Nearest rank, so a value that occurred: 0 gives the lowest and 1 the highest. None if there are none."""
         return self.nth(max(ceil(Fraction(str(share)) * self.count), 1)) if self.count else None
 
+    def _searched(self, rank: int) -> int:
+        """The value lies between the lowest and the highest that the runs have at the same share of their own."""
+        runs = [run.view() for run in self._sorted]
+        ends = [int(run[self._own_rank(rank, len(run)) - 1]) for run in runs]
+        ends += [end for run in self._buckets for end in run.span_at(self._own_rank(rank, len(run)))]
+        low, high = min(ends), max(ends)
+        while low < high:
+            limits = [low + (high - low) * part // _WAYS for part in range(_WAYS)] + [high]
+            reached = int(np.argmax(self._at_most(runs, limits) >= rank))
+            low, high = limits[reached - 1] + 1 if reached else low, limits[reached]
+        return low
+
+    def _own_rank(self, rank: int, count: int) -> int:
+        return -(-rank * count // self.count)
+
     def _at_most(self, runs: Sequence[Array], limits: Sequence[int]) -> Array:
         """`runs` are the sorted ones."""
-        counts = _at_most(runs, limits)
+        counts = np.zeros(len(limits), np.int64)
+        for dtype in {run.dtype for run in runs}:
+            alike = [run for run in runs if run.dtype == dtype]
+            low, high = min(int(run[0]) for run in alike), max(int(run[-1]) for run in alike)
+            needles = np.array([min(max(limit, low), high) for limit in limits], dtype)
+            is_reached = np.array([limit >= low for limit in limits], bool)
+            counts += sum(run.searchsorted(needles, "right") for run in alike) * is_reached
         if self._buckets:
-            near = np.array([min(max(limit, -(2**62)), 2**62) for limit in limits], np.int64)
-            counts += sum(run.at_most(near) for run in self._buckets)
+            needles = np.array([min(max(limit, -(2**62)), 2**62) for limit in limits], np.int64)
+            for buckets in self._buckets:
+                buckets.count_at_most(needles, into=counts)
         return counts
-
-
-def _at_most(runs: Sequence[Array], limits: Sequence[int]) -> Array:
-    counts = np.zeros(len(limits), np.int64)
-    for dtype in {run.dtype for run in runs}:
-        alike = [run for run in runs if run.dtype == dtype]
-        low, high = min(int(run[0]) for run in alike), max(int(run[-1]) for run in alike)
-        needles = np.array([min(max(limit, low), high) for limit in limits], dtype)
-        counts += sum(run.searchsorted(needles, "right") for run in alike) * np.array(
-            [limit >= low for limit in limits], bool
-        )
-    return counts

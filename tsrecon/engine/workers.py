@@ -39,23 +39,36 @@ def advance(stage: str, share: float) -> None:
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on threads, never more than a few items ahead of the consumer."""
-
-    def quietly(item: Item) -> Result:
-        with reporting_to(None):
-            return work(item)
-
     threads = thread_count()
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(copy_context().run, quietly, item))
+            waiting.append(pool.submit(copy_context().run, _quietly, work, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[Item], object], items: Iterable[Item]) -> Iterator[None]:
+    """Work through the items on one other thread while the block runs. Any error is raised at its end."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        started = [pool.submit(copy_context().run, _quietly, work, item) for item in items]
+        yield
+        for future in started:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _quietly(work: Callable[[Item], Result], item: Item) -> Result:
+    with reporting_to(None):
+        return work(item)
 
 
 def each(stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

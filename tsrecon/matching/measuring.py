@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, in_32_bits_if_possible, runs_of
+from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, in_32_bits_if_possible, run_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.matching.amounts import Agreement, merged_tally
@@ -18,7 +18,7 @@ from tsrecon.matching.pairing import Pair, Tallies
 from tsrecon.matching.records import FIRST_AMOUNT
 from tsrecon.settings.market import EVIDENCE
 
-_SHARES, _LEAST_MATCHES = 16, 120_000
+_SHARES, _LEAST_MATCHES = 16, 250_000
 """The partitions are cut into shares, to keep every thread busy, but not so that a pair has fewer matches in one."""
 _HELD_SKEWS, _HELD_SYMBOLS = 2 * RUN_LENGTH, 200_000
 """As many pairs are measured together as keep one thread's skews, and its tallies by symbol, within these."""
@@ -73,7 +73,7 @@ class _Measured:
     def rank(self) -> None:
         for is_wide in (False, True):
             if alike := [each for each in self._unranked if each.dtype.hasobject == is_wide]:
-                self._runs += runs_of(np.concatenate(alike), self.pair.events.tape.spool)
+                self._runs.append(run_of(np.concatenate(alike), self.pair.events.tape.spool))
         self._unranked = []
 
     def extend(self, later: "_Measured") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, sqrt
+from math import ceil, comb, sqrt
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from tsrecon.tape.rows import Batch
 
 MATCH_COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "symbol", "skew_ns", "conflicts", "matched_by")
 SAMPLE_EVENTS = 150_000
+"""For each of up to three pairs. More pairs share as many as three have, down to a third of this for each."""
 Tallies = dict[str, Array]
 """For each amount, what `Agreement.compare` counted."""
 
@@ -157,11 +158,14 @@ class Pair:
 
         return in_order(batch, self.events.partitions if partitions is None else partitions)
 
-    @cached_property
+    @property
     def sample(self) -> MatchSample:
-        """All matches, or at least `SAMPLE_EVENTS` of them drawn evenly by key."""
-        ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
-        return MatchSample(ns_a=ns_a, skews_ns=in_32_bits_if_possible(skews_ns), symbols=symbols.astype(np.int32))
+        """All matches, or some drawn evenly by key; see `SAMPLE_EVENTS`."""
+        # Python 3.11's `cached_property` has one lock for all instances, so pairs would be sampled one at a time.
+        if "_sample" not in vars(self):
+            ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
+            vars(self)["_sample"] = MatchSample(ns_a, in_32_bits_if_possible(skews_ns), symbols.astype(np.int32))
+        return vars(self)["_sample"]
 
     @cached_property
     def sample_refs(self) -> tuple[Array, Array, Array]:
@@ -171,8 +175,9 @@ class Pair:
         return order, refs_a, refs_b
 
     def _sampled(self, *names: str) -> list[Array]:
-        partitions = self.events.partitions
-        batches = list(self.matches(partitions[: ceil(len(partitions) * SAMPLE_EVENTS / max(self.matched, 1))]))
+        partitions, pair_count = self.events.partitions, comb(len(self.events.tape.vendors), 2)
+        enough = SAMPLE_EVENTS * min(max(3 / pair_count, 1 / 3), 1)
+        batches = list(self.matches(partitions[: ceil(len(partitions) * enough / max(self.matched, 1))]))
         return [np.concatenate([batch[name] for batch in batches]) for name in names]
 
     def only(self, vendor: str) -> Iterator[Batch]:

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from tsrecon.checks import all_checks
 from tsrecon.checks.basis.queries import BasisQueries
 from tsrecon.checks.clean_tape.queries import CleanTapeQueries
 from tsrecon.checks.clocks.queries import ClockQueries
@@ -31,6 +30,7 @@ from tsrecon.report.figures import FeedFigures, PairFigures
 from tsrecon.report.matches import match_frames
 from tsrecon.report.merging import one_per_fault
 from tsrecon.report.methods import method_versions
+from tsrecon.report.outcomes import outcomes_of
 from tsrecon.report.tape_queries import TapeQueries
 from tsrecon.report.verdict import CheckStatus
 from tsrecon.settings import Settings
@@ -43,7 +43,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 SCHEMA = 1
-_FIRST_CHECKS = ("rows", "order", "precision", "skew", "coverage")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +61,7 @@ class TimestampReconciliationReport:
         if not run.tape.is_replayed:
             verdict.refuse_unknown_codes(settings)
         verdict.refuse_unknown_vendors(settings, run.tape.vendors)
-        checks = all_checks()
-        outcomes = {name: checks[name].check(run, settings) for name in dict.fromkeys([*_FIRST_CHECKS, *checks])}
+        outcomes = outcomes_of(run, settings)
         found = verdict.ranked_findings(outcomes.values(), settings)
         return cls(
             verdict=verdict.verdict_of(found),

@@ -13,13 +13,19 @@ Arguments = ParamSpec("Arguments")
 KEPT_VARIANTS = 64
 
 
+class _Kept:
+    def __init__(self) -> None:
+        self.lock, self.is_made = threading.Lock(), False
+        self.value: Any = None
+
+
 class Run:
     """A measure must not keep the run, only its tape: without a cycle, memory and scratch files go with the report."""
 
     def __init__(self, tape: Tape, *, match: str) -> None:
         self.tape, self.match = tape, match
-        self._measures: dict[Hashable, dict[Hashable, Any]] = {}
-        self._lock = threading.RLock()
+        self._measures: dict[Hashable, dict[Hashable, _Kept]] = {}
+        self._lock = threading.Lock()
 
     def once(
         self,
@@ -27,12 +33,14 @@ class Run:
         *args: Arguments.args,
         **named: Arguments.kwargs,
     ) -> Measure:
-        """`measure(run, *args)`, computed the first time that it is asked for. Do not call it from a worker thread."""
+        """`measure(run, *args)`, computed the first time that it is asked for. Other threads that ask wait for it."""
         key = (args, tuple(named.items()))
-        with self._lock, compiling(self.tape.ticks > SMALL_ROWS or None):
+        with self._lock:
             variants = self._measures.setdefault(measure, {})
-            if key not in variants:
-                variants[key] = measure(self, *args, **named)
-                if len(variants) > KEPT_VARIANTS:
-                    del variants[next(iter(variants))]
-            return variants[key]
+            kept = variants.setdefault(key, _Kept())
+            if len(variants) > KEPT_VARIANTS:
+                del variants[next(iter(variants))]
+        with kept.lock, compiling(self.tape.ticks > SMALL_ROWS or None):
+            if not kept.is_made:
+                kept.value, kept.is_made = measure(self, *args, **named), True
+            return kept.value

@@ -15,6 +15,7 @@ from tsrecon.checks.clocks.track import Track, median
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import in_order
 from tsrecon.matching.listings import chosen
 from tsrecon.matching.pairing import Pair
 from tsrecon.tape.rows import Batch
@@ -115,7 +116,8 @@ def _spread_ns(pair: Pair) -> int:
 
 def fits(run: Run) -> dict[tuple[str, str], Fit]:
     """Get it through `run.once`."""
-    return {(a, b): _fit(run, a, b) for a, b in run.once(fitted_pairs)}
+    pairs = run.once(fitted_pairs)
+    return dict(zip(pairs, in_order(lambda names: _fit(run, *names), pairs), strict=True))
 
 
 def fit_of(run: Run, a: str, b: str) -> Fit:

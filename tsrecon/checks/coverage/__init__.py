@@ -7,6 +7,7 @@ from tsrecon.checks.coverage.outages import Outage, outages
 from tsrecon.checks.outcome import Outcome
 from tsrecon.checks.wording import listed
 from tsrecon.engine.workers import in_order
+from tsrecon.matching.pairing import Pair
 from tsrecon.settings import Settings
 from tsrecon.stamps.text import counted, format_share
 from tsrecon.tape.run import Run
@@ -25,8 +26,12 @@ def check(run: Run, settings: Settings) -> Outcome:
 def all_absences(run: Run) -> list[tuple[Absences, list[Outage]]]:
     """Both sides of every pair whose skew is measured, each with its outages. Get it through `run.once`."""
     pairs = [pair for pair in run.once(matching.pairs).values() if pair.has_skew]
-    sides = [absences(run, pair, has) for pair in pairs for has in (pair.b, pair.a)]
-    return list(zip(sides, in_order(outages, sides), strict=True))
+
+    def side(job: tuple[Pair, str]) -> tuple[Absences, list[Outage]]:
+        absent = absences(run, *job)
+        return absent, outages(absent)
+
+    return list(in_order(side, [(pair, has) for pair in pairs for has in (pair.b, pair.a)]))
 
 
 def _outcome(run: Run, subset: tuple[str, ...], has_row_filter: bool) -> Outcome:

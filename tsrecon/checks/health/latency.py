@@ -9,7 +9,7 @@ import numpy as np
 from tsrecon.checks.health.figures import Latency, exact_sum
 from tsrecon.checks.health.sources import Sources
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import Ranked, RankedRun, runs_of
+from tsrecon.engine.ranked import Ranked, RankedRun, run_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan import Clock
@@ -72,13 +72,12 @@ def measure_latencies(sources: Sources) -> Latencies:
                 are_vendors = "source" not in input.plan.roles and slots.min(initial=0) >= 0
                 if not are_vendors:
                     for code, own in _by_slot(tape.lanes.vendor.codes[block.lanes.read()[rows]], latencies.copy()):
-                        vendor_runs[tape.vendors[code]] += runs_of(own, tape.spool)
+                        vendor_runs[tape.vendors[code]].append(run_of(own, tape.spool))
                 for slot, own in _by_slot(slots, latencies):
                     totals[slot] += exact_sum(own)
-                    own_runs = runs_of(own, tape.spool)
-                    runs[slot] += own_runs
+                    runs[slot].append(run_of(own, tape.spool))
                     if are_vendors:
-                        vendor_runs[sources.names[slot]] += own_runs
+                        vendor_runs[sources.names[slot]].append(runs[slot][-1])
             if measured < input.ticks and not any(clock.optional for clock in pair):
                 unread = counted(input.ticks - measured, "tick")
                 reason = f"{unread} of {input.plan.name}: the stamp on the other clock cannot be read."

@@ -11,7 +11,7 @@ from tsrecon.checks.league.load import BANDS, RateWindows, bands_of, count_event
 from tsrecon.checks.league.races import contenders, races_in
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, runs_of
+from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, run_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import each
 from tsrecon.matching.events import Partition
@@ -46,7 +46,7 @@ class League:
 class _Heat:
     """The races of some partitions: each vendor's times behind, and each race's window and winner."""
 
-    behind: list[list[RankedRun]]
+    behind: list[RankedRun]
     windows: SpooledArray
     winners: SpooledArray
     seen: Array
@@ -77,7 +77,7 @@ def league_of(run: Run) -> League | None:
             own_windows[own] = windows.index(races.earliest_ns)
             seen, known = seen + races.seen, known + races.known
         return _Heat(
-            behind=[runs_of(own_ns[:filled], tape.spool) for own_ns in behind_ns],
+            behind=[run_of(own_ns[:filled], tape.spool) for own_ns in behind_ns],
             windows=tape.spool.put(own_windows[:filled]),
             winners=tape.spool.put(winners[:filled]),
             seen=seen,
@@ -97,7 +97,7 @@ def league_of(run: Run) -> League | None:
     return League(
         codes=codes,
         vendors=tuple(tape.vendors[code] for code in codes),
-        behind=tuple(Ranked(run for done in heats for run in done.behind[place]) for place in range(len(codes))),
+        behind=tuple(Ranked(done.behind[place] for done in heats) for place in range(len(codes))),
         seen=tuple(np.sum([done.seen for done in heats], axis=0).tolist()),
         known=sum(done.known for done in heats),
         wins=wins,

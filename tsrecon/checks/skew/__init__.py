@@ -11,6 +11,7 @@ from tsrecon.checks.outcome import Finding, Outcome
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.skew.findings import is_copy, pair_findings
 from tsrecon.checks.skew.pair_skew import PairSkew, pair_skews
+from tsrecon.engine.workers import in_order
 from tsrecon.matching.pairing import Pair
 from tsrecon.settings import Settings
 from tsrecon.stamps.text import counted, format_share
@@ -38,21 +39,24 @@ QUANTILES = {
 def check(run: Run, settings: Settings) -> Outcome:
     pairs, skews, delivered = run.once(matching.pairs), pair_skews(run, settings), run.once(delivered_precision)
     witnessed = {vendor for names, skew in skews.items() if not is_copy(skew) for vendor in names}
-    figures, findings = {}, list[Finding]()
-    for (a, b), pair in pairs.items():
-        figures[a, b] = {
+
+    def judged(pair: Pair) -> tuple[dict[str, Any], list[Finding]]:
+        skew = skews.get((pair.a, pair.b))
+        figures = {
             **_match_counts(pair),
-            "threshold_ns": settings.thresholds.max_skew_ns(a, b),
+            "threshold_ns": settings.thresholds.max_skew_ns(pair.a, pair.b),
             "resolution_ns": max(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b)),
-            **_skew_figures(skews.get((a, b))),
+            **_skew_figures(skew),
         }
-        if skew := skews.get((a, b)):
-            findings += pair_findings(pair, skew, settings, has_other_witness={a, b} <= witnessed)
+        has_other_witness = {pair.a, pair.b} <= witnessed
+        return figures, list(pair_findings(pair, skew, settings, has_other_witness=has_other_witness) if skew else ())
+
+    by_pair = dict(zip(pairs, in_order(judged, pairs.values()), strict=True))
     reason = "there is only one vendor" if not pairs else "no events were matched between vendors"
     return Outcome(
-        findings,
+        [finding for _, findings in by_pair.values() for finding in findings],
         figures={"skew_pairs_evaluated": sum(skew.matched for skew in skews.values())},
-        pairs=figures,
+        pairs={names: figures for names, (figures, _) in by_pair.items()},
         not_checked={} if skews else {"skew": reason},
         scope={"skew": _share_matched(run.tape, pairs)},
     )

@@ -1,0 +1,28 @@
+"""Run every check. Some run beside others, so that no core waits while one file or one pair is finished."""
+
+from tsrecon import matching
+from tsrecon.checks import all_checks
+from tsrecon.checks.outcome import Outcome
+from tsrecon.engine.workers import meanwhile
+from tsrecon.settings import Settings
+from tsrecon.tape.run import Run
+
+_FIRST_CHECKS = ("rows", "order", "precision", "skew", "coverage")
+_BESIDE_MATCHING, _BESIDE_THE_REST = ("order", "precision"), ("league",)
+
+
+def outcomes_of(run: Run, settings: Settings) -> dict[str, Outcome]:
+    """By check, in the order in which they are reported."""
+    checks, outcomes = all_checks(), dict[str, Outcome]()
+    names = list(dict.fromkeys([*_FIRST_CHECKS, *checks]))
+
+    def check(name: str) -> None:
+        outcomes[name] = checks[name].check(run, settings)
+
+    with meanwhile(check, _BESIDE_MATCHING):
+        run.once(matching.pairs)
+    with meanwhile(check, _BESIDE_THE_REST):
+        for name in names:
+            if name not in (*_BESIDE_MATCHING, *_BESIDE_THE_REST):
+                check(name)
+    return {name: outcomes[name] for name in names}
