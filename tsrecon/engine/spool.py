@@ -59,11 +59,14 @@ class SpooledArray:
 
 
 class _Narrowed(SpooledArray):
-    def __init__(self, narrow: SpooledArray, dtype: np.dtype[Any]) -> None:
-        self._narrow, self._dtype = narrow, dtype
+    """Each value is kept less the `lowest`, and without the `shift` low bits that are then zero in all."""
+
+    def __init__(self, kept: SpooledArray, dtype: np.dtype[Any], *, lowest: int, highest: int, shift: int) -> None:
+        self._kept, self._dtype = kept, dtype
+        self._lowest, self._highest, self._shift = lowest, highest, shift
 
     def __len__(self) -> int:
-        return len(self._narrow)
+        return len(self._kept)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -71,16 +74,27 @@ class _Narrowed(SpooledArray):
 
     @property
     def narrow(self) -> SpooledArray:
-        return self._narrow
+        dtype = _narrowest(self._lowest, self._highest)
+        if dtype == self._kept.dtype and not self._lowest and not self._shift:
+            return self._kept
+        return _Narrowed(self._kept, dtype, lowest=self._lowest, highest=self._highest, shift=self._shift)
 
     def read(self, start: int = 0, stop: int | None = None) -> Array:
-        return self._narrow.read(start, stop).astype(self._dtype)
+        return self._widened(self._kept.read(start, stop))
 
     def take(self, rows: Array | slice) -> Array:
-        return self._narrow.take(rows).astype(self._dtype)
+        return self._widened(self._kept.take(rows))
 
     def view(self) -> Array:
         return self.read()
+
+    def _widened(self, kept: Array) -> Array:
+        values = kept.astype(self._dtype)
+        if self._shift:
+            values <<= self._shift
+        if self._lowest:
+            values += self._lowest
+        return values
 
 
 class _Summed(SpooledArray):
@@ -185,15 +199,24 @@ class Spool:
                     f"a larger disk, or raise {setting('memory')}."
                 ) from error
 
-    def put_narrow(self, integers: Array) -> SpooledArray:
-        """Keep a column in the fewest bytes that hold its values. They come back in their own type."""
+    def put_narrow(self, integers: Array, *, shared_bits: int = 0) -> SpooledArray:
+        """Keep a column in the fewest bytes that hold its values. They come back in their own type.
+
+        `shared_bits` are low bits that are often the same in all of them.
+        """
         low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
         if low == high:
             return repeated(low, len(integers), integers.dtype)
-        dtype = _narrowest(low, high)
+        kept, dtype, lowest, shift = integers, _narrowest(low, high), 0, 0
+        closer = _narrowest(0, min(high - low >> shared_bits, 2**32))
+        if integers.dtype == np.int64 and closer.itemsize < dtype.itemsize:
+            over = integers - low
+            if not np.bitwise_or.reduce(over) % 2**shared_bits:
+                over >>= shared_bits
+                kept, dtype, lowest, shift = over, closer, low, shared_bits
         if dtype.itemsize >= integers.itemsize:
             return self.put(integers)
-        return _Narrowed(self.put(integers, dtype), integers.dtype)
+        return _Narrowed(self.put(kept, dtype), integers.dtype, lowest=lowest, highest=high, shift=shift)
 
     def put_rising(self, integers: Array) -> SpooledArray:
         """Keep a column that rises in small steps, such as where rows start, and that is seldom read."""

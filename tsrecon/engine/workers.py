@@ -16,6 +16,7 @@ Progress = Callable[[str, float], None]
 """Told the stage's name and the share of it that is done, on the caller's thread. It cancels the work by raising."""
 
 _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
+_is_shared_out = ContextVar("is_shared_out", default=False)
 
 
 def thread_count() -> int:
@@ -38,13 +39,21 @@ def advance(stage: str, share: float) -> None:
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on threads, never more than a few items ahead of the consumer."""
+    """`map` on threads, never more than a few items ahead of the consumer. Within such work it is plain `map`."""
+    if _is_shared_out.get():
+        yield from map(work, items)
+        return
+
+    def share(item: Item) -> Result:
+        _is_shared_out.set(True)
+        return _quietly(work, item)
+
     threads = thread_count()
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(copy_context().run, _quietly, work, item))
+            waiting.append(pool.submit(copy_context().run, share, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:

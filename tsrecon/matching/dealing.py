@@ -117,7 +117,7 @@ def dealt_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
 
 @step
 def _in_space(high: int, space: int) -> int:
-    return scramble(high) ^ wrapping_product(space, 0x2545F4914F6CDD1D)
+    return high ^ wrapping_product(space, 0x2545F4914F6CDD1D)
 
 
 @kernel

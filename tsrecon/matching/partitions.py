@@ -10,7 +10,7 @@ from tsrecon.engine.spool import WORKING_SHARE, Spool, SpooledArray, repeated
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.tape import Tape
 
-_PARTITION_TICKS = 100_000
+_PARTITION_TICKS = 200_000
 MOST_PARTITIONS = 1024
 
 

@@ -70,6 +70,9 @@ class StatusSet:
         self._is_member = np.isin(np.arange(STATUS_COUNT), members)
 
     def __call__(self, statuses: Array | int) -> Array:
+        # Nearly always, a whole chunk has one status.
+        if isinstance(statuses, np.ndarray) and statuses.size and statuses.min() == statuses.max():
+            return np.full(statuses.shape, self._is_member[statuses.flat[0]])
         return self._is_member.take(statuses)
 
     def count(self, tally: Array) -> int:

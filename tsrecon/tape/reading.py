@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -51,12 +52,10 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
     spool = Spool(settings.resources.memory_bytes)
     is_large = not head_only and sum(plan.table.weight for plan in plans) > SMALL_BYTES
     with compiling(is_large or None):
-        scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
-        if head_only:
-            _scan(scanners, [[plan.table.head()] for plan in plans])
-        else:
-            with chunks_of([plan.table for plan in plans], spool) as chunks:
-                _scan(scanners, chunks)
+        tables = [plan.table for plan in plans]
+        with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
+            scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
+            _scan(scanners, chunks)
         vendors, symbols, venues = (
             [name for scanner in scanners for name in getattr(scanner, names)]
             for names in ("vendors", "symbols", "venues")

@@ -9,6 +9,8 @@ from tsrecon.engine.kernels import Array, at, kernel, unsigned
 _WINDOW_NS = 100_000_000
 _MOST_WINDOWS = 2**23
 """Nine days of them. A longer run takes windows that are ten, or a hundred, times as wide."""
+WINNER_BITS = 7
+"""A race's *cell* has its winner in so many low bits, and its window above them."""
 BANDS = 32
 """Band `n` holds the windows with from 2**n events to one short of twice that."""
 
@@ -45,12 +47,13 @@ def band_in_words(band: int) -> str:
 
 
 @kernel
-def count_events(count: int, windows: Array, events: Array) -> None:
+def count_events(count: int, cells: Array, events: Array) -> None:
     for race in range(count):
-        events[unsigned(at(windows, race))] += 1
+        events[unsigned(at(cells, race) >> WINNER_BITS)] += 1
 
 
 @kernel
-def count_wins(count: int, windows: Array, winners: Array, bands: Array, wins: Array) -> None:
+def count_wins(count: int, cells: Array, bands: Array, wins: Array) -> None:
     for race in range(count):
-        wins[unsigned(at(bands, at(windows, race))), at(winners, race)] += 1
+        cell = at(cells, race)
+        wins[unsigned(at(bands, cell >> WINNER_BITS)), cell & (1 << WINNER_BITS) - 1] += 1

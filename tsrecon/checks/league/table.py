@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from tsrecon import matching
-from tsrecon.checks.league.load import BANDS, RateWindows, bands_of, count_events, count_wins
+from tsrecon.checks.league.load import BANDS, WINNER_BITS, RateWindows, bands_of, count_events, count_wins
 from tsrecon.checks.league.races import contenders, races_in
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.engine.kernels import Array
@@ -44,11 +44,10 @@ class League:
 
 @dataclass(frozen=True)
 class _Heat:
-    """The races of some partitions: each vendor's times behind, and each race's window and winner."""
+    """The races of some partitions: each vendor's times behind, and each race's window and winner as one number."""
 
     behind: list[RankedRun]
-    windows: SpooledArray
-    winners: SpooledArray
+    cells: SpooledArray
     seen: Array
     known: int
 
@@ -66,20 +65,19 @@ def league_of(run: Run) -> League | None:
     def heat(partitions: Sequence[Partition]) -> _Heat:
         room = sum(int(np.diff(partition.bounds)[list(codes)].min()) for partition in partitions)
         behind_ns = np.empty((len(codes), room), np.int32)
-        own_windows, winners = np.empty(room, np.int32), np.empty(room, np.uint8)
+        cells = np.empty(room, np.int32)
         seen, known, filled = np.zeros(len(codes), np.int64), 0, 0
         for partition in partitions:
             races = races_in(events, partition, codes, has_doubts=has_doubts)
             if races.behind_ns.max(initial=0) > np.iinfo(behind_ns.dtype).max:
                 behind_ns = behind_ns.astype(np.uint64)
             own = slice(filled, filled := filled + len(races.winners))
-            behind_ns[:, own], winners[own] = races.behind_ns, races.winners
-            own_windows[own] = windows.index(races.earliest_ns)
+            behind_ns[:, own] = races.behind_ns
+            cells[own] = windows.index(races.earliest_ns) << WINNER_BITS | races.winners
             seen, known = seen + races.seen, known + races.known
         return _Heat(
             behind=[run_of(own_ns[:filled], tape.spool) for own_ns in behind_ns],
-            windows=tape.spool.put(own_windows[:filled]),
-            winners=tape.spool.put(winners[:filled]),
+            cells=tape.spool.put(cells[:filled]),
             seen=seen,
             known=known,
         )
@@ -90,10 +88,10 @@ def league_of(run: Run) -> League | None:
 
     events_by_window = np.zeros(windows.count, np.int32)
     for done in heats:
-        count_events(len(done.windows), done.windows.read(), events_by_window)
+        count_events(len(done.cells), done.cells.read(), events_by_window)
     bands, wins = bands_of(events_by_window), np.zeros((BANDS, len(codes) + 1), np.int64)
     for done in heats:
-        count_wins(len(done.windows), done.windows.read(), done.winners.read(), bands, wins)
+        count_wins(len(done.cells), done.cells.read(), bands, wins)
     return League(
         codes=codes,
         vendors=tuple(tape.vendors[code] for code in codes),

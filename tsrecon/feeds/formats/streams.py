@@ -11,7 +11,7 @@ from tsrecon.errors import FeedError, TsreconError
 from tsrecon.feeds.limits import MAX_UNPACKED_BYTES
 from tsrecon.feeds.sources import ByteSource
 
-CHUNK_BYTES = 4 * 2**20
+CHUNK_BYTES = 8 * 2**20
 Unwrap = Callable[[Any], Any]
 
 

@@ -18,7 +18,7 @@ from tsrecon.feeds.layouts.columns import find_column
 from tsrecon.feeds.limits import MAX_SYMBOLS, MAX_VENDORS
 from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
 from tsrecon.feeds.parse.corrections import parse_corrections, set_notices_apart
-from tsrecon.feeds.parse.decimals import amounts_of, is_unreadable, parse_decimals
+from tsrecon.feeds.parse.decimals import PLACES_BITS, amounts_of, is_unreadable, parse_decimals
 from tsrecon.feeds.parse.keys import fingerprints
 from tsrecon.feeds.parse.other_lines import mark_other_lines
 from tsrecon.feeds.plan import Clock, Plan
@@ -108,7 +108,7 @@ class Scanner:
         for role, column_format in self._amounts.items():
             packed = parse_decimals(cells[column_format.position], column_format)
             is_lost = is_unreadable(cells[column_format.position], packed) & is_stamp
-            amounts[role], unreadable[role] = put(packed), int(np.count_nonzero(is_lost))
+            amounts[role], unreadable[role] = put(packed, shared_bits=PLACES_BITS), int(np.count_nonzero(is_lost))
         parsed = ParsedChunk(
             stamps=ChunkStamps(chunk, None, stamps, self.spool),
             other_stamps={

@@ -184,7 +184,7 @@ def _number_keys(
         first = at(bounds, vendor)
         for row in range(first, at(bounds, vendor + 1)):
             key, tag = at(keys, row), at(tags, row)
-            slot = wrapping_product(key ^ tag, 0x61C8864680B583EB) >> 32 & mask
+            slot = scramble(key ^ wrapping_product(tag, 0x1B873593CC9E2D51)) & mask
             earlier = at(slots, slot)
             while earlier >= 0 and seldom(at(keys, earlier) != key or at(tags, earlier) != tag):
                 slot = (slot + 1) & mask
