@@ -6,6 +6,7 @@ a whole number: positive where b's values are that many times a's, and negative 
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import log10
 
 import numpy as np
@@ -26,8 +27,7 @@ class Matches:
 
     rows_a: Array
     rows_b: Array
-    lanes_a: Array
-    symbol_of_lane: Array
+    symbols_a: Array
     conflicts: Array
 
 
@@ -49,13 +49,20 @@ class Agreement:
     def flag(self) -> int:
         return 1 << (self.column - FIRST_AMOUNT)
 
+    @cached_property
+    def _unusual_ratios(self) -> Array:
+        """None of them where all are 1, so that nothing need be looked up."""
+        return self.ratios if (self.ratios != 1).any() else self.ratios[:0]
+
     def empty_tally(self) -> Array:
         return np.zeros((4, len(self.ratios)), np.int64)
 
     def compare(self, a: Array, b: Array, matches: Matches, tally: Array) -> None:
         """Hold two vendors' columns of it against each other. Flag each match that differs, and add to the tally."""
-        rows = (matches.rows_a, matches.rows_b, matches.lanes_a, matches.symbol_of_lane)
-        _compare(len(matches.rows_a), a, b, *rows, *self.units, self.ratios, tally, self.flag, matches.conflicts)
+        rows = (matches.rows_a, matches.rows_b, matches.symbols_a)
+        _compare(
+            len(matches.rows_a), a, b, *rows, *self.units, self._unusual_ratios, tally, self.flag, matches.conflicts
+        )
 
     def counted(self, tally: Array) -> "Agreement":
         ratios = {1, *self.ratios[self.ratios != 1].tolist()}
@@ -93,8 +100,7 @@ def _compare(
     b: Array,
     rows_a: Array,
     rows_b: Array,
-    lanes_a: Array,
-    symbol_of_lane: Array,
+    symbols_a: Array,
     unit_a: float,
     unit_b: float,
     ratios: Array,
@@ -109,10 +115,10 @@ def _compare(
         packed_a, packed_b = at(a, row_a), at(b, at(rows_b, match))
         if seldom(min(packed_a, packed_b) == NO_NUMBER):
             continue
-        symbol = at(symbol_of_lane, at(lanes_a, row_a))
+        symbol = at(symbols_a, row_a)
         if is_counted:
             by_symbol[COMPARED, unsigned(symbol)] += 1
-        ratio = at(ratios, symbol)
+        ratio = at(ratios, symbol) if len(ratios) else 1
         if not seldom(packed_a != packed_b or ratio != 1):
             continue
         value_a, value_b = _value(packed_a), _value(packed_b)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsrecon.engine.instructions import seldom
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_product
+from tsrecon.engine.kernels import Array, at, kernel, scramble, unsigned, wrapping_product
 from tsrecon.engine.spool import SpooledArray, repeated
 from tsrecon.feeds.parse.corrections import is_notice
 from tsrecon.feeds.parse.decimals import NO_NUMBER
@@ -16,6 +16,7 @@ from tsrecon.tape import Block, Tape
 
 _VENDOR, _SYMBOL, _KEY_SPACE, _PARTITION, _KEEPS_KEYLESS = range(5)
 _BY_KEY = -1
+_SYMBOL_BITS, _MIXER = 31, 0x61C8864680B583EB
 COLUMNS_BEFORE_AMOUNTS = 5
 """Those that are dealt: the key's two halves, the lane, the reference and the stamp."""
 
@@ -115,20 +116,16 @@ def dealt_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
     return as_rows([dealt_keys(columns, routes), *columns[1:]], tape.lanes.symbol.codes)
 
 
-@step
-def _in_space(high: int, space: int) -> int:
-    return high ^ wrapping_product(space, 0x2545F4914F6CDD1D)
-
-
 @kernel
 def _put_in_spaces(count: int, lows: Array, lanes: Array, routes: Array, keys: Array) -> None:
     for row in range(count):
-        key = _in_space(at(keys, row), routes[unsigned(at(lanes, row)), _KEY_SPACE])
+        key = scramble(at(keys, row)) ^ wrapping_product(routes[unsigned(at(lanes, row)), _KEY_SPACE], _MIXER)
         keys[row] = KEYLESS if at(lows, row) == NO_KEY else key
 
 
 @kernel
 def _place(count: int, highs: Array, lows: Array, lanes: Array, routes: Array, cursors: Array, places: Array) -> None:
+    last = len(cursors) - 1
     for row in range(count):
         low, lane = at(lows, row), unsigned(at(lanes, row))
         partition, vendor = routes[lane, _PARTITION], unsigned(routes[lane, _VENDOR])
@@ -136,8 +133,7 @@ def _place(count: int, highs: Array, lows: Array, lanes: Array, routes: Array, c
             places[row] = -1
             continue
         if partition == _BY_KEY:
-            key = _in_space(at(highs, row), routes[lane, _KEY_SPACE])
-            spread = scramble(key ^ wrapping_product(routes[lane, _SYMBOL], 0x61C8864680B583EB))
-            partition = (spread >> 48 ^ low >> 8) & (len(cursors) - 1)
+            where = routes[lane, _KEY_SPACE] * 2**_SYMBOL_BITS + routes[lane, _SYMBOL]
+            partition = (scramble(at(highs, row) ^ wrapping_product(where, _MIXER)) >> 48 ^ low >> 8) & last
         place = cursors[unsigned(partition), vendor]
         places[row], cursors[unsigned(partition), vendor] = place, place + 1

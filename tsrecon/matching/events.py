@@ -53,7 +53,7 @@ class Side(NamedTuple):
 
     keys: Array
     ns: Array
-    lanes: Array
+    symbols: Array
     amounts: list[Array]
 
 
@@ -64,9 +64,10 @@ class Widened(dict[int, Side]):
         self.partition, self._amounts = partition, range(FIRST_AMOUNT, FIRST_AMOUNT + amounts)
 
     def __missing__(self, vendor: int) -> Side:
-        column = partial(self.partition.column_of, vendor)
-        lanes = self.partition.records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
-        self[vendor] = Side(column(KEY), column(NS), lanes.astype(np.int32), [column(each) for each in self._amounts])
+        column, records = partial(self.partition.column_of, vendor), self.partition.records
+        lanes = records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
+        amounts = [column(position) for position in self._amounts]
+        self[vendor] = Side(column(KEY), column(NS), records.symbol_of_lane.take(lanes), amounts)
         return self[vendor]
 
 

@@ -150,7 +150,7 @@ class Pair:
                 "ref_b": partition.refs_of(self.code_b).take(rows_b).astype(np.int64),
                 "ns_a": ns_a.take(rows_a),
                 "ns_b": ns_b.take(rows_b),
-                "symbol": matches.symbol_of_lane.take(matches.lanes_a.take(rows_a)).astype(np.int64),
+                "symbol": matches.symbols_a.take(rows_a).astype(np.int64),
                 "skew_ns": joined.skews,
                 "conflicts": matches.conflicts,
                 "matched_by": self.events.evidence(*joined.keys, rows_a, rows_b),
@@ -214,8 +214,7 @@ class Pair:
         matches = Matches(
             rows_a=rows_a[:count],
             rows_b=rows_b[:count],
-            lanes_a=a.lanes,
-            symbol_of_lane=partition.records.symbol_of_lane,
+            symbols_a=a.symbols,
             conflicts=np.zeros(count, np.uint8),
         )
         skews = skews[:count]

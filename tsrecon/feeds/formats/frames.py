@@ -64,12 +64,11 @@ def series_cells(series: pl.Series) -> Cells:
         series = series.to_physical()
     elif kind.is_float():
         hints = {"flags": forms.FROM_FLOAT} if kind == pl.Float64 else {"reading": forms.AS_SHORT_FLOAT}
-        series = series.fill_nan(None)
     elif kind.is_nested() or kind == pl.Object:
         series = pl.Series([""]).new_from_index(0, len(series))
     if numbers := _numbers(series):
         return NumberCells(values=numbers, **hints)
-    text = series.cast(pl.String, strict=False).fill_null("")
+    text = (series.fill_nan(None) if kind.is_float() else series).cast(pl.String, strict=False).fill_null("")
     cells = Cells(*_buffers(text), **hints)
     return Cells(*_buffers(text.str.strip_chars()), **hints) if _may_be_padded(*cells.spans) else cells
 
@@ -85,8 +84,9 @@ def _numbers(series: pl.Series) -> Numbers | None:
     whole = series.cast(pl.Int64, strict=False)
     if whole.null_count() > series.null_count():
         return None
-    is_null = whole.is_null().to_numpy() if whole.null_count() else None
-    return whole_numbers(whole.fill_null(0).to_numpy(), is_null, places=places)
+    if not whole.null_count():
+        return whole_numbers(whole.to_numpy(), None, places=places)
+    return whole_numbers(whole.fill_null(0).to_numpy(), whole.is_null().to_numpy(), places=places)
 
 
 def _buffers(text: pl.Series) -> tuple[Array, Array, Array]:

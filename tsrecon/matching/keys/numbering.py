@@ -158,7 +158,7 @@ def _part_days(count: int, keys: Array, tags: Array, ns: Array, order: Array) ->
             key, tag, first_ns, day = at(keys, row), at(tags, row), at(ns, row), 0
         elif _are_a_day_apart(at(ns, row), first_ns):
             first_ns, day = at(ns, row), day + 1
-        keys[row] = scramble(key) ^ day
+        keys[row] = scramble(scramble(key) ^ day)
 
 
 @kernel
@@ -175,8 +175,8 @@ def _number_keys(
 ) -> tuple[int, int, int]:
     """Number the keys as they first appear, and mark the rows of each that some vendor has twice.
 
-    A key's slot holds its latest row. Return how many keys there are, how often one vendor's met another's, and how
-    often they were then a day apart. `apart` gets the two rows of each such meeting.
+    Keys are well mixed, and a key's slot holds its latest row. Return how many keys there are, how often one vendor's
+    met another's, and how often they were then a day apart. `apart` gets the two rows of each such meeting.
     """
     mask = len(slots) - 1
     key_count = met = apart_count = 0
@@ -184,7 +184,7 @@ def _number_keys(
         first = at(bounds, vendor)
         for row in range(first, at(bounds, vendor + 1)):
             key, tag = at(keys, row), at(tags, row)
-            slot = scramble(key ^ wrapping_product(tag, 0x1B873593CC9E2D51)) & mask
+            slot = (key ^ wrapping_product(tag, 0x1B873593CC9E2D51) >> 32) & mask
             earlier = at(slots, slot)
             while earlier >= 0 and seldom(at(keys, earlier) != key or at(tags, earlier) != tag):
                 slot = (slot + 1) & mask
