@@ -15,11 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tsrecon import reconcile
+from tsrecon.engine import ranked
 from tsrecon.engine.ranked import Ranked, run_of
 from tsrecon.engine.spool import Spool
 from tsrecon.export.tables import write_ticks
 from tsrecon.feeds.formats import delimited
-from tsrecon.matching.pairing import Pair
+from tsrecon.matching import measuring
 from tsrecon.report import frames
 
 
@@ -53,7 +54,8 @@ def test_spilling_chunk_size_and_threads_change_no_byte(feeds, monkeypatch):
     whole = reconcile(files)
     assert_true(whole, truth)
     monkeypatch.setattr(delimited, "CHUNK_BYTES", 2**18)
-    monkeypatch.setattr(sys.modules[Pair.__module__], "RUN_LENGTH", 20_000)
+    monkeypatch.setattr(measuring, "RUN_LENGTH", 20_000)
+    monkeypatch.setattr(ranked, "FEWEST_IN_BUCKETS", 1_000)
     monkeypatch.setenv("TSRECON_THREADS", "3")
     spilled = reconcile(files, memory="2MiB")
     assert spilled._run.tape.spool.spilled_bytes > 5 * 10**6
@@ -107,11 +109,11 @@ def test_a_large_file_that_changes_is_not_read_again_as_if_it_had_not(feeds, tmp
 @given(st.lists(st.lists(st.integers(-9, 9) | st.integers(-(2**63), 2**63 - 1)), max_size=4), st.integers(-10, 2**64))
 def test_ranks_over_runs_on_disk_are_exact(runs, limit):
     spool = Spool(0)
-    ranked = Ranked(run_of(np.array(run, np.int64), spool) for run in runs)
+    found = Ranked(run_of(np.array(run, np.int64), spool) for run in runs)
     values = sorted(value for run in runs for value in run)
-    assert [ranked.nth(rank + 1) for rank in range(len(values))] == values
-    assert ranked.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
-    assert ranked.beyond(limit) == sum(abs(value) > limit for value in values)
+    assert [found.nth(rank + 1) for rank in range(len(values))] == values
+    assert found.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
+    assert found.beyond(limit) == sum(abs(value) > limit for value in values)
 
 
 def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -101,7 +102,8 @@ def _overlapping(tape: Tape) -> Iterator[Finding]:
     is_inferred = np.array(
         [not (plan.table.source.vendor or "vendor" in plan.roles or "dataset" in plan.facts) for plan in plans]
     )
-    if is_inferred.sum() < 2:
+    vendors = [vendor for each in compress(tape.inputs, is_inferred) for vendor in each.vendors]
+    if len(set(vendors)) == len(vendors):
         return
     used = np.flatnonzero(is_inferred[lanes.input] & (lanes.ticks > 0))
     message_kinds = np.unique([plan.table.message_kind for plan in plans], return_inverse=True)[1]

@@ -88,7 +88,7 @@ class _Measured:
             self.pair,
             skews=Ranked(self._runs),
             agreements={role: each.counted(self.tallies[role]) for role, each in self.pair.agreements.items()},
-            _ambiguous=tuple(self._ambiguous.tolist()),
+            _ambiguous=(int(self._ambiguous[0]), int(self._ambiguous[1])),
             _by_evidence=tuple(self._by_evidence.tolist()),
             _is_matched=tuple(self._is_matched),
         )

@@ -19,10 +19,12 @@ def outcomes_of(run: Run, settings: Settings) -> dict[str, Outcome]:
     def check(name: str) -> None:
         outcomes[name] = checks[name].check(run, settings)
 
-    with meanwhile(check, _BESIDE_MATCHING):
+    # Working memory is not taken twice over by a run that has used up its budget.
+    early, late = ((), ()) if run.tape.spool.spilled_bytes else (_BESIDE_MATCHING, _BESIDE_THE_REST)
+    with meanwhile(check, early):
         run.once(matching.pairs)
-    with meanwhile(check, _BESIDE_THE_REST):
+    with meanwhile(check, late):
         for name in names:
-            if name not in (*_BESIDE_MATCHING, *_BESIDE_THE_REST):
+            if name not in (*early, *late):
                 check(name)
     return {name: outcomes[name] for name in names}

@@ -44,34 +44,41 @@ class Naming:
 
     def __init__(self, written: RawNames, symbol_map: Sequence[Alias], breaks: Sequence[Break]) -> None:
         self._written = written
-        self._raw_codes = dict(zip(written.symbol.names, range(len(written.symbol.names)), strict=True))
+        self._raw_codes = written.symbol.code_of
         self._readings, by_venue = _read_spellings(written)
         self._preferred = self._preferred_names(symbol_map)
         self._targets = {alias.canonical for alias in symbol_map}
         self._mapped = defaultdict[str, set[str]](set)
         for alias in symbol_map:
             self._mapped[alias.raw].add(alias.canonical)
+        changes = [each for each in breaks if each.kind == "symbol_change"]
+        self._renames = Renames((self._spelling(each.subject), self._spelling(each.to), each.at_ns) for each in changes)
+        self.symbol = self._old_symbol = written.symbol
+        self.is_renamed = np.zeros(len(written.symbol.codes), bool)
+        if self._readings or by_venue or symbol_map:
+            self.symbol = self._old_symbol = self._named(symbol_map, by_venue)
+        if changes:
+            self._rename()
+        self._codes = self.symbol.code_of
+
+    def _named(self, symbol_map: Sequence[Alias], by_venue: dict[int, str]) -> Categorical:
+        written = self._written
         names = np.array(written.symbol.names, object)
-        for raw in self._readings.keys() | (self._preferred.keys() & self._raw_codes.keys()):
+        for raw in self._readings.keys() | filter(self._raw_codes.__contains__, self._preferred):
             names[self._raw_codes[raw]] = self._by_tables(raw)
         names = names[written.symbol.codes]
         for lane, name in by_venue.items():
             names[lane] = self._preferred.get(name, name)
         for lane, name in mapped_lanes(written.vendor, written.symbol, symbol_map):
             names[lane] = name
+        return Categorical.of(names.tolist())
 
-        changes = [each for each in breaks if each.kind == "symbol_change"]
-        self._renames = Renames((self._spelling(each.subject), self._spelling(each.to), each.at_ns) for each in changes)
-        self._old_names = names.copy()
-        self.is_renamed = np.zeros(len(names), bool)
-        for lane in np.flatnonzero([name in self._renames for name in names]).tolist() if changes else ():
-            name = self._renames.latest(
-                names[lane], None if written.lowest_ns is None else int(written.lowest_ns[lane])
-            )
+    def _rename(self) -> None:
+        names, lowest_ns = self.symbol.texts(np.arange(len(self.is_renamed))), self._written.lowest_ns
+        for lane in np.flatnonzero([name in self._renames for name in names]).tolist():
+            name = self._renames.latest(names[lane], None if lowest_ns is None else int(lowest_ns[lane]))
             self.is_renamed[lane], names[lane] = name != names[lane], name
-        is_unchanged = not (self._readings or by_venue or symbol_map or changes)
-        self.symbol = written.symbol if is_unchanged else Categorical.of(names.tolist())
-        self._codes = dict(zip(self.symbol.names, range(len(self.symbol.names)), strict=True))
+        self.symbol = Categorical.of(names.tolist())
 
     def canonical(self, name: str) -> str:
         """The canonical form of a symbol that a user wrote in any spelling."""
@@ -91,13 +98,13 @@ class Naming:
 
     def renamed_from(self, name: str) -> Array:
         """A mask of the lanes that bore this name until a change of symbol."""
-        return self.is_renamed & (self._old_names == self._spelling(name))
+        return self.is_renamed & (self._old_symbol.codes == self._old_symbol.code_of.get(self._spelling(name), -1))
 
     def lanes_named(self, names: Iterable[str]) -> Array:
         """A mask of the lanes of these symbols, however they are written."""
         names = set(names)
         is_spelled_so = np.isin(
-            self._written.symbol.codes, [self._raw_codes[name] for name in names & self._raw_codes.keys()]
+            self._written.symbol.codes, [self._raw_codes[name] for name in names if name in self._raw_codes]
         )
         others = (self.code(name) for name in names if name in self._codes or name not in self._raw_codes)
         return np.isin(

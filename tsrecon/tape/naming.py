@@ -1,14 +1,12 @@
 """Give a tape's lanes their canonical symbols and venues."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
-from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.plan import Plan
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.reference import EVERY_VENDOR, Alias
@@ -49,18 +47,11 @@ def with_registered(settings: Settings, tape: Tape) -> Settings:
     return _with_registered(settings, raw_names(tape))
 
 
-def lanes_wanted(
-    vendors: Sequence[str], symbols: Sequence[str], venues: Sequence[str], settings: Settings, plans: Sequence[Plan]
-) -> Array:
-    """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling.
-
-    `plans` has each lane's plan, whose layout may say which exchange it is from.
-    """
-    layout = layout_exchanges(plans, np.arange(len(plans)))
-    written = RawNames(Categorical.of(vendors), Categorical.of(symbols), Categorical.of(venues), layout)
+def lanes_wanted(written: RawNames, settings: Settings, *, is_replayed: bool) -> Array:
+    """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling."""
     market = _with_registered(settings, written).market
     names = Naming(written, market.symbol_map, market.breaks)
-    if not any(plan.table.source.is_replayed for plan in plans):
+    if not is_replayed:
         refuse_unknown_filter(names, settings.part.only, written.symbol.names)
     return names.lanes_named(settings.part.only)
 

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, groupby
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.feeds.parse.endings import mark_last_row
 from tsrecon.feeds.parse.idle_options import idle_options, refuse_idle_options
 from tsrecon.feeds.parse.resolver import TimestampResolver
-from tsrecon.feeds.parse.scanning import ParsedChunk, Scanner
+from tsrecon.feeds.parse.scanning import LaneNames, ParsedChunk, Scanner
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
 from tsrecon.messages import embed, setting
@@ -35,13 +35,14 @@ from tsrecon.settings import Settings
 from tsrecon.settings.part import Part
 from tsrecon.stamps import status
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
+from tsrecon.symbology.naming import RawNames, layout_exchanges
 from tsrecon.tape import Block, Input, Lanes, Tape
 from tsrecon.tape.naming import lanes_wanted
 from tsrecon.tape.read_ahead import chunks_of
 from tsrecon.tape.unknown_names import refuse_miscased_values
 
-# The columns of the table of facts by lane. The most decimal places of each amount that it has come last.
-_TICKS, _LOWEST_NS, _HIGHEST_NS, _FIRST_PLACES = range(4)
+_TICKS, _LOWEST_NS, _HIGHEST_NS = range(3)
+"""The columns of the table of facts by lane."""
 
 
 def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = False) -> Tape:
@@ -55,31 +56,26 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
         tables = [plan.table for plan in plans]
         with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
             scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
-            _scan(scanners, chunks)
-        vendors, symbols, venues = (
-            [name for scanner in scanners for name in getattr(scanner, names)]
-            for names in ("vendors", "symbols", "venues")
-        )
+            vendors, symbols, venues = _scan(scanners, chunks)
         is_replayed = any(plan.table.source.is_replayed for plan in plans)
         if not is_replayed:
             refuse_miscased_values({pair for scanner in scanners for pair in scanner.filter_spellings})
         is_chosen = None
         if settings.part.only:
-            is_chosen = lanes_wanted(vendors, symbols, venues, settings, [s.plan for s in scanners for _ in s.symbols])
-        symbol_column = Categorical.of(symbols)
-        finish = partial(_finish, settings.part, is_chosen, symbol_column.codes)
+            inputs = np.repeat(np.arange(len(plans)), [len(scanner.lanes) for scanner in scanners])
+            written = RawNames(vendors, symbols, venues, layout_exchanges(plans, inputs))
+            is_chosen = lanes_wanted(written, settings, is_replayed=is_replayed)
+        finish = partial(_finish, settings.part, is_chosen, vendors, symbols)
         finished = each("Resolving stamps", finish, scanners)
         has_overrides = settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date
         if has_overrides and not head_only and not is_replayed:
-            idle = [
-                (
-                    scanner.plan,
-                    set(idle_options(scanner.plan, done.parsed_tally, scanner.symbols, uses_zone=done.uses_zone)),
-                )
-                for scanner, done in zip(scanners, finished, strict=True)
-            ]
+            idle = []
+            for scanner, done in zip(scanners, finished, strict=True):
+                own_symbols = symbols.part(scanner.lanes).names
+                options = idle_options(scanner.plan, done.parsed_tally, own_symbols, uses_zone=done.uses_zone)
+                idle.append((scanner.plan, set(options)))
             refuse_idle_options(settings, idle)
-    tape = _assemble(finished, symbol_column, Categorical.of(venues), spool)
+    tape = _assemble(finished, symbols, venues, spool)
     if not tape.ticks and not head_only:
         raise TsreconError(
             f"The filters leave no tick to audit. Widen {setting('from')}, {setting('to')}, {setting('only')} or "
@@ -125,63 +121,66 @@ def _refuse_many_vendors(count: int) -> None:
         )
 
 
-def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> None:
-    """`chunks` has those of each scanner's table."""
+def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[Categorical, Categorical, Categorical]:
+    """`chunks` has those of each scanner's table. Return each lane's vendor, symbol and venue, as they are written."""
     jobs = ((position, chunk) for position, own in enumerate(chunks) for chunk in own)
-    weights = np.cumsum([0, *(scanner.plan.table.weight + 1 for scanner in scanners)])
-    current = 0
-    for position, (parsed, lane_hashes, lane_cells) in in_order(
-        lambda job: (job[0], scanners[job[0]].parse(job[1])), jobs
-    ):
-        for before, after in pairwise(scanners[current : position + 1]):
-            after.first_lane = before.first_lane + len(before.symbols)
-        current = position
-        scanners[position].append(parsed, lane_hashes, lane_cells)
-        share = min(parsed.stamps.chunk.share, 1)
-        advance("Reading", (weights[position] + share * (weights[position + 1] - weights[position])) / weights[-1])
+    weights, names = np.cumsum([0, *(scanner.plan.table.weight + 1 for scanner in scanners)]), LaneNames()
+    results = in_order(lambda job: (job[0], scanners[job[0]].parse(job[1])), jobs)
+    for position, own in groupby(results, lambda result: result[0]):
+        for _, (parsed, lane_hashes, lane_cells) in own:
+            scanners[position].append(parsed, lane_hashes, lane_cells, names)
+            done = weights[position] + min(parsed.stamps.chunk.share, 1) * (weights[position + 1] - weights[position])
+            advance("Reading", done / weights[-1])
+        scanners[position].close()
+    return names.vendors.finished(), names.symbols.finished(), names.venues.finished()
 
 
 @dataclass
 class _Finished:
-    """One input, with each lane's vendor and facts. `parsed_tally` counts its statuses before they were resolved."""
+    """One input, with its lanes' vendors, facts and most decimal places. The vendors' names may repeat.
+
+    `parsed_tally` counts its statuses before they were resolved.
+    """
 
     input: Input
-    vendors: list[str]
+    vendors: Categorical
+    places: dict[str, Array]
     facts: Array
     parsed_tally: Array
     uses_zone: bool
 
 
-def _finish(part: Part, is_chosen: Array | None, symbol_codes: Array, scanner: Scanner) -> _Finished:
-    """`is_chosen` and `symbol_codes` are by lane, for all inputs."""
+def _finish(
+    part: Part, is_chosen: Array | None, all_vendors: Categorical, symbols: Categorical, scanner: Scanner
+) -> _Finished:
+    """`is_chosen`, `all_vendors` and `symbols` are by lane, for all inputs."""
     plan, chunks = scanner.plan, scanner.chunks
     if not chunks:
         raise FeedError(plan.name, "the file has no data rows. Export it again.")
-    vendors = Categorical.of(scanner.vendors)
+    vendors, first_lane = all_vendors.part(scanner.lanes), scanner.lanes.start
     chunk_stamps = [parsed.stamps for parsed in chunks]
     _refuse_other_header(plan, chunk_stamps)
     if not plan.is_strict:
         mark_last_row(plan, chunks)
     parsed_tally = sum((stamps.tally for stamps in chunk_stamps), np.zeros(status.STATUS_COUNT, np.int64))
-    own_symbols = symbol_codes[scanner.first_lane : scanner.first_lane + len(scanner.symbols)]
+    own_symbols = symbols.codes[first_lane : scanner.lanes.stop]
     resolver = TimestampResolver(plan, plan.clock, chunk_stamps, vendors.codes, own_symbols).run()
     tally = sum((stamps.tally for stamps in chunk_stamps), np.zeros(status.STATUS_COUNT, np.int64))
     _refuse_unusable(plan, chunk_stamps, tally)
     if "tick_id" in plan.roles:
         _refuse_duplicate_ids(plan, chunks)
 
-    roles = list(chunks[0].amounts)
-    facts = np.zeros((len(scanner.symbols), _FIRST_PLACES + len(roles)), np.int64)
+    facts = np.zeros((len(scanner.lanes), 3), np.int64)
+    places = {role: np.zeros(len(facts), np.uint8) for role in chunks[0].amounts}
     facts[:, _LOWEST_NS], facts[:, _HIGHEST_NS] = HIGHEST_NS, LOWEST_NS
     blocks, unreadable = [], sum((parsed.unreadable for parsed in chunks), Counter[str]())
     while chunks:
         block = _block(chunks.pop(0), part, is_chosen, scanner.spool)
         lanes = block.lanes.read()
-        _tally_lanes(len(block), block.ns.read(), lanes, scanner.first_lane, facts)
+        _tally_lanes(len(block), block.ns.read(), lanes, first_lane, facts)
         for role, packed in block.amounts.items():
             if np.bitwise_or.reduce(packed.narrow.read()) & PLACES_MASK:
-                column = _FIRST_PLACES + roles.index(role)
-                _tally_places(len(block), packed.read(), lanes, scanner.first_lane, facts, column)
+                _tally_places(len(block), packed.read(), lanes, first_lane, places[role])
         blocks.append(block)
 
     # A name counts as a vendor's only if a well-formed row bears it; other rows are laid to the first vendor.
@@ -189,12 +188,12 @@ def _finish(part: Part, is_chosen: Array | None, symbol_codes: Array, scanner: S
     for block in blocks:
         _, row_status, lane = block.left_out.read().T.astype(np.int64)
         codes, counts = np.unique(
-            vendors.codes[lane - scanner.first_lane] * status.STATUS_COUNT + row_status, return_counts=True
+            vendors.codes[lane - first_lane] * status.STATUS_COUNT + row_status, return_counts=True
         )
         left_out.update(
             {divmod(code, status.STATUS_COUNT): n for code, n in zip(codes.tolist(), counts.tolist(), strict=True)}
         )
-    real = {*vendors.codes[facts[:, _TICKS] > 0].tolist()}
+    real = {*np.flatnonzero(np.bincount(vendors.codes[facts[:, _TICKS] > 0])).tolist()}
     real |= {vendor for vendor, row_status in left_out if not status.is_malformed(row_status)}
     names = [name if code in real else vendors.names[min(real)] for code, name in enumerate(vendors.names)]
     by_name: Counter[tuple[str, int]] = Counter()
@@ -211,7 +210,14 @@ def _finish(part: Part, is_chosen: Array | None, symbol_codes: Array, scanner: S
         rounded=sum(stamps.rounded for stamps in chunk_stamps),
         unreadable_amounts=dict(unreadable),
     )
-    return _Finished(input, [names[code] for code in vendors.codes.tolist()], facts, parsed_tally, resolver.uses_zone)
+    return _Finished(
+        input=input,
+        vendors=replace(vendors, names=tuple(names)),
+        places=places,
+        facts=facts,
+        parsed_tally=parsed_tally,
+        uses_zone=resolver.uses_zone,
+    )
 
 
 def _refuse_other_header(plan: Plan, chunk_stamps: list[ChunkStamps]) -> None:
@@ -320,11 +326,11 @@ def _tally_lanes(count: int, ns: Array, lanes: Array, first_lane: int, facts: Ar
 
 
 @kernel
-def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, facts: Array, column: int) -> None:
+def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, most: Array) -> None:
     for row in range(count):
-        lane, places = unsigned(at(lanes, row) - first_lane), at(packed, row) & PLACES_MASK
-        if seldom(places > facts[lane, unsigned(column)]):
-            facts[lane, column] = places
+        lane, places = at(lanes, row) - first_lane, at(packed, row) & PLACES_MASK
+        if seldom(places > at(most, lane)):
+            most[lane] = places
 
 
 def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categorical, spool: Spool) -> Tape:
@@ -335,20 +341,23 @@ def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categoric
             blocks.append(replace(block, input=position, start=start))
             start += len(block)
         inputs.append(replace(done.input, blocks=tuple(blocks)))
-    vendors = Categorical.of([vendor for done in finished for vendor in done.vendors])
+    named = Categorical.of([name for done in finished for name in done.vendors.names])
+    firsts = accumulate((len(done.vendors.names) for done in finished), initial=0)
+    codes = [named.codes[first:][done.vendors.codes] for first, done in zip(firsts, finished, strict=False)]
+    vendors = replace(named, codes=np.concatenate(codes))
     _refuse_many_vendors(len(vendors.names))
     if start > MAX_TICKS or len(symbols.names) > MAX_SYMBOLS:
         raise TsreconError(f"A run takes {MAX_TICKS:,} ticks and {MAX_SYMBOLS:,} symbols. Audit one day at a time.")
     ticks, lowest_ns, highest_ns = (
         np.concatenate([done.facts[:, column] for done in finished]) for column in (_TICKS, _LOWEST_NS, _HIGHEST_NS)
     )
-    places, first_lane = {role: np.zeros(len(ticks), np.int64) for role in AMOUNT_ROLES}, 0
+    places, first_lane = {role: np.zeros(len(ticks), np.uint8) for role in AMOUNT_ROLES}, 0
     for done in finished:
-        for column, role in enumerate(done.input.blocks[0].amounts, _FIRST_PLACES):
-            places[role][first_lane : first_lane + len(done.facts)] = done.facts[:, column]
+        for role, most in done.places.items():
+            places[role][first_lane : first_lane + len(most)] = most
         first_lane += len(done.facts)
     lanes = Lanes(
-        input=np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.vendors) for done in finished]),
+        input=np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.facts) for done in finished]),
         vendor=vendors,
         symbol=symbols,
         raw_symbol=symbols,

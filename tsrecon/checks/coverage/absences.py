@@ -85,7 +85,7 @@ def absences(run: Run, pair: Pair, has: str) -> Absences:
     first_ns, last_ns = run.once(_periods, lacks)
     has_symbol = first_ns <= last_ns
     first_ns, last_ns = np.where(has_symbol, first_ns, first_ns.min()), np.where(has_symbol, last_ns, last_ns.max())
-    first_ns, last_ns = _on_clock_of(pair, has, first_ns, last_ns)
+    first_ns, last_ns = map(_shared, _on_clock_of(pair, has, first_ns, last_ns))
 
     wanted_first_ns, wanted_last_ns = run.once(_periods, has)
     run_first_ns, run_last_ns = usual_span_ns(run, has) or (0, 0)
@@ -132,7 +132,12 @@ def _periods(run: Run, vendor: str, *, whole_files: bool = True) -> tuple[Array,
     lowest_ns, highest_ns = clean.lowest_ns[own], clean.highest_ns[own]
     np.minimum.at(first_ns, symbols, np.where(is_shared, lowest_ns.min(where=is_shared, initial=HIGHEST_NS), lowest_ns))
     np.maximum.at(last_ns, symbols, np.where(is_shared, highest_ns.max(where=is_shared, initial=LOWEST_NS), highest_ns))
-    return first_ns, last_ns
+    return _shared(first_ns), _shared(last_ns)
+
+
+def _shared(by_symbol: Array) -> Array:
+    """A file of many symbols gives them all one period, which need not be kept for each."""
+    return np.broadcast_to(by_symbol[0], len(by_symbol)) if by_symbol.min() == by_symbol.max() else by_symbol
 
 
 def _on_clock_of(pair: Pair, has: str, first_ns: Array, last_ns: Array) -> tuple[Array, Array]:

@@ -57,7 +57,7 @@ def usual_span_ns(run: Run, vendor: str | None = None) -> tuple[int, int] | None
 
 def strays(run: Run) -> Strays:
     tape = run.tape
-    lowest_ns, highest_ns = tape.lanes.lowest_ns.copy(), tape.lanes.highest_ns.copy()
+    lowest_ns, highest_ns = tape.lanes.lowest_ns, tape.lanes.highest_ns
     found = []
     for position, input in enumerate(tape.inputs):
         own = (tape.lanes.input == position) & (tape.lanes.ticks > 0)
@@ -67,6 +67,8 @@ def strays(run: Run) -> Strays:
             continue
         found.append(refs := _beyond(tape, input, run.once(arrangements)[position], *gaps))
         if len(refs):
+            if lowest_ns is tape.lanes.lowest_ns:
+                lowest_ns, highest_ns = lowest_ns.copy(), highest_ns.copy()
             lowest_ns[own], highest_ns[own] = HIGHEST_NS, LOWEST_NS
             for block in input.blocks:
                 keep = ~is_among(block, refs)

@@ -53,9 +53,11 @@ class Shortfall:
 
     @cached_property
     def _by_lane(self) -> Array:
-        lanes = np.arange(len(self.delivered.tape.lanes), dtype=np.int32)
-        blocks = self.delivered.blocks_of(self.vendor) if self.within or self.scattered else []
-        return survey(blocks, lanes, SCATTERED + 1, self.reasons)
+        count = len(self.delivered.tape.lanes)
+        if not (self.within or self.scattered):
+            return np.broadcast_to(0, (count, SCATTERED + 1, DIVISOR + 1))
+        lanes = np.arange(count, dtype=np.int32)
+        return survey(self.delivered.blocks_of(self.vendor), lanes, SCATTERED + 1, self.reasons)
 
     @property
     def within_by_lane(self) -> Array:

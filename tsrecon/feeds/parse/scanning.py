@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from tsrecon.engine.categorical import GrowingColumn
 from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
@@ -50,16 +51,22 @@ class ParsedChunk:
     lanes: SpooledArray = field(init=False)
 
 
+class LaneNames:
+    """What each lane of all the inputs is called in its file."""
+
+    def __init__(self) -> None:
+        self.vendors, self.symbols, self.venues = GrowingColumn(), GrowingColumn(), GrowingColumn()
+
+
 class Scanner:
-    """`parse` may run on any thread. `append` takes its results in the order of the chunks."""
+    """`parse` may run on any thread. `append` takes its results in the order of the chunks, input after input."""
 
     def __init__(self, plan: Plan, part: Part, spool: Spool) -> None:
         self.plan, self.spool = plan, spool
         self.chunks: list[ParsedChunk] = []
-        self.first_lane = 0
-        self.vendors: list[str] = []
-        self.symbols: list[str] = []
-        self.venues: list[str] = []
+        self.lanes = range(0)
+        """Its own, among those of all the inputs."""
+        self._vendors: set[str] = set()
         self.filter_spellings: set[tuple[str, str]] = set()
         """Each value of a filter that the rows have in some letter case, with how they write it."""
         self._dictionary = Dictionary()
@@ -125,36 +132,47 @@ class Scanner:
         )
         return parsed, lane_hashes, {column: cells[column] for column in self._lane_columns}
 
-    def append(self, parsed: ParsedChunk, lane_hashes: Array, cells: dict[int, Cells]) -> None:
+    def append(self, parsed: ParsedChunk, lane_hashes: Array, cells: dict[int, Cells], names: LaneNames) -> None:
         parsed.stamps.first_line = self._line
         self._line += parsed.line_count
         codes, new_rows = self._dictionary.encode(lane_hashes)
+        first_lane = len(names.symbols) - len(self.lanes)
+        self.lanes = range(first_lane, first_lane + self._dictionary.size)
         if len(new_rows):
-            self._name_lanes({column: _names(each.take(new_rows)) for column, each in cells.items()}, len(new_rows))
-        codes += self.first_lane
+            texts = {column: _names(each.take(new_rows)) for column, each in cells.items()}
+            self._name_lanes(texts, len(new_rows), names)
+        codes += first_lane
         parsed.lanes = lanes = self.spool.put_narrow(codes)
-        first_lane = self.first_lane
         parsed.stamps.lanes = lambda: lanes.read() - first_lane
         if len(codes):
             self.chunks.append(parsed)
 
-    def _name_lanes(self, names: dict[int, list[str]], count: int) -> None:
+    def close(self) -> None:
+        """After its last chunk."""
+        self._dictionary = Dictionary()
+
+    def _name_lanes(self, texts: dict[int, list[str]], count: int, names: LaneNames) -> None:
         plan = self.plan
-        if plan.is_strict and "vendor" in plan.roles and "" in names[plan.roles["vendor"]]:
+        if plan.is_strict and "vendor" in plan.roles and "" in texts[plan.roles["vendor"]]:
             raise TsreconError("A Tick has an empty vendor_id. Name the vendor of every record.")
-        for role, default, known in (("vendor", plan.vendor, self.vendors), ("symbol", plan.symbol, self.symbols)):
-            known += [name or default for name in names[plan.roles[role]]] if role in plan.roles else [default] * count
+        vendors, symbols = (
+            [name or default for name in texts[plan.roles[role]]] if role in plan.roles else [default] * count
+            for role, default in (("vendor", plan.vendor), ("symbol", plan.symbol))
+        )
         if "symbol_suffix" in plan.roles:
-            suffixed = zip(self.symbols[-count:], names[plan.roles["symbol_suffix"]], strict=True)
-            self.symbols[-count:] = [f"{root} {suffix}".strip() for root, suffix in suffixed]
-        parts = zip(*(names[column] for column in plan.venue), strict=True)
-        self.venues += map(plan.venue_name, parts) if plan.venue else [plan.facts.get("venue", "")] * count
+            suffixed = zip(symbols, texts[plan.roles["symbol_suffix"]], strict=True)
+            symbols = [f"{root} {suffix}".strip() for root, suffix in suffixed]
+        parts = zip(*(texts[column] for column in plan.venue), strict=True)
+        names.vendors.extend(vendors)
+        names.symbols.extend(symbols)
+        names.venues.extend(map(plan.venue_name, parts) if plan.venue else [plan.facts.get("venue", "")] * count)
+        self._vendors.update(vendors)
         # Damaged rows can bring a few names that turn out to be no vendor's.
-        if "vendor" in plan.roles and len(set(self.vendors)) > 4 * MAX_VENDORS:
+        if len(self._vendors) > 4 * MAX_VENDORS:
             raise FeedError(
                 plan.name, f"it names over {MAX_VENDORS} vendors. Split it, or give {setting('vendor_column', 'none')}."
             )
-        if len(self.symbols) > MAX_SYMBOLS:
+        if len(self.lanes) > MAX_SYMBOLS:
             raise FeedError(plan.name, f"it has over {MAX_SYMBOLS:,} symbols. Check its {setting('symbol_column')}.")
 
 

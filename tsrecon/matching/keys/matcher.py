@@ -7,7 +7,8 @@ from itertools import chain
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.workers import each
+from tsrecon.engine.spool import WORKING_SHARE
+from tsrecon.engine.workers import each, thread_count
 from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
 from tsrecon.matching.events import Events, Partition, SetAside
 from tsrecon.matching.keys.numbering import Dealt, Numbering, number_by_key, set_aside, without_rows
@@ -16,8 +17,8 @@ from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import Records
 from tsrecon.tape import Tape
 
-_AT_A_TIME = 8
-"""The partitions that a thread numbers together. No result depends on it."""
+_MOST_AT_A_TIME, _WORKING_BYTES_A_TICK = 8, 40
+"""A thread numbers several partitions together, as memory allows. No result depends on how many."""
 
 
 def match_by_key(tape: Tape, entries: Sequence[Entries]) -> Events:
@@ -68,7 +69,9 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
         numberings, signs = number_by_key(tape, scope, ((dealt_keys(one.columns, routes), one) for one in dealt))
         return [_kept(tape, one, found) for one, found in zip(dealt, numberings, strict=True)], signs
 
-    shares = [range(start, min(start + _AT_A_TIME, count)) for start in range(0, count, _AT_A_TIME)]
+    room = tape.spool.memory_bytes * WORKING_SHARE / thread_count()
+    at_a_time = int(np.clip(room * count // (tape.ticks * _WORKING_BYTES_A_TICK + 1), 1, _MOST_AT_A_TIME))
+    shares = [range(start, min(start + at_a_time, count)) for start in range(0, count, at_a_time)]
     results, signs = zip(*each("Matching events", match, shares), strict=True)
     found, duplicates, placeholders = zip(*chain(*results), strict=True)
     notices, members = entry_counts(tape, entries)
