@@ -5,21 +5,16 @@ import json
 import os
 import subprocess
 import sys
-from bisect import bisect_right
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tsrecon import reconcile
 from tsrecon.engine import ranked
-from tsrecon.engine.ranked import Ranked, run_of
-from tsrecon.engine.spool import Spool
 from tsrecon.export.tables import write_ticks
 from tsrecon.feeds.formats import delimited
+from tsrecon.feeds.sources import gather_sources
 from tsrecon.matching import measuring
 from tsrecon.report import frames
 
@@ -106,14 +101,23 @@ def test_a_large_file_that_changes_is_not_read_again_as_if_it_had_not(feeds, tmp
         _ = report.normalized_ticks
 
 
-@given(st.lists(st.lists(st.integers(-9, 9) | st.integers(-(2**63), 2**63 - 1)), max_size=4), st.integers(-10, 2**64))
-def test_ranks_over_runs_on_disk_are_exact(runs, limit):
-    spool = Spool(0)
-    found = Ranked(run_of(np.array(run, np.int64), spool) for run in runs)
-    values = sorted(value for run in runs for value in run)
-    assert [found.nth(rank + 1) for rank in range(len(values))] == values
-    assert found.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
-    assert found.beyond(limit) == sum(abs(value) > limit for value in values)
+def test_a_served_file_that_is_cut_short_in_the_middle_of_a_pass_is_refused(feeds, tmp_path, monkeypatch):
+    """Were it mapped, the process would end here."""
+    path = tmp_path / "a.csv"
+    path.write_bytes(feeds[0][0].read_bytes())
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 2**18)
+    split_rows, sizes = delimited.split_rows, []
+
+    def cutting(size, *others):
+        sizes.append(size)
+        if size > 2**17:
+            os.truncate(path, 10)
+        return split_rows(size, *others)
+
+    monkeypatch.setattr(delimited, "split_rows", cutting)
+    with pytest.raises(ValueError, match="has changed"):
+        reconcile(gather_sources(["a.csv"], root=tmp_path))
+    assert max(sizes) > 2**17
 
 
 def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):

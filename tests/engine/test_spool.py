@@ -1,7 +1,5 @@
 """Columns come back from a spool as they went in, however few bytes they were kept in."""
 
-from itertools import accumulate
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -30,10 +28,16 @@ def test_a_narrow_column_takes_only_the_bytes_that_it_needs(values, bytes_each):
     assert spool.spilled_bytes == 8 * bytes_each
 
 
-@given(st.lists(st.integers(0, 70_000), max_size=6), BUDGETS)
-def test_a_rising_column_gives_its_own_values(steps, budget):
-    values = list(accumulate(steps))
-    kept = Spool(budget).put_rising(np.array(values, np.int32))
-    assert (kept.read().tolist(), kept.read().dtype) == (values, np.int32)
-    assert kept.read(2, 4).tolist() == values[2:4]
-    assert kept.take(np.arange(len(values))[::-1]).tolist() == values[::-1]
+@given(VALUES, st.lists(st.integers(0, 255) | st.integers(0, 70_000), max_size=4), st.sampled_from([1, 64]), BUDGETS)
+def test_values_that_lie_close_together_come_back_whatever_bits_they_share(start, steps, stride, budget):
+    values = [min(start + step * stride, 2**63 - 1) for step in steps]
+    kept = Spool(budget).put_narrow(np.array(values, np.int64), shared_bits=6)
+    assert kept.read().tolist() == kept.narrow.read().tolist() == values
+    assert kept.narrow.read().dtype == kept.narrow.dtype
+    assert kept.take(np.s_[::-1]).tolist() == values[::-1]
+
+
+def test_prices_with_the_same_decimals_are_kept_without_them():
+    spool = Spool(0)
+    spool.put_narrow(np.array([6_700_000 * 64 + 2, 6_765_535 * 64 + 2] * 4), shared_bits=6)
+    assert spool.spilled_bytes == 8 * 2

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
+from tsrecon.engine import buckets
 from tsrecon.engine.kernels import before_compiling, compiling
 from tsrecon.engine.workers import thread_count
 
@@ -70,11 +71,14 @@ def rehearse(claims: str | None = None) -> None:
 
     feeds = [MemorySource(f"{name}.csv", data=_made_up_feed(code)) for code, name in enumerate("abc")]
     with compiling(cache(partial(_claim, Path(claims))) if claims else True):
-        reconcile(feeds).revised(match="content")
-        # The grammar of written instants comes last. It is the largest kernel, and an audit meets it early.
+        report = reconcile(feeds)
+        buckets.rehearse()
+        report.revised(match="content")
+        # The grammar of written instants comes late. It is the largest kernel, and an audit meets it early.
         reconcile(
             [MemorySource("a.csv", data=b"timestamp\n2024-03-01T14:30:00.000001Z\n2024-03-01T14:30:01.000002Z\n")]
         )
+        report.tape.source_row(0)
 
 
 if __name__ == "__main__":

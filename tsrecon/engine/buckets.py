@@ -66,6 +66,11 @@ def in_buckets(values: Array, spool: Spool) -> Buckets:
     )
 
 
+def rehearse() -> None:
+    """Meet the kernels below, which no small audit does."""
+    in_buckets(np.arange(100, dtype=np.int32), Spool(2**20)).count_at_most(np.arange(1), into=np.arange(1))
+
+
 @kernel
 def _deal(count: int, values: Array, first: int, bits: int, cursors: Array, lows: Array, rest: Array) -> int:
     """Leave each cursor at its bucket's end, and return how many values are in none."""

@@ -43,11 +43,12 @@ def distinct_count(values: Array) -> int:
 class Ranked:
     """The integers in some runs. Every question is a few binary searches, or a look into a few buckets."""
 
-    def __init__(self, runs: Iterable[RankedRun]) -> None:
+    def __init__(self, runs: Iterable[RankedRun], *, zeros: int = 0) -> None:
+        """`zeros` are further values, which need no room."""
         filled = [run for run in runs if len(run)]
         self._sorted = [run for run in filled if isinstance(run, SpooledArray)]
         self._buckets = [run for run in filled if isinstance(run, Buckets)]
-        self.count = sum(map(len, filled))
+        self._zeros, self.count = zeros, zeros + sum(map(len, filled))
         self._by_rank: dict[int, int] = {}
 
     @classmethod
@@ -91,6 +92,7 @@ class Ranked:
         runs = [run.view() for run in self._sorted]
         ends = [int(run[self._own_rank(rank, len(run)) - 1]) for run in runs]
         ends += [end for run in self._buckets for end in run.span_at(self._own_rank(rank, len(run)))]
+        ends += [0] if self._zeros else []
         low, high = min(ends), max(ends)
         while low < high:
             limits = [low + (high - low) * part // _WAYS for part in range(_WAYS)] + [high]
@@ -103,7 +105,7 @@ class Ranked:
 
     def _at_most(self, runs: Sequence[Array], limits: Sequence[int]) -> Array:
         """`runs` are the sorted ones."""
-        counts = np.zeros(len(limits), np.int64)
+        counts = np.array([self._zeros if limit >= 0 else 0 for limit in limits], np.int64)
         for dtype in {run.dtype for run in runs}:
             alike = [run for run in runs if run.dtype == dtype]
             low, high = min(int(run[0]) for run in alike), max(int(run[-1]) for run in alike)

@@ -8,6 +8,7 @@ import math
 import tempfile
 import threading
 import weakref
+from dataclasses import dataclass, replace
 from typing import IO, Any, ClassVar, TypeVar
 
 import numpy as np
@@ -43,7 +44,7 @@ class SpooledArray:
 
     @property
     def narrow(self) -> "SpooledArray":
-        """The same values in the type that they are kept in, which is for copying them and not for arithmetic."""
+        """The same values in the smallest type that holds them, which is for copying them and not for arithmetic."""
         return self
 
     def read(self, start: int = 0, stop: int | None = None) -> Array:
@@ -58,61 +59,46 @@ class SpooledArray:
         return self._array
 
 
+@dataclass(eq=False)
 class _Narrowed(SpooledArray):
-    """Each value is kept less the `lowest`, and without the `shift` low bits that are then zero in all."""
+    """Each value is kept less the `offset`, and without the `shift` low bits that are then zero in all.
 
-    def __init__(self, kept: SpooledArray, dtype: np.dtype[Any], *, lowest: int, highest: int, shift: int) -> None:
-        self._kept, self._dtype = kept, dtype
-        self._lowest, self._highest, self._shift = lowest, highest, shift
+    `narrowest` is the smallest type that holds the values themselves.
+    """
+
+    kept: SpooledArray
+    wide: np.dtype[Any]
+    narrowest: np.dtype[Any]
+    offset: int = 0
+    shift: int = 0
 
     def __len__(self) -> int:
-        return len(self._kept)
+        return len(self.kept)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._dtype
+        return self.wide
 
     @property
     def narrow(self) -> SpooledArray:
-        dtype = _narrowest(self._lowest, self._highest)
-        if dtype == self._kept.dtype and not self._lowest and not self._shift:
-            return self._kept
-        return _Narrowed(self._kept, dtype, lowest=self._lowest, highest=self._highest, shift=self._shift)
+        return replace(self, wide=self.narrowest) if self.offset or self.shift else self.kept
 
     def read(self, start: int = 0, stop: int | None = None) -> Array:
-        return self._widened(self._kept.read(start, stop))
+        return self._widened(self.kept.read(start, stop))
 
     def take(self, rows: Array | slice) -> Array:
-        return self._widened(self._kept.take(rows))
+        return self._widened(self.kept.take(rows))
 
     def view(self) -> Array:
         return self.read()
 
     def _widened(self, kept: Array) -> Array:
-        values = kept.astype(self._dtype)
-        if self._shift:
-            values <<= self._shift
-        if self._lowest:
-            values += self._lowest
+        values = kept.astype(self.wide)
+        if self.shift:
+            values <<= self.shift
+        if self.offset:
+            values += self.offset
         return values
-
-
-class _Summed(SpooledArray):
-    def __init__(self, steps: SpooledArray) -> None:
-        self._steps = steps
-
-    def __len__(self) -> int:
-        return len(self._steps)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._steps.dtype
-
-    def read(self, start: int = 0, stop: int | None = None) -> Array:
-        return self._steps.read(0, stop).cumsum(dtype=self.dtype)[start:]
-
-    def view(self) -> Array:
-        return self.read()
 
 
 class _Repeated(SpooledArray):
@@ -207,22 +193,16 @@ class Spool:
         low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
         if low == high:
             return repeated(low, len(integers), integers.dtype)
-        kept, dtype, lowest, shift = integers, _narrowest(low, high), 0, 0
-        closer = _narrowest(0, min(high - low >> shared_bits, 2**32))
+        dtype, closer = _narrowest(low, high), _narrowest(0, min(high - low >> shared_bits, 2**32))
         if integers.dtype == np.int64 and closer.itemsize < dtype.itemsize:
             over = integers - low
             if not np.bitwise_or.reduce(over) % 2**shared_bits:
                 over >>= shared_bits
-                kept, dtype, lowest, shift = over, closer, low, shared_bits
+                kept = self.put(over, closer)
+                return _Narrowed(kept, wide=integers.dtype, narrowest=dtype, offset=low, shift=shared_bits)
         if dtype.itemsize >= integers.itemsize:
             return self.put(integers)
-        return _Narrowed(self.put(kept, dtype), integers.dtype, lowest=lowest, highest=high, shift=shift)
-
-    def put_rising(self, integers: Array) -> SpooledArray:
-        """Keep a column that rises in small steps, such as where rows start, and that is seldom read."""
-        steps = integers.copy()
-        np.subtract(integers[1:], integers[:-1], out=steps[1:])
-        return _Summed(self.put_narrow(steps))
+        return _Narrowed(self.put(integers, dtype), wide=integers.dtype, narrowest=dtype)
 
     def _keep_in_memory(self, array: Array, dtype: np.dtype[Any]) -> SpooledArray:
         """Past its first few megabytes a spool packs arrays into arenas, whose large pages are cheaper to get."""

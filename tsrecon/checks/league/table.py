@@ -10,7 +10,7 @@ from tsrecon import matching
 from tsrecon.checks.league.load import BANDS, WINNER_BITS, RateWindows, bands_of, count_events, count_wins
 from tsrecon.checks.league.races import contenders, races_in
 from tsrecon.checks.order.strays import usual_span_ns
-from tsrecon.engine.kernels import Array
+from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, run_of
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import each
@@ -44,7 +44,7 @@ class League:
 
 @dataclass(frozen=True)
 class _Heat:
-    """The races of some partitions: each vendor's times behind, and each race's window and winner as one number."""
+    """The races of some partitions: each vendor's times behind that are not zero, and each race's cell."""
 
     behind: list[RankedRun]
     cells: SpooledArray
@@ -64,25 +64,23 @@ def league_of(run: Run) -> League | None:
 
     def heat(partitions: Sequence[Partition]) -> _Heat:
         room = sum(int(np.diff(partition.bounds)[list(codes)].min()) for partition in partitions)
-        behind_ns = np.empty((len(codes), room), np.int32)
+        behind_ns, trailing = np.empty((len(codes), room), np.uint64), np.zeros(len(codes), np.int64)
         cells = np.empty(room, np.int32)
         seen, known, filled = np.zeros(len(codes), np.int64), 0, 0
         for partition in partitions:
             races = races_in(events, partition, codes, has_doubts=has_doubts)
-            if races.behind_ns.max(initial=0) > np.iinfo(behind_ns.dtype).max:
-                behind_ns = behind_ns.astype(np.uint64)
+            _add_trailing(len(races.winners), races.behind_ns, behind_ns, trailing)
             own = slice(filled, filled := filled + len(races.winners))
-            behind_ns[:, own] = races.behind_ns
             cells[own] = windows.index(races.earliest_ns) << WINNER_BITS | races.winners
             seen, known = seen + races.seen, known + races.known
         return _Heat(
-            behind=[run_of(own_ns[:filled], tape.spool) for own_ns in behind_ns],
+            behind=[run_of(own_ns[:count], tape.spool) for own_ns, count in zip(behind_ns, trailing, strict=True)],
             cells=tape.spool.put(cells[:filled]),
             seen=seen,
             known=known,
         )
 
-    size = ceil(len(events.partitions) / max(_LEAST_HEATS, ceil(tape.ticks / (2 * RUN_LENGTH))))
+    size = ceil(len(events.partitions) / max(_LEAST_HEATS, ceil(2 * tape.ticks / RUN_LENGTH)))
     shares = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
     heats = each("Ranking vendors", heat, shares)
 
@@ -92,13 +90,29 @@ def league_of(run: Run) -> League | None:
     bands, wins = bands_of(events_by_window), np.zeros((BANDS, len(codes) + 1), np.int64)
     for done in heats:
         count_wins(len(done.cells), done.cells.read(), bands, wins)
+
+    def behind(place: int) -> Ranked:
+        runs = [done.behind[place] for done in heats]
+        return Ranked(runs, zeros=sum(len(done.cells) for done in heats) - sum(map(len, runs)))
+
     return League(
         codes=codes,
         vendors=tuple(tape.vendors[code] for code in codes),
-        behind=tuple(Ranked(done.behind[place] for done in heats) for place in range(len(codes))),
+        behind=tuple(map(behind, range(len(codes)))),
         seen=tuple(np.sum([done.seen for done in heats], axis=0).tolist()),
         known=sum(done.known for done in heats),
         wins=wins,
         windows=windows,
         bands=bands,
     )
+
+
+@kernel
+def _add_trailing(count: int, behind_ns: Array, kept_ns: Array, filled: Array) -> None:
+    """A zero is written too, and then written over, since a branch on it would often be mispredicted."""
+    for place in range(len(filled)):
+        end = at(filled, place)
+        for race in range(count):
+            kept_ns[place, unsigned(end)] = behind_ns[place, race]
+            end += behind_ns[place, race] != 0
+        filled[place] = end

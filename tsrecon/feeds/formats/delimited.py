@@ -11,7 +11,7 @@ from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells, read_only
 from tsrecon.feeds.formats.header import Header, find_header, lines_of
-from tsrecon.feeds.formats.splitting import MAX_QUOTED_LINES, split_rows, split_rows_at
+from tsrecon.feeds.formats.splitting import LANDMARK_ROWS, MAX_QUOTED_LINES, split_rows, split_rows_at
 from tsrecon.feeds.formats.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
 from tsrecon.feeds.limits import MAX_LINE_BYTES
@@ -30,7 +30,8 @@ class TextChunk:
     ) -> None:
         self.share, self._header, self._spool = share, header, spool
         self._load, self._data = load, data
-        self._offsets: SpooledArray
+        self._count = 0
+        self._landmarks: SpooledArray
         self._lines: SpooledArray | None = None
 
     def scan(self, columns: Sequence[int]) -> Scan:
@@ -45,7 +46,7 @@ class TextChunk:
             )
             if count >= 0:
                 break
-        self._offsets = self._spool.put_rising(offsets[:count])
+        self._count, self._landmarks = count, self._spool.put(offsets[:count:LANDMARK_ROWS].copy())
         self._lines = None if count == line_count else self._spool.put(lines[:count].copy())
         return Scan(
             cells=_cells(data, spans[:, :, :count], slots, columns),
@@ -55,18 +56,22 @@ class TextChunk:
         )
 
     def cells(self, columns: Sequence[int], rows: Array | None) -> list[Cells]:
-        data = read_only(self._load())
-        offsets = self._offsets.read() if rows is None else self._offsets.view()[rows]
-        slots, spans = self._slots(columns, len(offsets))
-        split_rows_at(len(offsets), data, offsets, ord(self._header.separator), len(slots), slots, spans)
-        return _cells(data, spans, slots, columns)
+        return self._split(read_only(self._load()), columns, np.arange(self._count) if rows is None else rows)[0]
 
     def lines(self, rows: Array) -> Array:
         return rows if self._lines is None else self._lines.view()[rows]
 
     def row_text(self, row: int) -> str:
-        start, *stop = self._offsets.read(row, row + 2).tolist()
-        return str(self._load()[start : stop[0] if stop else None].data, "utf-8", "backslashreplace").strip("\r\n")
+        data = read_only(self._load())
+        start, *stop = self._split(data, [0], np.arange(row, min(row + 2, self._count)))[1].tolist()
+        return str(data[start : stop[0] if stop else None].data, "utf-8", "backslashreplace").strip("\r\n")
+
+    def _split(self, data: Array, columns: Sequence[int], rows: Array) -> tuple[list[Cells], Array]:
+        """Some rows' cells, and where each row starts."""
+        (slots, spans), offsets = self._slots(columns, len(rows)), np.empty(len(rows), np.int32)
+        where = (np.ascontiguousarray(rows, np.int64), self._landmarks.read())
+        split_rows_at(len(data), data, *where, ord(self._header.separator), len(slots), slots, spans, offsets)
+        return _cells(data, spans, slots, columns), offsets
 
     def _slots(self, columns: Sequence[int], capacity: int) -> tuple[Array, Array]:
         wanted = sorted(set(columns))

@@ -7,12 +7,13 @@ line break. Here each of those is a fault of one row, and the rows around it are
 from typing import Any
 
 from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of, seldom
-from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step, wrapping_difference
+from tsrecon.engine.kernels import Array, at, byte_kernel, step, wrapping_difference
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.stamps import status
 
 _LF, _CR, _SPACE, _QUOTE = b'\n\r "'
 MAX_QUOTED_LINES = 100
+LANDMARK_ROWS = 16
 
 
 @byte_kernel
@@ -46,12 +47,28 @@ def split_rows(
     return row, line, faulty
 
 
-@kernel
+@byte_kernel
 def split_rows_at(
-    count: int, data: Array, offsets: Array, separator: int, width: int, slots: Array, spans: Array
+    size: int,
+    data: Array,
+    rows: Array,
+    landmarks: Array,
+    separator: int,
+    width: int,
+    slots: Array,
+    spans: Array,
+    offsets: Array,
 ) -> None:
-    for row in range(count):
-        _split_row(data, at(offsets, row), len(data), separator, width, slots, spans, row)
+    """The same for some rows. `landmarks` are the offsets of one row in `LANDMARK_ROWS`, and the rest are walked to."""
+    i = reached = 0
+    for position in range(len(rows)):
+        row = at(rows, position)
+        if not row - row % LANDMARK_ROWS < reached <= row:
+            i, reached = at(landmarks, row // LANDMARK_ROWS), row - row % LANDMARK_ROWS
+        while reached <= row and i < size:
+            offsets[position] = i
+            i, fault, _ = _split_row(data, i, size, separator, width, slots, spans, position)
+            reached += 0 if fault == status.NOT_DATA else 1
 
 
 @step
