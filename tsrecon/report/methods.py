@@ -56,16 +56,16 @@ _CHECKS = {
     ),
     # Matching is a part of this method.
     "skew": Method(
-        version=5,
+        version=6,
         figures="pairs skew_pairs_evaluated checks.skew feeds.without_key feeds.not_compared",
         codes="skew_breach keys_not_shared no_event_key not_compared key_not_unique no_matches keys_reused "
         "key_scope_dropped price_conflict size_conflict price_scale size_scale unreadable_price "
         "same_stamps mixed_clocks skew_undecided",
         rests_on=("rows", "symbols", "precision"),
     ),
-    "clocks": Method(version=3, figures="pairs.clock", codes="clock_offset clock_step clock_drift", rests_on=_MATCHED),
+    "clocks": Method(version=4, figures="pairs.clock", codes="clock_offset clock_step clock_drift", rests_on=_MATCHED),
     "coverage": Method(
-        version=4, figures="checks.coverage feeds.repeats", codes="missing_events duplicate_events", rests_on=_MATCHED
+        version=5, figures="checks.coverage feeds.repeats", codes="missing_events duplicate_events", rests_on=_MATCHED
     ),
     "clean_tape": Method(
         version=2,
