@@ -4,6 +4,7 @@ numba compiles one kernel at a time in a process, and keeps each in a cache on d
 made-up ticks, and each compiles the kernels that nobody has claimed yet and interprets the rest.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -73,6 +74,9 @@ def rehearse(claims: str | None = None) -> None:
     with compiling(cache(partial(_claim, Path(claims))) if claims else True):
         report = reconcile(feeds)
         buckets.rehearse()
+        # The audit that is waiting may need none of the rest.
+        if claims and hasattr(os, "nice"):
+            os.nice(19)
         report.revised(match="content")
         # The grammar of written instants comes late. It is the largest kernel, and an audit meets it early.
         reconcile(
