@@ -13,7 +13,7 @@ import pytest
 from tsrecon import reconcile
 from tsrecon.engine import ranked
 from tsrecon.export.tables import write_ticks
-from tsrecon.feeds.formats import delimited
+from tsrecon.feeds.formats import delimited, windows
 from tsrecon.feeds.sources import gather_sources
 from tsrecon.matching import measuring
 from tsrecon.report import frames
@@ -92,7 +92,7 @@ def test_scratch_files_go_on_success_and_on_cancel(feeds, tmp_path, monkeypatch)
 
 
 def test_a_large_file_that_changes_is_not_read_again_as_if_it_had_not(feeds, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "KEPT_FILE_BYTES", 0)
+    monkeypatch.setattr(windows, "KEPT_FILE_BYTES", 0)
     path = tmp_path / "a.csv"
     path.write_bytes(feeds[0][0].read_bytes())
     report = reconcile([path])

@@ -14,12 +14,11 @@ from tsrecon.feeds.formats.header import Header, find_header, lines_of
 from tsrecon.feeds.formats.splitting import LANDMARK_ROWS, MAX_QUOTED_LINES, split_rows, split_rows_at
 from tsrecon.feeds.formats.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
+from tsrecon.feeds.formats.windows import Window, line_start, tail_with
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 
 HEAD_BYTES = 2 * MAX_LINE_BYTES
-_SAMPLE_BYTES, _TAIL_BYTES = 2**15, 2**11
-KEPT_FILE_BYTES = 32 * 2**20
-"""A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
+_SAMPLE_BYTES = 2**15
 
 
 class TextChunk:
@@ -91,23 +90,20 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
         raise FeedError(name, "this is not a table of ticks. Give CSV, JSON, Parquet, Arrow, XLSX, DBN or a FIX log.")
     head_bytes = np.frombuffer(head, np.uint8)
     _refuse_long_lines(name, head_bytes)
-    header = find_header(head[: _line_start(head_bytes)] if len(head) == HEAD_BYTES else head)
+    header = find_header(head[: line_start(head_bytes)] if len(head) == HEAD_BYTES else head)
     if header is None:
         raise FeedError(name, "the file is empty. Export it again.")
     first_rows = b"".join(islice(lines_of(head[header.size : header.size + MAX_LINE_BYTES]), HEAD_ROWS))
     size = max(len(head), stream.size)
-    in_place = not stream.layers and (size > KEPT_FILE_BYTES or source.is_in_memory)
 
     def chunks(spool: Spool) -> Iterator[TextChunk]:
-        offset = header.size
-        load: Callable[[], Array]
-        for data in (_unpacked_rows if stream.layers else _plain_rows)(stream, header):
-            if in_place:
-                load = partial(source.view, offset, len(data))
-            else:
-                load = spool.put(data if stream.layers else data.copy()).view
-            offset += len(data)
-            yield TextChunk(load, None if stream.layers else data, header, offset / size, spool)
+        window = Window(stream, offset=header.size, size=CHUNK_BYTES)
+        for data, is_last in window:
+            rows = data[: _rows_end(name, data, header, is_last=is_last)]
+            window.use(len(rows))
+            if len(rows):
+                share = (window.offset + len(rows)) / size
+                yield TextChunk(window.loader(rows, spool), None if stream.layers else rows, header, share, spool)
 
     return SourceTable(
         source=source,
@@ -123,40 +119,15 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
     )
 
 
-def _plain_rows(stream: Stream, header: Header) -> Iterator[Array]:
-    """Whole rows, as the source has them."""
-    offset, size, wanted = header.size, stream.source.size, CHUNK_BYTES
-    while offset < size:
-        data = stream.source.piece(offset, min(wanted, size - offset))
-        end = _rows_end(stream.name, data, header, is_last=offset + len(data) == size)
-        offset, wanted = offset + end, CHUNK_BYTES if end else wanted + CHUNK_BYTES
-        if end:
-            yield data[:end]
-
-
-def _unpacked_rows(stream: Stream, header: Header) -> Iterator[Array]:
-    """Whole rows, from a stream that cannot step back."""
-    with stream.open() as file:
-        file.read(header.size)
-        rest, is_last = np.zeros(0, np.uint8), False
-        while not is_last:
-            more = np.frombuffer(file.read(CHUNK_BYTES), np.uint8)
-            data, is_last = np.concatenate([rest, more]), len(more) < CHUNK_BYTES
-            end = _rows_end(stream.name, data, header, is_last=is_last)
-            rest = data[end:]
-            if end:
-                yield data[:end]
-
-
 def _rows_end(name: str, data: Array, header: Header, *, is_last: bool) -> int:
     """The end of a late row, such that the rows up to it are split alike whatever follows. 0 if there is none yet."""
     _refuse_long_lines(name, data)
     if is_last:
         return len(data)
-    end = _line_start(data[:-1] if data[-1] == ord("\r") else data)
-    if not _may_be_in_quotes(_last_lines(data[:end], MAX_QUOTED_LINES + 1), ord(header.separator)):
+    end = line_start(data[:-1] if data[-1] == ord("\r") else data)
+    if not _may_be_in_quotes(tail_with(data[:end], MAX_QUOTED_LINES + 1), ord(header.separator)):
         return end
-    rows = read_only(data[:end])
+    rows = data[:end]
     capacity, width = _most_rows(rows), len(header.columns)
     offsets, lines = np.empty((2, capacity), np.int32)
     slots, spans, faults = np.full(width, -1, np.int32), np.empty((1, 2, 1), np.int32), np.empty(capacity, np.uint8)
@@ -188,25 +159,9 @@ def _most_rows(data: Array) -> int:
     return 1 + sum(int(np.count_nonzero(data[at : at + 2**18] <= 13)) for at in range(0, len(data), 2**18))
 
 
-def _last_lines(data: Array, breaks: int) -> bytes:
-    """Enough of its end to hold more line breaks than so many, or else all of it."""
-    size = _TAIL_BYTES
-    while True:
-        tail = data[-size:].tobytes()
-        if size >= len(data) or tail.count(b"\n") > breaks or tail.count(b"\r") > breaks:
-            return tail
-        size *= 8
-
-
-def _line_start(data: Array) -> int:
-    """Where its last line starts."""
-    tail = _last_lines(data, 0)
-    return len(data) - len(tail) + max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1
-
-
 def _refuse_long_lines(name: str, data: Array) -> None:
     while len(data) > MAX_LINE_BYTES:
-        following = _line_start(data[: MAX_LINE_BYTES + 1])
+        following = line_start(data[: MAX_LINE_BYTES + 1])
         if not following:
             raise FeedError(name, "a line is longer than 1 MB. Check that the file has one row to a line.")
         data = data[following:]

@@ -48,7 +48,7 @@ _OWN_END, _ENTRY_START, _ENTRY_END, _SYMBOL_AT, _ROW_WIDTH = range(2, 7)
 def fix_table(stream: Stream, head: bytes) -> SourceTable:
     separator = OPENING.findall(head[:4096])[0]
     find = partial(_find, separator[0])
-    found = find(head, len(head) == len(stream.head(len(head) + 1)))
+    found = find(np.frombuffer(head, np.uint8), len(head) == len(stream.head(len(head) + 1)))
     refuse_long_records(stream, found, len(head))
     tags = set(map(int, set(re.findall(re.escape(separator) + rb"(\d{1,9})=", head))))
     columns = sorted(tags | _ALWAYS - ({_SYMBOL} if tags & _OTHER_SYMBOLS else set()))
@@ -74,9 +74,9 @@ def _rows(separator: int, data: Array, messages: Array) -> Array:
         capacity = count
 
 
-def _find(separator: int, data: bytes, is_last: bool) -> Found:
+def _find(separator: int, data: Array, is_last: bool) -> Found:
     bounds = np.empty((len(data) // 2 + 1, 3), np.int32)
-    count, used = _find_messages(len(data), np.frombuffer(data, np.uint8), separator, is_last, bounds)
+    count, used = _find_messages(len(data), data, separator, is_last, bounds)
     return Found(bounds[:count].copy(), used)
 
 

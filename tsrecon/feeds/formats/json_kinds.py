@@ -54,20 +54,20 @@ class MessageKinds:
         if not (is_stamped or _LABELLED.search(head, 0, 2**16)):
             return None
         kinds = cls(is_stamped=is_stamped)
-        kinds.label(head, messages)
+        kinds.label(np.frombuffer(head, np.uint8), messages)
         kinds._is_open = False
         return kinds if 0 < len(kinds.names) <= _MOST_KINDS else None
 
     def labelling(self, find: Find) -> Find:
-        def find_and_label(data: bytes, is_last: bool) -> Found:
+        def find_and_label(data: Array, is_last: bool) -> Found:
             found = find(data, is_last)
             return found._replace(bounds=self.label(data, found.bounds))
 
         return find_and_label
 
-    def label(self, data: bytes, messages: Array) -> Array:
+    def label(self, data: Array, messages: Array) -> Array:
         """The messages' bounds, with their kinds. A damaged message goes with the first kind, which rejects it."""
-        labels = Cells(np.frombuffer(data, np.uint8), *np.empty((2, len(messages)), np.int32))
+        labels = Cells(data, *np.empty((2, len(messages)), np.int32))
         _find_labels(len(data), labels.data, messages, labels.starts, labels.ends)
         # An acknowledgement often has the label of the ticks that follow it, so it is judged apart from them.
         is_subscribing = _are_subscribing(data, messages)
@@ -81,10 +81,10 @@ class MessageKinds:
                 kinds[code] = self._kind_of_some(group, data, messages[codes == code])
         return np.column_stack([messages, kinds[codes]])
 
-    def _kind_of_some(self, group: tuple[str, bool], data: bytes, messages: Array) -> int:
+    def _kind_of_some(self, group: tuple[str, bool], data: Array, messages: Array) -> int:
         """Try the first few and the longest. Only a kind is remembered, since later messages may yet hold ticks."""
         longest = messages[np.argmax(messages[:, END] - messages[:, START])]
-        tried = (parse_message(data[start:end]) for start, end in [*messages[:_TRIED_MESSAGES], longest])
+        tried = (parse_message(data[start:end].tobytes()) for start, end in [*messages[:_TRIED_MESSAGES], longest])
         kind = 0
         for message in filter(None, tried):
             kind = self._kind_of(group[0], message)
@@ -113,8 +113,8 @@ class MessageKinds:
         return len(self.names) - 1
 
 
-def _are_subscribing(data: bytes, messages: Array) -> Array:
-    places = [found.start() for found in _SUBSCRIBING.finditer(data)]
+def _are_subscribing(data: Array, messages: Array) -> Array:
+    places = [found.start() for found in _SUBSCRIBING.finditer(data.data)]
     rows = messages[:, END].searchsorted(places)
     are_subscribing = np.zeros(len(messages), bool)
     are_subscribing[rows[rows < len(messages)]] = True

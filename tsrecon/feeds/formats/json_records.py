@@ -30,6 +30,7 @@ from tsrecon.feeds.formats.tagged import (
     refuse_long_records,
     tagged_tables,
 )
+from tsrecon.feeds.formats.windows import line_start
 from tsrecon.feeds.sources.filenames import STAMP
 from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
@@ -62,14 +63,14 @@ def json_tables(stream: Stream, head: bytes) -> list[SourceTable]:
     is_whole = len(head) == len(stream.head(len(head) + 1))
     framing = _framing(stream, head)
     body = head[framing.skipped :]
-    found = framing.finder()(body, is_whole)
+    found = framing.finder()(np.frombuffer(body, np.uint8), is_whole)
     refuse_long_records(stream, found, len(body))
     syntax = Syntax("json", framing.finder, are_on_lines(body, found.bounds), head[: framing.skipped])
     kinds = MessageKinds.of(body, found.bounds, is_stamped=framing.is_stamped) if framing.is_by_line else None
     # A saved run that read the stream as one table goes on doing so.
     if kinds and (len(kinds.names) == 1 or stream.name not in stream.source.layouts):
         syntax = replace(syntax, finder=lambda: kinds.labelling(framing.finder()))
-        records, names = kinds.label(body, found.bounds), kinds.names
+        records, names = kinds.label(np.frombuffer(body, np.uint8), found.bounds), kinds.names
     else:
         records, names = found.bounds, [""]
         if not framing.is_stamped and entries_key(body, records) is None:
@@ -178,7 +179,7 @@ def _framing(stream: Stream, head: bytes) -> _Framing:
     is_spread = lines[0] == b"{" or any(line.endswith((b"[", b"},")) for line in lines[:2])
     if not is_spread and any(line.startswith(b"{") and line.endswith(b"}") for line in lines[1:]):
         return _Framing(start, lambda: _find_lines, is_by_line=True)
-    bounds = _values(head[start:]).bounds
+    bounds = _values(np.frombuffer(head[start:], np.uint8)).bounds
     for inner in islice(_LIST_OF_RECORDS.finditer(head), 5 if len(bounds) < 2 else 0):
         if _opens_with_a_tick(head[inner.end() :]):
             return _Framing(inner.end(), partial(_value_finder, stream, is_list=True))
@@ -186,32 +187,32 @@ def _framing(stream: Stream, head: bytes) -> _Framing:
 
 
 def _opens_with_a_tick(records: bytes) -> bool:
-    first = _values(records).bounds[:1]
+    first = _values(np.frombuffer(records, np.uint8)).bounds[:1]
     names = column_names(record_paths(records, first))
     if any(is_usual_name(name) or "time" in name.lower() or name == "column 1" for name in names):
         return True
     return bool(names) and has_stamp(parse_message(records[: first[0, END]]))
 
 
-def _find_lines(data: bytes, is_last: bool) -> Found:
-    used = len(data) if is_last else data.rfind(b"\n") + 1
+def _find_lines(data: Array, is_last: bool) -> Found:
+    used = len(data) if is_last else line_start(data, after=b"\n")
     bounds = np.empty((used // 2 + 1, 2), np.int32)
-    count, line_ends = find_lines(used, np.frombuffer(data, np.uint8), bounds)
+    count, line_ends = find_lines(used, data, bounds)
     return Found(bounds[:count].copy(), used, line_ends)
 
 
-def _values(data: bytes) -> Found:
+def _values(data: Array) -> Found:
     bounds = np.empty((len(data) + 1, 2), np.int32)
-    count, used = find_values(len(data), np.frombuffer(data, np.uint8), bounds)
+    count, used = find_values(len(data), data, bounds)
     return Found(bounds[:count].copy(), used)
 
 
 def _value_finder(stream: Stream, is_list: bool) -> Find:
-    def find(data: bytes, is_last: bool) -> Found:
+    def find(data: Array, is_last: bool) -> Found:
         found = _values(data)
-        rest = data[found.used :]
         if not is_last:
             return found
+        rest = data[found.used :].tobytes()
         if not is_list and rest:
             return Found(np.vstack([found.bounds, [found.used, len(data)]]).astype(np.int32), len(data))
         if is_list and not rest.startswith(b"]"):

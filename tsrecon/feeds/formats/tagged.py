@@ -1,6 +1,5 @@
 """Records whose fields carry their own names, as in JSON and FIX: what those formats share."""
 
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +12,9 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import Cells, read_only
-from tsrecon.feeds.formats.delimited import KEPT_FILE_BYTES
 from tsrecon.feeds.formats.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
+from tsrecon.feeds.formats.windows import Window
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 
 START, END = 0, 1
@@ -38,7 +37,7 @@ class Found(NamedTuple):
     """In the used bytes, if the search has counted them."""
 
 
-Find = Callable[[bytes, bool], Found]
+Find = Callable[[Array, bool], Found]
 """Takes bytes, and whether they are the last."""
 Pick = Callable[[Array, Array, Sequence[int]], tuple[list[Cells], Array]]
 """Takes bytes, rows and distinct columns. Gives the columns' cells, and each row's fault or 0."""
@@ -158,26 +157,13 @@ def tagged_tables(stream: Stream, head: bytes, syntax: Syntax, kinds: Sequence[R
 
 
 def _stretches(stream: Stream, syntax: Syntax, size: int, spool: Spool) -> Iterator[tuple[_Stretch, Array]]:
-    in_place = not stream.layers and (size > KEPT_FILE_BYTES or stream.source.is_in_memory)
-    find, rest, offset = syntax.finder(), b"", len(syntax.skipped)
-    with stream.open() as file:
-        file.read(offset)
-        while True:
-            more = file.read(CHUNK_BYTES)
-            data = rest + more
-            found = find(data, len(more) < CHUNK_BYTES)
-            rest = data[found.used :]
-            refuse_long_records(stream, found, len(data))
-            used = np.frombuffer(data, np.uint8, found.used)
-            load = partial(stream.source.view, offset, found.used) if in_place and found.used else spool.put(used).view
-            offset += found.used
-            yield _Stretch(load, spool.put(found.bounds), found.line_ends, share=offset / size), used
-            if len(more) < CHUNK_BYTES:
-                return
-            # Stepping back spares copying every chunk.
-            if found.used and not stream.layers:
-                file.seek(-len(rest), io.SEEK_CUR)
-                rest = b""
+    find, window = syntax.finder(), Window(stream, offset=len(syntax.skipped), size=CHUNK_BYTES)
+    for data, is_last in window:
+        found = find(data, is_last)
+        refuse_long_records(stream, found, len(data))
+        window.use(found.used)
+        used, share = data[: found.used], (window.offset + found.used) / size
+        yield _Stretch(window.loader(used, spool), spool.put(found.bounds), found.line_ends, share=share), used
 
 
 def refuse_long_records(stream: Stream, found: Found, size: int) -> None:

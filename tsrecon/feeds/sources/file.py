@@ -57,7 +57,10 @@ class FileSource(ByteSource):
 
     def view(self, offset: int, size: int) -> Array:
         with self.open() as file:
-            return np.asarray(np.memmap(file, np.uint8, "r", offset, size))
+            # A private mapping, since some mounted file systems allow no other.
+            data = np.asarray(np.memmap(file, np.uint8, "c", offset, size))
+        data.flags.writeable = False
+        return data
 
     def piece(self, offset: int, size: int) -> Array:
         if not self.is_served:

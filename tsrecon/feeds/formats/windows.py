@@ -1,0 +1,75 @@
+"""Go through a stream of text in pieces that end where its rows or records do."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import Spool
+from tsrecon.feeds.cells import read_only
+from tsrecon.feeds.formats.streams import Stream
+
+KEPT_FILE_BYTES = 32 * 2**20
+"""A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
+_TAIL_BYTES = 2**11
+
+
+class Window:
+    """A stream's bytes from `offset` on, a piece at a time. What a reader leaves of one piece starts the next."""
+
+    def __init__(self, stream: Stream, *, offset: int, size: int) -> None:
+        self.offset, self._stream, self._size = offset, stream, size
+        self._used = 0
+
+    def use(self, count: int) -> None:
+        """So many bytes of the latest piece are done with."""
+        self._used = count
+
+    def __iter__(self) -> Iterator[tuple[Array, bool]]:
+        """Each piece, and whether it is the last. Do not write to it, nor keep it unless the stream has layers."""
+        return self._unpacked() if self._stream.layers else self._in_place()
+
+    def _in_place(self) -> Iterator[tuple[Array, bool]]:
+        source, wanted, is_last = self._stream.source, self._size, False
+        while not is_last:
+            size = min(wanted, source.size - self.offset)
+            is_last = size < wanted
+            yield source.piece(self.offset, size) if size > 0 else np.frombuffer(b"", np.uint8), is_last
+            self.offset += self._used
+            wanted = self._size if self._used else wanted + self._size
+
+    def _unpacked(self) -> Iterator[tuple[Array, bool]]:
+        with self._stream.open() as file:
+            file.read(self.offset)
+            data, is_last = np.zeros(0, np.uint8), False
+            while not is_last:
+                more = np.frombuffer(file.read(self._size), np.uint8)
+                data, is_last = read_only(np.concatenate([data[self._used :], more])), len(more) < self._size
+                yield data, is_last
+                self.offset += self._used
+
+    def loader(self, used: Array, spool: Spool) -> Callable[[], Array]:
+        """What gives the start of the latest piece again later."""
+        stream = self._stream
+        if stream.layers:
+            return spool.put(used).view
+        if len(used) and (stream.size > KEPT_FILE_BYTES or stream.source.is_in_memory):
+            return partial(stream.source.view, self.offset, len(used))
+        return spool.put(used.copy()).view
+
+
+def tail_with(data: Array, breaks: int, *, of: bytes = b"\n\r") -> bytes:
+    """Enough of its end to hold more line breaks of one kind than so many, or else all of it."""
+    size = _TAIL_BYTES
+    while True:
+        tail = data[-size:].tobytes()
+        if size >= len(data) or max(map(tail.count, of)) > breaks:
+            return tail
+        size *= 8
+
+
+def line_start(data: Array, *, after: bytes = b"\n\r") -> int:
+    """Where its last line starts."""
+    tail = tail_with(data, 0, of=after)
+    return len(data) - len(tail) + max(map(tail.rfind, after)) + 1
