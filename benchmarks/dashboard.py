@@ -1,8 +1,8 @@
-"""Time the dashboard in Chromium on a folder's CSV feeds: `python benchmarks/dashboard.py FOLDER`.
+"""Time the dashboard in Chromium on a folder's CSV feeds: `python benchmarks/dashboard.py FOLDER [--by-content]`.
 
 A time runs from the click or key to the frame that shows the finished page, by the browser's own clock. Bytes are
 those that the server sends for it, without the scripts that the browser caches. Exits 1 if a page takes 1 s to open, a
-control 300 ms to redraw, or either sends 2 MB.
+control 300 ms to redraw, or either sends 2 MB. A control is moved several times, each time to a value that is new.
 """
 
 import argparse
@@ -18,15 +18,14 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.browser.driving import IS_IDLE, enter, go_to, serving, settle
+from tests.browser.driving import click as click_on
 
 MOST_MS = {"open": 1_000, "control": 300}
 MOST_BYTES = 2_000_000
-PAGES = ("Skew", "Ordering", "Precision", "Coverage", "Export", "Overview")
-CONTROLS = {
-    "Skew": ("Exact threshold", ("1ms", "2ms", "3ms", "4ms", "6ms")),
-    "Ordering": ("Exact tolerance", ("1us", "10us", "100us", "1ms", "2ms")),
-    "Precision": ("Required precision", ("100ns", "1us", "10us", "1ms", "10ms")),
-}
+PAGES = (
+    *("League table", "Skew", "Ordering", "Precision", "Coverage"),
+    *("Feed health", "Symbols", "Basis", "Clean tape", "Export", "Overview"),
+)
 _STOPWATCH = f"""() => {{
     let started, hasRun = false;
     for (const name of ["click", "keydown"]) addEventListener(name, () => {{ started = performance.now() }}, true);
@@ -52,6 +51,7 @@ class Meter:
         times, sizes = [], []
         for action in actions:
             before = self.sent
+            settle(self.page)
             self.page.evaluate(_STOPWATCH)
             action()
             times.append(self.page.evaluate("window.elapsed"))
@@ -59,50 +59,99 @@ class Meter:
         is_over = median(times) >= MOST_MS.get(kind, float("inf")) or max(sizes) >= MOST_BYTES
         self.is_over |= is_over
         print(
-            f"{kind:8} {name:22} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "
+            f"{kind:8} {name:30} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "
             f"{max(sizes) / 1000:7.1f} kB{'  OVER' * is_over}"
         )
 
 
-def measure(page: Page, url: str) -> bool:
+def click(page: Page, label: str) -> None:
+    settle(page)
+    page.get_by_test_id("stMain").get_by_text(label, exact=True).first.click()
+
+
+def pick(page: Page, label: str, position: int) -> None:
+    box = page.get_by_role("combobox", name=label)
+    click_on(page, box)
+    box.press("ArrowDown")
+    page.get_by_role("option").nth(position).click()
+    box.blur()
+
+
+def show_rows(page: Page, _label: str, position: int) -> None:
+    settle(page)
+    page.get_by_test_id("stCheckbox").get_by_text("Rows", exact=True).nth(position).click()
+
+
+def view(page: Page, _label: str, name: str) -> None:
+    click(page, name)
+
+
+CONTROLS = {
+    "Overview": [(show_rows, "Rows of a finding", (0, 0, 1, 1, 2, 2, 3, 3))],
+    "League table": [(view, "League view", ("By symbol", "By venue", "By time of day", "By message rate"))],
+    "Skew": [
+        (enter, "Exact threshold", ("1ms", "2ms", "3ms", "4ms", "6ms")),
+        (pick, "Reference vendor", (1, 2)),
+        (view, "Skew view", ("All pairs", "Over time", "One pair")),
+        (pick, "Pair", (1, 2)),
+        (enter, "Threshold for this pair alone", ("7ms", "8ms", "9ms")),
+    ],
+    "Ordering": [
+        (enter, "Exact tolerance", ("1us", "10us", "100us", "1ms", "2ms")),
+        (pick, "Symbol", (1, 2, 3)),
+        (view, "Ordering view", ("Causes and remedies", "Timeline")),
+        (pick, "Scope", (1, 2, 3)),
+    ],
+    "Precision": [
+        (enter, "Required precision", ("100ns", "1us", "10us", "1ms", "10ms")),
+        (view, "Precision view", ("Evidence by vendor", "Tiers")),
+    ],
+    "Coverage": [(pick, "Show", (1, 2, 3)), (pick, "Vendors that hold only a part", (1,))],
+    "Basis": [
+        (pick, "Pair of feeds", (1, 2)),
+        (enter, "Window (samples)", ("50", "200", "500")),
+        (enter, "Anomaly beyond (deviations)", ("4", "5", "6")),
+    ],
+    "Export": [(pick, "For", (1, 2))],
+}
+
+
+def measure(page: Page, url: str, *, is_by_content: bool) -> bool:
     meter = Meter(page)
-
-    def click(label: str) -> None:
-        page.get_by_test_id("stMain").get_by_text(label, exact=True).click()
-
     page.goto(url)
-    click("Pick on the server")
+    page.get_by_test_id("stMain").get_by_text("Pick on the server", exact=True).click()
     enter(page, "Or a pattern, from this folder", "*.csv")
-    click("Add")
+    click(page, "Add")
     expect(page.get_by_text("ready.")).to_be_visible()
     settle(page)
-    meter.report("audit", "the folder", [partial(click, "Audit")])
+    meter.report("audit", "the folder", [partial(click, page, "Audit")])
     expect(page).to_have_title("Overview · tsrecon")
-    settle(page)
-    for turn in ("first", "again"):
-        for title in PAGES:
-            meter.report("open", f"{title}, {turn}", [partial(go_to, page, title)])
-    for title, (label, values) in CONTROLS.items():
+    if is_by_content:
+        go_to(page, "Skew")
+        meter.report("audit", "by content", [partial(pick, page, "Match by", 3)])
+    for title in PAGES:
+        meter.report("open", title, [partial(go_to, page, title)])
+    for title, controls in CONTROLS.items():
         go_to(page, title)
-        meter.report("control", label, [partial(enter, page, label, value) for value in values])
-    go_to(page, "Skew")
-    for view in ("All pairs", "One pair", "Over time"):
-        meter.report("open", view, [partial(click, view)])
+        for move, label, values in controls:
+            meter.report("control", label, [partial(move, page, label, value) for value in values])
     return meter.is_over
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder.absolute()
+    parser.add_argument("--by-content", action="store_true", help="match as if the feeds had no ids")
+    args = parser.parse_args()
     expect.set_options(timeout=600_000)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        serving(Path(scratch), "--folder", folder) as url,
+        serving(Path(scratch), "--folder", args.folder.absolute()) as url,
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        return int(measure(browser.new_page(viewport={"width": 1280, "height": 900}), url))
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        return int(measure(page, url, is_by_content=args.by_content))
 
 
 if __name__ == "__main__":
