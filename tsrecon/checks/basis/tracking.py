@@ -126,9 +126,10 @@ def _in_time_order(strays: Strays, feed_of_lane: Array) -> Iterator[tuple[Array,
     """The stamps, feeds, prices and references of the ticks that are wanted, a stretch of time after another."""
     prices = Prices(strays.tape)
     blocks = prices.blocks
-    sample = np.sort(np.concatenate([block.ns.view()[::_STRIDE] for block in blocks]))
+    sampled = (block.ns.view()[::_STRIDE][feed_of_lane[block.lanes.take(np.s_[::_STRIDE])] >= 0] for block in blocks)
+    sample = np.sort(np.concatenate([np.zeros(0, np.int64), *sampled]))
     edges = [-(2**63), *np.unique(sample[_WINDOW_TICKS // _STRIDE :: _WINDOW_TICKS // _STRIDE]).tolist(), 2**63]
-    spans = [(int(ns.min()), int(ns.max())) for ns in (block.ns.read() for block in blocks)]
+    spans = list(in_order(lambda block: (int((ns := block.ns.read()).min()), int(ns.max())), blocks))
 
     def stretch(position: int) -> tuple[Array, ...]:
         first_ns, last_ns = edges[position], edges[position + 1] - 1

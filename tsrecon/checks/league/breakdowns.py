@@ -67,11 +67,11 @@ def breakdown(run: Run, by: str) -> tuple[GroupStanding, ...]:
     wins, waiting = np.zeros((size, width), np.int64), []
     runs: list[list[SpooledArray]] = []
     for done, (cells, packed) in enumerate(in_order(pack, events.partitions), 1):
-        np.add.at(wins.ravel(), cells, 1)
+        np.add.at(wins.ravel(), cells, np.int64(1))
         waiting.append(packed)
         if done == len(events.partitions) or sum(each.size for each in waiting) >= 8 * RUN_LENGTH:
             joined, waiting = np.concatenate(waiting, axis=1), []
-            joined.sort()
+            list(in_order(np.ndarray.sort, joined))
             runs.append([run.tape.spool.put(own) for own in joined])
 
     groups = np.flatnonzero(wins.any(axis=1))

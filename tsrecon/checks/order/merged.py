@@ -13,11 +13,11 @@ from tsrecon.checks.order.running import HIGHEST, REF, RunningMaximum, late_in_f
 from tsrecon.checks.order.strays import is_among
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
-from tsrecon.engine.workers import advance
+from tsrecon.engine.workers import advance, in_order
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan import Clock
 from tsrecon.messages import setting
-from tsrecon.tape import Input
+from tsrecon.tape import Block, Input
 from tsrecon.tape.reading import read_other_clock
 from tsrecon.tape.run import Run
 
@@ -53,28 +53,34 @@ def _in_row_order(late: Array) -> Array:
     return late[np.argsort(late[:, REF])]
 
 
-def _in_order_received(run: Run, skipped: Array) -> Iterator[Array]:
+def _in_order_received(run: Run, skipped: Array) -> Iterator[list[Array]]:
     """References, stamps and lanes, for a window of receive time after another, so that memory stays bounded."""
     tape, arranged = run.tape, run.once(arrangements)
     received = [ns for pair in zip(tape.inputs, arranged, strict=True) for ns in _received(run, *pair, skipped)]
     stride = max(WINDOW_TICKS // _SAMPLES_IN_WINDOW, 1)
     sample = np.sort(np.concatenate([ns.view()[::stride] for ns in received]))
     edges = np.unique(sample[WINDOW_TICKS // stride :: WINDOW_TICKS // stride])
-    dealt = []
-    for block, held in zip(tape.blocks, received, strict=True):
+
+    def deal(job: tuple[Block, SpooledArray]) -> tuple[tuple[int, int], tuple[SpooledArray, Array]]:
+        block, received_ns = job[0], job[1].read()
         step = -1 if arranged[block.input].newest_first else 1
         rows = np.flatnonzero(~is_among(block, skipped))[::step]
-        rows = rows[np.argsort(held.read()[rows], kind="stable")]
-        ticks = np.column_stack(
-            [held.read()[rows], rows + block.start, block.ns.read()[rows], block.lanes.read()[rows]]
-        )
+        rows = rows[np.argsort(received_ns[rows], kind="stable")]
+        ticks = np.column_stack([received_ns[rows], rows + block.start, block.ns.take(rows), block.lanes.take(rows)])
         bounds = np.concatenate([[0], ticks[:, 0].searchsorted(edges), [len(rows)]])
-        dealt.append(((block.input, block.start * step), (tape.spool.put(ticks), bounds)))
+        return (block.input, block.start * step), (tape.spool.put(ticks), bounds)
+
+    dealt = in_order(deal, zip(tape.blocks, received, strict=True))
     parts = [part for _, part in sorted(dealt, key=lambda each: each[0])]
-    for window in range(len(edges) + 1):
-        ticks = _gathered(parts, window, 4)
-        yield ticks[np.argsort(ticks[:, 0], kind="stable"), 1:].T
-        advance("Merging by receive time", (window + 1) / (len(edges) + 1))
+
+    def merge(window: int) -> list[Array]:
+        received_ns, *columns = _gathered(parts, window, 4).T
+        order = np.argsort(received_ns, kind="stable")
+        return [column[order] for column in columns]
+
+    for done, columns in enumerate(in_order(merge, range(len(edges) + 1)), 1):
+        yield columns
+        advance("Merging by receive time", done / (len(edges) + 1))
 
 
 def _gathered(parts: list[tuple[SpooledArray, Array]], piece: int, width: int) -> Array:
