@@ -41,3 +41,15 @@ def test_prices_with_the_same_decimals_are_kept_without_them():
     spool = Spool(0)
     spool.put_narrow(np.array([6_700_000 * 64 + 2, 6_765_535 * 64 + 2] * 4), shared_bits=6)
     assert spool.spilled_bytes == 8 * 2
+
+
+def test_whole_prices_from_zero_up_are_copied_as_they_were_given():
+    values = [0, 200 * 64, 3 * 64]
+    assert Spool(0).put_narrow(np.array(values), shared_bits=6).narrow.read().tolist() == values
+
+
+def test_arrays_that_are_packed_side_by_side_do_not_overlap(monkeypatch):
+    monkeypatch.setattr("tsrecon.engine.spool._ARENA_BYTES", 2**11)
+    spool, columns = Spool(2**40), [list(range(size, 2 * size)) for size in range(1, 100)]
+    kept = [spool.put(np.array(column, np.int64), np.uint16) for column in columns]
+    assert [each.read().tolist() for each in kept] == columns

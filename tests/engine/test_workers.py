@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tsrecon.engine.workers import WorkingMemory, in_order, meanwhile
+from tsrecon.engine.workers import WorkingMemory, advance, in_order, meanwhile, reporting_to
 from tsrecon.tape.run import Run
 
 
@@ -56,3 +56,10 @@ def test_threads_that_want_one_measure_make_it_once_and_a_failure_is_tried_again
     found = list(in_order(lambda name: run.once(measure, name), ["a", "b", "fails"] * 4))
     assert sorted(calls) == ["a", "b", "fails", "fails"]
     assert all(each is first for each, first in zip(found, found[:3] * 4, strict=True))
+
+
+def test_progress_is_told_only_on_the_callers_thread():
+    told = []
+    with reporting_to(lambda stage, _: told.append(stage)), meanwhile(lambda stage: advance(stage, 1), ["beside"]):
+        advance("own", 1)
+    assert told == ["own"]
