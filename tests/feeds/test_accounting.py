@@ -1,5 +1,6 @@
 """No row and no file goes unmentioned."""
 
+import gzip
 import json
 import random
 import zipfile
@@ -106,3 +107,27 @@ def test_a_file_cannot_vouch_for_itself_but_two_of_its_clocks_can_be_compared():
     files = [MemorySource(name, text.encode()) for name in ("a.csv", "b.csv")]
     assert codes(reconcile(files))["same_bytes"]["severity"] == "inconclusive"
     assert "same_bytes" not in codes(reconcile(files, time={"a": "ts_event", "b": "ts_recv"}))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_long_note_of_many_lines_is_one_row_wherever_chunks_are_cut(pack, monkeypatch):
+    note = '"' + ("x" * 99 + "\n") * 80 + '"'
+    text = "time,note,size\n" + "".join(f"{NS + n},{note if n % 100 == 50 else 'plain'},1\n" for n in range(400))
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 5_000)
+    tape = upload(pack(text.encode()))
+    assert len(tape.blocks) > 1
+    assert (stamps(tape), left_out(tape)) == ([NS + n for n in range(400)], 0)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_row_that_is_longer_than_a_chunk_is_whole(pack, monkeypatch):
+    names = ["A", "B" * 200, "C"]
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 64)
+    tape = upload(pack(("time,symbol\n" + "".join(f"{NS},{name}\n" for name in names)).encode()))
+    assert (symbols(tape), left_out(tape)) == (names, 0)
+
+
+def test_a_cut_between_a_return_and_its_line_feed_adds_no_line(monkeypatch):
+    row = f"{NS},A\r\n"
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 3 * len(row) - 1)
+    assert rejected_lines(upload(f"time,symbol\r\n{row * 10}never,A\r\n{row}")) == [12]

@@ -7,8 +7,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from tests.feeds import helpers
 from tests.tools import T0, audit, rejected, stamps
 from tsrecon import NotStatedError, reconcile
+from tsrecon.feeds.formats import parquet
 
 NS = [T0, T0 + 2, T0 + 1]
 
@@ -82,3 +84,14 @@ def test_a_column_that_would_spell_out_to_gigabytes_is_refused():
     symbols = pl.Series(["x" * 100_000]).cast(pl.Categorical).new_from_index(0, 6_000)
     with pytest.raises(ValueError, match="far too much text"):
         reconcile({"a": pl.DataFrame({"ts": [T0] * 6_000, "symbol": symbols})})
+
+
+@pytest.mark.parametrize("group_rows", [1, 3, 7, 10, 11, 25, 47])
+def test_each_row_of_a_parquet_file_is_read_once_whatever_its_groups(group_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "CHUNK_ROWS", 10)
+    monkeypatch.setattr(parquet, "_ENOUGH_ROWS", 4)
+    ns = [T0 + n for n in range(47)]
+    pd.DataFrame({"ts": ns}).to_parquet(tmp_path / "a.parquet", row_group_size=group_rows)
+    tape = helpers.read([tmp_path / "a.parquet"])
+    assert helpers.stamps(tape) == ns
+    assert max(map(len, tape.blocks)) <= 10

@@ -5,6 +5,7 @@ import gzip
 import io
 import random
 from decimal import Decimal
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.feeds.helpers import read, stamps, upload
+from tests.feeds.helpers import read, stamps, symbols, upload
 from tsrecon.engine.kernels import compiling
 from tsrecon.engine.spool import Spool
 from tsrecon.errors import FeedError
@@ -170,3 +171,15 @@ def test_files_unpacked_side_by_side_keep_their_order_and_their_errors(threads, 
     long = gzip.compress(b"timestamp,symbol\n" + b"1700000000,A\n" * 250_000, 1)
     with pytest.raises(FeedError, match=r"cut\.csv\.gz.*cannot be read to its end"):
         read([*sources, MemorySource("cut.csv.gz", long[:-20], vendor="cut")])
+
+
+def test_a_second_point_makes_no_number_wherever_the_two_stand(both_ways):
+    for first, second in combinations(range(18), 2):
+        text = "".join("." if place in (first, second) else "1" for place in range(18))
+        # The cells after it leave room to read it a word at a time.
+        assert Cells.of([text, "1" * 9]).numbers() is None, text
+
+
+def test_tabs_around_a_field_are_trimmed_as_spaces_are(both_ways):
+    tape = upload("timestamp,symbol\n" + "1700000000,\tA\n1700000001,B\t\n" * 10)
+    assert symbols(tape) == ["A", "B"] * 10
