@@ -115,3 +115,25 @@ def test_ticks_with_no_usable_key_are_uncompared_and_not_missing(placeholder):
 @pytest.mark.parametrize(("blank", "verdict"), [(6, "pass"), (7, "inconclusive")])
 def test_over_one_percent_uncompared_is_inconclusive(blank, verdict):
     assert audited({"match": "key"}, a=A, b=changed(A, range(50, 50 + blank), trade_id="")).verdict == verdict
+
+
+def test_a_text_key_is_not_the_number_that_its_bytes_spell():
+    number = int.from_bytes(b"\x01AB", "big")
+    report = audited({"match": "key"}, a=changed(A[:20], {5}, trade_id="AB"), b=changed(A[:20], {5}, trade_id=number))
+    assert figures(report, "matched", "only_a", "only_b") == [19, 1, 1]
+
+
+def test_ids_that_meet_a_day_apart_are_not_matched_on_one_vendors_price_alone():
+    report = audited({"match": "key"}, a=A[:30], b=without(later(A[:30], 86_400 * SECOND), "price", "size"))
+    assert figures(report, "matched") == [0]
+
+
+def test_a_size_that_each_vendor_keeps_to_is_still_its_own():
+    report = audited(a=changed(A[:30], size=100), b=changed(A[:30], size=101))
+    assert figures(report, "matched", "size_conflicts") == [30, 30]
+
+
+def test_a_vendors_decimals_are_its_most_and_not_its_latest():
+    rows = changed(A[:30], symbol="X", price="10.25")
+    a = changed(rows, {29}, price="10.5")
+    assert figures(audited(a=a, b=changed(a, {3}, price="10.29")), "matched", "conflicts") == [30, 1]

@@ -153,3 +153,13 @@ def test_a_feed_that_loses_only_in_bursts_is_slow_under_load(is_slow):
         [(("quick",), 900, 0)] if is_slow else []
     )
     assert ("in 0% of the 100 that come in bursts" in charts.answer(report)) == is_slow
+
+
+def test_one_nanosecond_behind_is_behind():
+    _, _, events = market(4, "a", count=60)
+    feeds = {name: events.assign(timestamp=events["timestamp"] + delay) for delay, name in enumerate("abc")}
+    assert figures(reconcile(feeds).league.frame()) == {
+        "a": [60, 60, 0, 0, 0, 0],
+        "b": [60, 0, 0, 1, 1, 1],
+        "c": [60, 0, 0, 2, 2, 2],
+    }
