@@ -14,9 +14,9 @@ from tsrecon import reconcile
 from tsrecon.engine import ranked
 from tsrecon.export.tables import write_ticks
 from tsrecon.feeds.formats import delimited, windows
-from tsrecon.feeds.sources import gather_sources
 from tsrecon.matching import measuring
 from tsrecon.report import frames
+from tsrecon.tape import reading
 
 
 def generate(shared, folder, *options):
@@ -101,7 +101,7 @@ def test_a_large_file_that_changes_is_not_read_again_as_if_it_had_not(feeds, tmp
         _ = report.normalized_ticks
 
 
-def test_a_served_file_that_is_cut_short_in_the_middle_of_a_pass_is_refused(feeds, tmp_path, monkeypatch):
+def test_a_file_that_is_cut_short_in_the_middle_of_a_pass_is_refused(feeds, tmp_path, monkeypatch):
     """Were it mapped, the process would end here."""
     path = tmp_path / "a.csv"
     path.write_bytes(feeds[0][0].read_bytes())
@@ -116,8 +116,34 @@ def test_a_served_file_that_is_cut_short_in_the_middle_of_a_pass_is_refused(feed
 
     monkeypatch.setattr(delimited, "split_rows", cutting)
     with pytest.raises(ValueError, match="has changed"):
-        reconcile(gather_sources(["a.csv"], root=tmp_path))
+        reconcile([path])
     assert max(sizes) > 2**17
+
+
+def test_a_file_that_changes_while_its_last_piece_is_read_is_refused(feeds, tmp_path, monkeypatch):
+    path = tmp_path / "a.csv"
+    path.write_bytes(feeds[0][0].read_bytes())
+    tally_lanes = reading._tally_lanes
+
+    def appending(*arguments):
+        with path.open("ab") as file:
+            file.write(b"\n")
+        return tally_lanes(*arguments)
+
+    monkeypatch.setattr(reading, "_tally_lanes", appending)
+    with pytest.raises(ValueError, match="has changed"):
+        reconcile([path])
+
+
+def test_rows_that_a_file_has_lost_under_its_old_size_and_time_are_refused(feeds, tmp_path, monkeypatch):
+    monkeypatch.setattr(windows, "KEPT_FILE_BYTES", 0)
+    path, data = tmp_path / "a.csv", feeds[0][0].read_bytes()
+    path.write_bytes(data)
+    report, before = reconcile([path]), path.stat()
+    path.write_bytes(data[:-2000] + data[-2000:].replace(b"\n", b" "))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(ValueError, match="has changed"):
+        _ = report.normalized_ticks
 
 
 def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):

@@ -6,8 +6,8 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 import polars as pl
 import pytest
 
-from tests.matching.test_linking import BARE, jittered, lossy, own_clocks
-from tests.report.feeds import changed, figures, found, later, trades, without
+from tests.matching.test_linking import BARE, HOUR, jittered, lossy, own_clocks
+from tests.report.feeds import SECOND, changed, figures, found, later, trades, without
 
 pytestmark = pytest.mark.filterwarnings("ignore:Ticks that could not be matched")
 
@@ -58,7 +58,7 @@ def test_two_losses_in_one_run_of_equal_trades_blame_nobody():
 
 
 def test_events_that_false_matches_could_leave_over_are_no_problem():
-    chance = random.Random(20)
+    chance = random.Random(21)
     tape = changed(without(trades(800), "trade_id"), symbol="X", price=lambda n, _: 1 + n // 40)
     tape = changed(tape, size=lambda *_: chance.choice([1, 1, 1, 2, 3, chance.randrange(50)]))
     report = own_clocks({"subset": "b"}, a=tape, b=jittered(lossy(tape, 1, 0.8), 1))
@@ -93,3 +93,63 @@ def test_like_trades_that_stay_ambiguous_are_not_matched_as_altered_ones():
         rows[first + 1] = rows[first] | {"ts": rows[first]["ts"] + 1}
     a, b = ([row for n, row in enumerate(rows) if n - lost not in places] for lost in (2, 0))
     assert figures(own_clocks(a=a, b=jittered(b, 1)), "matched") == [600 - 3 * len(places)]
+
+
+def round_lots(count, seed):
+    """One symbol whose price seldom moves, and whose trades are mostly of a few sizes."""
+    chance, cents = random.Random(seed), 10_000
+
+    def price(_position, _row):
+        nonlocal cents
+        cents += chance.choice([-1, 0, 0, 0, 0, 1])
+        return f"{cents / 100:.2f}"
+
+    def size(_position, _row):
+        return chance.choice([100, 100, 200, 300]) if chance.random() < 0.6 else chance.randrange(1, 99)
+
+    return changed(without(trades(count, seed), "trade_id"), symbol="X", price=price, size=size)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_round_lots_that_come_late_do_not_pass_as_losses(seed):
+    rows = round_lots(12_000, seed)
+    late = [next(n for n in range(start, 12_000) if rows[n]["size"] == 100) for start in (2_000, 6_000, 10_000)]
+    arrived = sorted(later(jittered(rows, seed), 8 * SECOND, late), key=lambda row: row["ts"])
+    report = own_clocks(a=rows, b=arrived)
+    assert report.checks["skew"].status == "inconclusive"
+    assert figures(report, "max_ns")[0] > SECOND
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ticks_that_change_places_are_not_taken_for_wrong_sizes(seed):
+    rows = round_lots(3_000, seed)
+    swapped = jittered(rows, seed)
+    for n in range(50, 2_950, 97):
+        swapped[n], swapped[n + 1] = swapped[n + 1], swapped[n]
+    report = own_clocks(a=rows, b=swapped)
+    assert not found(report, "size_conflict") + found(report, "price_conflict")
+
+
+ONE_SYMBOL = changed(BARE, symbol="X")
+
+
+@pytest.mark.parametrize("spell", [range(40), range(300, 340), range(560, 600)])
+def test_a_spell_of_wrong_prices_is_a_conflict_and_nobodys_outage(spell):
+    wrong = changed(jittered(ONE_SYMBOL, 1), spell, price=lambda _, row: Decimal(row["price"]) + 50)
+    del wrong[spell[20]]
+    report = own_clocks(a=ONE_SYMBOL, b=later(wrong, HOUR))
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [599, 1, 0, 0]
+    assert [finding.count for finding in found(report, "price_conflict")] == [39]
+
+
+def test_a_spell_in_which_every_amount_differs_was_not_compared():
+    wrong = changed(jittered(ONE_SYMBOL, 1), range(300, 340), price="1.00", size=lambda n, _: 9_000 + n)
+    report = own_clocks(a=ONE_SYMBOL, b=wrong)
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a", "ambiguous_b") == [560, 0, 0, 40, 40]
+    assert report.verdict == "inconclusive"
+
+
+def test_outages_that_follow_each_other_are_still_outages():
+    other = jittered(ONE_SYMBOL, 1)
+    report = own_clocks(a=ONE_SYMBOL[:300] + ONE_SYMBOL[340:], b=later(other[:340] + other[380:], 40 * SECOND))
+    assert figures(report, "matched", "only_a", "only_b") == [520, 40, 40]

@@ -50,12 +50,14 @@ class _Measured:
         self._runs: list[RankedRun] = []
         self._unranked: list[Array] = []
         self._is_matched: list[SpooledArray] = []
+        self._spans_ns: list[Array] = []
         self._ambiguous, self._by_evidence = np.zeros(2, np.int64), np.zeros(len(EVIDENCE), np.int64)
 
     def add(self, sides: Widened) -> None:
         pair, events, partition = self.pair, self.pair.events, sides.partition
         joined = pair.join(sides, self.tallies)
         self._unranked.append(in_32_bits_if_possible(joined.skews))
+        self._spans_ns.append(joined.spans_ns)
         self._is_matched.append(events.tape.spool.put(np.packbits(joined.is_matched)))
         if events.goes_beyond_keys:
             evidence = events.evidence(*joined.keys, joined.matches.rows_a, joined.matches.rows_b)
@@ -79,13 +81,16 @@ class _Measured:
     def extend(self, later: "_Measured") -> None:
         self.tallies = {role: merged_tally(self.tallies[role], more) for role, more in later.tallies.items()}
         self._runs += later._runs
+        self._spans_ns += later._spans_ns
         self._is_matched += later._is_matched
         self._ambiguous += later._ambiguous
         self._by_evidence += later._by_evidence
 
     def as_pair(self) -> Pair:
+        lowest_ns, highest_ns = np.array(self._spans_ns).T
         return replace(
             self.pair,
+            _spans_ns=tuple(zip(lowest_ns.min(axis=1).tolist(), highest_ns.max(axis=1).tolist(), strict=True)),
             skews=Ranked(self._runs),
             agreements={role: each.counted(self.tallies[role]) for role, each in self.pair.agreements.items()},
             _ambiguous=(int(self._ambiguous[0]), int(self._ambiguous[1])),

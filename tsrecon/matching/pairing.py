@@ -16,6 +16,7 @@ from tsrecon.matching.amounts import NO_TALLY, Agreement, Matches
 from tsrecon.matching.events import Events, Partition, Widened
 from tsrecon.matching.records import EVENT_MASK
 from tsrecon.settings.market import EVIDENCE
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape.rows import Batch
 
 MATCH_COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "symbol", "skew_ns", "conflicts", "matched_by")
@@ -33,6 +34,7 @@ class _Joined:
     """One partition's matches. `skews` holds Python integers in the rare case that one does not fit int64.
 
     Keys and stamps are those of all the two vendors' records, and `is_matched` has a's and then b's.
+    `spans_ns` has a row for each vendor, with its lowest and highest stamp in a match.
     """
 
     matches: Matches
@@ -40,6 +42,7 @@ class _Joined:
     ns: tuple[Array, Array]
     skews: Array
     is_matched: Array
+    spans_ns: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +75,7 @@ class Pair:
     skews: Ranked
     _ambiguous: tuple[int, int] = (0, 0)
     _by_evidence: tuple[int, ...] = ()
+    _spans_ns: tuple[tuple[int, int], ...] = ()
     _is_matched: tuple[SpooledArray, ...] = ()
 
     @property
@@ -130,6 +134,10 @@ class Pair:
 
     def ambiguous_count(self, vendor: str) -> int:
         return self._ambiguous[vendor != self.a]
+
+    def matched_span_ns(self, vendor: str) -> tuple[int, int]:
+        """Its lowest and highest stamp in a match, if there is one."""
+        return self._spans_ns[vendor != self.a]
 
     def only_count(self, vendor: str) -> int:
         return self.events.distinct[self.code_of(vendor)] - self.matched - self.ambiguous_count(vendor)
@@ -210,7 +218,8 @@ class Pair:
         rows_a, rows_b, skews = (np.empty(min(len(a.ns), len(b.ns)), np.int64) for _ in range(3))
         row_of_event, is_matched = np.full(partition.event_count, -1, np.int32), np.zeros(len(a.ns) + len(b.ns), bool)
         columns = (a.keys, b.keys, a.ns, b.ns)
-        count, has_wrapped = _join(len(b.ns), *columns, row_of_event, rows_a, rows_b, skews, is_matched)
+        spans_ns = np.empty((2, 2), np.int64)
+        count, has_wrapped = _join(len(b.ns), *columns, row_of_event, rows_a, rows_b, skews, is_matched, spans_ns)
         matches = Matches(
             rows_a=rows_a[:count],
             rows_b=rows_b[:count],
@@ -222,7 +231,7 @@ class Pair:
             skews = b.ns[matches.rows_b].astype(object) - a.ns[matches.rows_a].astype(object)
         for (role, each), own_a, own_b in zip(self.agreements.items(), a.amounts, b.amounts, strict=True):
             each.compare(own_a, own_b, matches, tallies[role] if tallies else NO_TALLY)
-        return _Joined(matches, (a.keys, b.keys), (a.ns, b.ns), skews, is_matched)
+        return _Joined(matches, (a.keys, b.keys), (a.ns, b.ns), skews, is_matched, spans_ns)
 
 
 def families_of(vendor_count: int, pairs: Iterable[Pair]) -> Array:
@@ -245,10 +254,12 @@ def _join(
     rows_b: Array,
     skews: Array,
     is_matched: Array,
+    spans_ns: Array,
 ) -> tuple[int, bool]:
     for row in range(len(keys_a)):
         row_of_event[at(keys_a, row) & EVENT_MASK] = row
     found, has_wrapped = 0, False
+    lowest_a, highest_a, lowest_b, highest_b = HIGHEST_NS, LOWEST_NS, HIGHEST_NS, LOWEST_NS
     for row in range(count):
         other = at(row_of_event, at(keys_b, row) & EVENT_MASK)
         if other >= 0:
@@ -258,5 +269,8 @@ def _join(
             has_wrapped |= (skew < 0) != (b < a) or skew == -(2**63)
             rows_a[unsigned(found)], rows_b[unsigned(found)], skews[unsigned(found)] = other, row, skew
             is_matched[other] = is_matched[unsigned(len(keys_a) + row)] = True
+            lowest_a, highest_a = min(lowest_a, a), max(highest_a, a)
+            lowest_b, highest_b = min(lowest_b, b), max(highest_b, b)
             found += 1
+    spans_ns[0, 0], spans_ns[0, 1], spans_ns[1, 0], spans_ns[1, 1] = lowest_a, highest_a, lowest_b, highest_b
     return found, has_wrapped

@@ -62,6 +62,8 @@ def _read(sources: Sequence[Source], settings: Settings) -> Tape:
         seen: dict[tuple[str | None, ...], Source] = {}
         vendors = {each.plan.table.source: each.plan.vendor for each in tape.inputs}
         for source, digest in zip(sources, hashes, strict=True):
+            if digest:
+                source.open().close()  # It is refused if it changed at any time while it was read and hashed.
             identity = (digest, vendors[source], *map(source.facts.get, ("symbol", "venue")))
             if digest and (twin := seen.setdefault(identity, source)) is not source:
                 raise FeedError(source.name, f"it is the same file as {twin.name}, for the same vendor. Remove one.")

@@ -161,8 +161,9 @@ def _partly_compared(events: Events, vendor: str, closest: Pair) -> Iterator[Fin
         yield finding("key_not_unique", "placeholder", placeholders, why, rows)
     if ambiguous and events.goes_beyond_keys:
         why = (
-            "They look like their neighbours, as copies or runs of equal trades do, so neither a match nor a loss is "
-            f"certain. If a column is an id that the vendors share, name it with {setting('key')}."
+            "They look like their neighbours, as copies or runs of equal trades do, or the other feed has other "
+            "amounts there, so neither a match nor a loss is certain. If a column is an id that the vendors share, "
+            f"name it with {setting('key')}."
         )
         yield finding("not_compared", "ambiguous", ambiguous, why, partial(ambiguous_listing, closest, vendor))
     elif ambiguous:

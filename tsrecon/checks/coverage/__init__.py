@@ -47,6 +47,12 @@ def _outcome(run: Run, subset: tuple[str, ...], has_row_filter: bool) -> Outcome
         vendor: {"repeats": count} for vendor, count in zip(run.tape.vendors, events.duplicates.counts, strict=True)
     }
     repeats = counted(sum(events.duplicates.counts), "duplicate")
+    if events.goes_beyond_keys and any(events.keyless):
+        repeats = (
+            f"{repeats} among ticks with ids"
+            if any(events.duplicates.counts)
+            else "duplicates cannot be told without ids"
+        )
     if not judged:
         reason = "no events were matched between vendors" if len(feeds) > 1 else "there is only one vendor"
         return Outcome(findings, feeds=feeds, not_checked={"coverage": reason + f"; {repeats}" * bool(findings)})
@@ -56,7 +62,8 @@ def _outcome(run: Run, subset: tuple[str, ...], has_row_filter: bool) -> Outcome
     which = "compared vendor" if uncompared else "vendor"
     lacking = f"no {which} but {listed(subset)} lacks events" if subset else f"no {which} lacks events"
     if worst.lacked:
-        lacking = f"up to {format_share(worst.lacked, worst.total)} of another vendor's events lacking"
+        share = format_share(worst.lacked, worst.total)
+        lacking = f"{'up to ' * share[0].isdigit()}{share} of another vendor's events lacking"
     if uncompared:
         lacking += f"; {listed(uncompared)} not compared"
     return Outcome(findings, feeds=feeds, scope={"coverage": f"{lacking}; {repeats}"})

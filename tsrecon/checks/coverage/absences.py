@@ -142,11 +142,11 @@ def _shared(by_symbol: Array) -> Array:
 
 def _on_clock_of(pair: Pair, has: str, first_ns: Array, last_ns: Array) -> tuple[Array, Array]:
     """Skew varies, so an event beyond all the matched ones is in the period only if nearly any skew puts it there."""
-    sign, matched_ns = (1, pair.sample.ns_b) if has == pair.b else (-1, pair.sample.ns_a)
+    sign, (lowest_ns, highest_ns) = 1 if has == pair.b else -1, pair.matched_span_ns(has)
     low, usual, high = sorted(sign * (pair.skews.quantile(share) or 0) for share in (0.01, 0.5, 0.99))
     return (
-        np.clip(matched_ns.min(), _moved(first_ns, usual), _moved(first_ns, high)),
-        np.clip(matched_ns.max(), _moved(last_ns, low), _moved(last_ns, usual)),
+        np.clip(lowest_ns, _moved(first_ns, usual), _moved(first_ns, high)),
+        np.clip(highest_ns, _moved(last_ns, low), _moved(last_ns, usual)),
     )
 
 

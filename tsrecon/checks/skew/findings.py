@@ -83,8 +83,9 @@ def _doubtful_breach(pair: Pair, skew: PairSkew) -> Finding:
         total=skew.matched,
         message=f"{so_many_of(skew.breaches, skew.matched, 'matched event')} of {pair.a} and {pair.b} "
         f"{'is' if skew.breaches == 1 else 'are'} over the {format_duration(skew.threshold_ns)} threshold, but up to "
-        f"{ceil(pair.false_matches):,} of their matches by content may join two events that look alike. Look at the "
-        f"rows; to accept that many, give {setting('allow', f'skew_breach={ceil(pair.false_matches)}')}.",
+        f"{ceil(pair.false_matches):,} of their matches by content may join two events that look alike. A shared "
+        f"id would settle it. If the rows show two events each, give "
+        f"{setting('allow', f'skew_breach={skew.breaches}')}.",
         evidence={"threshold_ns": skew.threshold_ns, "false_matches": pair.false_matches},
         rows=partial(widest_first, pair, skew.threshold_ns),
     )

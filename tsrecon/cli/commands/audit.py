@@ -12,6 +12,7 @@ from tsrecon.cli.terminal import progress_bar
 from tsrecon.engine.workers import reporting_to
 from tsrecon.errors import SettingError
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, check_table_path, refuse_overwriting, refuse_replacing
+from tsrecon.feeds.sources.file import mapping_files
 from tsrecon.report import TimestampReconciliationReport, reconcile
 from tsrecon.report.verdict import refuse_unknown_recipient
 
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         _check_for_vendor(args)
     check_saving(args)
     refuse_replacing(outputs, settings.files)
-    with progress_bar() as progress, reporting_to(progress), sharing_the_compiling():
+    with progress_bar() as progress, reporting_to(progress), sharing_the_compiling(), mapping_files():
         report = reconcile(args.files or None, settings=settings, progress=progress)
         refuse_overwriting(report, outputs)
         refuse_unknown_recipient(settings.recipient.vendor, report.vendors)

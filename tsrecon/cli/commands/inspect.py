@@ -9,7 +9,7 @@ from tsrecon.cli import COULD_NOT_RUN, PASS
 from tsrecon.cli.options import add_settings, settings_of
 from tsrecon.cli.terminal import printable, table
 from tsrecon.errors import NotStatedError
-from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.plan import NO_KEY_IN_WORDS, Plan
 from tsrecon.feeds.plan.recognise import refuse_unknown_feeds, vendors_of
 from tsrecon.feeds.sources import gather_sources
 from tsrecon.messages import flag_of
@@ -92,7 +92,7 @@ def _facts(plan: Plan) -> Iterator[tuple[str, str]]:
         yield f"{role.replace('_', ' ').capitalize()} column", names[column]
     within = [names[column] for column in plan.venue if "venue" in plan.key_scope] + ["day"] * ("day" in plan.key_scope)
     key = "+".join(names[column] for column in plan.key) + (f", within {' and '.join(within)}" if within else "")
-    yield "Event key", key if plan.key else "none, so skew is not measured; name one with --key"
+    yield "Event key", key if plan.key else f"{NO_KEY_IN_WORDS}; name a shared id with --key"
     for name in plan.cut_columns:
         yield "Note", f"a spreadsheet has cut the numbers in {name} to about 15 digits"
     for name in plan.left_out:

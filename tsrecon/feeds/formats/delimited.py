@@ -8,7 +8,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
-from tsrecon.errors import FeedError
+from tsrecon.errors import FeedError, TsreconError
 from tsrecon.feeds.cells import Cells, read_only
 from tsrecon.feeds.formats.header import Header, find_header, lines_of
 from tsrecon.feeds.formats.splitting import LANDMARK_ROWS, MAX_QUOTED_LINES, split_rows, split_rows_at
@@ -68,8 +68,9 @@ class TextChunk:
     def _split(self, data: Array, columns: Sequence[int], rows: Array) -> tuple[list[Cells], Array]:
         """Some rows' cells, and where each row starts."""
         (slots, spans), offsets = self._slots(columns, len(rows)), np.empty(len(rows), np.int32)
-        where = (np.ascontiguousarray(rows, np.int64), self._landmarks.read())
-        split_rows_at(len(data), data, *where, ord(self._header.separator), len(slots), slots, spans, offsets)
+        where, separator = (np.ascontiguousarray(rows, np.int64), self._landmarks.read()), ord(self._header.separator)
+        if not split_rows_at(len(data), data, *where, separator, len(slots), slots, spans, offsets):
+            raise TsreconError("A file has changed since it was read, and lacks some of its rows. Audit it again.")
         return _cells(data, spans, slots, columns), offsets
 
     def _slots(self, columns: Sequence[int], capacity: int) -> tuple[Array, Array]:

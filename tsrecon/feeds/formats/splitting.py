@@ -58,17 +58,23 @@ def split_rows_at(
     slots: Array,
     spans: Array,
     offsets: Array,
-) -> None:
-    """The same for some rows. `landmarks` are the offsets of one row in `LANDMARK_ROWS`, and the rest are walked to."""
+) -> bool:
+    """The same for some rows. `landmarks` are the offsets of one row in `LANDMARK_ROWS`, and the rest are walked to.
+
+    Return whether the data has them all.
+    """
     i = reached = 0
     for position in range(len(rows)):
         row = at(rows, position)
         if not row - row % LANDMARK_ROWS < reached <= row:
             i, reached = at(landmarks, row // LANDMARK_ROWS), row - row % LANDMARK_ROWS
-        while reached <= row and i < size:
+        while reached <= row:
+            if i >= size:
+                return False
             offsets[position] = i
             i, fault, _ = _split_row(data, i, size, separator, width, slots, spans, position)
             reached += 0 if fault == status.NOT_DATA else 1
+    return True
 
 
 @step

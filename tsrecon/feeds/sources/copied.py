@@ -38,7 +38,7 @@ class ScratchCopy:
                     raise self._failure
                 self._failure = FeedError(name, "reading it was interrupted. Give it again from its start.")
                 try:
-                    self._file = FileSource(name, self._written(name, write))
+                    self._file = FileSource(name, self._written(name, write), is_mapped=True)
                 except TsreconError as error:
                     self._failure = error
                     raise

@@ -1,7 +1,9 @@
 """A file on this machine."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -12,17 +14,28 @@ from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
 from tsrecon.feeds.sources.base import ByteSource
 
+_may_map = ContextVar("may_map", default=False)
+
+
+@contextmanager
+def mapping_files() -> Iterator[None]:
+    """Files that are named in this block are mapped into memory for whole passes, which spares copying them.
+
+    The system ends a process whose mapped file is cut short, so this is for one that does nothing but one audit.
+    """
+    token = _may_map.set(True)
+    try:
+        yield
+    finally:
+        _may_map.reset(token)
+
 
 @dataclass(frozen=True, eq=False)
 class FileSource(ByteSource):
-    """It is read where it lies, so it is refused once its size or time differs from when it was first opened.
-
-    The system ends a process if a file that it has mapped into memory is cut short. So the file of a process that
-    serves other people, which `is_served`, is copied for a whole pass, and mapped only for a moment's look at a row.
-    """
+    """It is read where it lies, so it is refused once its size or time differs from when it was first opened."""
 
     path: Path
-    is_served: bool = field(default=False, kw_only=True)
+    is_mapped: bool = field(default_factory=_may_map.get, kw_only=True)
 
     @property
     def identity(self) -> Hashable:
@@ -63,7 +76,7 @@ class FileSource(ByteSource):
         return data
 
     def piece(self, offset: int, size: int) -> Array:
-        if not self.is_served:
+        if self.is_mapped:
             return self.view(offset, size)
         with self.open() as file:
             file.seek(offset)

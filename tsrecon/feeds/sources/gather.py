@@ -84,7 +84,7 @@ def _source(item: object, vendor: str | None, position: int, root: Path | None) 
         vendor, text = named, rest
     if not text or "\0" in text:
         raise TsreconError(f"{item!r} is not a path. Give a file, a folder, a glob or a pattern.")
-    sources = _at_address(text) if root is None else [_file(each, is_served=True) for each in Disk(root).find(text)]
+    sources = _at_address(text) if root is None else [_file(each) for each in Disk(root).find(text)]
     return [_with_vendor(source, vendor) for source in sources]
 
 
@@ -103,8 +103,8 @@ def _at_address(text: str) -> list[Source]:
     return [_file(each) for each in found]
 
 
-def _file(found: FoundFile, *, is_served: bool = False) -> Source:
-    return FileSource(found.name, Path(found.path), facts=found.facts, is_served=is_served)
+def _file(found: FoundFile) -> Source:
+    return FileSource(found.name, Path(found.path), facts=found.facts)
 
 
 def _with_vendor(source: Source, vendor: str | None) -> Source:

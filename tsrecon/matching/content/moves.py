@@ -2,10 +2,14 @@
 
 Such a tick is left over in both feeds, a little apart. So are two different events with one content, of which each feed
 lost one. The pair is a move only when its content is too rare, and other leftovers too few, for that to be likely.
+
+A common content can be told only by how few the leftovers are. That fails where feeds lose ticks in the same bursts, so
+each such match counts as a false one in the bound. It then cannot fail a vendor alone, nor can it hide in a pass.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +29,8 @@ MOST_CHANCE, OVER_CHANCE = 0.005, 3
 # A rare pair is a move when coincidence explains at most this share of the pairs whose chance is within a factor of
 # BAND of its own. So many moves by a tick or two do not vouch for one pair that lies far apart.
 MOST_FALSE_SHARE, BAND = 0.02, 4
+# The same for a common pair. It is lower, since one such match that is false leaves two sound feeds inconclusive.
+MOST_COMMON_FALSE_SHARE = 0.005
 # Leftovers with one content that are no move are still not certainly missing when they are this close: the first in
 # any group, and the second in a group that has moves.
 SWAP_TICKS, DOUBT_TICKS = 2, 32
@@ -34,6 +40,16 @@ FALSE_PER_HIDDEN_MOVE, HIGHEST_SHARE = 3, 0.9
 
 # The columns of the table of findings.
 GROUP, IN_A, IN_B, DISTANCE, IS_RARE = range(5)
+# The rows of the table of tries by group: those of the leftovers with a rare content, and of all.
+RARE_TRIES, ALL_TRIES = range(2)
+
+
+class Suspects(NamedTuple):
+    """Pairs of leftovers, the chance of each one's coincidence, and how many leftovers could have made such a pair."""
+
+    pairs: Array
+    chances: Array
+    tries: int
 
 
 @dataclass(frozen=True)
@@ -41,12 +57,9 @@ class Moves:
     """The pairs of leftovers that may be moves, as rows of a position in a and one in b."""
 
     doubtful: Array
-    rare: Array
-    # For each rare pair, the chance of such a coincidence.
-    chances: Array
-    # For each group: the leftovers that could have made a rare pair, whether it has moves, and the false matches that
-    # its unseen moves make.
-    tries: Array
+    rare: Suspects
+    common: Suspects
+    # For each group: whether it has moves, and the false matches that its unseen moves make.
     has_moves: Array
     false_matches: Array
 
@@ -57,39 +70,47 @@ def find_moves(pairing: Pairing, groups: Array) -> Moves:
     left_in_b = np.count_nonzero(pairing.partners_b[groups[0, B_START] : groups[-1, B_STOP]] < 0)
     leftovers, found = np.empty(left_in_b, np.int32), np.empty((left_in_a, 5), np.int32)
     shares, chances = np.empty((2, left_in_a))
-    tries = np.zeros(len(groups), np.int64)
+    tries = np.zeros((2, len(groups)), np.int64)
     a, b, partners = pairing.a.contents, pairing.b.contents, (pairing.partners_a, pairing.partners_b)
     count = _find(tick_count(groups), groups, a, b, *partners, leftovers, found, shares, chances, tries)
     found, shares, chances = found[:count], np.minimum(shares[:count], HIGHEST_SHARE), chances[:count]
 
     _, claimed, claims = np.unique(found[:, IN_B], return_inverse=True, return_counts=True)
     rare = (found[:, IS_RARE] == 1) & (claims[claimed] == 1)
-    has_moves = np.bincount(found[rare, GROUP], minlength=len(groups)) > OVER_CHANCE * MOST_CHANCE * tries
+    has_moves = np.bincount(found[rare, GROUP], minlength=len(groups)) > OVER_CHANCE * MOST_CHANCE * tries[RARE_TRIES]
     close = found[:, DISTANCE] <= np.where(has_moves, DOUBT_TICKS, SWAP_TICKS)[found[:, GROUP]]
+    # Leftovers side by side are often those of one tie, and so are no coincidence to be explained.
+    common = (found[:, IS_RARE] == 0) & (claims[claimed] == 1) & (found[:, DISTANCE] > SWAP_TICKS)
     hidden_moves = np.bincount(found[close, GROUP], (shares / (1 - shares))[close], minlength=len(groups))
     return Moves(
         doubtful=found[close | rare][:, [IN_A, IN_B]],
-        rare=found[rare][:, [IN_A, IN_B]],
-        chances=chances[rare],
-        tries=tries,
+        rare=Suspects(found[rare][:, [IN_A, IN_B]], chances[rare], int(tries[RARE_TRIES].sum())),
+        common=Suspects(found[common][:, [IN_A, IN_B]], chances[common], int(tries[ALL_TRIES].sum())),
         has_moves=has_moves,
         false_matches=FALSE_PER_HIDDEN_MOVE * hidden_moves,
     )
 
 
 def match_moves(searches: list[tuple[Pairing, Moves]]) -> float:
-    """Match the rare pairs that coincidence in all the groups together cannot explain. Return the false matches."""
-    tries = sum(int(moves.tries.sum()) for _, moves in searches)
-    chances = np.concatenate([np.empty(0), *(moves.chances for _, moves in searches)])
+    """Match the pairs that coincidence in all the groups together cannot explain. Return the false matches."""
+    rare = _match_unlikely([(pairing, moves.rare) for pairing, moves in searches], MOST_FALSE_SHARE)
+    common = _match_unlikely([(pairing, moves.common) for pairing, moves in searches], MOST_COMMON_FALSE_SHARE)
+    return math.fsum(rare) + len(common)
+
+
+def _match_unlikely(searches: list[tuple[Pairing, Suspects]], most_false_share: float) -> Array:
+    """Return, for each match that is made, the chance that it is a coincidence."""
+    tries = sum(suspects.tries for _, suspects in searches)
+    chances = np.concatenate([np.empty(0), *(suspects.chances for _, suspects in searches)])
     _, band, pairs = np.unique(np.log(chances) // np.log(BAND), return_inverse=True, return_counts=True)
     false_shares = tries * chances / pairs[band]
-    is_move = false_shares <= MOST_FALSE_SHARE
+    is_move = false_shares <= most_false_share
     start = 0
-    for pairing, moves in searches:
-        in_a, in_b = moves.rare[is_move[start : start + len(moves.rare)]].T
+    for pairing, suspects in searches:
+        in_a, in_b = suspects.pairs[is_move[start : start + len(suspects.pairs)]].T
         pairing.partners_a[in_a], pairing.partners_b[in_b] = in_b, in_a
-        start += len(moves.rare)
-    return math.fsum(false_shares[is_move])
+        start += len(suspects.pairs)
+    return false_shares[is_move]
 
 
 def uncross_equal_ticks(pairing: Pairing, groups: Array) -> None:
@@ -141,7 +162,7 @@ def _find(
     chances: Array,
     tries: Array,
 ) -> int:
-    """For each leftover of a, list the nearest leftover of b with its content. Count the rare ones in `tries`."""
+    """For each leftover of a, list the nearest leftover of b with its content. Count the searches in `tries`."""
     count = 0
     for group in range(len(groups)):
         a_start, a_stop = groups[group, A_START], groups[group, A_STOP]
@@ -184,7 +205,8 @@ def _find(
             if passed == 0:
                 continue
             share = _share_nearby(a, a_start, a_stop, in_a)
-            tries[group] += share <= MOST_CHANCE
+            tries[RARE_TRIES, group] += share <= MOST_CHANCE
+            tries[ALL_TRIES, group] += 1
             if partner != NONE:
                 share = max(share, _share_nearby(b, b_start, b_stop, partner))
                 found[count, GROUP], found[count, IN_A], found[count, IN_B] = group, in_a, partner

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.matching.content import Alignment
+from tsrecon.matching.content import MISSING, Alignment
 
 LONGEST_GAP = 8
 MOST_BY_CHANCE = 0.05
@@ -32,7 +32,9 @@ def match_altered(alignment: Alignment, bounds_a: Array, agree_in_part: Callable
     starts, lengths, before = starts[is_facing], lengths[is_facing], before[is_facing]
     within = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
     in_a, in_b = np.repeat(starts, lengths) + within, np.repeat(before + 1, lengths) + within
-    kept = (alignment.b[in_b] < 0) & agree_in_part(in_a, in_b)
+    # Two ticks that changed places face each other too, but the other feed has both their contents close by.
+    is_unlike_any = (alignment.a[in_a] == MISSING) | (alignment.b[in_b] == MISSING)
+    kept = (alignment.b[in_b] < 0) & is_unlike_any & agree_in_part(in_a, in_b)
     if by_chance > MOST_BY_CHANCE * kept.sum():
         return 0.0
     alignment.a[in_a[kept]], alignment.b[in_b[kept]] = in_b[kept], in_a[kept]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tsrecon.matching.content import AMBIGUOUS, MISSING, Alignment, Side, align
 from tsrecon.matching.contents import CUT, HALF_EVEN, HALF_UP, content_hashes
 from tsrecon.matching.event_stamps import match_event_stamps
 from tsrecon.matching.linking.altered import match_altered
+from tsrecon.matching.linking.disputed import settle_disputed
 from tsrecon.matching.linking.links import Links, bit_of
 from tsrecon.matching.linking.plan import LinkPlan, PairRule
 from tsrecon.matching.linking.sequences import GroupedRows, grouped_rows
@@ -168,13 +170,19 @@ class Linker:
         self.false_matches[min(a, b), max(a, b)] += min(found.false_matches + by_chance, joined)
 
     def _match_altered(self, found: Alignment, a: GroupedRows, b: GroupedRows, places: Mapping[str, int]) -> float:
+        """Match the events that differ in one amount, and return how many of those matches may be false."""
+
+        def contents_by(role: str, in_a: Array, in_b: Array) -> tuple[Array, Array]:
+            alone = {role: places[role]}
+            return self._batch.contents(a.rows[in_a], alone), self._batch.contents(b.rows[in_b], alone)
+
         def agree_in_part(in_a: Array, in_b: Array) -> Array:
-            alone = ({role: count} for role, count in places.items())
-            same = [self._batch.contents(a.rows[in_a], it) == self._batch.contents(b.rows[in_b], it) for it in alone]
+            same = [np.equal(*contents_by(role, in_a, in_b)) for role in places]
             # Ticks that agree in full were not altered. The aligner has seen them, and found them ambiguous.
             return (np.any(same, axis=0) | (len(places) == 1)) & ~np.all(same, axis=0)
 
-        return match_altered(found, a.bounds, agree_in_part)
+        ways = [partial(contents_by, role) for role in places] if len(places) > 1 else []
+        return match_altered(found, a.bounds, agree_in_part) + settle_disputed(found, a, b, ways)
 
     def _accept(
         self,

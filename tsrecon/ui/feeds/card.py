@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from tsrecon.charts.model import Table
-from tsrecon.feeds.plan import Clock, Plan
+from tsrecon.feeds.plan import NO_KEY_IN_WORDS, Clock, Plan
 from tsrecon.stamps import status, tiers
 from tsrecon.stamps.scalar import parse_text
 from tsrecon.tape.preview import Preview
@@ -71,9 +71,7 @@ def _in_words(plan: Plan, shown: Preview) -> str:
         clock.capture and f"stamped {CAPTURES[clock.capture]}",
         *_spelling(clock, shown),
     ]
-    key = (
-        " + ".join(names[column] for column in plan.key) or "none, so skew is not measured unless you choose one below"
-    )
+    key = " + ".join(names[column] for column in plan.key) or NO_KEY_IN_WORDS
     scope = f", within each {' and '.join(plan.key_scope)}" if plan.key and plan.key_scope else ""
     vendors = f" Vendors: from column {names[plan.roles['vendor']]}." if "vendor" in plan.roles else ""
     layout = f"{plan.layout_title}. " if plan.layout_text else ""
