@@ -130,26 +130,26 @@ def test_ticks_that_change_places_are_not_taken_for_wrong_sizes(seed):
     assert not found(report, "size_conflict") + found(report, "price_conflict")
 
 
-ONE_SYMBOL = changed(BARE, symbol="X")
+ONE_SYMBOL = changed(without(trades(1_000), "trade_id"), symbol="X")
 
 
-@pytest.mark.parametrize("spell", [range(40), range(300, 340), range(560, 600)])
+@pytest.mark.parametrize("spell", [range(40), range(300, 340), range(960, 1_000)])
 def test_a_spell_of_wrong_prices_is_a_conflict_and_nobodys_outage(spell):
     wrong = changed(jittered(ONE_SYMBOL, 1), spell, price=lambda _, row: Decimal(row["price"]) + 50)
     del wrong[spell[20]]
     report = own_clocks(a=ONE_SYMBOL, b=later(wrong, HOUR))
-    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [599, 1, 0, 0]
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [999, 1, 0, 0]
     assert [finding.count for finding in found(report, "price_conflict")] == [39]
 
 
 def test_a_spell_in_which_every_amount_differs_was_not_compared():
     wrong = changed(jittered(ONE_SYMBOL, 1), range(300, 340), price="1.00", size=lambda n, _: 9_000 + n)
     report = own_clocks(a=ONE_SYMBOL, b=wrong)
-    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a", "ambiguous_b") == [560, 0, 0, 40, 40]
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a", "ambiguous_b") == [960, 0, 0, 40, 40]
     assert report.verdict == "inconclusive"
 
 
 def test_outages_that_follow_each_other_are_still_outages():
     other = jittered(ONE_SYMBOL, 1)
     report = own_clocks(a=ONE_SYMBOL[:300] + ONE_SYMBOL[340:], b=later(other[:340] + other[380:], 40 * SECOND))
-    assert figures(report, "matched", "only_a", "only_b") == [520, 40, 40]
+    assert figures(report, "matched", "only_a", "only_b") == [920, 40, 40]

@@ -64,13 +64,13 @@ def test_an_outage_has_exact_ends_when_only_a_sample_of_matches_is_kept(tmp_path
 
 @pytest.mark.parametrize("lost", [1, 398])
 def test_an_event_next_to_an_end_is_missing_whichever_matches_are_in_the_sample(tmp_path, lost):
-    """Its vendor's first and last stamps are far later and earlier than usual, as if its file were shorter."""
-    events = [n for n in range(400) if n != lost]
-    skews_ns = {0: NS[1] - NS[0] + 2 * MS, 399: NS[398] - NS[399] - 2 * MS}
-    paths = both(tmp_path, events, timestamp=lambda n: NS[n] + skews_ns.get(n, 0))
-    whole = only(building.audit(paths), "missing_events")
+    """Skews elsewhere are wide enough to put it outside the other file, but it lies between two matches."""
+    wide_ns = NS[20] - NS[0]
+    skews_ns = {n: wide_ns * (n % 3 - 1) for n in range(100, 300)}
+    paths = both(tmp_path, [n for n in range(400) if n != lost], timestamp=lambda n: NS[n] + skews_ns.get(n, 0))
     with patch.object(pairing, "SAMPLE_EVENTS", 10), patch.object(partitions, "_PARTITION_TICKS", 30):
-        assert only(building.audit(paths), "missing_events").evidence == whole.evidence
+        finding = only(building.audit(paths), "missing_events")
+    assert (finding.count, finding.evidence["missing"]) == (1, 1)
 
 
 def test_a_shorter_file_lacks_its_ends_even_with_a_stray_stamp(tmp_path, audit):

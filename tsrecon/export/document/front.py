@@ -10,7 +10,7 @@ from tsrecon.charts.calls import notices, whom_to_call
 from tsrecon.charts.verdict import is_skipped, kinds_in_words, reasons_in_words, verdict_in_words
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.checks.wording import listed
-from tsrecon.export.signoff import RETURNED, SIGNED, SignOff, TrailEntry
+from tsrecon.export.signoff import RETURNED, SignOff, TrailEntry
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.report.verdict import LIMITS
 from tsrecon.stamps.text import counted, format_duration
@@ -80,8 +80,7 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
         Check(QUESTIONS[topic], check.status.replace("_", " "), details[topic])
         for topic, check in report.checks.items()
     ]
-    reasons, scope = reasons_in_words(report), _scope(report)
-    decision = "" if signoff.status == SIGNED else _decision(report)
+    reasons, scope, decision = reasons_in_words(report), _scope(report), _decision(report)
     others = [finding for finding in report.findings if finding.message not in reasons]
     main = _main_findings(others, _FINDING_LINES - sum(map(_lines, [*reasons, scope, decision])))
     if left := kinds_in_words(finding for finding in others if all(finding is not each for each in main)):
