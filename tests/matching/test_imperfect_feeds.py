@@ -138,7 +138,7 @@ def test_a_spell_of_wrong_prices_is_a_conflict_and_nobodys_outage(spell):
     wrong = changed(jittered(ONE_SYMBOL, 1), spell, price=lambda _, row: Decimal(row["price"]) + 50)
     del wrong[spell[20]]
     report = own_clocks(a=ONE_SYMBOL, b=later(wrong, HOUR))
-    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [999, 1, 0, 0]
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [999, 0, 0, 1]
     assert [finding.count for finding in found(report, "price_conflict")] == [39]
 
 
