@@ -32,7 +32,8 @@ _STOPWATCH = f"""() => {{
     const app = document.querySelector('[data-testid="stApp"]');
     const watcher = new MutationObserver(() => {{ hasRun = true }});
     watcher.observe(app, {{attributeFilter: ["data-test-script-state"]}});
-    window.elapsed = new Promise(done => {{
+    window.elapsed = new Promise((done, fail) => {{
+        setTimeout(() => fail(new Error("the page was not drawn again")), 30_000);
         const look = () => hasRun && ({IS_IDLE})() ? done(performance.now() - started) : requestAnimationFrame(look);
         look();
     }}).finally(() => watcher.disconnect());
@@ -60,7 +61,8 @@ class Meter:
         self.is_over |= is_over
         print(
             f"{kind:8} {name:30} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "
-            f"{max(sizes) / 1000:7.1f} kB{'  OVER' * is_over}"
+            f"{max(sizes) / 1000:7.1f} kB{'  OVER' * is_over}",
+            flush=True,
         )
 
 
