@@ -25,7 +25,7 @@ def test_ranks_over_runs_on_disk_are_exact(runs, limit, zeros, fewest_in_buckets
     values = sorted([0] * zeros + [value for run in runs for value in run])
     assert [found.nth(rank + 1) for rank in range(found.count)] == values
     assert found.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
-    assert found.beyond(abs(limit)) == sum(abs(value) > abs(limit) for value in values)
+    assert found.beyond(limit) == sum(abs(value) > limit for value in values)
 
 
 SHAPES = {

@@ -48,7 +48,7 @@ class Partition:
         return self.records.refs.read(self.bounds[vendor], self.bounds[vendor + 1])
 
 
-class Side(NamedTuple):
+class WideRecords(NamedTuple):
     """One vendor's records in a partition, in the types that kernels take."""
 
     keys: Array
@@ -57,17 +57,17 @@ class Side(NamedTuple):
     amounts: list[Array]
 
 
-class Widened(dict[int, Side]):
+class Widened(dict[int, WideRecords]):
     """Each vendor's side of a partition, widened once for all the pairs that read it."""
 
     def __init__(self, partition: Partition, *, amounts: int) -> None:
         self.partition, self._amounts = partition, range(FIRST_AMOUNT, FIRST_AMOUNT + amounts)
 
-    def __missing__(self, vendor: int) -> Side:
+    def __missing__(self, vendor: int) -> WideRecords:
         column, records = partial(self.partition.column_of, vendor), self.partition.records
         lanes = records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
         amounts = [column(position) for position in self._amounts]
-        self[vendor] = Side(column(KEY), column(NS), records.symbol_of_lane.take(lanes), amounts)
+        self[vendor] = WideRecords(column(KEY), column(NS), records.symbol_of_lane.take(lanes), amounts)
         return self[vendor]
 
 

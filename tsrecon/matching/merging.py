@@ -19,7 +19,7 @@ from tsrecon.feeds.parse.corrections import CANCELLED, CORRECTED
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.contents import content_hashes
 from tsrecon.matching.events import Events, Partition
-from tsrecon.matching.pairing import Pair
+from tsrecon.matching.pairing import Pair, families_of
 from tsrecon.matching.records import FIRST_AMOUNT, NS, events_of, refs_of, symbols_of
 from tsrecon.matching.row_order import TickCounts
 from tsrecon.tape import Block, Tape
@@ -97,13 +97,11 @@ class _Merger:
         self._by_rank = np.lexsort((-fullness, self._preferences)).tolist()
         self.ranks = np.argsort(self._by_rank)
         # Vendors of one family are joined by pairs that have a skew. Between families, equal keys prove nothing.
-        self._families = np.arange(len(tape.vendors))
+        matched = [pair for pair in pairs if pair.has_skew]
+        self._families = np.unique(families_of(len(tape.vendors), matched), return_inverse=True)[1]
         self._are_matched = np.eye(len(tape.vendors), dtype=bool)
-        for pair in pairs:
-            if pair.has_skew:
-                self._are_matched[pair.code_a, pair.code_b] = self._are_matched[pair.code_b, pair.code_a] = True
-                self._families[self._families == self._families[pair.code_b]] = self._families[pair.code_a]
-        self._families = np.unique(self._families, return_inverse=True)[1]
+        for pair in matched:
+            self._are_matched[pair.code_a, pair.code_b] = self._are_matched[pair.code_b, pair.code_a] = True
         self._has_symbol = np.zeros((len(tape.vendors), len(lanes.symbol.names)), bool)
         self._has_symbol[lanes.vendor.codes[lanes.ticks > 0], lanes.symbol.codes[lanes.ticks > 0]] = True
         self._periods_ns = _periods_ns(tape, pairs)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.feeds.plan.clock import Clock
 
-# A plain `timestamp` is the receive time beside an exchange's clock, and the event time beside a receive clock.
 NO_KEY_IN_WORDS = "none, so events are matched by the venue's stamps, or by their prices and sizes"
+# A plain `timestamp` is the receive time beside an exchange's clock, and the event time beside a receive clock.
 _JOURNEY = ("event", None, "consolidator", "receive")
 
 

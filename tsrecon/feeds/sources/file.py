@@ -12,6 +12,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
+from tsrecon.feeds.cells import read_only
 from tsrecon.feeds.sources.base import ByteSource
 
 _may_map = ContextVar("may_map", default=False)
@@ -71,9 +72,7 @@ class FileSource(ByteSource):
     def view(self, offset: int, size: int) -> Array:
         with self.open() as file:
             # A private mapping, since some mounted file systems allow no other.
-            data = np.asarray(np.memmap(file, np.uint8, "c", offset, size))
-        data.flags.writeable = False
-        return data
+            return read_only(np.asarray(np.memmap(file, np.uint8, "c", offset, size)))
 
     def piece(self, offset: int, size: int) -> Array:
         if self.is_mapped:

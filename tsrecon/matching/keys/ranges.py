@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, parse_decimals
 from tsrecon.feeds.parse.keys import number_fingerprints
 from tsrecon.matching.dealing import Entries
@@ -39,7 +40,7 @@ def _spread(tape: Tape, entries: Entries) -> Entries:
     owners = np.repeat(np.arange(len(counts)), counts)
     is_shared = is_range[owners]
     highs, lows = (each.read()[owners] for each in entries.keys)
-    ids = first[owners] + np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    ids = numbers_in(first, counts)
     highs[is_shared], lows[is_shared] = number_fingerprints(ids[is_shared])
     rows = entries.pick(np.arange(len(entries.block)))[owners]
     return replace(entries, keys=(put(highs), put(lows)), rows=put(rows), is_shared=put(is_shared))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.spans import numbers_in
 from tsrecon.matching.content import MISSING, Alignment
 
 LONGEST_GAP = 8
@@ -30,8 +31,7 @@ def match_altered(alignment: Alignment, bounds_a: Array, agree_in_part: Callable
     by_chance = losses_side_by_side * _share_of_like_neighbours(alignment, agree_in_part)
 
     starts, lengths, before = starts[is_facing], lengths[is_facing], before[is_facing]
-    within = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-    in_a, in_b = np.repeat(starts, lengths) + within, np.repeat(before + 1, lengths) + within
+    in_a, in_b = numbers_in(starts, lengths), numbers_in(before + 1, lengths)
     # Two ticks that changed places face each other too, but the other feed has both their contents close by.
     is_unlike_any = (alignment.a[in_a] == MISSING) | (alignment.b[in_b] == MISSING)
     kept = (alignment.b[in_b] < 0) & is_unlike_any & agree_in_part(in_a, in_b)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.spans import numbers_in
 from tsrecon.matching.content import AMBIGUOUS, MISSING, Alignment, Side, align
 from tsrecon.matching.linking.altered import LONGEST_GAP
 from tsrecon.matching.linking.sequences import GroupedRows
@@ -72,5 +73,4 @@ def _long_gaps(partners: Array, bounds: Array) -> tuple[Array, Array]:
 def _positions(spans: Array) -> tuple[Array, Array]:
     """Every position in some spans, and where each span starts among those."""
     lengths = spans[:, 1] - spans[:, 0]
-    bounds = np.concatenate([[0], lengths.cumsum()])
-    return np.repeat(spans[:, 0] - bounds[:-1], lengths) + np.arange(bounds[-1]), bounds
+    return numbers_in(spans[:, 0], lengths), np.concatenate([[0], lengths.cumsum()])

@@ -4,6 +4,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.matching.records import JOINED_BY_KEY_SHIFT, JOINED_BY_STAMP_SHIFT
+from tsrecon.settings.thresholds import is_over_one_percent
 
 
 def bit_of(vendor: int) -> np.int64:
@@ -29,7 +30,7 @@ class Links:
         """Whether over 1% of the vendor's events are held by none of the others."""
         holders = self.holders[self.events[self._bounds[vendor] : self._bounds[vendor + 1]]]
         is_apart = holders & np.bitwise_or.reduce([bit_of(other) for other in others]) == 0
-        return 100 * int(is_apart.sum()) > len(holders)
+        return is_over_one_percent(int(is_apart.sum()), len(holders))
 
     def join(self, rows_a: Array, rows_b: Array) -> int:
         """Join the events of these records, unless that would contradict an earlier match. Return how many were."""
