@@ -1,11 +1,13 @@
 """Which trades does a vendor mark as cancelled or corrected? That is the market's doing, and no fault of the feed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.layouts.schema import CORRECTION_KINDS
 from tsrecon.feeds.parse.corrections import REGULAR
@@ -16,6 +18,26 @@ from tsrecon.tape.rows import Batch, tick_listing
 from tsrecon.tape.run import Run
 
 CODES = {"corrected_trades": "Trades that a vendor marks as cancelled or corrected, and its notices of that."}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectedTrades(Finding):
+    code = "corrected_trades"
+    topic = "clean_tape"
+
+    vendor: str
+    by_kind: Mapping[str, int]
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        notices = self.by_kind["cancel_notice"] + self.by_kind["correction_notice"]
+        yield (
+            f"{name(self.vendor)} marks {counted(self.by_kind['cancelled'], 'trade')} as cancelled and "
+            f"{self.by_kind['corrected']:,} as corrected, and has {counted(notices, 'notice')} of that."
+        )
+        yield "None is a duplicate. The clean tape leaves out cancelled trades and notices."
+
+    def figures(self) -> Mapping[str, Any]:
+        return self.by_kind
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -54,17 +76,13 @@ def _finding(tape: Tape, vendor: str, counts: dict[str, int]) -> Finding:
     def batches() -> Iterator[Batch]:
         return ({"ref": refs} for refs in _marked_refs(tape, vendor))
 
-    total, notices = sum(counts.values()), counts["cancel_notice"] + counts["correction_notice"]
-    return Finding(
-        code="corrected_trades",
+    total = sum(counts.values())
+    return CorrectedTrades(
         severity=Severity.NOTE,
-        topic="clean_tape",
         vendors=(vendor,),
         count=total,
         total=tape.ticks_of(vendor),
-        message=f"{vendor} marks {counted(counts['cancelled'], 'trade')} as cancelled and {counts['corrected']:,} as "
-        f"corrected, and has {counted(notices, 'notice')} of that. None is a duplicate. The clean tape leaves out "
-        "cancelled trades and notices.",
-        evidence=counts,
         rows=partial(tick_listing, tape, total, batches),
+        vendor=vendor,
+        by_kind=counts,
     )

@@ -1,13 +1,16 @@
 """What a check gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from tsrecon.engine.frozen import frozen, thawed
-from tsrecon.messages import Message
-from tsrecon.settings.thresholds import is_over_one_percent
+from tsrecon.messages import Message, embed, joined
+from tsrecon.settings.remedies import Remedy
+from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.rows import Listing
 
 MINOR_NOTES = "minor_notes"
@@ -31,37 +34,139 @@ def past_one_percent(count: int, total: int, severity: Severity) -> Severity:
     return severity if is_over_one_percent(count, total) else Severity.NOTE
 
 
-@dataclass(frozen=True)
+class Naming(Protocol):
+    """How a finding writes a vendor's name, or any other text from a file or a user.
+
+    The user gets the text. In a vendor's copy, all but that vendor's own name give way to `instead`.
+    """
+
+    def __call__(self, text: str, instead: str = "another feed") -> str: ...
+
+
+def as_written(text: str, instead: str = "") -> str:
+    return text
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """`count` of `total` ticks or events are affected. `rows` lists them, and `topic` says where they are charted.
 
-    `evidence` is JSON: instants as ISO text, durations as integer nanoseconds. `allowance` is what the user tolerates.
-    An addendum adds a figure to what another finding has told, so it is listed later and a summary leaves it out.
-    No allowance excuses a finding that is not allowable, such as a copy of an earlier day's file.
-    `rows` must give exactly `count` rows, since `verify` holds a pack's lists to that.
+    Each kind of finding is a frozen subclass, whose fields are its figures. It gives `wording`, and overrides whatever
+    else applies. `rows` must give exactly `count` rows, since `verify` holds a pack's lists to that.
 
-    The report fills in `laid_to`, the vendors at fault, and `related`, the notes that it has put under this finding.
-    A check sets `laid_to` only where it knows which vendor of a pair is the cause.
+    The report alone fills in the fields after `rows`: the user's `allowance`, the vendors that it is `laid_to`, the
+    findings that it has put under this one as `related`, every pair's own finding in `pairs`, and its `remarks`.
     """
 
-    code: str
+    code: ClassVar[str]
     severity: Severity
-    topic: str
+    topic: ClassVar[str]
     vendors: tuple[str, ...]
     count: int
     total: int
-    message: str
-    evidence: Mapping[str, Any] = field(default_factory=dict)
     rows: Callable[[], Listing] | None = field(default=None, compare=False, repr=False)
+
     allowance: str | None = None
-    is_addendum: bool = False
-    is_allowable: bool = True
     laid_to: tuple[str, ...] = ()
     related: tuple["Finding", ...] = ()
+    pairs: tuple["Finding", ...] = field(default=(), repr=False)
+    remarks: tuple[str, ...] = field(default=(), repr=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "message", Message(self.message))
-        object.__setattr__(self, "evidence", frozen(self.evidence))
+    def __new__(cls, *args: Any, **named: Any) -> Any:
+        return super().__new__(_Untyped if cls is Finding else cls)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *args: Any, **named: Any) -> None: ...
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        """The headline, which says what is wrong with whom, and then the facts, a sentence at a time.
+
+        A vendor reads these in its own copy, so every name and every text from a file goes through `name`.
+        """
+        raise NotImplementedError
+
+    def advice(self) -> Iterator[str]:
+        """Sentences for the user alone, which may name settings, files and symbols freely."""
+        return iter(())
+
+    def figures(self) -> Mapping[str, Any]:
+        """The JSON's `evidence`: instants as ISO text, and durations as integer nanoseconds."""
+        return {}
+
+    @property
+    def remedy(self) -> Remedy | None:
+        """The keywords of `reconcile` that would accept or settle this finding, and no other."""
+        return None
+
+    @property
+    def is_by_design(self) -> bool:
+        """Whether the remedy only states how a sound feed differs, so that one step may accept it with its like."""
+        return False
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        """The vendors that the check knows to be the cause, if this is a fault at all."""
+        return self.vendors if len(self.vendors) == 1 else ()
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether either of a pair could be the cause, so that the other vendors are asked."""
+        return False
+
+    @property
+    def worse(self) -> str | None:
+        """In a dispute, the vendor that is at fault unless the others side with it, such as the one that lacks."""
+        return None
+
+    @property
+    def unaccounted(self) -> Mapping[str, int]:
+        """By vendor, how many of `total` events it lacks or could not be compared on.
+
+        The verdict takes each class's worst share, and holds the sum over the classes to the one limit.
+        """
+        return {}
+
+    @property
+    def is_addendum(self) -> bool:
+        """It adds a figure to what another finding has told, so it is listed later and a summary leaves it out."""
+        return False
+
+    @property
+    def is_allowable(self) -> bool:
+        """Whether an allowance can excuse it. None excuses a copy of an earlier day's file."""
+        return True
+
+    @property
+    def is_worth_telling(self) -> bool:
+        """Whether its vendor should hear of it even as a note."""
+        return False
+
+    def minor_as(self, thresholds: Thresholds) -> str | None:
+        """Two or three words for it, if as a note it cannot matter at these thresholds."""
+        return None
+
+    def explains(self, other: "Finding") -> bool:
+        """Whether another finding about the same vendor only shows this fault again."""
+        return False
+
+    @cached_property
+    def headline(self) -> Message:
+        return Message(next(self.wording(as_written)))
+
+    @cached_property
+    def detail(self) -> Message:
+        _headline, *facts = self.wording(as_written)
+        return joined([*facts, *self.remarks, *self.advice()])
+
+    @cached_property
+    def message(self) -> Message:
+        return joined(filter(None, (self.headline, self.detail)))
+
+    @cached_property
+    def evidence(self) -> Mapping[str, Any]:
+        pairs = [{"vendors": list(each.vendors), "count": each.count, "total": each.total} for each in self.pairs]
+        return frozen({**self.figures(), "pairs": pairs} if pairs else self.figures())
 
     @property
     def checks(self) -> tuple[str, ...]:
@@ -71,7 +176,10 @@ class Finding:
     @property
     def seen_between(self) -> tuple[str, ...]:
         """The vendors whose rows it lists. Where several pairs show the fault, those are the worst pair."""
-        return tuple(self.evidence["pairs"][0]["vendors"]) if "pairs" in self.evidence else self.vendors
+        return self.pairs[0].vendors if self.pairs else self.vendors
+
+    def remarked(self, *sentences: str) -> Self:
+        return replace(self, remarks=(*self.remarks, *sentences))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -82,10 +190,40 @@ class Finding:
             "count": self.count,
             "total": self.total,
             "allowance": self.allowance,
+            "headline": self.headline,
             "message": self.message,
+            "remedy": thawed(self.remedy),
             "evidence": thawed(self.evidence),
             "related": [each.to_dict() for each in self.related],
         }
+
+
+@dataclass(frozen=True, init=False)
+class _Untyped(Finding):
+    """What `Finding(code=…, message=…)` makes, until every check has classes of its own."""
+
+    given: tuple[str, str, str, Mapping[str, Any], tuple[str, ...]] = field(repr=False)
+    is_addendum: bool = False
+    is_allowable: bool = True
+
+    def __init__(self, *args: Any, **named: Any) -> None:
+        named |= zip(
+            ("code", "severity", "topic", "vendors", "count", "total", "message", "evidence"), args, strict=False
+        )
+        if "given" not in named:
+            told = (named.pop("code"), named.pop("topic"), Message(named.pop("message")), named.pop("evidence", {}))
+            named["given"] = (*told, named.get("laid_to", ()))
+        vars(self).update(named, code=named["given"][0], topic=named["given"][1])
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        return iter(re.split(r"(?<=\.) ", embed(self.given[2]), maxsplit=1))
+
+    def figures(self) -> Mapping[str, Any]:
+        return self.given[3]
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        return self.given[4] or super().implicates
 
 
 @dataclass(frozen=True)

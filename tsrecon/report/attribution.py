@@ -46,10 +46,16 @@ def is_vendor_fault(finding: Finding, settings: Settings) -> bool:
     if finding.code in _OURS_TO_FIX or not finding.vendors:
         return False
     if finding.severity is not Severity.NOTE:
-        return finding.severity is Severity.PROBLEM or bool(finding.laid_to)
+        return finding.severity is Severity.PROBLEM or bool(
+            finding.laid_to or (finding.implicates and len(finding.vendors) > 1)
+        )
     if finding.allowance or is_minor(finding, settings):
         return False
-    return finding.code in ("clock_step", "clock_drift", *_COARSE_DIGITS) or bool(finding.evidence.get("outages"))
+    return (
+        finding.is_worth_telling
+        or finding.code in ("clock_step", "clock_drift", *_COARSE_DIGITS)
+        or bool(finding.evidence.get("outages"))
+    )
 
 
 def is_minor(finding: Finding, settings: Settings) -> bool:

@@ -41,7 +41,11 @@ class _Vote:
 
 def is_dispute(finding: Finding) -> bool:
     """Whether either vendor of a pair could be the cause. What is inconclusive may be the fault of neither."""
-    return finding.code in _VOTED_ON and len(finding.vendors) == 2 and finding.severity is not Severity.INCONCLUSIVE
+    return (
+        (finding.is_disputed or finding.code in _VOTED_ON)
+        and len(finding.vendors) == 2
+        and finding.severity is not Severity.INCONCLUSIVE
+    )
 
 
 class Referee:

@@ -9,7 +9,6 @@ from tsrecon.checks.clocks.queries import CLOCK_CODES
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Severity
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.checks.wording import listed
-from tsrecon.messages import joined
 from tsrecon.report.attribution import is_minor, is_vendor_fault
 from tsrecon.report.disputes import Referee, Ruling, is_dispute
 from tsrecon.report.verdict import rank
@@ -42,7 +41,7 @@ def one_per_fault(
     about_pairs = [each for each in findings if _is_about_pair(each) and not is_dispute(each)]
     merged = [
         *_settled(filter(is_dispute, findings), Referee(findings, skews)),
-        *map(_same_in_pairs, _grouped(about_pairs, lambda each: (each.code, each.severity, bool(each.laid_to)))),
+        *map(_same_in_pairs, _grouped(about_pairs, lambda each: (each.code, each.severity, bool(each.implicates)))),
         *(each for each in findings if not _is_about_pair(each)),
     ]
     merged = list(_with_symptoms([_with_blame(each, settings) for each in sorted(merged, key=rank)]))
@@ -69,7 +68,7 @@ def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) ->
 
 
 def _same_in_pairs(pairs: Sequence[Finding]) -> Finding:
-    return _merged(pairs, Ruling(tuple(sorted({vendor for each in pairs for vendor in each.laid_to}))))
+    return _merged(pairs, Ruling(tuple(sorted({vendor for each in pairs for vendor in each.implicates}))))
 
 
 def _settled(disputes: Iterable[Finding], referee: Referee) -> Iterator[Finding]:
@@ -93,7 +92,7 @@ def _settled(disputes: Iterable[Finding], referee: Referee) -> Iterator[Finding]
 
 def _merged(pairs: Sequence[Finding], ruling: Ruling) -> Finding:
     """The first pair is the worst, and gives the count and the rows."""
-    worst, sentences = pairs[0], [pairs[0].message]
+    worst, sentences = pairs[0], []
     everyone = sorted({vendor for each in pairs for vendor in each.vendors})
     others = [vendor for vendor in everyone if vendor not in worst.vendors]
     if others and (len(ruling.laid_to) == 1 or ruling.ahead):
@@ -107,19 +106,16 @@ def _merged(pairs: Sequence[Finding], ruling: Ruling) -> Finding:
             sentences.append(f"The other feeds single {ruling.laid_to[0]} out.")
         elif not ruling.laid_to and worst.severity is Severity.PROBLEM:
             sentences.append(_CANNOT_TELL)
-    listing = [{"vendors": list(each.vendors), "count": each.count, "total": each.total} for each in pairs]
     return replace(
-        worst,
+        worst.remarked(*sentences),
         vendors=ruling.laid_to if ruling.laid_to and others else tuple(everyone),
-        message=joined(sentences),
-        evidence={**worst.evidence, "pairs": listing} if len(pairs) > 1 else worst.evidence,
+        pairs=tuple(pairs) if len(pairs) > 1 else (),
         laid_to=ruling.laid_to,
     )
 
 
 def _with_blame(finding: Finding, settings: Settings) -> Finding:
-    own = finding.vendors if len(finding.vendors) == 1 else ()
-    laid_to = (finding.laid_to or own) if is_vendor_fault(finding, settings) else ()
+    laid_to = (finding.laid_to or finding.implicates) if is_vendor_fault(finding, settings) else ()
     return replace(finding, laid_to=laid_to)
 
 
@@ -135,13 +131,14 @@ def _with_symptoms(findings: Sequence[Finding]) -> Iterator[Finding]:
             rest.append(finding)
     for finding in rest:
         own = symptoms.get(id(finding), [])
-        message = joined(each.message for each in (finding, *own))
-        yield replace(finding, message=message, related=tuple(own)) if own else finding
+        yield replace(finding.remarked(*(each.message for each in own)), related=tuple(own)) if own else finding
 
 
 def _is_symptom(note: Finding, fault: Finding) -> bool:
     if note.severity is not Severity.NOTE or note.allowance or note.vendors != (fault.laid_to or fault.vendors):
         return False
+    if fault.explains(note):
+        return True
     if note.code == "clock_drift":
         return note.is_addendum and "ppm_since" in fault.evidence
     return note.code in ("sequence_gap", "silence") and note.count <= len(fault.evidence.get("outages", ()))
@@ -187,9 +184,8 @@ def _gathered(alike: Sequence[Finding]) -> Finding:
     others = [vendor for vendor in vendors if vendor not in first.vendors]
     more = f"The like holds for {listed(others)}." if others else f"{len(alike):,} such notes in all."
     return replace(
-        first,
+        first.remarked(more),
         vendors=tuple(vendors),
-        message=joined([first.message, more]),
         laid_to=tuple(sorted({vendor for each in alike for vendor in each.laid_to})),
         related=(*first.related, *(note for each in alike[1:] for note in (replace(each, related=()), *each.related))),
     )

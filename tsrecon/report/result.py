@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 from tsrecon.checks.basis.queries import BasisQueries
 from tsrecon.checks.clean_tape.queries import CleanTapeQueries
 from tsrecon.checks.clocks.queries import ClockQueries
+from tsrecon.checks.clocks.wrong import wrong_clocks
 from tsrecon.checks.coverage.queries import CoverageQueries
 from tsrecon.checks.health.queries import HealthQueries
 from tsrecon.checks.league.queries import LeagueQueries
 from tsrecon.checks.order.queries import OrderQueries
-from tsrecon.checks.outcome import Finding, Outcome
+from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.precision.queries import PrecisionQueries
 from tsrecon.checks.rows import row_totals
 from tsrecon.checks.skew.queries import SkewQueries
@@ -34,6 +35,7 @@ from tsrecon.report.outcomes import outcomes_of
 from tsrecon.report.tape_queries import TapeQueries
 from tsrecon.report.verdict import CheckStatus
 from tsrecon.settings import Settings
+from tsrecon.settings.remedies import Remedy, combined
 from tsrecon.stamps.tiers import PrecisionTier
 from tsrecon.tape import Input, naming
 from tsrecon.tape.run import Run
@@ -155,6 +157,18 @@ class TimestampReconciliationReport:
     def attribution(self) -> tuple[Attribution, ...]:
         """The vendors that something is laid to, the worst first."""
         return attribution_of(self.findings)
+
+    @cached_property
+    def acceptance(self) -> Remedy | None:
+        """The settings that give a pass, where all that stops one is how sound feeds differ by design."""
+        in_the_way = [finding for finding in self.findings if finding.severity is not Severity.NOTE]
+        remedies = [finding.remedy for finding in in_the_way if finding.is_by_design and finding.remedy]
+        return frozen(combined(remedies)) if in_the_way and len(remedies) == len(in_the_way) else None
+
+    @cached_property
+    def wrong_clocks(self) -> frozenset[str]:
+        """The vendors whose clocks the run found wrong."""
+        return wrong_clocks(self._run, self.settings)
 
     @cached_property
     def covered(self) -> str:

@@ -7,7 +7,7 @@ from itertools import combinations
 from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Outcome, Severity
 from tsrecon.errors import SettingError
-from tsrecon.messages import embed, setting
+from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import CHECKS, pair_keys
 
@@ -73,11 +73,9 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
             return finding
         is_within = allowance.covers(finding.count, finding.total)
         return replace(
-            finding,
+            finding.remarked(f"That is {'within' if is_within else 'over'} the allowance of {allowance}."),
             severity=Severity.NOTE if is_within else Severity.PROBLEM,
             allowance=str(allowance),
-            message=f"{embed(finding.message)} "
-            f"That is {'within' if is_within else 'over'} the allowance of {allowance}.",
         )
 
     def is_wanted(finding: Finding) -> bool:
@@ -90,7 +88,7 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
         is_ordered = any({*finding.vendors} <= {*pair} for pair in settings.thresholds.precedes)
         if is_ordered and finding.topic == "matching" and finding.severity is not Severity.NOTE:
             remedy = f"To check only the records' order, add {setting('skip', 'skew,coverage')}."
-            return replace(finding, message=f"{embed(finding.message)} {remedy}")
+            return finding.remarked(remedy)
         return finding
 
     findings = (with_remedy(finding) for outcome in outcomes for finding in outcome.findings)

@@ -15,6 +15,7 @@ from tsrecon.settings.market import MarketSettings
 from tsrecon.settings.option import Option, OptionGroup, assignments, labelled, listed, split_label
 from tsrecon.settings.part import Part
 from tsrecon.settings.recipient import Recipient
+from tsrecon.settings.remedies import Remedy
 from tsrecon.settings.renaming import Renaming
 from tsrecon.settings.resources import Resources
 from tsrecon.settings.thresholds import Thresholds
@@ -71,6 +72,13 @@ class Settings:
             inputs=tuple(map(str, listed(values.get("inputs", self.inputs) or ()))),
             files=self.files.union(_files_named(values)),
         )
+
+    def with_remedy(self, remedy: Remedy) -> "Settings":
+        """Like `updated`, except that an option which holds several values keeps those that it has."""
+        current = self.to_options()
+        adds_up = {name for name in remedy if name in current and name not in FeedSettings.options()}
+        kept = {name: [*listed(current[name]), *listed(remedy[name])] for name in adds_up if OPTIONS[name].repeatable}
+        return self.updated({**remedy, **kept})
 
     def for_feed(self, *names: str) -> FeedSettings:
         """What was told of the feed that goes by these names. Later names are the more specific."""

@@ -1,9 +1,10 @@
 """Filters that choose a part of the files. What they leave out is counted as excluded."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from operator import ge, gt, le, lt
 from typing import Any, NamedTuple
 
 from tsrecon.errors import SettingError
@@ -13,23 +14,47 @@ from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 from tsrecon.stamps.text import format_instant
 
-_CONDITION = re.compile(r"(.+?)(!?)=(.*)")
+_CONDITION = re.compile(r"(.+?)(!=|<=|>=|=|<|>)(.*)")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)", re.ASCII)
+COMPARISONS: Mapping[str, Callable[[Any, Any], Any]] = {"<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 class Condition(NamedTuple):
+    """`operator` is `=` or `!=` for text, or one of `COMPARISONS` for exact decimals."""
+
     column: str
+    operator: str
     value: str
-    negated: bool
 
     def __str__(self) -> str:
-        return f"{self.column}{'!=' if self.negated else '='}{self.value}"
+        return f"{self.column}{self.operator}{self.value}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        found = _CONDITION.fullmatch(text)
+        if not found:
+            raise SettingError(f"{text!r} is not a condition, such as venue=N, venue!=D or size>=100.")
+        condition = cls(found[1].strip(), found[2], found[3].strip())
+        if condition.is_comparison and not _NUMBER.fullmatch(condition.value):
+            raise SettingError(f"{text!r} does not compare with a number. Write it as size>=100 or price<12.5.")
+        if condition.value.startswith(("<", ">", "=")) and _NUMBER.fullmatch(condition.value[1:].strip()):
+            raise SettingError(f"{text!r} has no known operator. Use =, !=, <, <=, > or >=.")
+        return condition
+
+    @property
+    def negated(self) -> bool:
+        return self.operator == "!="
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.operator in COMPARISONS
 
     def split(self, vendors: Collection[str]) -> tuple[str | None, "Condition"]:
         """Whose it is, if it is one vendor's, and the rest. A value may hold `=`, so only a known name marks that."""
         text = str(self)
         for vendor in sorted(vendors, key=len, reverse=True):
             if text.startswith(f"{vendor}=") and _CONDITION.fullmatch(rest := text.removeprefix(f"{vendor}=")):
-                return vendor, _conditions(rest)[0]
+                return vendor, Condition.parse(rest)
         return None, self
 
     def for_vendor(self, vendor: str, vendors: Collection[str]) -> "Condition | None":
@@ -58,13 +83,7 @@ def _spelt(value: Any) -> list[str]:
 
 
 def _conditions(value: Any) -> tuple[Condition, ...]:
-    conditions = []
-    for text in _spelt(value):
-        found = _CONDITION.fullmatch(text)
-        if not found:
-            raise SettingError(f"{text!r} is not COLUMN=VALUE or COLUMN!=VALUE.")
-        conditions.append(Condition(found[1].strip(), found[3].strip(), bool(found[2])))
-    return tuple(conditions)
+    return tuple(map(Condition.parse, _spelt(value)))
 
 
 def _follow_conditions(conditions: tuple[Condition, ...], renaming: Renaming) -> tuple[Condition, ...]:
@@ -108,7 +127,7 @@ class Part(OptionGroup):
     where: tuple[Condition, ...] = option(
         (),
         "[VENDOR=]COLUMN=VALUE",
-        "keep rows with any of a column's given values; != leaves them out",
+        "keep rows with any of a column's given values; != leaves them out, and <, <=, > and >= compare numbers",
         parse=_conditions,
         show=lambda conditions: list(map(str, conditions)),
         follow=_follow_conditions,
