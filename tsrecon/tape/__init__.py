@@ -1,7 +1,8 @@
 """The one table of ticks that every check reads.
 
 A tick's *reference* is its `arrival_index`: its place among the accepted rows of all inputs, in the order given. Its
-*lane* stands for its input, vendor, symbol and venue together, so any grouping by those is one look-up.
+*lane* stands for its input, vendor, symbol, venue and kind of message together, so any grouping by those is one
+look-up.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
+from tsrecon.feeds import kinds
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import AMOUNT_ROLES, QUOTE_ROLES
 from tsrecon.feeds.formats.table import Chunk
@@ -67,6 +69,8 @@ class Lanes:
     """Facts by lane. `symbol` and `venue` are what matching uses, and the raw ones are what the file says.
 
     A lane whose rows were all left out has no ticks, and its lowest stamp is above its highest.
+    `kind` is one of `feeds.kinds`, and is empty where the run has nothing to tell apart. A lane `is_compared` unless it
+    holds bars, or a kind that no other vendor sends.
     """
 
     input: Array
@@ -79,9 +83,27 @@ class Lanes:
     lowest_ns: Array
     highest_ns: Array
     decimal_places: Mapping[str, Array]
+    kind: Categorical
+    is_compared: Array
 
     def __len__(self) -> int:
         return len(self.input)
+
+    @cached_property
+    def series(self) -> Array:
+        """A number for each symbol and kind together: only ticks of one series can be one event.
+
+        Where there is one kind, it is the symbol's code.
+        """
+        if len(self.kind.names) == 1:
+            return self.symbol.codes
+        pairs = self.symbol.codes.astype(np.int64) * len(self.kind.names) + self.kind.codes
+        return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
+    def has_own_volume(self) -> Array:
+        """False for echoes, cancels and bars, whose sizes are those of trades that are counted elsewhere."""
+        return ~np.isin(self.kind.names, kinds.ABOUT_OTHER_EVENTS)[self.kind.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,10 +170,10 @@ class Tape:
     @property
     def partial_vendors(self) -> tuple[str, ...]:
         """Those that by their layouts hold only a part: the market's best quotes, where another has every venue's."""
-        kinds = {vendor: {each.plan.quotes_of for each in self.inputs_of(vendor)} for vendor in self.vendors}
-        if not any("venue" in own for own in kinds.values()):
+        quotes_of = {vendor: {each.plan.quotes_of for each in self.inputs_of(vendor)} for vendor in self.vendors}
+        if not any("venue" in own for own in quotes_of.values()):
             return ()
-        return tuple(vendor for vendor, own in kinds.items() if own == {"market"})
+        return tuple(vendor for vendor, own in quotes_of.items() if own == {"market"})
 
     def lanes_of(self, vendor: str) -> Array:
         """A mask of the vendor's lanes that have ticks."""
@@ -188,8 +210,8 @@ class Tape:
 
     def corrections_of(self, refs: Array) -> Array:
         """Whether some ticks were corrected or cancelled, or are notices of that."""
-        kinds = np.full(len(refs), REGULAR, np.uint8)
+        marks = np.full(len(refs), REGULAR, np.uint8)
         for block, positions, places in self.locate(refs):
             if block.corrections is not None:
-                kinds[places] = block.corrections.take(positions)
-        return kinds
+                marks[places] = block.corrections.take(positions)
+        return marks

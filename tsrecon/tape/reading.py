@@ -367,5 +367,7 @@ def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categoric
         lowest_ns=lowest_ns,
         highest_ns=highest_ns,
         decimal_places=places,
+        kind=Categorical(np.zeros(len(ticks), np.int32), ("",)),
+        is_compared=np.ones(len(ticks), bool),
     )
     return Tape(tuple(inputs), lanes, spool)
