@@ -19,7 +19,7 @@ CODES = {
 
 
 def check(run: Run, settings: Settings) -> Outcome:
-    subset = tuple(dict.fromkeys([*settings.thresholds.subset, *run.tape.partial_vendors]))
+    subset = tuple(dict.fromkeys([*_named(settings.thresholds.subset), *run.tape.partial_vendors]))
     return run.once(_outcome, subset, bool(settings.part.where))
 
 
@@ -74,3 +74,7 @@ def _is_excused(absent: Absences, subset: tuple[str, ...], sides: list[tuple[Abs
     if absent.lacks not in subset:
         return False
     return absent.has not in subset or any(side.has == absent.has and side.lacks not in subset for side, _ in sides)
+
+
+def _named(subset: tuple[object, ...]) -> list[str]:
+    return [each[0] if isinstance(each, tuple) else str(each) for each in subset]
