@@ -26,6 +26,14 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session", autouse=True)
+def data_dir_of_wider_fixtures(tmp_path_factory):
+    """A fixture that outlives a test may write a pack, and so make a signing key."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TSRECON_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def data_dir(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own saved runs and profiles."""

@@ -1,5 +1,4 @@
 import csv
-import hashlib
 import io
 import json
 import os
@@ -12,6 +11,7 @@ import polars as pl
 import pytest
 
 from tests.conftest import ROOT
+from tests.evidence.forging import resealed, with_result
 from tests.export.feeds import BREACHES, EVENTS, KEPT, members, sources, zipped
 from tsrecon import reconcile
 from tsrecon.checks import finding_codes
@@ -26,28 +26,6 @@ from tsrecon.export.signoff import SignOff
 from tsrecon.export.versions import PACK_FORMAT, versions
 from tsrecon.feeds.sources import FileSource
 from tsrecon.report.methods import METHODS, VERDICT, method_of_figure
-
-
-@pytest.fixture
-def verify(tmp_path, capsys):
-    def run(content, *files):
-        (tmp_path / "pack.zip").write_bytes(content if isinstance(content, bytes) else zipped(content))
-        status = main(["verify", str(tmp_path / "pack.zip"), *map(str, files)])
-        return status, "".join(capsys.readouterr())
-
-    return run
-
-
-def resealed(contents, changes, **manifest):
-    """A pack with these JSON members changed, and its manifest made to match."""
-    contents = contents | {name: json.dumps(value).encode() for name, value in changes.items()}
-    files = {
-        name: {"size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
-        for name, content in contents.items()
-        if not name.startswith("manifest.")
-    }
-    text = json.dumps(json.loads(contents["manifest.json"]) | {"files": files} | manifest).encode()
-    return contents | {"manifest.json": text, "manifest.sha256": f"{hashlib.sha256(text).hexdigest()}  manifest.json\n"}
 
 
 def with_another_median(pack, **versions):
@@ -114,7 +92,7 @@ def test_an_input_that_is_not_given_stops_the_check(verify, pack, files):
 
 
 def test_an_edited_figure_shows_although_the_manifest_was_rewritten(verify, pack, files):
-    result = json.loads(members(pack)["result.json"]) | {"verdict": "pass"}
+    result = json.loads(members(pack)["result.json"]) | {"out_of_order_count": 9}
     status, text = verify(resealed(members(pack), {"result.json": result}))
     assert status == 1 and "review trail is for another result" in text
     status, text = verify(with_another_median(pack, python="3.11.0"), *files)
@@ -167,19 +145,6 @@ def with_every_version_edited(contents):
     return resealed(contents, {"versions.json": dict.fromkeys(json.loads(contents["versions.json"]), "0.0.1")})
 
 
-def with_result(pack, change):
-    """As a release that computed otherwise would have recorded it."""
-    contents = members(pack)
-    result = json.loads(contents["result.json"])
-    change(result)
-    changes = {
-        "result.json": result,
-        "signoff.json": SignOff(hash_of_result(result)).to_dict(),
-        "versions.json": json.loads(contents["versions.json"]) | {"tsrecon code": "earlier"},
-    }
-    return resealed(contents, changes, result_hash=hash_of_result(result))
-
-
 @pytest.mark.parametrize("part", ["tsrecon", "tsrecon code", "tzdata", "preset table", "numpy"])
 def test_no_recorded_version_explains_a_figure_whose_rule_is_unchanged(verify, pack, files, part):
     status, text = verify(with_another_median(pack, **{part: "0.0.1"}), *files)
@@ -219,10 +184,10 @@ def test_figures_added_since_leave_every_recorded_one_standing(verify, pack, fil
 
 def test_a_finding_that_was_taken_out_is_no_added_figure(verify, pack, files):
     def change(result):
-        result["findings"] = [each for each in result["findings"] if each["code"] != "skew_breach"]
+        result["findings"] = [each for each in result["findings"] if each["code"] != "rejected_rows"]
 
     status, text = verify(with_result(pack, change), *files)
-    assert status == 1 and "findings[skew_breach, alpha and bravo] is absent in the pack" in text
+    assert status == 1 and "findings[rejected_rows, bravo] is absent in the pack" in text
 
 
 @pytest.mark.parametrize("harm", ["cut", "dropped", "edited", "repeated", "emptied", "no pdf"])

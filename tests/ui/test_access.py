@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 import tomli_w
@@ -34,8 +35,9 @@ def team(data_dir):
     return write
 
 
-def claims(email, verified=True):
-    return {"is_logged_in": True, "email": email, "email_verified": verified}
+def claims(email, verified=True, age_s=0, life_s=3600):
+    issued = int(time.time()) - age_s
+    return {"is_logged_in": True, "email": email, "email_verified": verified, "iat": issued, "exp": issued + life_s}
 
 
 def status(path="/", host="127.0.0.1:8501", client="127.0.0.1", user=None, secret=None):
@@ -174,3 +176,14 @@ def test_streamlit_run_does_not_start_beyond_loopback_without_sign_in():
     )
     ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=120)
     assert "would let anyone on the network in" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("age_s", "life_s", "is_let_in"),
+    [(3500, 3600, True), (29 * 86_400, 3600, False), (400, 300, False), (3700, 86_400, False)],
+    ids=["in time", "a month old", "expired", "a token for a day"],
+)
+def test_a_sign_in_ends_with_its_token_and_within_the_hour(team, age_s, life_s, is_let_in):
+    user = claims("reviewer@example.com", age_s=age_s, life_s=life_s)
+    assert (access.member_of(load_team(), user) is not None) == is_let_in
+    assert status("/media/report.pdf", user=user) == (200 if is_let_in else 403)

@@ -1,10 +1,14 @@
 """The names of the files in an evidence pack, which is a zip of everything about one result.
 
-The manifest lists every other member. It cannot list itself, so its own hash is beside it, in the seal.
+The manifest lists every other member. It cannot list itself, so its own hash is beside it, in the seal. From format 3,
+it names the key that signed it, and the signature is beside it too.
 """
+
+import re
 
 MANIFEST = "manifest.json"
 SEAL = "manifest.sha256"
+SIGNATURE = "manifest.sig"
 RESULT = "result.json"
 REPLAY_SPEC = "recipe.json"
 VERSIONS = "versions.json"
@@ -15,6 +19,11 @@ INPUTS = "inputs/"
 
 def exceptions_name(number: int, code: str, suffix: str) -> str:
     return f"exceptions/{number:03}-{code}{suffix}"
+
+
+def input_name(number: int, name: str) -> str:
+    """A name is the user's text, and must not choose where the file is unpacked."""
+    return f"{INPUTS}{number:03}-{re.sub(r'[^A-Za-z0-9._-]+', '_', name)[-80:].strip('.')}"
 
 
 def seal_of(manifest_sha256: str) -> bytes:

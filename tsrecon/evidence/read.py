@@ -16,11 +16,13 @@ from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
 from tsrecon.evidence import file_names
 from tsrecon.evidence.replay import ReplaySpec
+from tsrecon.evidence.signing import PublicKey
 from tsrecon.export.signoff import SignOff
 from tsrecon.export.versions import PACK_FORMAT
 
 _MOST_JSON_BYTES = 256 * 2**20
 _FREE_EXPANSION_BYTES, _MOST_EXPANSION = 2**30, 100
+_FIRST_SIGNED_FORMAT = 3
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
 
 
@@ -71,6 +73,17 @@ class PackReader:
             )
         return list(self._member_faults(self.manifest["files"]))
 
+    @property
+    def claimed_key(self) -> PublicKey | None:
+        """None for a pack from before packs were signed. Anyone who changes a pack can put their own key here."""
+        is_signed = self.manifest["format"] >= _FIRST_SIGNED_FORMAT
+        return PublicKey(bytes.fromhex(self.manifest["claimed_key"])) if is_signed else None
+
+    def is_signed_by(self, key: PublicKey) -> bool:
+        if file_names.SIGNATURE not in self._names or self._sha256(file_names.SIGNATURE) is None:
+            return False
+        return key.has_signed(self.content(file_names.MANIFEST), self.content(file_names.SIGNATURE))
+
     def _manifest_faults(self) -> Iterator[str]:
         names = (file_names.MANIFEST, file_names.SEAL)
         if missing := [name for name in names if name not in self._names]:
@@ -84,10 +97,17 @@ class PackReader:
             yield f"{file_names.MANIFEST} does not match its hash in {file_names.SEAL}, so one of the two was changed."
 
     def _member_faults(self, listed: dict[str, Any]) -> Iterator[str]:
+        beside = [file_names.MANIFEST, file_names.SEAL]
+        if key := self.claimed_key:
+            beside.append(file_names.SIGNATURE)
+            if file_names.SIGNATURE not in self._names:
+                yield f"{file_names.SIGNATURE} is missing from the pack."
+            elif not self.is_signed_by(key):
+                yield f"{file_names.SIGNATURE} is not the signature of this manifest, so one of the two was changed."
         for name, count in self._names.items():
             if count > 1:
                 yield f"{name} is in the pack {count} times."
-            if name not in listed and name not in (file_names.MANIFEST, file_names.SEAL):
+            if name not in listed and name not in beside:
                 yield f"{name} was added: the manifest does not list it."
         for done, (name, facts) in enumerate(listed.items()):
             advance("Checking the manifest", done / len(listed))

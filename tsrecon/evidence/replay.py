@@ -64,13 +64,16 @@ class ReplaySpec:
     def settings_toml(self) -> str:
         return tomli_w.dumps(self.settings)
 
+    def parsed_settings(self) -> Settings:
+        """Read as an uploaded settings file is, so that a stranger's pack cannot name a file on this machine."""
+        return Settings.from_toml(self.settings_toml(), "The recorded settings")
+
 
 def recompute(
     replay_spec: ReplaySpec, contents: Mapping[str, Source], progress: Progress | None = None
 ) -> TimestampReconciliationReport:
     """Audit again. `contents` has each input by its SHA-256, whatever its file is now called."""
-    # Read as an uploaded settings file is, so that a stranger's pack cannot name a file on this machine.
-    settings = Settings.from_toml(replay_spec.settings_toml(), "The recorded settings")
+    settings = replay_spec.parsed_settings()
     replay_spec.refuse_lacking(contents)
     sources = []
     for each in replay_spec.sources:

@@ -5,21 +5,23 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from tsrecon.engine.workers import Progress, reporting_to
 from tsrecon.errors import SettingError, TsreconError
 from tsrecon.evidence import file_names
 from tsrecon.evidence.consistency import inconsistencies
 from tsrecon.evidence.figures import FigureComparison, changed_rules
+from tsrecon.evidence.given import sort_given
 from tsrecon.evidence.read import PackError, PackReader, PackRecord
+from tsrecon.evidence.records import contradictions
 from tsrecon.evidence.redraw import MemberCheck
-from tsrecon.evidence.replay import ReplaySpec, recompute
-from tsrecon.export.document.front import review_lines, run_name
+from tsrecon.evidence.replay import recompute
+from tsrecon.evidence.signing import TrustedKey, own_key
+from tsrecon.export.document.front import escalation_lines, review_lines, run_name
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, refuse_replacing
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.export.reports import write_report
-from tsrecon.export.totals import broken_sums
 from tsrecon.export.versions import CODE, other_versions, versions
 from tsrecon.feeds.sources import FileSource, Source
 from tsrecon.messages import Message
@@ -27,17 +29,20 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted
 
 VERIFIED, DIFFERS, UNCONFIRMED = "verified", "differs", "unconfirmed"
-_NO_SIGNATURE = (
-    "Who made or signed the pack. A hash is not a signature: compare the manifest hash with one kept elsewhere."
-)
 
 
 @dataclass
 class Verification:
-    """`unconfirmed` is what came out otherwise for a reason that may be innocent. `about` is the pack's own word."""
+    """`unconfirmed` is what came out otherwise for a reason that may be innocent. `about` is the pack's own word.
+
+    `is_whole` says that the members match the manifest, and `origin` what is known of who made it.
+    """
 
     outcome: str = DIFFERS
     headline: str = ""
+    origin: str = ""
+    is_whole: bool = False
+    is_signature_proven: bool = False
     is_recomputed: bool = False
     differences: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
@@ -60,9 +65,17 @@ class Verification:
 
 
 def verify_pack(
-    source: Source, inputs: Sequence[Source] = (), progress: Progress | None = None, *, reports: Sequence[Path] = ()
+    source: Source,
+    inputs: Sequence[Source] = (),
+    progress: Progress | None = None,
+    *,
+    reports: Sequence[Path] = (),
+    key: TrustedKey | None = None,
 ) -> Verification:
-    """The result is computed again from `inputs` and those that the pack holds, and `reports` are written from it."""
+    """The result is computed again from `inputs` and those that the pack holds, and `reports` are written from it.
+
+    With a `key`, a pack that it did not sign differs.
+    """
     for path in reports:
         check_path(path, REPORT_SUFFIXES)
     refuse_replacing(reports, [each.local_path for each in (source, *inputs) if each.local_path])
@@ -71,16 +84,19 @@ def verify_pack(
     with source.open() as file, reporting_to(progress), tempfile.TemporaryDirectory(prefix="tsrecon-") as folder:
         reader = PackReader(file, source.name)
         with _refusing_malformed(source.name):
-            record = _check_pack(reader, found)
+            record = _check_pack(reader, key, found)
             if record is None:
-                found.headline = "The pack differs from what was recorded."
-            elif faults := list(_input_faults(record.replay_spec, inputs, source)):
-                found.differences = faults
+                return found
+            given = sort_given(record.replay_spec, [each for each in inputs if each.identity != source.identity])
+            found.checked += given.fits
+            found.not_checked += given.passed_over
+            if given.faults:
+                found.differences = given.faults
                 found.headline = "The pack is whole, but not every file given is one of its inputs."
-            elif contents := _contents(reader, inputs, Path(folder)):
+            elif contents := _contents(reader, given.inputs, Path(folder)):
                 if report := _recomputed(record, contents, found, progress):
                     _check_result(reader, record, report, found, Path(folder))
-                    _write_fresh(report, record, reports, found)
+                    _write_fresh(reader, record, report, reports, found)
             elif reports:
                 raise SettingError(f"{source.name} does not hold its inputs. To write a report, give them too.")
             else:
@@ -90,7 +106,8 @@ def verify_pack(
         found.not_checked.append(
             f"Whether the figures, the reports and the exception rows are those that the inputs give.{remedy}"
         )
-    found.not_checked.append(_NO_SIGNATURE)
+    if found.outcome != DIFFERS:
+        found.headline += f" {found.origin}"
     return found
 
 
@@ -112,22 +129,16 @@ def _refusing_malformed(name: str) -> Iterator[None]:
         raise PackError(f"{name}: its records are not in the form that tsrecon writes ({error!r:.80}).") from error
 
 
-def _check_pack(reader: PackReader, found: Verification) -> PackRecord | None:
+def _check_pack(reader: PackReader, key: TrustedKey | None, found: Verification) -> PackRecord | None:
+    found.headline = "The pack differs from what was recorded."
     found.differences = reader.differences()
     if found.differences:
         return None
+    found.is_whole = True
     found.checked.append(f"All {counted(len(reader.manifest['files']), 'file')} match the manifest.")
+    _check_signature(reader, key, found)
     record = reader.record()
-    result_hash = hash_of_result(record.result)
-    if result_hash != reader.manifest["result_hash"]:
-        found.differences.append(f"{file_names.RESULT} has the result hash {result_hash}, which is not the manifest's.")
-    wanted = {each.sha256 for each in record.replay_spec.sources}
-    if wanted != {each["sha256"] for each in record.result["inputs"]}:
-        found.differences.append(f"{file_names.REPLAY_SPEC} and {file_names.RESULT} name different inputs.")
-    found.differences += [
-        f"{name} is none of the recorded inputs." for sha256, name in reader.inputs().items() if sha256 not in wanted
-    ]
-    found.differences += [*broken_sums(record.result), *record.signoff.faults(result_hash)]
+    found.differences += contradictions(reader, record)
     if found.differences:
         return None
     found.checked.append("The totals add up, and the result hash and the review trail hold.")
@@ -136,11 +147,36 @@ def _check_pack(reader: PackReader, found: Verification) -> PackRecord | None:
         f"The recorded verdict is {record.result['verdict']}.",
         f"Status when the pack was made: {record.signoff.standing}.",
         *review_lines(record.signoff),
-        *(f"Escalated {entry.subject}: {entry.comment}" for entry in record.signoff.escalations),
-        f"Result hash: {result_hash}",
+        *escalation_lines(record.signoff),
+        f"Result hash: {record.signoff.result_hash}",
         f"Manifest hash: {reader.manifest_sha256}",
     ]
     return record
+
+
+def _check_signature(reader: PackReader, key: TrustedKey | None, found: Verification) -> None:
+    """Only a key from outside the pack proves anything: the one given, or else this data folder's."""
+    claimed, trusted = reader.claimed_key, key or own_key()
+    if trusted and reader.is_signed_by(trusted.key):
+        found.is_signature_proven = True
+        found.origin = f"Its manifest is signed with {trusted.origin}."
+        found.checked.append(f"The manifest is signed with {trusted.origin}, {trusted.key.fingerprint}.")
+    elif key:
+        found.headline = f"The pack is not signed with {key.origin}."
+        instead = f"it names the key {claimed.fingerprint}" if claimed else "it is unsigned"
+        found.differences.append(f"The key {key.key.fingerprint} did not sign the manifest: {instead}.")
+    elif claimed:
+        found.origin = "Who made it was not checked."
+        found.not_checked.append(
+            f"Who made the pack. It names the key {claimed.fingerprint}, which proves nothing: whoever changes a pack "
+            "can put in their own. Give the public key that you got from its maker."
+        )
+    else:
+        found.origin = "It is unsigned."
+        found.not_checked.append(
+            "Who made the pack. It is unsigned, like all of its format: compare the manifest hash with one kept "
+            "elsewhere."
+        )
 
 
 def _check_without_inputs(reader: PackReader, record: PackRecord, found: Verification, scratch: Path) -> None:
@@ -156,20 +192,6 @@ def _check_without_inputs(reader: PackReader, record: PackRecord, found: Verific
     else:
         found.outcome = VERIFIED
         found.headline = "The pack matches its manifest. Its result was not computed again."
-
-
-def _input_faults(replay_spec: ReplaySpec, given: Sequence[Source], the_pack: Source) -> Iterator[str]:
-    """Files are known by their content. A name only tells which input a changed file was meant to be."""
-    wanted = {each.sha256 for each in replay_spec.sources}
-    by_name = {PurePosixPath(each.name).name: each for each in replay_spec.sources}
-    for stranger in given:
-        if stranger.sha256 in wanted or stranger.identity == the_pack.identity:
-            continue
-        if twin := by_name.get(PurePosixPath(stranger.name).name):
-            hashes = f"its SHA-256 is {stranger.sha256}, and not {twin.sha256}"
-            yield f"{stranger.name} differs from the recorded input: {hashes}."
-        else:
-            yield f"{stranger.name} is no input of this pack: its SHA-256 is {stranger.sha256}."
 
 
 def _recomputed(
@@ -245,10 +267,21 @@ def _how_to_confirm(record: PackRecord) -> str:
 
 
 def _write_fresh(
-    report: TimestampReconciliationReport, record: PackRecord, paths: Sequence[Path], found: Verification
+    reader: PackReader,
+    record: PackRecord,
+    report: TimestampReconciliationReport,
+    paths: Sequence[Path],
+    found: Verification,
 ) -> None:
-    """A review is of one result hash, and is not taken from a pack that was changed."""
-    if paths:
-        is_as_reviewed = hash_of_result(report.to_dict()) == record.signoff.result_hash and not found.differences
-        write_report(report, *paths, signoff=record.signoff if is_as_reviewed else None)
-        found.written += [path.name for path in paths]
+    """A review is of one result hash, and is not taken from a pack that was changed.
+
+    A fresh pack gets this data folder's signature, which must not vouch for a review that the folder never signed.
+    """
+    if not paths:
+        return
+    is_as_reviewed = hash_of_result(report.to_dict()) == record.signoff.result_hash and not found.differences
+    is_ours = (own := own_key()) is not None and reader.is_signed_by(own.key)
+    for path in paths:
+        has_review = is_as_reviewed and (is_ours or path.suffix.lower() != ".zip")
+        write_report(report, path, signoff=record.signoff if has_review else None)
+        found.written.append(path.name if has_review or not record.signoff.entries else f"{path.name}, with no review")

@@ -1,10 +1,9 @@
-"""Write an evidence pack. The same result, sign-off and versions give the same bytes."""
+"""Write an evidence pack. The same result, sign-off, versions and key give the same bytes."""
 
 import hashlib
 import io
 import json
 import os
-import re
 import shutil
 import textwrap
 import zipfile
@@ -18,6 +17,7 @@ from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
 from tsrecon.evidence import file_names
 from tsrecon.evidence.replay import ReplaySpec
+from tsrecon.evidence.signing import Signer
 from tsrecon.export.document.method import HOW_TO_CHECK, NOT_A_SIGNATURE
 from tsrecon.export.document.text import legible
 from tsrecon.export.exceptions import Exceptions
@@ -38,6 +38,8 @@ _CONTENTS = {
     f"{file_names.VERSIONS}, {file_names.SIGNOFF}": "What computed the result, and who prepared and reviewed it.",
     file_names.INPUTS: "The input files, if the preparer asked for them.",
     f"{file_names.MANIFEST}, {file_names.SEAL}": "The SHA-256 of every file here, and of the manifest itself.",
+    file_names.SIGNATURE: "The manifest's Ed25519 signature. Check it with a public key that you got apart from this "
+    "pack: openssl pkeyutl -verify -pubin -inkey KEY -rawin -in manifest.json -sigfile manifest.sig",
 }
 
 
@@ -82,15 +84,17 @@ class _Writer:
 
 
 def write_pack(renderer: ReportRenderer, file: BinaryIO, with_inputs: bool) -> None:
+    signer = Signer()
     with zipfile.ZipFile(file, "w") as archive:
         writer = _Writer(archive)
         if with_inputs:
             _add_inputs(writer, renderer)
         _add_evidence(writer, renderer, with_inputs=with_inputs)
         files = dict(sorted(writer.listed.items()))
-        writer.add(
-            file_names.MANIFEST, _json({"format": PACK_FORMAT, "result_hash": renderer.result_hash, "files": files})
-        )
+        facts = {"format": PACK_FORMAT, "result_hash": renderer.result_hash, "claimed_key": signer.public.raw.hex()}
+        manifest = _json(facts | {"files": files})
+        writer.add(file_names.MANIFEST, manifest)
+        writer.add(file_names.SIGNATURE, signer.sign(manifest))
         writer.add(file_names.SEAL, file_names.seal_of(writer.listed[file_names.MANIFEST]["sha256"]))
 
 
@@ -146,8 +150,7 @@ def _add_inputs(writer: _Writer, renderer: ReportRenderer) -> None:
         advance("Adding the inputs", number / len(sources))
         if source.size is None:
             raise TsreconError(f"{source.name} is not a file, so a pack cannot hold it. Leave the inputs out.")
-        # A name is the user's text, and must not choose where the file is unpacked.
-        name = f"{file_names.INPUTS}{number:03}-{re.sub(r'[^A-Za-z0-9._-]+', '_', source.name)[-80:].strip('.')}"
+        name = file_names.input_name(number, source.name)
         with source.open() as content, writer.member(name, is_large=source.size > 16 * 2**20) as file:
             shutil.copyfileobj(content, file, 2**20)
         if writer.listed[name]["sha256"] != source.sha256:

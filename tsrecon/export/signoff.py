@@ -2,6 +2,7 @@
 
 Each entry's hash covers the one before it, and the first covers the result hash. That shows an entry that was changed,
 dropped from the middle or moved to another result. It is no signature: whoever can rewrite the trail can rehash it.
+A pack's signature covers the trail as it stood when the pack was made.
 """
 
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,8 @@ from tsrecon.export.fingerprint import digest
 
 PREPARED, SIGNED, RETURNED = "prepared", "signed", "returned"
 ACCEPTED, ESCALATED = "accepted", "escalated"
+NOTED, CLOSED = "noted", "closed"
+"""Of an escalation, after the review. Such an entry has the subject of the one that escalated."""
 SUPERSEDES, SUPERSEDED = "supersedes", "superseded"
 UNREVIEWED = "unreviewed"
 
@@ -71,6 +74,10 @@ class SignOff:
     def escalations(self) -> list[TrailEntry]:
         return [entry for entry in self.entries if entry.action == ESCALATED]
 
+    def follow_up(self, escalation: TrailEntry) -> list[TrailEntry]:
+        """Its notes and its closing, oldest first."""
+        return [each for each in self.entries if each.action in (NOTED, CLOSED) and each.subject == escalation.subject]
+
     @property
     def supersession(self) -> TrailEntry | None:
         """The entry that put a later run in this one's place."""
@@ -80,6 +87,8 @@ class SignOff:
     def standing(self) -> str:
         """The status for a reader. It is plainly "signed" only if nothing was escalated and the run still stands."""
         words = f"{self.status}, {len(self.escalations):,} {ESCALATED}" if self.escalations else self.status
+        if closed := sum(entry.action == CLOSED for entry in self.entries):
+            words += f", {closed:,} {CLOSED}"
         if self.supersession:
             return f"{SUPERSEDED} (was {words})" if self.review else SUPERSEDED
         return words

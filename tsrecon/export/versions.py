@@ -11,7 +11,7 @@ from pathlib import Path
 import tsrecon
 from tsrecon.settings.requirement import preset_table
 
-PACK_FORMAT = 2
+PACK_FORMAT = 3
 CODE = "tsrecon code"
 FONTS = ("manimgx-fonts", "noto-cjk-sans-otc")
 _READERS = ("tzdata", "numpy", "numba", "polars", "pyarrow", "python-calamine", "databento-dbn", "isal", "zstandard")

@@ -60,9 +60,10 @@ def document_from_json(text: str) -> Document:
 def with_sign_off(document: Document, signoff: SignOff) -> Document:
     """The document as saved, with its trail as it now stands."""
     run, lines, section = with_text([front.run_name(signoff), front.review_lines(signoff), sign_off(signoff)], legible)
+    decision = document.front.decision if front.is_to_decide(signoff) else ""
     return replace(
         document,
-        front=replace(document.front, run=run, status=signoff.standing, review=lines),
+        front=replace(document.front, run=run, status=signoff.standing, review=lines, decision=decision),
         record=[section if each.topic == section.topic else each for each in document.record],
     )
 

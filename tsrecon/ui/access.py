@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from enum import StrEnum
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 
 from tsrecon.errors import SettingError, TsreconError
 from tsrecon.store.trail import Person
-from tsrecon.ui.sign_outs import end_sign_in, is_signed_in
+from tsrecon.ui.menu import TITLES
+from tsrecon.ui.sign_outs import SIGN_IN_MINUTES, end_sign_in, has_run_out, is_signed_in
 from tsrecon.ui.streamlit_internals import secrets_set_up_sign_in
 from tsrecon.ui.team import ANALYST, REVIEWER, Claims, Team, Visitor, is_loopback, load_team
 from tsrecon.ui.text import escape_markdown
@@ -28,6 +30,12 @@ FAILURE_PARAMETER = "sign-in"
 MISCONFIGURED = "Sign-in is not set up rightly, so nobody gets in. Start the dashboard again to see why."
 
 _DECLARED_NAME = "declared_name"
+# A key that ends in "kept" passes to the session that the next sign-in begins.
+_INTERRUPTED = "interrupted page kept"
+_RUN_OUT = (
+    f"Your sign-in has ended: it lasts {SIGN_IN_MINUTES} minutes at most. Sign in again to carry on where you were. "
+    "Your files, audit and unsent decisions are kept, but your last click was not carried out."
+)
 _TELL = "If it goes on, tell whoever runs this dashboard: its log has the details."
 _FAILURES: dict[str, str] = {
     SignInFailure.PROVIDER_DOWN: f"Your sign-in provider is down or cannot be reached. Try again in a moment. {_TELL}",
@@ -92,6 +100,13 @@ def draw_account() -> None:
     if member.signed_in:
         st.sidebar.text(f"{member.name}\n{' and '.join(sorted(member.roles))}")
         st.sidebar.button("Sign out", on_click=_sign_out)
+        _return_to_interrupted_page()
+
+
+def _return_to_interrupted_page() -> None:
+    path, query = st.session_state.pop(_INTERRUPTED, ("", {}))
+    if (page := path.rpartition("/")[2]) in TITLES:
+        st.switch_page(f"pages/{page}.py", query_params=query)
 
 
 def member_of(team: Team, claims: Claims) -> Visitor | None:
@@ -147,7 +162,10 @@ def _draw_sign_in(team: Team) -> None:
             st.button("Try again", type="primary")
             st.button("Sign out", on_click=_sign_out, help="Then you can sign in with another account.")
     else:
-        if claims.get("is_logged_in"):
+        if claims.get("is_logged_in") and has_run_out(claims):
+            st.session_state[_INTERRUPTED] = (urlsplit(st.context.url or "").path, st.query_params.to_dict())
+            st.warning(_RUN_OUT)
+        elif claims.get("is_logged_in"):
             st.warning("This tab's sign-in was ended in another tab, so what you last did here was not carried out.")
         st.write("Sign in to see your team's timestamp audits.")
         st.button("Sign in", type="primary", on_click=st.login)

@@ -1,16 +1,20 @@
-"""The sign-ins that have ended.
+"""The sign-ins that have ended, by signing out or by age.
 
 Signing out only takes a cookie from the browser. A tab that is already connected keeps its copy of the provider's
 claims, so the server has to remember that they no longer count. Each ended sign-in is one empty file.
 """
 
 import logging
+import time
 from pathlib import Path
 
 from tsrecon.export.fingerprint import digest
 from tsrecon.settings.places import data_dir
 from tsrecon.store.database import make_private_folder
 from tsrecon.ui.team import Claims
+
+SIGN_IN_MINUTES = 60
+"""Streamlit's cookie lasts 30 days, and it never asks the provider again whether the account still exists."""
 
 
 def end_sign_in(claims: Claims) -> None:
@@ -25,7 +29,13 @@ def end_sign_in(claims: Claims) -> None:
 
 
 def is_signed_in(claims: Claims) -> bool:
-    return claims.get("is_logged_in") is True and not _marker(claims).exists()
+    return claims.get("is_logged_in") is True and not has_run_out(claims) and not _marker(claims).exists()
+
+
+def has_run_out(claims: Claims) -> bool:
+    """Every ID token says when it was issued and when it expires."""
+    issued_s, expires_s = claims.get("iat", 0), claims.get("exp", 0)
+    return time.time() >= min(expires_s, issued_s + 60 * SIGN_IN_MINUTES)
 
 
 def _marker(claims: Claims) -> Path:

@@ -80,7 +80,11 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
         Check(QUESTIONS[topic], check.status.replace("_", " "), details[topic])
         for topic, check in report.checks.items()
     ]
-    reasons, scope, decision = reasons_in_words(report), _scope(report), _decision(report)
+    reasons, scope, decision = (
+        reasons_in_words(report),
+        _scope(report),
+        _decision(report) if is_to_decide(signoff) else "",
+    )
     others = [finding for finding in report.findings if finding.message not in reasons]
     main = _main_findings(others, _FINDING_LINES - sum(map(_lines, [*reasons, scope, decision])))
     if left := kinds_in_words(finding for finding in others if all(finding is not each for each in main)):
@@ -104,6 +108,10 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
         limits=LIMITS,
         result_hash=signoff.result_hash,
     )
+
+
+def is_to_decide(signoff: SignOff) -> bool:
+    return not signoff.review and not signoff.supersession
 
 
 def _decision(report: TimestampReconciliationReport) -> str:
@@ -164,6 +172,16 @@ def review_lines(signoff: SignOff) -> list[str]:
     else:
         act = f"{'Earlier signed' if later else 'Signed'}{escalated}: reviewed"
     lines.append(f"{act} by {_who(review)}, for result {review.result_hash[:16]}.")
+    return lines
+
+
+def escalation_lines(signoff: SignOff) -> list[str]:
+    """Each escalation, and what has been done about it."""
+    lines = []
+    for escalation in signoff.escalations:
+        lines.append(f"Escalated {escalation.subject}: “{escalation.comment}”")
+        for entry in signoff.follow_up(escalation):
+            lines.append(f"{entry.action.capitalize()} by {entry.person} on {entry.at[:10]}: “{entry.comment}”")
     return lines
 
 

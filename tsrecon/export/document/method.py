@@ -44,6 +44,8 @@ HOW_TO_CHECK = {
     "tsrecon verify PACK FILE...": "Given the input files too, computes the result again, which must reach the same "
     "result hash, and writes the reports and exception rows again to compare them. A pack that holds its inputs "
     "needs no files.",
+    "tsrecon verify PACK --key FILE": "Also proves that the pack came from the holder of that key. Get the key from "
+    "them, and never from a pack.",
 }
 NOT_A_SIGNATURE = (
     "A self-declared name was typed and is not authenticated. A hash is not a signature: it shows that something "
