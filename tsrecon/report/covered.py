@@ -7,6 +7,7 @@ import numpy as np
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.settings import Settings
+from tsrecon.settings.subset import spelled
 from tsrecon.stamps.text import counted, format_instant
 from tsrecon.tape.run import Run
 
@@ -36,6 +37,7 @@ def _narrowings(settings: Settings) -> Iterator[str]:
     if part.left_out:
         yield f"Left out: {listed(part.left_out, most=5)}."
     if thresholds.subset:
-        yield f"Meant to hold only a part: {listed(thresholds.subset, most=10)}."
+        parts = [f"{vendor} ({spelled(rules)})" if rules else vendor for vendor, rules in thresholds.subset]
+        yield f"Meant to hold only a part: {listed(parts, most=10, width=200)}."
     if thresholds.skip:
         yield f"Skipped: {listed(thresholds.skip, most=len(thresholds.skip))}."

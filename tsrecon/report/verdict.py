@@ -50,7 +50,7 @@ def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None
         *(("prefer", vendor) for vendor in settings.market.prefer if vendor not in vendors),
         *(("max_latency", vendor) for vendor, _ in thresholds.max_latency if vendor and vendor not in vendors),
         *(("precedes", vendor) for pair in thresholds.precedes for vendor in pair if vendor not in vendors),
-        *(("subset", vendor) for vendor in thresholds.subset if vendor not in vendors),
+        *(("subset", vendor) for vendor, _ in thresholds.subset if vendor not in vendors),
         *(("max_skew", ",".join(pair)) for pair, _ in thresholds.max_skew if pair and pair not in pairs),
     ]
     for option, name in unknown:

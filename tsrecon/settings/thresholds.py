@@ -8,9 +8,10 @@ from itertools import combinations
 from typing import Any
 
 from tsrecon.errors import SettingError
-from tsrecon.settings.option import OptionGroup, assignments, listed, names, one_of, option
+from tsrecon.settings.option import OptionGroup, assignments, listed, one_of, option
 from tsrecon.settings.renaming import Renaming, follow_entries, follow_names, follow_ranking
 from tsrecon.settings.requirement import Requirement
+from tsrecon.settings.subset import Subsets, follow_subsets, parse_subsets, show_subsets
 from tsrecon.stamps.text import parse_duration, spell_duration
 
 DEFAULT_MAX_SKEW_NS = 5_000_000
@@ -164,7 +165,7 @@ def for_reading(option: str, saved: Any) -> Any:
         ((name, rest),) = entry.items()
         return f"{name}{',' if isinstance(rest, Mapping) or option == 'precedes' else '='}{spelt(rest)}"
 
-    return list(map(spelt, saved)) if option in ("max_skew", "require", "max_latency", "precedes") else saved
+    return list(map(spelt, saved)) if option in ("max_skew", "require", "max_latency", "precedes", "subset") else saved
 
 
 def _checks(value: Any) -> tuple[str, ...]:
@@ -234,13 +235,14 @@ class Thresholds(OptionGroup):
     skip: tuple[str, ...] = option(
         (), "CHECK", f"this check is not wanted: {', '.join(CHECKS)}", parse=_checks, show=list, repeatable=True
     )
-    subset: tuple[str, ...] = option(
+    subset: Subsets = option(
         (),
-        "VENDOR",
-        "this vendor is meant to hold only a part of the events",
-        parse=names,
-        show=list,
-        follow=follow_names,
+        "VENDOR[=RULE]",
+        "this vendor carries only the events of a rule, such as venue!=D, size>=100, price-changes, conflated:100ms or "
+        "snapshots:1s; with no rule, any part will do",
+        parse=parse_subsets,
+        show=show_subsets,
+        follow=follow_subsets,
         repeatable=True,
     )
 

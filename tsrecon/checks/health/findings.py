@@ -21,7 +21,7 @@ def source_findings(health: Health, slot: int, settings: Settings) -> Iterator[F
     if row.latency and row.latency.negative:
         yield _negative_latency(health, slot, row.latency, settings.thresholds.max_skew_ns())
     if row.missing:
-        is_subset = set(health.sources.vendors(slot)) <= set(settings.thresholds.subset)
+        is_subset = set(health.sources.vendors(slot)) <= dict(settings.thresholds.subset).keys()
         yield _sequence_gap(health, slot, row.missing, is_subset)
     if health.silences is not None and row.silences:
         yield _silence(health, slot, health.silences.of_group(slot), settings.market.silence_ns or 0)
