@@ -24,6 +24,10 @@ class FeedError(TsreconError):
         super().__init__(f"{place}: {embed(problem)}")
 
 
+class NoFileError(FeedError):
+    """A folder, a pattern or an address that could be searched holds no file."""
+
+
 class NotStatedError(FeedError):
     """An input leaves out a fact. `option` is the feed setting that supplies it, and `choices` its likely values."""
 
