@@ -25,6 +25,7 @@ _HOMES = {
     "TimestampReconciliationReport": "report",
     "TsreconError": "errors",
     "Validator": "checks.clean_tape.one_tick",
+    "VerdictError": "report.verdict",
     "normalize_timestamp_to_ns": "stamps.scalar",
     "reconcile": "report",
 }
@@ -47,6 +48,7 @@ __all__ = [
     "TimestampReconciliationReport",
     "TsreconError",
     "Validator",
+    "VerdictError",
     "normalize_timestamp_to_ns",
     "reconcile",
 ]
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     from tsrecon.errors import FeedError, NotStatedError, SettingError, TsreconError
     from tsrecon.feeds.sources.records import Tick
     from tsrecon.report import TimestampReconciliationReport, reconcile
+    from tsrecon.report.verdict import VerdictError
     from tsrecon.settings import Settings
     from tsrecon.stamps.scalar import AssumedUtcWarning, normalize_timestamp_to_ns
     from tsrecon.stamps.tiers import PrecisionFormat, PrecisionTier

@@ -120,6 +120,11 @@ class Finding:
         return None
 
     @property
+    def subjects(self) -> tuple[str, ...]:
+        """The vendors whose own allowance covers it."""
+        return (self.worse,) if self.worse else self.vendors
+
+    @property
     def unaccounted(self) -> Mapping[str, int]:
         """By vendor, how many of `total` events it lacks or could not be compared on.
 

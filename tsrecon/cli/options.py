@@ -39,6 +39,6 @@ def settings_of(args: argparse.Namespace) -> Settings:
     given = {name: value for name in OPTIONS if (value := getattr(args, name, None)) is not None}
     # One pair's threshold or one code's allowance adds to the file's others.
     saved = base.thresholds.to_options()
-    for name in given.keys() & {"max_skew", "allow", "require", "max_latency"}:
+    for name in given.keys() & {"max_skew", "expected_delay", "allow", "require", "max_latency", "subset"}:
         given[name] = [*saved.get(name, []), *given[name]]
     return base.updated(given)

@@ -1,30 +1,16 @@
 """Plain text for a terminal: tables, a progress bar, and users' text made harmless."""
 
-import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from tsrecon.engine.plain_text import printable, table
+
+__all__ = ["printable", "progress_bar", "table"]
+
 _QUIET_SECONDS = 1.0
-
-
-def printable(text: str) -> str:
-    """Control characters spelled out, so that a file's content cannot drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
-
-
-def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    """The first `left` columns are aligned to the left, and the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(widths[at]) if at < left else cell.rjust(widths[at]) for at, cell in enumerate(row)
-        ).rstrip()
-        for row in cells
-    )
 
 
 @contextmanager

@@ -32,6 +32,7 @@ from tsrecon.report.matches import match_frames
 from tsrecon.report.merging import one_per_fault
 from tsrecon.report.methods import method_versions
 from tsrecon.report.outcomes import outcomes_of
+from tsrecon.report.summary import summary
 from tsrecon.report.tape_queries import TapeQueries
 from tsrecon.report.verdict import CheckStatus
 from tsrecon.settings import Settings
@@ -73,6 +74,18 @@ class TimestampReconciliationReport:
             _outcomes=outcomes,
             _run=run,
         )
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    def __str__(self) -> str:
+        return summary(self)
+
+    def raise_for_verdict(self) -> None:
+        """Raise a `VerdictError` unless the verdict is a pass."""
+        if not self.passed:
+            raise verdict.VerdictError(self.verdict, self.findings)
 
     def can_revise(self, settings: Settings) -> bool:
         """Whether these settings read the files in the same way, so that `revised` can apply them."""

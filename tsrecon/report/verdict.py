@@ -9,7 +9,7 @@ from tsrecon.checks.outcome import MINOR_NOTES, Finding, Outcome, Severity
 from tsrecon.errors import SettingError
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
-from tsrecon.settings.thresholds import CHECKS, pair_keys
+from tsrecon.settings.thresholds import CHECKS, pair_keys, split_allowed
 
 LIMITS = (
     "This report compares timestamps in the files supplied. It does not measure any clock against UTC and is not "
@@ -32,10 +32,24 @@ class CheckStatus:
     detail: str
 
 
+class VerdictError(Exception):
+    """An audit that was made, and did not pass. `findings` are those that stand in the way."""
+
+    def __init__(self, verdict: str, findings: Iterable[Finding]) -> None:
+        self.verdict = verdict
+        self.findings = tuple(each for each in findings if each.severity is not Severity.NOTE)
+        lines = (f"{each.severity}: {each.headline.in_keywords()} [{each.code}]" for each in self.findings)
+        super().__init__("\n".join([f"The verdict is {verdict}.", *lines]))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Findings hold their run's ticks, so they stay behind when a worker process sends the error back."""
+        return type(self), (self.verdict, ()), {"args": self.args}
+
+
 def refuse_unknown_codes(settings: Settings) -> None:
     codes = finding_codes().keys() - {MINOR_NOTES}
-    for code, _ in settings.thresholds.allow:
-        if code not in codes:
+    for key, _ in settings.thresholds.allow:
+        if (code := split_allowed(key)[1]) not in codes:
             raise SettingError(
                 f"{setting('allow')}: there is no finding {code!r}. Use one of {', '.join(sorted(codes))}."
             )
@@ -45,7 +59,10 @@ def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None
     """A threshold for a misspelt vendor would silently check nothing."""
     pairs = {key for a, b in combinations(vendors, 2) for key in pair_keys(a, b)}
     thresholds = settings.thresholds
+    allowed = [split_allowed(key)[0] for key, _ in thresholds.allow]
     unknown = [
+        *(("allow", vendor) for vendor in allowed if vendor and vendor not in vendors),
+        *(("expected_delay", vendor) for vendor, _ in thresholds.expected_delay if vendor not in vendors),
         *(("require", vendor) for vendor, _ in thresholds.require if vendor and vendor not in vendors),
         *(("prefer", vendor) for vendor in settings.market.prefer if vendor not in vendors),
         *(("max_latency", vendor) for vendor, _ in thresholds.max_latency if vendor and vendor not in vendors),
@@ -65,10 +82,9 @@ def refuse_unknown_recipient(vendor: str | None, vendors: tuple[str, ...]) -> No
 
 def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Finding, ...]:
     """The findings of the checks that are wanted: by severity, then by rate and by size. Addenda come last."""
-    allowances = dict(settings.thresholds.allow)
 
     def allowed(finding: Finding) -> Finding:
-        allowance = allowances.get(finding.code)
+        allowance = settings.thresholds.allowance(finding.code, finding.subjects)
         if allowance is None or not finding.is_allowable or not finding.count:
             return finding
         is_within = allowance.covers(finding.count, finding.total)

@@ -1,7 +1,7 @@
 """What is judged a fault. Changing these never reads a file again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -9,7 +9,7 @@ from typing import Any
 
 from tsrecon.errors import SettingError
 from tsrecon.settings.option import OptionGroup, assignments, listed, one_of, option
-from tsrecon.settings.renaming import Renaming, follow_entries, follow_names, follow_ranking
+from tsrecon.settings.renaming import Renaming, follow_entries, follow_name, follow_names, follow_ranking
 from tsrecon.settings.requirement import Requirement
 from tsrecon.settings.subset import Subsets, follow_subsets, parse_subsets, show_subsets
 from tsrecon.stamps.text import parse_duration, spell_duration
@@ -105,11 +105,33 @@ def _entries(value: Any) -> list[tuple[str, Any]]:
     return [(name, latest[name]) for name in sorted(latest) if latest[name] is not None]
 
 
+def split_allowed(key: str) -> tuple[str, str]:
+    """The vendor, or '' for all, and the code in an allowance's `CODE` or `VENDOR=CODE`."""
+    vendor, _, code = key.rpartition("=")
+    return vendor, code
+
+
 def _allowances(value: Any) -> tuple[tuple[str, Allowance], ...]:
-    allowed = {code: Allowance(str(amount).strip()) for code, amount in _entries(value)}
+    """From `[VENDOR=]CODE=AMOUNT`, `{CODE: AMOUNT}` or `{VENDOR: {CODE: AMOUNT}}`."""
+    flat = [
+        {f"{name}={code}": each for code, each in amount.items()} if isinstance(amount, Mapping) else {name: amount}
+        for name, amount in assignments(value)
+    ]
+    allowed = {key: Allowance(str(amount).strip()) for key, amount in _entries(flat)}
     if "" in allowed:
         raise SettingError("Name the finding, as in skew_breach=0.1%.")
     return tuple(allowed.items())
+
+
+def _follow_allowances(
+    allowed: tuple[tuple[str, Allowance], ...], renaming: Renaming
+) -> tuple[tuple[str, Allowance], ...]:
+    kept = {}
+    for key, amount in allowed:
+        vendor, code = split_allowed(key)
+        if (name := follow_name(vendor, renaming)) is not None:
+            kept[f"{name}={code}" if name else code] = amount
+    return tuple(sorted(kept.items()))
 
 
 def _show_allowances(allowed: tuple[tuple[str, Allowance], ...]) -> list[str]:
@@ -124,11 +146,18 @@ def _show_requirements(required: tuple[tuple[str, Requirement], ...]) -> list[An
     return [{vendor: str(wanted)} if vendor else str(wanted) for vendor, wanted in required]
 
 
-def _max_latencies(value: Any) -> tuple[tuple[str, int], ...]:
+def _durations(value: Any) -> tuple[tuple[str, int], ...]:
     return tuple((vendor, parse_duration(limit)) for vendor, limit in _entries(value))
 
 
-def _show_max_latencies(limits: tuple[tuple[str, int], ...]) -> list[Any]:
+def _expected_delays(value: Any) -> tuple[tuple[str, int], ...]:
+    delays = _durations(value)
+    if "" in dict(delays):
+        raise SettingError("Name the vendor that stamps later, as in bravo=8ms.")
+    return delays
+
+
+def _show_durations(limits: tuple[tuple[str, int], ...]) -> list[Any]:
     return [{vendor: spell_duration(ns)} if vendor else spell_duration(ns) for vendor, ns in limits]
 
 
@@ -165,7 +194,8 @@ def for_reading(option: str, saved: Any) -> Any:
         ((name, rest),) = entry.items()
         return f"{name}{',' if isinstance(rest, Mapping) or option == 'precedes' else '='}{spelt(rest)}"
 
-    return list(map(spelt, saved)) if option in ("max_skew", "require", "max_latency", "precedes", "subset") else saved
+    by_vendor = ("max_skew", "expected_delay", "require", "max_latency", "precedes", "subset")
+    return list(map(spelt, saved)) if option in by_vendor else saved
 
 
 def _checks(value: Any) -> tuple[str, ...]:
@@ -186,6 +216,15 @@ class Thresholds(OptionGroup):
         parse=_max_skews,
         show=_show_max_skews,
         follow=_follow_max_skews,
+        repeatable=True,
+    )
+    expected_delay: tuple[tuple[str, int], ...] = option(
+        (),
+        "VENDOR=DURATION",
+        "this vendor is known to stamp so much later, and the threshold is held around that",
+        parse=_expected_delays,
+        show=_show_durations,
+        follow=follow_entries,
         repeatable=True,
     )
     late_tolerance_ns: int = option(
@@ -210,8 +249,8 @@ class Thresholds(OptionGroup):
         (),
         "[VENDOR=]DURATION",
         "a tick is a breach when its receive stamp is longer than this after its event stamp",
-        parse=_max_latencies,
-        show=_show_max_latencies,
+        parse=_durations,
+        show=_show_durations,
         follow=follow_entries,
         repeatable=True,
     )
@@ -226,16 +265,17 @@ class Thresholds(OptionGroup):
     )
     allow: tuple[tuple[str, Allowance], ...] = option(
         (),
-        "CODE=COUNT|PERCENT",
+        "[VENDOR=]CODE=COUNT|PERCENT",
         "how much of a finding is tolerated",
         parse=_allowances,
         show=_show_allowances,
+        follow=_follow_allowances,
         repeatable=True,
     )
     skip: tuple[str, ...] = option(
         (), "CHECK", f"this check is not wanted: {', '.join(CHECKS)}", parse=_checks, show=list, repeatable=True
     )
-    subset: Subsets = option(
+    subset: Subsets = option(  # noqa: RUF009
         (),
         "VENDOR[=RULE]",
         "this vendor carries only the events of a rule, such as venue!=D, size>=100, price-changes, conflated:100ms or "
@@ -254,6 +294,15 @@ class Thresholds(OptionGroup):
         """The threshold of this pair alone, if it has one."""
         limits = dict(self.max_skew)
         return next((limits[key] for key in pair_keys(a, b) if key in limits), None)
+
+    def expected_delay_ns(self, vendor: str) -> int:
+        return dict(self.expected_delay).get(vendor, 0)
+
+    def allowance(self, code: str, vendors: Iterable[str] = ()) -> Allowance | None:
+        """That of the first of these vendors that has its own, or else the one for all."""
+        allowed = dict(self.allow)
+        keys = (*(f"{vendor}={code}" for vendor in vendors), code)
+        return next((allowed[key] for key in keys if key in allowed), None)
 
     def max_latency_ns(self, vendor: str = "") -> int | None:
         limits = dict(self.max_latency)

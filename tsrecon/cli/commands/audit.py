@@ -7,7 +7,6 @@ from tsrecon.cli import EXIT_STATUS
 from tsrecon.cli.options import add_settings, settings_of
 from tsrecon.cli.rehearsal import sharing_the_compiling
 from tsrecon.cli.saving import add_saving, check_saving, save_if_asked
-from tsrecon.cli.summary import summary
 from tsrecon.cli.terminal import progress_bar
 from tsrecon.engine.workers import reporting_to
 from tsrecon.errors import SettingError
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
             from tsrecon.export.reports import write_report
 
             write_report(report, *args.report, signoff=signoff, with_inputs=args.with_inputs)
-    print(report.to_json() if args.json else summary(report))
+    print(report.to_json() if args.json else report)
     return EXIT_STATUS[report.verdict]
 
 

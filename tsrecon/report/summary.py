@@ -2,23 +2,27 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tsrecon.charts.matching import EVIDENCE_WORDS, evidence_in_words
 from tsrecon.checks.health.queries import VendorLatency
 from tsrecon.checks.league.queries import ONE_CLOCK, Standing, ranking_doubts
 from tsrecon.checks.outcome import Finding, Severity
-from tsrecon.cli.terminal import printable, table
-from tsrecon.report import TimestampReconciliationReport
+from tsrecon.engine.plain_text import printable, table
+from tsrecon.report.evidence_words import EVIDENCE_WORDS, matching_in_words
 from tsrecon.report.verdict import LIMITS
+from tsrecon.settings.remedies import as_flags
 from tsrecon.stamps.text import counted, format_duration, format_share
+
+if TYPE_CHECKING:
+    from tsrecon.report.result import TimestampReconciliationReport
 
 _WIDTH = 110
 _MOST_FINDINGS = 20
 _MOST_PAIRS = 28
+_ACCEPTING = "All that stops a pass is how these feeds differ. If that is by design, add these options:"
 
 
-def summary(report: TimestampReconciliationReport) -> str:
+def summary(report: "TimestampReconciliationReport") -> str:
     # What keeps the run from passing stands beside the verdict, so that it is read even where nothing else is.
     reasons = [finding for finding in report.findings if finding.severity is Severity.INCONCLUSIVE]
     others = [finding for finding in report.findings if finding.severity is not Severity.INCONCLUSIVE]
@@ -28,17 +32,19 @@ def summary(report: TimestampReconciliationReport) -> str:
         parts.append(_findings(reasons))
     parts += [textwrap.fill(f"Covered: {printable(report.covered)}", _WIDTH, break_on_hyphens=False), _feeds(report)]
     if report.skew_pairs_evaluated:
-        parts += [_pairs(report), textwrap.fill(evidence_in_words(report), _WIDTH)]
+        parts += [_pairs(report), textwrap.fill(matching_in_words(list(report.skew.pairs.values())), _WIDTH)]
     if report.league.standings and "skew" not in report.settings.thresholds.skip:
         parts.append(_league(report))
     if latencies := report.health.vendor_latencies():
         parts.append(_latencies(latencies))
     if others:
         parts.append(_findings(others))
+    if report.acceptance:
+        parts.append(f"{_ACCEPTING}\n  {printable(as_flags(report.acceptance))}")
     return "\n\n".join([*parts, textwrap.fill(LIMITS, _WIDTH)])
 
 
-def _feeds(report: TimestampReconciliationReport) -> str:
+def _feeds(report: "TimestampReconciliationReport") -> str:
     rows = [("vendor", "clock", "delivered", "grid", "rows", "rejected", "excluded", "late", "repeats", "no key")]
     for vendor, feed in report.feeds.items():
         clocks = report.tape.clock_names(vendor)
@@ -49,7 +55,7 @@ def _feeds(report: TimestampReconciliationReport) -> str:
     return table(rows, 3)
 
 
-def _pairs(report: TimestampReconciliationReport) -> str:
+def _pairs(report: "TimestampReconciliationReport") -> str:
     def row(a: str, b: str, pair: Mapping[str, Any]) -> list[str]:
         skews = (_duration(pair[name], signed=True) for name in ("min_ns", "p01_ns", "median_ns", "p99_ns", "max_ns"))
         return [
@@ -64,7 +70,7 @@ def _pairs(report: TimestampReconciliationReport) -> str:
     return table([head, *rows[:_MOST_PAIRS]], 2) + _more(len(rows) - _MOST_PAIRS)
 
 
-def _league(report: TimestampReconciliationReport) -> str:
+def _league(report: "TimestampReconciliationReport") -> str:
     def row(each: Standing) -> list[str]:
         behind = map(_duration, (each.behind_median_ns, each.behind_p99_ns, each.behind_p999_ns))
         shares = (format_share(count, each.events) for count in (each.first, each.tied))
