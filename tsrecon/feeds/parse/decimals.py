@@ -45,7 +45,12 @@ def amounts_of(plan: Plan, role: str) -> Amounts | None:
     """The table's column for one of `AMOUNT_ROLES`, if it has one."""
     if role not in plan.roles:
         return None
-    column = Amounts(plan.roles[role], plan.price_places if role in PRICE_ROLES else 0)
+    return amounts_in(plan, plan.roles[role], plan.price_places if role in PRICE_ROLES else 0)
+
+
+def amounts_in(plan: Plan, position: int, implied_places: int = 0) -> Amounts:
+    """How the table's column at this position writes numbers."""
+    column = Amounts(position, implied_places)
     texts = set(map(_bare, plan.table.head().scan([column.position]).cells[0].texts()))
     groups = {found[2] for text in texts if not _PLAIN.fullmatch(text) and (found := _GROUPED.fullmatch(text))}
     fractions = {mark for mark in ",." for text in texts if mark in text and _is_plain(text, ord(mark))}

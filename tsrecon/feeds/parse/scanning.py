@@ -18,14 +18,15 @@ from tsrecon.feeds.formats.table import Chunk
 from tsrecon.feeds.layouts.columns import find_column
 from tsrecon.feeds.limits import MAX_SYMBOLS, MAX_VENDORS
 from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
+from tsrecon.feeds.parse.comparisons import cells_meeting
 from tsrecon.feeds.parse.corrections import parse_corrections, set_notices_apart
-from tsrecon.feeds.parse.decimals import PLACES_BITS, amounts_of, is_unreadable, parse_decimals
+from tsrecon.feeds.parse.decimals import PLACES_BITS, Amounts, amounts_in, amounts_of, is_unreadable, parse_decimals
 from tsrecon.feeds.parse.keys import fingerprints
 from tsrecon.feeds.parse.other_lines import mark_other_lines
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
 from tsrecon.messages import setting
-from tsrecon.settings.part import Part
+from tsrecon.settings.part import Condition, Part
 from tsrecon.stamps import status
 
 _NAME_ROLES = ("vendor", "symbol", "symbol_suffix")
@@ -73,13 +74,18 @@ class Scanner:
         self._amounts = {role: found for role in AMOUNT_ROLES if (found := amounts_of(plan, role))}
         self._line = plan.table.first_line
         self._filters: dict[tuple[int, bool], list[str]] = {}
+        self._comparisons: list[tuple[Condition, Amounts]] = []
         for condition in part.where:
-            if (column := find_column(plan.table, condition.column)) is not None:
+            if (column := find_column(plan.table, condition.column)) is None:
+                continue
+            if condition.is_comparison:
+                self._comparisons.append((condition, amounts_in(plan, column)))
+            else:
                 self._filters.setdefault((column, condition.negated), []).append(condition.value)
         roles = plan.roles
         self._lane_columns = [*(roles[role] for role in _NAME_ROLES if role in roles), *plan.venue]
         others = [roles[role] for role in (*AMOUNT_ROLES, "tick_id", "correction") if role in roles]
-        filtered = [column for column, _ in self._filters]
+        filtered = [column for column, _ in self._filters] + [each.position for _, each in self._comparisons]
         self._other_clocks = [clock for clock in plan.clock_pair or () if clock.column != plan.clock.column]
         self._used_columns = sorted({*plan.clock.columns, *plan.key, *self._lane_columns, *others, *filtered})
         self._columns = sorted({*self._used_columns}.union(*(clock.columns for clock in self._other_clocks)))
@@ -104,6 +110,7 @@ class Scanner:
             if keys:
                 set_notices_apart(*keys, corrections)
         wanted = [cells[column].is_in(values) != negated for (column, negated), values in self._filters.items()]
+        wanted += [cells_meeting(cells[each.position], condition, each) for condition, each in self._comparisons]
         for (column, _), values in self._filters.items():
             spellings = [
                 (value, other) for value in values for other in (value, value.upper(), value.lower(), value.title())
