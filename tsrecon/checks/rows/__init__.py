@@ -32,8 +32,6 @@ LISTED_ROWS = 100
 
 def check(run: Run, settings: Settings) -> Outcome:
     outcome = run.once(_outcome)
-    absent = [_absent(vendor, run.tape) for vendor in settings.part.absent]
-    outcome = replace(outcome, findings=[*outcome.findings, *absent])
     passed_over = (name for each in run.tape.inputs for name in each.passed_over)
     if not (left_out := list(dict.fromkeys([*settings.part.left_out, *passed_over]))):
         return outcome
@@ -49,21 +47,6 @@ def check(run: Run, settings: Settings) -> Outcome:
         evidence={"files": list(left_out)},
     )
     return replace(outcome, findings=[*outcome.findings, finding])
-
-
-def _absent(vendor: str, tape: Tape) -> Finding:
-    if vendor in tape.vendors:
-        raise SettingError(f"{setting('absent')} names {vendor!r}, but that vendor's ticks are among the inputs.")
-    return Finding(
-        code="file_left_out",
-        severity=Severity.INCONCLUSIVE,
-        topic="rows",
-        vendors=(),
-        count=1,
-        total=1 + len(tape.inputs),
-        message=f"{vendor} sent no file. Get it, and audit again.",
-        evidence={"absent": vendor},
-    )
 
 
 def _outcome(run: Run) -> Outcome:

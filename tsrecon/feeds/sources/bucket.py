@@ -15,7 +15,7 @@ from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from tsrecon.engine.workers import advance
-from tsrecon.errors import FeedError, TsreconError
+from tsrecon.errors import FeedError, NoFileError, TsreconError
 from tsrecon.feeds.sources.copied import CopiedSource
 from tsrecon.feeds.sources.filenames import SNIFFED_BYTES, looks_like_ticks
 
@@ -79,7 +79,7 @@ class Bucket:
 
     def version(self, path: PurePath) -> ObjectVersion:
         if not self.is_file(path):
-            raise FeedError(self.url(path), "there is no such object or folder. Check the bucket and the name.")
+            raise NoFileError(self.url(path), "there is no such object or folder. Check the bucket and the name.")
         return ObjectVersion.of(self._entry(path))
 
     def exists(self, path: PurePath) -> bool:

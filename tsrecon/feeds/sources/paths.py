@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple, Protocol
 
-from tsrecon.errors import FeedError
+from tsrecon.errors import FeedError, NoFileError
 from tsrecon.feeds.limits import MAX_FILES
 from tsrecon.feeds.sources.filenames import (
     PLACE,
@@ -72,7 +72,8 @@ def find_files(tree: FileTree, start: PurePath, given: PurePath, label: str) -> 
     if len(found) > MAX_FILES:
         raise FeedError(label, f"this is over {MAX_FILES:,} files. Audit one day at a time.")
     if not found:
-        raise FeedError(label, "the folder holds no data file." if folder == path else "no file matches this pattern.")
+        problem = "the folder holds no data file." if folder == path else "no file matches this pattern."
+        raise NoFileError(label, problem)
     found.sort(key=lambda each: each.path.parts)
     search.note_left_out(found)
     return found
