@@ -33,7 +33,7 @@ _CHECKS = {
         figures="inputs rejected_rows checks.rows feeds.vendor feeds.rows feeds.accepted feeds.rejected feeds.excluded "
         "feeds.rejected_by_reason feeds.excluded_by_reason feeds.first feeds.last",
         codes="rejected_rows file_left_out wrong_day assumed_utc unit_change rounded_stamps spreadsheet_cut guessed "
-        "same_bytes",
+        "same_bytes vendor_absent",
         rests_on=(),
     ),
     "symbols": Method(

@@ -18,7 +18,7 @@ LIMITS = (
 SKIPPED = "skipped on request"
 _CONFLICTS = ("price_conflict", "size_conflict")
 # Whoever skips a check of the stamps or the rows still wants the right files, and the same trades in them.
-_NEVER_SKIPPED = ("wrong_day", "file_left_out", *_CONFLICTS)
+_NEVER_SKIPPED = ("wrong_day", "vendor_absent", "file_left_out", *_CONFLICTS)
 
 
 @dataclass(frozen=True)
