@@ -71,10 +71,11 @@ def test_thresholds_follow_a_renamed_vendor_and_go_with_a_removed_one(page):
     assert (settings["subset"], settings["require"]) == (["able"], [{"able": "1s"}])
     assert settings["max_skew"] == ["5ms", {"able": {"alpha": "2ms"}}]
     page.go_to("feeds").run(page.app.button(key="remove bravo.csv 1").click())
-    assert page.workspace.settings.thresholds == Settings().thresholds
+    assert page.click("Forget them").workspace.settings.thresholds == Settings().thresholds
 
 
 def test_thresholds_for_a_vendor_that_is_not_here_are_named_and_stop_nothing(page):
     page.upload({"alpha.csv": ticks()}).upload({"s.toml": NAMING_BRAVO}, "Load settings")
-    assert page.complaints == ["The settings for bravo fit no vendor or file here, and are not used."]
+    (warning,) = page.complaints
+    assert warning.startswith("The settings for bravo fit no vendor or file here, and are not used: “Threshold”, ")
     assert "subset" not in page.click("Audit").result["settings"]

@@ -41,7 +41,7 @@ def test_saved_settings_leave_out_what_the_audit_left_out(page, tmp_path, conten
 
 
 def test_saved_settings_bring_the_uploads_that_share_a_name(page, tmp_path):
-    page.upload({"trades.csv": ticks(), "other.csv": ticks(7)}).upload({"trades.csv": TOKYO})
+    page.upload({"trades.csv": ticks(), "other.csv": ticks(7)}).upload({"trades.csv": TOKYO}).click("Keep both")
     page.set("selectbox", "zone of trades.csv (2) 1", "Asia/Tokyo")
     assert "they come with it in a zip" in page.html
     assert len(page.click("Audit").result["feeds"]) == 3
@@ -108,6 +108,8 @@ def naming(vendor):
         "max_skew": [f"alpha,{vendor}=2ns"],
         "require": [{vendor: "1ms"}],
         "max_latency": [{vendor: "1s"}],
+        "allow": [{vendor: {"out_of_order": "1"}}],
+        "expected_delay": [{vendor: "1ns"}],
         "precedes": [{"alpha": vendor}],
         "subset": [vendor],
         "prefer": [vendor, "alpha"],
@@ -134,7 +136,7 @@ def test_every_setting_follows_a_rename_and_goes_with_its_vendor(page, tmp_path,
     assert page.complaints == []
     settings = page.click("Audit").app.session_state["desk"].settings
     thresholds = settings.thresholds
-    assert (settings.recipient.vendor, settings.market.prefer, thresholds.subset) == (new, (new, "alpha"), (new,))
+    assert (settings.recipient.vendor, settings.market.prefer, thresholds.subset) == (new, (new, "alpha"), ((new, ()),))
     assert (thresholds.max_latency_ns(new), thresholds.precedes) == (10**9, (("alpha", new),))
     assert str(thresholds.requirement(new)) == "1ms"
     assert {each["vendor"]: each["accepted"] for each in page.result["feeds"]} == {"alpha": 3, new: 2, "charlie": 3}
@@ -142,7 +144,9 @@ def test_every_setting_follows_a_rename_and_goes_with_its_vendor(page, tmp_path,
     assert_repeats(page, files, tmp_path)
 
     page.go_to("feeds").run(page.app.button(key="remove bravo.csv 1").click())
-    assert page.workspace.settings == Settings().updated({"prefer": "alpha"})
+    (warning,) = page.complaints
+    assert "“Threshold”" in warning and "“Latency limit”" in warning and "“For”" in warning
+    assert page.click("Forget them").workspace.settings == Settings().updated({"prefer": "alpha"})
     assert skews(page.click("Audit")) == [("alpha", "charlie", 3, 1)]
 
 
@@ -243,10 +247,51 @@ def test_a_mended_file_keeps_the_vendor_that_it_was_given(page):
     assert skews(page.click("Audit")) == [("alpha", "zulu", 3, 8)]
 
 
-def test_a_sound_file_is_replaced_only_when_asked(page):
+@pytest.mark.parametrize(
+    "old",
+    [ticks(1000) + "never,AAPL,T9\n", TOKYO, ticks(1000), None],
+    ids=["bad rows", "waiting for a zone", "readable", "removed first"],
+)
+def test_a_mended_file_takes_the_old_ones_place_with_its_vendor_and_threshold(page, old):
+    page.upload(GOOD | {"bravo.csv": old or ticks(1000)})
+    page.upload({"s.toml": 'max_skew = ["alpha,bravo=2ns"]'}, "Load settings")
+    page.set("text_input", "vendor of bravo.csv 1", "zulu", correcting="bravo.csv")
+    if old is None:
+        page.run(page.app.button(key="remove bravo.csv 1").click())
+    assert page.upload({"bravo.csv": ticks(6)}).complaints == []
+    assert skews(page.click("Audit")) == [("alpha", "zulu", 3, 6)]
+    assert page.result["verdict"] == "fail"
+
+
+def test_a_file_that_was_replaced_can_be_kept_beside_the_later_one(page):
     page.upload(GOOD).upload({"bravo.csv": ticks(6)})
-    assert list(page.statuses) == [*GOOD, "bravo.csv (2)"]
-    assert skews(page.click("Replace that file").click("Audit")) == [("alpha", "bravo", 3, 6)]
+    assert "took the place of bravo.csv" in page.app.info[0].value.replace("\\", "")
+    assert list(page.click("Keep both").statuses) == [*GOOD, "bravo.csv (2)"]
+    assert [median_ns for a, _, _, median_ns in skews(page.click("Audit")) if a == "alpha"] == [1000, 6]
+    assert skews(page.go_to("feeds").click("Replace that file").click("Audit")) == [("alpha", "bravo", 3, 6)]
+
+
+@pytest.mark.parametrize("names", [("bravo/a.csv", "bravo/b.csv"), ("bravo_2023-11-14.csv", "bravo_2023-11-15.csv")])
+def test_a_pairs_threshold_outlasts_renaming_its_vendor_one_file_at_a_time(page, names):
+    next_day = ticks(86_400 * 10**9, symbol="B")
+    page.upload({"alpha.csv": ticks() + next_day.partition("\n")[2], names[0]: ticks(1000), names[1]: next_day})
+    page.upload({"s.toml": 'max_skew = ["alpha,bravo=2ns"]'}, "Load settings")
+    assert page.click("Audit").result["verdict"] == "fail"
+    for name in names:
+        page.go_to("feeds").set("text_input", f"vendor of {name} 1", "zulu", correcting=name)
+    (pair,) = page.click("Audit").result["pairs"]
+    assert (pair["b"], pair["threshold_ns"], page.result["verdict"]) == ("zulu", 2, "fail")
+
+
+def test_a_vendor_that_joins_another_passes_on_no_setting_and_the_page_says_so(page):
+    page.upload(GOOD | {"charlie.csv": ticks(symbol="B")}).upload(
+        {"s.toml": 'require = ["charlie=1s"]'}, "Load settings"
+    )
+    page.set("text_input", "vendor of charlie.csv 1", "bravo", correcting="charlie.csv")
+    assert page.complaints == [
+        "The settings for charlie fit no vendor or file here, and are not used: “Required precision”."
+    ]
+    assert page.click("Audit").app.session_state["desk"].settings.thresholds.require == ()
 
 
 def test_every_symbol_is_on_offer_and_commas_part_them(page):

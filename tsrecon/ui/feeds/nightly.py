@@ -25,7 +25,9 @@ def nightly_options(workspace: Workspace) -> dict[str, Any]:
     """
     files = workspace.files
     paths = [path_of(workspace, file) for file in files]
-    options = portable_settings(workspace.settings, files, paths).updated(dict.fromkeys(_OF_ONE_DAY)).to_options()
+    options = (
+        portable_settings(workspace.present_settings, files, paths).updated(dict.fromkeys(_OF_ONE_DAY)).to_options()
+    )
     feeds: dict[str, dict[str, Any]] = {}
     for name, overrides in options.pop("feeds", {}).items():
         is_vendor = any(name == file.vendor for file in files)

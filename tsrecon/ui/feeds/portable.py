@@ -24,7 +24,7 @@ def settings_text(workspace: Workspace) -> str:
     paths = [packed.get(file) or path_of(workspace, file) for file in ready]
     passed_over = [name for file in ready for name in file.source.facts.get("left_out", "").splitlines()]
     options = {"inputs": list(map(input_of, ready, paths)), "left_out": [*workspace.left_out, *passed_over]}
-    return portable_settings(workspace.settings, ready, paths).updated(options).to_toml()
+    return portable_settings(workspace.present_settings, ready, paths).updated(options).to_toml()
 
 
 def needs_zip(workspace: Workspace) -> bool:

@@ -1,7 +1,7 @@
 """The files and choices that a visitor is preparing. They reach the other pages when they are audited."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import count
 from pathlib import Path
@@ -26,12 +26,20 @@ _OF_ONE_CLOCK = ("time", "capture", "unit")
 
 @dataclass
 class Workspace:
-    """`vendors` are those that a loaded settings file gives, by file name, for files that may come later."""
+    """`vendors` are those that a loaded settings file gives, by file name, for files that may come later.
+
+    `replaced` has, by file name, the content that a later upload took the place of. A setting whose vendor or file has
+    gone stays, among the `unused_names`, until it is forgotten on request.
+    """
 
     sources: list[Source] = field(default_factory=list)
     settings: Settings = field(default_factory=Settings)
     vendors: dict[str, str] = field(default_factory=dict)
     surveyor: Surveyor = field(default_factory=Surveyor)
+    replaced: dict[str, Source] = field(default_factory=dict)
+    _removed: list[Source] = field(default_factory=list)
+    _former_vendors: set[str] = field(default_factory=set)
+    _split_from: dict[str, str] = field(default_factory=dict)
     _renamed: list[Mapping[str, str | None]] = field(default_factory=list)
     _followed: tuple[list[Source], Settings] = field(default_factory=lambda: ([], Settings()))
     _audited: tuple[list[Source], Settings] = field(default_factory=lambda: ([], Settings()))
@@ -50,8 +58,8 @@ class Workspace:
                 before, settings = before.with_vendors_changed(changes), settings.with_vendors_changed(changes)
             self.settings = _with_changes(self.settings, before, settings)
 
-    def _change_vendors(self, files: Sequence[FeedFile], changes: Mapping[str, str | None]) -> None:
-        """Have the settings follow each vendor of `files` to its new name, or let go of one that has None."""
+    def _change_vendors(self, files: Sequence[FeedFile], changes: Mapping[str, str]) -> None:
+        """Have the settings follow each vendor of `files` to its new name."""
         vendors = {file.vendor: changes.get(file.vendor, file.vendor) for file in files}
         self._renamed.append(vendors)
         self.settings = self.settings.with_vendors_changed(vendors)
@@ -85,23 +93,49 @@ class Workspace:
 
     def clear(self) -> None:
         self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
+        self.replaced, self._removed, self._former_vendors, self._split_from = {}, [], set(), {}
 
     def add_uploads(self, uploads: Sequence[Source]) -> list[str]:
-        """Give the names of those that were here already. An upload replaces a broken earlier file of its name."""
+        """Give the names of those that were here already. An upload takes the place of an earlier file of its name."""
         self._make_room(len(uploads))
-        earlier, repeated = self.files, []
+        here = {(COPY_NUMBER.sub("", each.name), each.local_path or each.sha256) for each in self.sources}
+        # A file that comes again beside another of its name shows that the other is not its mended self.
+        again = {upload.name for upload in uploads if (upload.name, upload.sha256) in here}
+        earlier, repeated = [file for file in self.files if file.source.name not in again], []
         for upload in uploads:
-            contents = {source.name: source.local_path or source.sha256 for source in self.sources}
-            names = (upload.name if nth == 1 else f"{upload.name} ({nth})" for nth in count(1))
-            name = next(name for name in names if contents.get(name, upload.sha256) == upload.sha256)
-            if name in contents:
+            name = self._free_name(upload)
+            if any(source.name == name for source in self.sources):
                 repeated.append(upload.name)
             elif mended := _mended_by(upload, earlier):
                 self._put_in_place(mended.source, upload)
                 earlier = [file for file in earlier if file.source.identity != mended.source.identity]
+                if not mended.is_broken:
+                    self.replaced[mended.source.name] = mended.source
+            elif removed := self._removed_as(upload):
+                self._removed.remove(removed)
+                self.sources.append(replace(upload, name=removed.name, vendor=removed.vendor, facts=removed.facts))
             else:
                 self.sources.append(replace(upload, name=name, vendor=self.vendors.get(name)))
         return repeated
+
+    def _free_name(self, upload: Source) -> str:
+        """Its name, numbered if a file with other content has it."""
+        contents = {source.name: source.local_path or source.sha256 for source in self.sources}
+        names = (upload.name if nth == 1 else f"{upload.name} ({nth})" for nth in count(1))
+        return next(name for name in names if contents.get(name, upload.sha256) == upload.sha256)
+
+    def _removed_as(self, upload: Source) -> Source | None:
+        """What the latest file of its name was called and given, before it was removed."""
+        here = {source.name for source in self.sources}
+        return next((each for each in self._removed[::-1] if _has_name(each, upload) and each.name not in here), None)
+
+    def keep_both(self, file: FeedFile) -> None:
+        """Bring back the content that was replaced, and take the later upload as a file of its own."""
+        later = self._current(file).source
+        if earlier := self.replaced.get(later.name):
+            self._put_in_place(later, earlier)
+            upload = replace(later, name=COPY_NUMBER.sub("", later.name).rpartition("/")[2], vendor=None, facts={})
+            self.sources.append(replace(upload, name=self._free_name(upload)))
 
     def namesake(self, file: FeedFile) -> FeedFile | None:
         """The earlier file under whose name this one was uploaded."""
@@ -116,6 +150,7 @@ class Workspace:
 
     def _put_in_place(self, old: Source, new: Source) -> None:
         """The new content keeps the old one's name, vendor, symbol and date, and so all that was chosen for it."""
+        self.replaced.pop(old.name, None)
         self.sources = [
             replace(new, name=each.name, vendor=each.vendor, facts=each.facts)
             if each.identity == old.identity
@@ -153,14 +188,17 @@ class Workspace:
         return next((each for each in self.files if each.key == file.key), file)
 
     def remove(self, files: Sequence[FeedFile]) -> None:
+        """What was chosen for a file holds again if one of its name is added."""
         if self.holds_samples and len(files) == len(self.sources):
             self.clear()
+            return
         files = list(map(self._current, files))
-        leaving = {file.source for file in files}
-        gone = names_of(files) - names_of(file for file in self.files if file.source not in leaving)
-        self._change_vendors(self.files, dict.fromkeys(gone))
-        self._forget(gone)
+        for source in (file.source for file in files):
+            self.replaced.pop(source.name, None)
+            self._removed.append(MemorySource(source.name, b"", vendor=source.vendor, facts=source.facts))
         self.settings = self.settings.updated({"left_out": self.absent_files})
+        self._former_vendors |= {file.vendor for file in files}
+        leaving = {file.source for file in files}
         self.sources = [source for source in self.sources if source not in leaving]
 
     def sharing_choices(self, file: FeedFile) -> list[FeedFile]:
@@ -204,14 +242,24 @@ class Workspace:
         self.settings = replace(self.settings, feeds=feeds)
         gone = names_of(before) - {name for file, vendor in moves for name in (vendor, file.source.name)}
         self._forget(gone)
-        # A vendor that joins another must not pass on its own allowance to hold only a part, or its precision.
         former = {file.vendor for file in before}
-        renamed = {file.vendor: None if to in former else to for file, to in moves if file.vendor in gone}
-        self._change_vendors(before, renamed)
+        self._former_vendors |= former
+        self._split_from |= {to: file.vendor for file, to in moves if to not in former}
+        # A vendor is renamed when its last file goes to a name that began with its files. One that joins another vendor
+        # must not pass on its own allowance to hold only a part, or its precision.
+        leaving = ((file.vendor, to) for file, to in moves if file.vendor in gone)
+        self._change_vendors(
+            before, {old: to for old, to in leaving if to not in former or self._split_from.get(to) == old}
+        )
 
     def rename(self, file: FeedFile, vendor: str | None) -> None:
-        source = self._current(file).source
-        self.reassign({source: replace(source, vendor=(vendor or "").strip() or None)})
+        file, vendor = self._current(file), (vendor or "").strip() or None
+        # A name that comes from a series of files would change as one leaves it.
+        others = [each.source for each in self.files if each.vendor == file.vendor and vendor]
+        self.reassign(
+            {each: replace(each, vendor=file.vendor) for each in others}
+            | {file.source: replace(file.source, vendor=vendor)}
+        )
 
     def compare_clocks(self, file: FeedFile, column: str) -> None:
         """Take the file a second time, on another clock. Each of the two is a vendor named after its clock."""
@@ -225,23 +273,54 @@ class Workspace:
             second.vendor: overrides | dict.fromkeys(_OF_ONE_CLOCK) | {"time": column},
         }
         position = self.sources.index(file.source)
-        conditions = (each.split([file.vendor]) for each in self.settings.part.where)
-        own = [dict.fromkeys(feeds, str(condition)) for owner, condition in conditions if owner]
-        self.remove([file])
-        self.sources[position:position] = [first, second]
-        self.settings = self.settings.updated({"feeds": feeds, "where": [*map(str, self.settings.part.where), *own]})
+        conditions = {str(each): each.split([file.vendor]) for each in self.settings.part.where}
+        own = [dict.fromkeys(feeds, str(condition)) for owner, condition in conditions.values() if owner]
+        gone = names_of([file]) - names_of(each for each in self.files if each is not file)
+        kept = [text for text, (owner, _) in conditions.items() if owner not in gone]
+        self._forget(gone)
+        self.sources[position : position + 1] = [first, second]
+        self.settings = self.settings.updated({"feeds": feeds, "where": [*kept, *own] or None})
 
     def unused_names(self) -> list[str]:
         """Names in the settings that no file and no vendor here bears."""
         unused = self.settings.feeds.keys() - names_of(self.files)
         _, absent = for_vendors_of(self.files, self.settings)
-        return sorted(unused | absent)
+        gone = {vendor for vendor in self._gone_vendors() if self._without([vendor]) != self.settings}
+        return sorted(unused | absent | gone)
+
+    def unused_options(self) -> list[str]:
+        """The options that say something of the `unused_names`."""
+        used = self._used_settings()
+        told, kept = self.settings.to_options(), used.to_options()
+        options = [option for option in told if option != "feeds" and told[option] != kept.get(option)]
+        options += ["for"] * (self.settings.recipient != used.recipient)
+        for name in sorted(self.settings.feeds.keys() - used.feeds.keys()):
+            options += self.settings.feeds[name].to_options()
+        return list(dict.fromkeys(options))
+
+    def forget_unused(self) -> None:
+        self.settings = self._used_settings()
+
+    def _used_settings(self) -> Settings:
+        return settings_for(self.files, self.present_settings)
+
+    @property
+    def present_settings(self) -> Settings:
+        """Without what they say of vendors that have gone. A filter or a map alone does not show that it names one."""
+        return self._without(self._gone_vendors())
+
+    def _gone_vendors(self) -> set[str]:
+        return self._former_vendors - {file.vendor for file in self.files}
+
+    def _without(self, vendors: Collection[str]) -> Settings:
+        kept: dict[str, str | None] = {file.vendor: file.vendor for file in self.files}
+        return self.settings.with_vendors_changed(kept | dict.fromkeys(vendors)) if vendors else self.settings
 
     def to_audit(self) -> tuple[list[Source], Settings]:
         """The files that are ready, under the vendors that the page shows, and settings that name those left out."""
         ready = [file for file in self.files if file.is_ready]
         sources = self.surveyor.under_shown_vendors(ready, self.settings)
-        return sources, settings_for(ready, self.settings).updated({"inputs": None, "left_out": self.left_out})
+        return sources, settings_for(ready, self.present_settings).updated({"inputs": None, "left_out": self.left_out})
 
     def attach_error(self, error: FeedError) -> bool:
         """Show a fault that lies beyond the first rows beside its file. False if it is no file's."""
@@ -261,11 +340,17 @@ def _with_changes(settings: Group, before: Group, after: Group) -> Group:
     return replace(settings, **changes)
 
 
+def _has_name(source: Source, upload: Source) -> bool:
+    """The earlier file may have come with its folder, or as a second of its name."""
+    return f"/{COPY_NUMBER.sub('', source.name)}".endswith(f"/{upload.name}")
+
+
 def _mended_by(upload: Source, files: Sequence[FeedFile]) -> FeedFile | None:
-    """The one broken or cut-off file that has the upload's name. That file may have come with its folder."""
-    named = [file for file in files if f"/{COPY_NUMBER.sub('', file.source.name)}".endswith(f"/{upload.name}")]
-    mended = {file.source.identity: file for file in named if file.is_broken or _is_start_of(file.source, upload)}
-    return next(iter(mended.values())) if len(mended) == 1 else None
+    """The one file that has the upload's name or, of several, the one that is broken or cut off."""
+    named = list({file.source.identity: file for file in files if _has_name(file.source, upload)}.values())
+    if len(named) > 1:
+        named = [file for file in named if file.is_broken or _is_start_of(file.source, upload)]
+    return named[0] if len(named) == 1 else None
 
 
 def _is_start_of(part: Source, whole: Source) -> bool:
