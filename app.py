@@ -9,6 +9,7 @@ from starlette.middleware import Middleware
 
 from tsrecon.errors import TsreconError
 from tsrecon.ui.access import draw_account, guarded_start, require_login, sign_in_secrets, visitor
+from tsrecon.ui.chart import LIBRARY_ROUTE
 from tsrecon.ui.empty_page import draw_empty_page
 from tsrecon.ui.gate import Gate
 from tsrecon.ui.guards import ContentSecurityPolicy
@@ -46,6 +47,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 # Given a function, Streamlit does not serve pages/ by itself, which would bypass the sign-in.
 app = st.App(
     main,
+    routes=[LIBRARY_ROUTE],
     middleware=[Middleware(ContentSecurityPolicy), Middleware(Gate), Middleware(BrowserCookie)],
     secrets=sign_in_secrets(),
     lifespan=lifespan,

@@ -1,31 +1,34 @@
 import streamlit as st
 
-from tsrecon.charts.basis import anomaly_rows, offered_pairs, pair_table, plots, summary
+from tsrecon.charts.basis import MEANING, anomaly_rows, offered_pairs, pair_table, plots, summary
 from tsrecon.settings.market import MOST_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
 from tsrecon.ui.controls import view_choice
-from tsrecon.ui.draw import draw
+from tsrecon.ui.draw import draw, picture_and_controls
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import answer
 
 st.title("Basis")
 report = state.require_report("How far apart are the vendors' prices for one instrument?")
-market = report.settings.market
-answer(state.remember(summary))
+market, pairs = report.settings.market, state.remember(offered_pairs)
+answer(state.remember(summary), help=MEANING)
+picture, controls = picture_and_controls()
 
-with st.form("basis", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-    window = st.number_input("Window (samples)", 2, MOST_WINDOW, market.basis_window, 16)
-    k = st.number_input("Anomaly beyond (deviations)", value=market.basis_z, step=0.5, format="%g")
-    staleness = st.text_input("A price is stale after", spell_duration(market.basis_staleness_ns))
-    is_sent = st.form_submit_button("Apply")
-if is_sent:
-    apply(basis=market.basis, basis_window=window, basis_z=k, basis_staleness=staleness)
-if st.toggle("Put the basis in the findings and exports", market.basis) != market.basis:
-    apply(basis=not market.basis)
+with controls:
+    pair = pairs[view_choice("Pair of feeds", "basis pair", list(pairs))] if pairs else None
+    with st.form("basis", border=False):
+        window = st.number_input("Window (samples)", 2, MOST_WINDOW, market.basis_window, 16)
+        k = st.number_input("Anomaly beyond (deviations)", value=market.basis_z, step=0.5, format="%g")
+        staleness = st.text_input("A price is stale after", spell_duration(market.basis_staleness_ns))
+        is_sent = st.form_submit_button("Apply")
+    if is_sent:
+        apply(basis=market.basis, basis_window=window, basis_z=k, basis_staleness=staleness)
+    if st.toggle("Put the basis in the findings and exports", market.basis) != market.basis:
+        apply(basis=not market.basis)
 
-if pairs := state.remember(offered_pairs):
-    pair = pairs[view_choice("Pair of feeds", "basis pair", list(pairs))]
-    draw(*state.remember(plots, pair), height=380)
-    draw(state.remember(anomaly_rows, pair))
-    draw(pair_table(report))
+if pair:
+    with picture:
+        draw(*state.remember(plots, pair), height=460)
+        draw(state.remember(anomaly_rows, pair))
+        draw(pair_table(report))

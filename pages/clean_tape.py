@@ -1,27 +1,29 @@
 import streamlit as st
 
-from tsrecon.charts.clean_tape import MEANING, section
+from tsrecon.charts.clean_tape import MEANING, section, summary
 from tsrecon.settings.reference import Asset
 from tsrecon.ui import state
 from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.downloads import draw_table_downloads
-from tsrecon.ui.draw import draw_section, folded
+from tsrecon.ui.draw import draw, folded
 from tsrecon.ui.market.breaks import edit_breaks
 from tsrecon.ui.market.forms import edit_table
 from tsrecon.ui.market.preview import preview_clean_tape, preview_merged_tape
-from tsrecon.ui.text import heading, note
+from tsrecon.ui.text import answer, heading
 
 st.title("Clean tape")
 report = state.require_report("Which ticks are kept, dropped and rewritten for further use?")
-note(MEANING)
-draw_section(state.remember(section), titled=False)
+line, rest = summary(report)
+answer(line, help=f"{MEANING} {rest}")
+for position, figure in enumerate(state.remember(section).figures):
+    draw(figure, str(position), height=440)
 folded("The first ticks, with their lineage", "clean preview", preview_clean_tape)
 draw_table_downloads(report, "clean tape", report.clean_frames, "--clean")
 
-heading("One tape to backtest on")
-note(
-    "The merged tape has each event once, in time order: the earliest record, or that of a vendor you prefer, with the "
-    "others filling its gaps. What cannot be matched for certain is taken from one vendor only."
+heading(
+    "One tape to backtest on",
+    help="The merged tape has each event once, in time order: the earliest record, or that of a vendor you "
+    "prefer, with the others filling its gaps. What cannot be matched for certain is taken from one vendor only.",
 )
 setting_widget(
     st.multiselect,

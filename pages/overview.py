@@ -1,30 +1,40 @@
 import streamlit as st
 
 from tsrecon.charts.overview import vendor_table
-from tsrecon.report.verdict import LIMITS
-from tsrecon.ui.calls import draw_calls
 from tsrecon.ui.checks import skip_control
-from tsrecon.ui.draw import draw
+from tsrecon.ui.draw import draw_table, folded
 from tsrecon.ui.feeds.nightly import nightly_control
-from tsrecon.ui.overview import draw_allowances, draw_findings, draw_verdict
+from tsrecon.ui.overview.allowances import draw_allowances
+from tsrecon.ui.overview.findings import draw_findings
+from tsrecon.ui.overview.grid import draw_grid
+from tsrecon.ui.overview.panels import draw_panels
+from tsrecon.ui.overview.verdict import draw_verdict
+from tsrecon.ui.remedies import draw_applied_remedy
 from tsrecon.ui.saving import save_control
-from tsrecon.ui.state import prepare_charts, require_report
+from tsrecon.ui.state import require_report
 from tsrecon.ui.text import note
 
-top = st.container(horizontal=True, vertical_alignment="center")
-top.title("Overview")
-report = require_report("The verdict, which vendor to call, and what to say.")
+top = st.container(horizontal=True, vertical_alignment="center", gap="small")
+top.title("Overview", width="content")
+report = require_report("The verdict, which vendor has which fault, and the proof.")
 with top:
+    note(report.covered)
     nightly_control()
 with top.container(width="content"):
     save_control(report)
 
-draw_verdict(report)
-draw_calls(report)
-draw(vendor_table(report))
-draw_findings()
-skip_control(report)
-with st.expander("Allowances"):
-    draw_allowances()
-note(LIMITS)
-prepare_charts("overview")
+with st.container(gap="xsmall"):
+    with st.container(key="summary"):
+        verdict, grid = st.columns([5, 14], gap="xsmall")
+    with verdict:
+        draw_verdict(report)
+    with grid:
+        draw_grid(report)
+    draw_panels(report)
+with st.container():
+    draw_applied_remedy()
+draw_findings(report)
+with st.expander("Allowances and checks to skip"):
+    draw_allowances(report)
+    skip_control(report)
+folded("Each vendor's rows and clocks", "vendor table", lambda: draw_table(vendor_table(report)))

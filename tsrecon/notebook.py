@@ -87,9 +87,8 @@ def _refuse_unmeasured(report: TimestampReconciliationReport, a: str, b: str) ->
 def _figure(chart: Plot | HeatMap | Flow) -> go.Figure:
     if isinstance(chart, Plot):
         spec = plot_spec(chart, _HEIGHT)
-        spec["layout"]["legend"] |= {"yref": "paper", "yanchor": "bottom", "y": 1 + 0.08 * bool(chart.rules)}
     else:
-        spec = heat_map_spec(chart) if isinstance(chart, HeatMap) else flow_spec(chart)
+        spec = heat_map_spec(chart) if isinstance(chart, HeatMap) else flow_spec(chart, _HEIGHT)
     layout = spec["layout"]
     layout |= {
         "title": {"text": escape(chart.title, quote=False), "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 12}},

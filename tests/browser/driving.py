@@ -16,7 +16,8 @@ from tsrecon.ui.menu import STEPS
 ROOT = Path(__file__).parents[2]
 IS_IDLE = """() => document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
     && document.querySelector("h1") && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
-    && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].every(each => each.querySelector("svg"))"""
+    && [...document.querySelectorAll('[data-testid="stBidiComponentRegular"]')]
+        .every(each => each.closest('[class*="st-key-unseen-"]') || each.querySelector('[aria-busy="false"]'))"""
 
 # A click reaches the server a frame or two later, and a fold or a scroll that is still moving closes any open list.
 _STAYS_IDLE = f"""async () => {{

@@ -35,8 +35,10 @@ def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, serv
 
 def test_the_overview_gives_the_proof_for_a_vendor_and_the_file_for_a_nightly_run(page, server):
     load_samples(page, server)
+    late = page.get_by_test_id("stHorizontalBlock").filter(has=page.get_by_alt_text("When delta's ticks were late"))
+    late.get_by_text("Details").click()
     with page.expect_download() as started:
-        page.get_by_role("button", name="Download the proof").nth(2).click()
+        page.get_by_role("button", name="Download the proof for delta").click()
     assert started.value.suggested_filename.startswith("proof-delta-")
     with zipfile.ZipFile(started.value.path()) as proof:
         assert "40 of 3,470 ticks of delta (1.15%) are late" in proof.read("note.txt").decode()

@@ -1,6 +1,7 @@
 """Clicking and dragging on charts, more than once, in Chromium and in Firefox."""
 
 import json
+import re
 import time
 
 import polars as pl
@@ -12,7 +13,7 @@ from tests.browser.firefox import firefox_page
 from tests.tools import program
 from tests.ui.feeds import MS, T0, feed
 
-CHART = "document.querySelector('[data-testid=stMain] [data-testid=stPlotlyChart] .js-plotly-plot')"
+CHART = "document.querySelector('[data-testid=stMain] .ts-chart .js-plotly-plot')"
 MARKS = f"[...{CHART}?.querySelectorAll('.barlayer .point path') ?? []]"
 LISTED = """[...document.querySelectorAll('[data-testid=stDownloadButton] button')]
     .map(each => each.innerText.match(/([\\d,]+) rows?/)?.[1].replace(',', '')).find(Boolean) ?? '0'"""
@@ -53,19 +54,26 @@ def bars(page):
 
 
 def gesture(page, *path, lists):
-    """Press at the first point and let go at the last, or click where the pointer is. A new chart answers."""
-    page.evaluate(f"{CHART}.dataset.isUsed = 'yes'")
+    """Press at the first point and let go at the last,. The rows answer."""
     for point in path[:1]:
         page.mouse.move(*point)
     page.mouse.down()
     for point in path[1:]:
         page.mouse.move(*point)
     page.mouse.up()
-    wait_for(page, f"{MARKS}.length && !{CHART}.dataset.isUsed && ({LISTED}) === '{lists}'")
+    wait_for(page, f"{MARKS}.length && ({LISTED}) === '{lists}'")
 
 
 def click_bar(page, position, *, lists):
     gesture(page, bars(page)[position], lists=lists)
+
+
+def three_heaps(page, server, folder):
+    """On the Skew page, bravo's row has bars of 27, 10 and 3 events."""
+    for vendor, offsets in {"alpha": [0] * 40, "bravo": [MS] * 27 + [3 * MS] * 10 + [8 * MS] * 3}.items():
+        (folder / f"{vendor}.csv").write_bytes(feed(offsets))
+    upload(page, server, sorted(folder.glob("*.csv")))
+    go_to(page, "Skew")
 
 
 def test_each_click_or_drag_lists_its_own_rows(any_page, server):
@@ -75,22 +83,61 @@ def test_each_click_or_drag_lists_its_own_rows(any_page, server):
     wait_for(page, "document.title.startsWith('Overview')")
     press(page, "Skew")
     wait_for(page, f"document.title.startsWith('Skew') && {MARKS}.length")
-    drawn = page.evaluate(f"{CHART}.data.filter(each => each.type === 'bar').map(each => [each.x, each.y])")
-    counts = [count for _, count in sorted(pair for x, y in drawn for pair in zip(x, y, strict=True))]
-    tallest, second = sorted(range(len(counts)), key=lambda position: -counts[position])[:2]
-    assert counts[tallest] != counts[second]
+    told = page.evaluate(f"{CHART}.data.find(each => each.name === 'Over the threshold').hovertext")
+    counts = [int(re.search(r": (\d+) events?", text)[1]) for text in told]
+    assert len({*counts[-4:]}) == 4
 
-    click_bar(page, tallest, lists=counts[tallest])
-    click_bar(page, second, lists=counts[second])
-    assert page.evaluate(f"{MARKS}.filter(each => each.style.opacity === '1').length") == 1
-    gesture(page, lists=0)
-
-    places = bars(page)
-    (left, y), (right, _) = places[tallest - 1], places[tallest + 1]
-    gesture(page, (left - 3, y), (right, y), (right + 3, y), lists=sum(counts[tallest - 1 : tallest + 2]))
-    click_bar(page, tallest, lists=counts[tallest])
+    click_bar(page, -4, lists=counts[-4])
+    click_bar(page, -3, lists=counts[-3])
+    wait_for(page, f"{MARKS}.filter(each => each.style.opacity === '1').length === 1")
+    (left, y), middle, (right, _) = bars(page)[-4:-1]
+    gesture(page, (left - 3, y), middle, (right + 3, y), lists=sum(counts[-4:-1]))
+    click_bar(page, -2, lists=counts[-2])
     press(page, "Clear the selection")
     wait_for(page, f"({LISTED}) === '0'")
+
+
+def test_zoom_and_full_screen_outlast_a_click_and_a_double_click_lists_its_own_bar(page, server, tmp_path):
+    three_heaps(page, server, tmp_path)
+    click_bar(page, 0, lists=27)
+    page.mouse.dblclick(*bars(page)[1])
+    wait_for(page, f"({LISTED}) === '10'")
+
+    chart = page.locator(".ts-chart").first
+    chart.hover()
+    chart.locator('[data-title="Full screen"]').click()
+    wait_for(page, f"document.fullscreenElement && {CHART}.layout.height > 600")
+    chart.locator('[data-title="Zoom"]').click()
+    whole = page.evaluate(f"{CHART}.layout.xaxis.range")
+    (left, y), (right, _) = bars(page)[1:]
+    gesture(page, (left - 60, y), (left, y), (right + 30, y), lists=10)
+    zoomed = page.evaluate(f"{CHART}.layout.xaxis.range")
+    assert whole[0] < 1 < zoomed[0] < 3
+    click_bar(page, -1, lists=3)
+    chart.locator('[data-title="Box Select"]').click()
+    (left, y), (right, _) = bars(page)[-2:]
+    gesture(page, (left - 20, y), (left, y), (right + 10, y), lists=13)
+    assert page.evaluate(f"[{CHART}.layout.xaxis.range, Boolean(document.fullscreenElement)]") == [zoomed, True]
+
+
+def test_a_cross_on_basis_and_any_height_on_over_time_list_their_rows(page, server, tmp_path):
+    header, *rows = feed([MS + event % 7 * 1000 for event in range(400)]).splitlines(keepends=True)
+    rows[350] = rows[350].replace(b"10.5", b"11.5")
+    (tmp_path / "a.csv").write_bytes(feed([0] * 400))
+    (tmp_path / "b.csv").write_bytes(b"".join([header, *rows]))
+    upload(page, server, sorted(tmp_path.glob("*.csv")))
+    go_to(page, "Basis")
+    page.locator(".ts-chart .scatterlayer .trace").last.locator(".point").first.click(force=True)
+    expect(page.get_by_text("The selected anomalies")).to_be_visible()
+    wait_for(page, f"({LISTED}) !== '0'")
+
+    go_to(page, "Skew")
+    page.get_by_text("Over time", exact=True).click()
+    expect(page.get_by_text("b minus a, over time")).to_be_visible()
+    settle(page)
+    page.locator(".ts-chart .nsewdrag").first.click(position={"x": 300, "y": 4}, force=True)
+    # A bin is a second, in which ten events fall.
+    wait_for(page, f"({LISTED}) === '10'")
 
 
 def test_the_download_holds_the_latest_click_s_rows_and_leaving_the_page_clears_them(page, server, tmp_path):

@@ -97,7 +97,7 @@ def test_a_bar_of_the_timeline_lists_just_its_late_ticks():
     offsets[100], offsets[500] = -STEP_NS - 3 * MS, -STEP_NS - 40 * MS
     report = audit(a=offsets, b=[0] * 600)
     plot = order.section(report).figures[0]
-    assert [count for _, _, count, _ in bars(plot)] == [1, 1]
+    assert [text.split(",")[0] for text in plot.series[0].hover] == ["a: 1 late tick"] * 2
     listed = plot.drill(frozenset("a"), *bars(plot)[1][3]).listing.frame()
     assert listed.select("line", "late_ns").rows() == [(502, 40 * MS)]
     assert order.section(report.revised(late_tolerance="3ms")).answer.startswith("1 of 1,200 ticks")
@@ -107,11 +107,12 @@ def test_a_bar_of_the_timeline_lists_just_its_late_ticks():
 def test_a_padded_feed_is_written_in_one_tier_and_delivered_in_another():
     to_milliseconds = [-((T0 + event * STEP_NS) % MS) for event in range(50)]
     plot = precision.section(audit({"require": "us"}, a=[0] * 50, b=to_milliseconds)).figures[0]
-    assert sorted((pick[0], name, share) for name, _, share, pick in bars(plot)) == [
-        (0, "Nanoseconds", 100), (1, "Nanoseconds", 100), (2, "Nanoseconds", 100), (3, "Milliseconds, too coarse", 100)
+    required, *drawn = plot.series
+    assert [(each.name, each.label, plot.x.ticks[each.x[0]]) for each in drawn] == [
+        ("a", "", "ns"), ("b", "Too coarse", "ms"), ("Only written", "Only written", "ns")
     ]  # fmt: skip
-    listed = plot.drill(frozenset(["Milliseconds, too coarse"]), 3, 3).listing.frame()
-    assert listed["vendor_id"].to_list() == ["b"] * 50
+    assert [unit for x, unit in plot.x.ticks.items() if required.x[0] < x < required.x[1]] == ["µs", "ns"]
+    assert plot.drill(frozenset("b"), *drawn[1].picks[0]).listing.frame()["vendor_id"].to_list() == ["b"] * 50
 
 
 def test_a_time_range_includes_both_its_ends():

@@ -35,7 +35,7 @@ def test_a_steady_offset_is_laid_to_its_vendor_even_when_every_pair_jitters_past
     visitor = audited({"a.csv": feed([0] * 40), "b.csv": feed(jitter), "c.csv": feed([-75 * MS] * 40)})
     shown = text_of(visitor, "overview")
     assert "Call c." in shown
-    assert "The median gap is 75 ms." in shown
+    assert "✕</b> 75 ms earlier" in shown
 
 
 def test_vendors_that_share_a_fault_are_outvoted_by_the_sound_ones():
@@ -47,7 +47,7 @@ def test_vendors_that_share_a_fault_are_outvoted_by_the_sound_ones():
 def test_lost_events_fail_coverage_and_not_skew():
     header, *rows = feed([MS] * 40).splitlines(keepends=True)
     visitor = audited({"a.csv": feed([0] * 40), "b.csv": header + b"".join(rows[:10] + rows[30:])})
-    assert "up to 50% of another vendor's events lacking" in text_of(visitor, "overview")
+    assert "✕</b> lacks 50%" in text_of(visitor, "overview")
     assert [visitor.result["checks"][name] for name in ("skew", "coverage")] == ["pass", "fail"]
 
 

@@ -1,7 +1,6 @@
 """Saving, superseding and reviewing, through the pages."""
 
 import html
-import json
 
 import numpy as np
 import pytest
@@ -123,8 +122,7 @@ def test_a_returned_run_and_its_comment_reach_the_preparer_until_it_is_answered(
 @pytest.mark.parametrize(("skew_ns", "read"), [(700_000_000, 700), (-700_000_000, -700), (-3_600_400_000_000, -3600.4)])
 def test_a_large_skew_is_read_off_its_axis_with_its_own_sign(store, skew_ns, read):
     reviewer = opened("review", store.save(audited(skew_ns), ANALYST))
-    charts = [json.loads(each.proto.spec) for each in reviewer.app.get("plotly_chart")]
-    (chart,) = (each for each in charts if each["layout"]["yaxis"]["title"]["text"].startswith("Skew"))
+    (chart,) = (each for each in reviewer.charts if each["layout"]["yaxis"]["title"]["text"].startswith("Skew"))
     axis = chart["layout"]["yaxis"]
     labels = [float(label.replace("−", "-")) for label in axis["ticktext"]]
     (medians,) = (trace["y"] for trace in chart["data"] if trace["name"] == "Median")

@@ -1,7 +1,5 @@
 """What the pages show on awkward files, and after a visitor changes their mind."""
 
-import json
-
 import pytest
 
 from tests.ui.feeds import MS, STEP_NS, T0, feed
@@ -9,10 +7,6 @@ from tests.ui.test_pages import audited, text_of
 from tsrecon import Settings
 
 TEN_YEARS_NS = 3_652 * 86_400 * 10**9
-
-
-def charts(visitor):
-    return [json.loads(each.proto.spec) for each in visitor.app.get("plotly_chart")]
 
 
 def fill(visitor, texts):
@@ -33,7 +27,7 @@ def test_a_stray_stamp_moves_no_time_axis_and_makes_nobody_stale(stray_ns):
     for each in visitors:
         text_of(each, "skew", view="Over time")
     for page in ("skew", "basis", "health"):
-        without, with_stray = ([chart["layout"]["xaxis"] for chart in charts(each.go_to(page))] for each in visitors)
+        without, with_stray = ([chart["layout"]["xaxis"] for chart in each.go_to(page).charts] for each in visitors)
         assert with_stray == without != []
     visitor = fill(visitors[1], {"Longest usual pause": "1s"}).click("Apply")
     sources = visitor.result["health"]["sources"]
@@ -104,7 +98,7 @@ def test_tuning_a_page_puts_nothing_in_the_findings():
 def test_the_pointer_never_shows_a_chart_s_own_coordinates():
     visitor = audited({"a.csv": feed([0] * 400), "b.csv": feed([MS + event % 7 for event in range(400)])})
     text_of(visitor, "skew", view="Over time")
-    traces = [trace for page in ("skew", "basis") for chart in charts(visitor.go_to(page)) for trace in chart["data"]]
+    traces = [trace for page in ("skew", "basis") for chart in visitor.go_to(page).charts for trace in chart["data"]]
     assert "Fitted line" in {trace["name"] for trace in traces}
     assert {trace["hoverinfo"] for trace in traces} == {"text", "skip"}
 

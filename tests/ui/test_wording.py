@@ -82,9 +82,10 @@ def test_each_empty_page_says_what_it_is_for_and_leads_to_waiting_files():
     ids=["other symbol", "an hour out", "a copy", "no key"],
 )
 def test_no_page_of_an_audit_names_a_flag(bravo):
-    visitor = FeedsPage().upload({"alpha.csv": ticks(count=40), "bravo.csv": bravo}).click("Audit")
+    visitor = FeedsPage().upload({"alpha.csv": ticks(count=40), "bravo.csv": bravo}).click("Audit").open_findings()
     assert "(Feeds page)" in visitor.html or "(Symbols page)" in visitor.html
-    for page in ("overview", "skew", "coverage", "skew"):
+    assert re.findall(r".{30} --[a-z]+", visitor.html) == []
+    for page in ("skew", "coverage", "skew"):
         assert re.findall(r".{30} --[a-z]+", visitor.go_to(page).html) == [], page
         visitor.app.session_state["skew view kept"] = "Over time" if page == "coverage" else "By vendor"
     run = Store().save(visitor.app.session_state["desk"].report, ANALYST)

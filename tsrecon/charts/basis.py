@@ -1,6 +1,7 @@
 """The cross-feed basis over time, with its rolling band and its anomalies."""
 
 from collections.abc import Iterator, Sequence
+from math import floor
 
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.clean_tape import break_marks
@@ -15,6 +16,10 @@ from tsrecon.stamps.text import counted, format_duration, format_instant
 POSITION = 70
 TOPIC = "basis"
 TITLE = "Do the feeds agree on price?"
+MEANING = (
+    "The basis is one feed's latest price or mid quote minus the other's, as a share of their midpoint. An anomaly is "
+    "a note, and never a verdict."
+)
 _SHOWN_ROWS, _SHOWN_PLOTS, _OFFERED = 12, 3, 5_000
 _BINS = 400
 
@@ -29,7 +34,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     worst = {pair.quotes: pair for pair in reversed(report.basis.ranked())}
     drawn = [worst[quotes] for quotes in sorted(worst)[:_SHOWN_PLOTS]]
     figures: list[Figure] = [*plots(report, *drawn), pair_table(report)] if drawn else []
-    yield Section(TOPIC, TITLE, summary(report), figures)
+    yield Section(TOPIC, TITLE, f"{summary(report)} {MEANING}", figures)
 
 
 def summary(report: TimestampReconciliationReport) -> str:
@@ -38,10 +43,16 @@ def summary(report: TimestampReconciliationReport) -> str:
         return "Not measured: no two feeds have prices for one symbol."
     if not totals.samples:
         return f"Not measured: no two feeds have prices within {format_duration(market.basis_staleness_ns)}."
+    # A sample is part of its own window, so it lies at most the root of one less than the window from the mean.
+    least_window = floor(market.basis_z**2) + 2
+    if market.basis_window < least_window:
+        return (
+            f"No anomaly can be found: in a window of {market.basis_window:,}, no sample can be over "
+            f"{market.basis_z:g} deviations from the mean. Use a window of {least_window:,} or more."
+        )
     return (
-        "The basis is one feed's latest price or mid quote minus the other's, as a share of their midpoint. "
-        f"In {totals.anomalies:,} of {counted(totals.samples, 'sample')} it is over {market.basis_z:g} "
-        f"deviations from the mean of the last {market.basis_window:,}. Such an anomaly is a note, and never a verdict."
+        f"In {totals.anomalies:,} of {counted(totals.samples, 'sample')} the basis is over {market.basis_z:g} "
+        f"deviations from the mean of the last {market.basis_window:,}."
     )
 
 
@@ -109,7 +120,7 @@ def _plot(report: TimestampReconciliationReport, pair: FeedPair, bins: TimeBins,
 
 def _band(filled: Sequence[BasisBin], k: float) -> Series:
     return Series(
-        name=f"rolling mean ± {k:g} deviations",
+        name=f"usual range: mean ± {k:g} deviations",
         kind="band",
         x=[each.index + 0.5 for each in filled],
         y=[(each.mean + k * each.deviation) * BASIS_POINTS for each in filled],

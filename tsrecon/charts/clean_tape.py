@@ -40,12 +40,18 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 
 def section(report: TimestampReconciliationReport) -> Section:
-    totals, market = report.clean_tape.totals(), report.settings.market
-    figures: list[Figure] = [_flow(totals)]
+    figures: list[Figure] = [_flow(report.clean_tape.totals())]
     if breaks := report.clean_tape.breaks():
         figures.append(_breaks_table(breaks))
     figures += finding_rows(report, _ROW_TITLES)
-    answer = f"The clean tape has {counted(totals.ticks, 'tick')}, from {counted(totals.rows, 'row')} read."
+    return Section(TOPIC, TITLE, " ".join(summary(report)), figures)
+
+
+def summary(report: TimestampReconciliationReport) -> tuple[str, str]:
+    """The answer in one line, and the rest of it."""
+    totals, market = report.clean_tape.totals(), report.settings.market
+    line = f"The clean tape has {counted(totals.ticks, 'tick')}, from {counted(totals.rows, 'row')} read."
+    answer = ""
     if cancelled := totals.dropped_by["cancelled"]:
         answer += f" It leaves out {counted(cancelled, 'row')} of cancelled trades and of notices."
     if market.assets or market.breaks:
@@ -56,8 +62,8 @@ def section(report: TimestampReconciliationReport) -> Section:
     if market.assets:
         answer += f" The rules cover {totals.symbols_with_rules:,} of {counted(len(report.tape.symbols), 'symbol')}."
     else:
-        answer += " Prices and sizes are not checked, as no asset rules were given."
-    return Section(TOPIC, TITLE, answer, figures)
+        line += " Prices and sizes are not checked, as no asset rules were given."
+    return line, answer.strip()
 
 
 def _flow(totals: CleanTotals) -> Flow:

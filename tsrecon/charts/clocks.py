@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from tsrecon.charts.axes import TimeBins, duration_unit, skew_labels
 from tsrecon.charts.drill import period_in_words
+from tsrecon.charts.histogram import limit_labels
 from tsrecon.charts.model import Axis, Figure, Plot, Rows, Rule, Section, Series
 from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
 from tsrecon.charts.skew_tables import breakdown_tables, first_table, sample_note
@@ -68,7 +69,7 @@ def _findings(report: TimestampReconciliationReport) -> list[Finding]:
 def clocks_in_words(report: TimestampReconciliationReport, pair: tuple[str, str] | None = None) -> str:
     """What was found in one pair, or in all."""
     found = [each for each in _findings(report) if pair is None or set(each.vendors) <= set(pair)]
-    messages = [each.message for each in found if not each.is_addendum]
+    messages: list[str] = [each.message for each in found if not each.is_addendum]
     if more := messages[_FINDINGS_IN_ANSWER:]:
         messages[_FINDINGS_IN_ANSWER:] = [f"The findings list {len(more):,} more."]
     if messages:
@@ -161,10 +162,9 @@ def skew_over_time(
         hover=[_hover(group, *bins.bounds(at)) for at, group in by_bin.items()],
         picks=[bins.bounds(at) for at in by_bin],
     )
-    threshold_ns = report.pairs[a, b].threshold_ns
     rules = [
-        Rule("y", scale.y(limit_ns), f"Threshold {format_duration(limit_ns, signed=True)}")
-        for limit_ns in sorted({-threshold_ns, threshold_ns})
+        Rule("y", scale.y(limit_ns), label)
+        for limit_ns, label in limit_labels(report.skew.between(a, b)).items()
         if scale.low_ns < limit_ns < scale.high_ns
     ]
     rules += [
@@ -177,7 +177,7 @@ def skew_over_time(
         f"{format_duration(bins.width_ns)}, by {called(fit.timed_by)}'s stamps. "
         f"{_PPM if fit.has_drift else ''}{SKEW_LIMIT} {sample_note(sample)}"
     )
-    bands = [band("Middle 90%", 5, 95, NEUTRAL), band("Middle half", 25, 75, colour)]
+    bands = [band("Where 90% of events lie", 5, 95, colour), band("Where half lie", 25, 75, colour)]
     return Plot(
         title=f"{called(b)} minus {called(a)}, over time",
         x=bins.axis(),

@@ -51,7 +51,7 @@ def _episodes(count: int, largest: Sequence[Episode], caveat: str) -> Section:
     )
     table = Table(
         title="Episodes" if count == len(largest) else f"The {len(largest)} largest episodes",
-        columns=("Vendor", "Starts (UTC)", "Lasts", "Late ticks", "Worst", "The worst is behind"),
+        columns=("Vendor", "First stamp (UTC)", "Stamps span", "Late ticks", "Worst", "The worst is behind"),
         rows=list(map(_episode_row, largest)),
         caption=f"An episode ends when the feed moves on by over {format_duration(CALM_NS)} with no late tick.{caveat}",
     )
@@ -78,13 +78,13 @@ def _buffers(buffers: Sequence[ReorderBuffer], caveat: str) -> Section:
         columns=("Vendor", "Late ticks", *(f"To fix {share}" for share in BUFFER_SHARES)),
         rows=[[each.vendor, each.late, *map(_at_least, each.sizes_ns.values())] for each in buffers],
         caption="A reorder buffer holds each tick until the feed's stamps are this far past it, and releases ticks in "
-        f"order of their stamps. Sizes are rounded up.{caveat}",
+        f"order of their stamps.{caveat}",
     )
     return Section(TOPIC, "What buffer would put them in order?", answer, [table])
 
 
 def _at_least(ns: int) -> str:
-    """A buffer a little shorter than needed would not do."""
-    scale = 10 ** max(len(str(ns)) - 3, 0)
-    rounded = -(-ns // scale) * scale
-    return format_duration(rounded) if rounded < 60 * SECOND_NS else f"{-(-ns // SECOND_NS):,} s"
+    """A buffer a little too short would not do, and a figure rounded up would not be the one given elsewhere."""
+    words, scale = format_duration(ns), 10 ** max(len(str(ns)) - 3, 0)
+    is_rounded_up = ns < 60 * SECOND_NS and format_duration(-(-ns // scale) * scale) == words
+    return words if is_rounded_up or not ns % (60 * SECOND_NS) else f"just over {words}"

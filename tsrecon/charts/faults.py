@@ -2,28 +2,36 @@
 
 from collections.abc import Iterable, Iterator
 
-from tsrecon.charts import clocks, coverage, digits, order
-from tsrecon.charts.histogram import skew_histogram
-from tsrecon.charts.model import HeatMap, Plot
-from tsrecon.charts.palette import vendor_colour
+from tsrecon.charts import clocks, coverage, digits, latency, order, precision, skew
+from tsrecon.charts.model import Axis, HeatMap, Plot, Series
+from tsrecon.charts.palette import FAULT, NEUTRAL
+from tsrecon.charts.skew_scale import shared_scale
+from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.report import TimestampReconciliationReport
+from tsrecon.stamps.text import format_share
 
-_SAMPLED_EVENTS = 100_000
+_SAMPLED_EVENTS, _EVENTS_IN_THUMBNAIL = 100_000, 5_000
 _CHARTS = {
-    "skew_breach": ("skew over time", "skew"),
-    "clock_offset": ("skew over time",),
+    "skew_breach": ("skew", "skew over time"),
+    "clock_offset": ("skew", "skew over time"),
     "clock_step": ("skew over time",),
     "clock_drift": ("skew over time",),
     "missing_events": ("lacked",),
     "out_of_order": ("late",),
-    "precision_shortfall": ("digits",),
-    "padded_precision": ("digits",),
+    "precision_shortfall": ("tiers", "digits"),
+    "padded_precision": ("tiers", "digits"),
     "float_damage": ("digits",),
+    "latency_breach": ("latency",),
 }
+"""By a finding's code, the plainest first."""
 
 
 def fault_charts(
-    report: TimestampReconciliationReport, vendor: str, faults: Iterable[tuple[str, str | None]], alias: str = ""
+    report: TimestampReconciliationReport,
+    vendor: str,
+    faults: Iterable[tuple[str, str | None]],
+    alias: str = "",
+    events: int = _SAMPLED_EVENTS,
 ) -> Iterator[Plot | HeatMap]:
     """Each kind of chart once. A fault is a finding's code and the vendor that it was seen against, if any."""
     wanted: dict[str, str | None] = {}
@@ -33,25 +41,60 @@ def fault_charts(
     for kind, other in wanted.items():
         if kind == "digits":
             yield digits.digit_chart(vendor, report.precision.digit_counts(vendor))
+        elif kind == "tiers":
+            yield precision.tier_rows(report, [vendor])
         elif kind == "late":
-            yield next(order.late_plots(report, [vendor], None))
-        elif other:
-            yield from _AGAINST[kind](report, vendor, other, alias or other)
+            yield order.timeline(report, [vendor])
+        elif kind == "latency":
+            yield from latency.latency_rows(report, [vendor])
+        elif other and kind == "lacked":
+            sides = (each for each in report.coverage.lacked if (each.lacks, each.has) == (vendor, other))
+            yield from (coverage.lacked_over_time(report, lacked, alias or other) for lacked in sides)
+        elif other and (min(vendor, other), max(vendor, other)) in report.skew.pairs:
+            yield _skew(report, kind, vendor, other, called=alias or other, events=events)
 
 
-def _skew(report: TimestampReconciliationReport, vendor: str, other: str, called: str) -> Iterator[Plot]:
-    yield skew_histogram(report.skew.between(other, vendor), vendor_colour(report.vendors, vendor), called)
+def _skew(
+    report: TimestampReconciliationReport, kind: str, vendor: str, other: str, *, called: str, events: int
+) -> Plot:
+    if kind == "skew":
+        skews = {vendor: report.skew.between(other, vendor)}
+        return shared_scale(skews, other, title=f"Skew of {vendor} against {called}", called=called)
+    sample = report.clocks.sample(min(vendor, other), max(vendor, other), events=events)
+    return clocks.skew_over_time(report, sample, {vendor: vendor, other: called}.__getitem__)
 
 
-def _skew_over_time(report: TimestampReconciliationReport, vendor: str, other: str, called: str) -> Iterator[Plot]:
-    sample = report.clocks.sample(min(vendor, other), max(vendor, other), events=_SAMPLED_EVENTS)
-    yield clocks.skew_over_time(report, sample, {vendor: vendor, other: called}.__getitem__)
+def finding_charts(
+    report: TimestampReconciliationReport, finding: Finding, events: int = _SAMPLED_EVENTS
+) -> Iterator[Plot | HeatMap]:
+    """They show the vendor that it is laid to or, in a dispute, the one that comes off worse."""
+    if vendor := next(filter(None, (*finding.laid_to, finding.worse, *finding.vendors[::-1])), None):
+        other = next((name for name in finding.seen_between if name != vendor), None)
+        if (
+            finding.topic == skew.TOPIC
+            and (shown := skew.vendor_skews(report).get(vendor))
+            and (not other or shown.breaches)
+        ):
+            other = shown.reference
+        yield from fault_charts(report, vendor, [(finding.code, other)], events=events)
 
 
-def _lacked(report: TimestampReconciliationReport, vendor: str, other: str, called: str) -> Iterator[Plot]:
-    for lacked in report.coverage.lacked:
-        if (lacked.lacks, lacked.has) == (vendor, other):
-            yield coverage.lacked_over_time(report, lacked, called)
+def small_chart(report: TimestampReconciliationReport, finding: Finding) -> Plot | None:
+    """Its plainest plot or, if it has none, the share that it affects."""
+    plots = (each for each in finding_charts(report, finding, _EVENTS_IN_THUMBNAIL) if isinstance(each, Plot))
+    return next(plots, None) or (_share_affected(finding) if 0 < finding.count <= finding.total else None)
 
 
-_AGAINST = {"skew": _skew, "skew over time": _skew_over_time, "lacked": _lacked}
+def _share_affected(finding: Finding) -> Plot:
+    share = finding.count / finding.total
+    words = f"{finding.count:,} of {finding.total:,} ({format_share(finding.count, finding.total)})"
+    colour = FAULT if finding.severity is Severity.PROBLEM else NEUTRAL
+    return Plot(
+        title=words,
+        x=Axis("", ticks={0.5: words}, range=(0, 1)),
+        y=Axis("", range=(0, 2.5)),
+        series=[
+            Series("All", "band", x=[0, 1], y=[1, 1], colour=NEUTRAL, low=[0, 0]),
+            Series("Affected", "bars", x=[share / 2], y=[1], colour=colour, width=share),
+        ],
+    )

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.clean_tape import break_marks, finding_rows
+from tsrecon.charts.latency import latency_rows, limits_in_words
 from tsrecon.charts.model import Axis, Cell, Figure, Plot, Section, Series, Table
 from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
 from tsrecon.checks.health.queries import HealthQueries, SourceActivity, SourceHealth
+from tsrecon.checks.wording import listed
 from tsrecon.messages import embed, joined
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_instant
@@ -30,14 +32,19 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 def section(report: TimestampReconciliationReport) -> Section:
     health = report.health
-    figures: list[Figure] = [_scorecard(health), _timeline(report)]
+    figures: list[Figure] = [_timeline(report), *latency_rows(report, report.vendors)]
+    if report.settings.thresholds.max_latency:
+        figures.reverse()
+    figures.append(_scorecard(health))
     if any(each.latency for each in health.scorecard()):
         figures.append(_latency_table(health))
     figures += finding_rows(report, _ROW_TITLES)
-    return Section(TOPIC, TITLE, _summary(health), figures)
+    return Section(TOPIC, TITLE, joined(filter(None, [*limits_in_words(report), *summary(report)])), figures)
 
 
-def _summary(health: HealthQueries) -> str:
+def summary(report: TimestampReconciliationReport) -> tuple[str, str]:
+    """What was found and what was not checked, and then why not."""
+    health = report.health
     table = health.scorecard()
     counts = {
         "sequence gap": [each.gaps for each in table if each.gaps is not None],
@@ -48,15 +55,17 @@ def _summary(health: HealthQueries) -> str:
     sentences = [f"{counted(len(table), 'source')}{f', with {found}' if found else ''}."]
     if evicted := health.evicted():
         sentences.append(f"Those are the most recently seen; the table evicted {evicted:,} more.")
-    reasons = (
-        "gaps, as no column is known to be a contiguous counter",
-        "silences, as no longest usual pause is set",
-        "latency, as no feed has two clocks that can be read",
-    )
-    if unchecked := [reason for reason, each in zip(reasons, counts.values(), strict=True) if not each]:
-        sentences.append(f"Not checked: {'; '.join(unchecked)}.")
-    sentences += [f"No latency for {embed(each.reason)}" for each in health.latency_clocks() if each.reason]
-    return joined(sentences)
+    needs = {
+        "gaps": "Gaps need a column that is known to be a contiguous counter.",
+        "silences": "Silences need a longest usual pause.",
+        "latency": "Latency needs a feed with two clocks that can be read.",
+    }
+    unchecked = [name for name, measured in zip(needs, counts.values(), strict=True) if not measured]
+    if unchecked:
+        sentences.append(f"Not checked: {listed(unchecked)}.")
+    reasons = [needs[name] for name in unchecked]
+    reasons += [f"No latency for {embed(each.reason)}" for each in health.latency_clocks() if each.reason]
+    return " ".join(sentences), joined(reasons)
 
 
 def _duration(ns: int | None) -> str | None:
@@ -114,7 +123,7 @@ def _timeline(report: TimestampReconciliationReport) -> Plot:
     return Plot(
         title="Activity",
         x=bins.axis(),
-        y=Axis("Source", ticks=labels, range=(-0.1, len(names) + 0.2)),
+        y=Axis("", ticks=labels, range=(-0.1, len(names) + 0.2)),
         series=[each for each in series if each.x],
         rules=break_marks(report, bins),
         caption=caption,
@@ -128,6 +137,7 @@ def _strip(vendors: Sequence[str], bins: TimeBins, activity: SourceActivity, flo
     ]
     return Series(
         name=activity.source[:40],
+        legend="",
         kind="band",
         x=[index + 0.5 for index in range(bins.count)],
         y=[floor + _ROW_HEIGHT * count / max(peak, 1) for count in activity.ticks],

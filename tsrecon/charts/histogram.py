@@ -4,16 +4,18 @@ The axis follows the bulk of the events. Those far from it go in a bar at either
 nor vanish from it.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from tsrecon.charts.axes import duration_unit, round_step_ns, skew_labels
 from tsrecon.charts.model import Axis, Plot, Rows, Rule, Series
-from tsrecon.charts.palette import FAULT, NEUTRAL
+from tsrecon.charts.palette import FAULT, NEUTRAL, SOUND
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.stamps.text import counted, format_duration, spell_duration
 
+WITHIN, OVER = "Within", "Over the threshold"
 _MOST_BINS = 100
 _OVERFLOW_GAP = 0.06
 _THRESHOLD_REACH = 8
@@ -27,9 +29,18 @@ class _Bar(NamedTuple):
     events: int
 
 
-def skew_histogram(skew: PairSkew, colour: str, reference: str = "") -> Plot:
-    """`reference` has other words for the reference than its name."""
-    threshold_ns = skew.threshold_ns
+def allowed_ns(skew: PairSkew) -> tuple[int, int]:
+    return -skew.threshold_ns, skew.threshold_ns
+
+
+def allowed_in_words(skews: Iterable[PairSkew]) -> str:
+    thresholds_ns = {skew.threshold_ns for skew in skews}
+    return f"Allowed ±{format_duration(thresholds_ns.pop())}" if len(thresholds_ns) == 1 else "Allowed"
+
+
+def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:
+    """A close-up, whose axis may leave out zero. `reference` has other words for the reference than its name."""
+    least_ns, most_ns = allowed_ns(skew)
     start_ns, end_ns, width_ns = _scale(skew)
     lowest_ns, highest_ns = skew.quantile_ns(0), skew.quantile_ns(1)
     gap_ns = width_ns * max(2, _OVERFLOW_GAP * (end_ns - start_ns) / width_ns)
@@ -37,8 +48,8 @@ def skew_histogram(skew: PairSkew, colour: str, reference: str = "") -> Plot:
     ends = {"lower": (start_ns - gap_ns, lowest_ns, start_ns - 1), "higher": (end_ns + gap_ns, end_ns, highest_ns)}
     ends = {name: end for name, end in ends.items() if end[1] <= end[2]}
     bins += ends.values()
-    within = _bars(skew, bins, -threshold_ns, threshold_ns)
-    over = _bars(skew, bins, lowest_ns, -threshold_ns - 1) + _bars(skew, bins, threshold_ns + 1, highest_ns)
+    within = _bars(skew, bins, least_ns, most_ns)
+    over = _bars(skew, bins, lowest_ns, least_ns - 1) + _bars(skew, bins, most_ns + 1, highest_ns)
     tallest = max(bar.events for bar in within + over)
     outlying = [bar for bar in within if not start_ns <= bar.middle_ns <= end_ns]
     faint = [bar for bar in over + outlying if bar.events < _FAINT * tallest]
@@ -51,18 +62,19 @@ def skew_histogram(skew: PairSkew, colour: str, reference: str = "") -> Plot:
             x=[bar.middle_ns / unit_ns for bar in bars],
             y=[bar.events for bar in bars],
             colour=colour,
-            hover=[f"{counted(bar.events, 'event')}, {_span(bar.low_ns, bar.high_ns)}" for bar in bars],
+            hover=[f"{counted(bar.events, 'event')}, {span_in_words(bar.low_ns, bar.high_ns)}" for bar in bars],
             width=0.92 * width_ns / unit_ns,
             marked=marked,
             picks=[(bar.low_ns, bar.high_ns) for bar in bars],
         )
 
     drawn = [
-        series("Within the threshold", within, colour),
-        series("Over the threshold", over, FAULT, marked=True),
+        series(WITHIN, within, SOUND),
+        series(OVER, over, FAULT, marked=True),
         replace(series("Too few for a bar", faint, NEUTRAL, marked=True), kind="points", width=None),
     ]
-    limits = [ns for ns in sorted({-threshold_ns, threshold_ns}) if start_ns <= ns <= end_ns]
+    rules = [Rule("x", ns / unit_ns, label) for ns, label in limit_labels(skew).items() if start_ns <= ns <= end_ns]
+    rules += [Rule("x", 0, "", is_solid=True)] if start_ns <= 0 <= end_ns else []
     ticks = {ns / unit_ns: label for ns, label in skew_labels(start_ns, end_ns, unit_ns, most=10).items()}
     ticks |= {end[0] / unit_ns: name for name, end in ends.items()}
     margins = [gap_ns + 2 * width_ns if name in ends else gap_ns / 2 for name in ("lower", "higher")]
@@ -71,11 +83,11 @@ def skew_histogram(skew: PairSkew, colour: str, reference: str = "") -> Plot:
         f"{format_duration(low if name == 'lower' else high, signed=True)}."
         for name, (_, low, high) in ends.items()
     ]
-    if not limits:
-        caption.append(f"The ±{format_duration(threshold_ns)} threshold lies off this axis.")
+    if not any(start_ns <= ns <= end_ns for ns in (least_ns, most_ns)):
+        caption.append(f"The ±{format_duration(skew.threshold_ns)} threshold lies off this axis.")
     reference = reference or skew.reference
     return Plot(
-        title=f"{skew.vendor} against {reference}",
+        title=f"Close-up: {skew.vendor} against {reference}",
         x=Axis(
             title=f"Skew ({unit}): above zero, {skew.vendor} stamps later than {reference}",
             ticks=ticks,
@@ -83,14 +95,23 @@ def skew_histogram(skew: PairSkew, colour: str, reference: str = "") -> Plot:
         ),
         y=Axis("Events"),
         series=[each for each in drawn if each.x],
-        rules=[Rule("x", ns / unit_ns, f"{format_duration(ns, signed=True)} threshold") for ns in limits],
+        rules=rules,
         caption=" ".join(caption),
-        drill=partial(_events_picked, skew),
+        drill=partial(events_picked, skew),
     )
 
 
-def _events_picked(skew: PairSkew, _names: frozenset[str], low_ns: int, high_ns: int) -> Rows:
-    title = f"Events where {skew.vendor} minus {skew.reference} is {_span(low_ns, high_ns)}"
+def limit_labels(skew: PairSkew) -> dict[int, str]:
+    """The edges of the allowed band, and its middle where a delay is expected."""
+    least_ns, most_ns = allowed_ns(skew)
+    labels = {ns: f"{format_duration(ns, signed=True)} threshold" for ns in (least_ns, most_ns)}
+    if expected_ns := (least_ns + most_ns) // 2:
+        labels[expected_ns] = f"{format_duration(expected_ns, signed=True)} expected"
+    return labels
+
+
+def events_picked(skew: PairSkew, _names: frozenset[str], low_ns: int, high_ns: int) -> Rows:
+    title = f"Events where {skew.vendor} minus {skew.reference} is {span_in_words(low_ns, high_ns)}"
     return Rows(title, skew.rows(low_ns, high_ns))
 
 
@@ -103,7 +124,7 @@ def _scale(skew: PairSkew) -> tuple[int, int, int]:
     low_ns, high_ns = max(skew.quantile_ns(0), low_ns - reach_ns), min(skew.quantile_ns(1), high_ns + reach_ns)
     reach_ns = _THRESHOLD_REACH * max(high_ns - low_ns, step_ns) // 2
     is_flat = high_ns == low_ns and abs(low_ns) <= 10 * threshold_ns
-    near = [ns for ns in (-threshold_ns, threshold_ns) if is_flat or low_ns - reach_ns <= ns <= high_ns + reach_ns]
+    near = [ns for ns in allowed_ns(skew) if is_flat or low_ns - reach_ns <= ns <= high_ns + reach_ns]
     low_ns, high_ns = min([low_ns, *near]), max([high_ns, *near])
     width_ns = max(round_step_ns(high_ns - low_ns + 1, _MOST_BINS), round_step_ns(step_ns, 1))
     return (low_ns // width_ns - 1) * width_ns, (high_ns // width_ns + 2) * width_ns, width_ns
@@ -117,7 +138,7 @@ def _bars(skew: PairSkew, bins: list[tuple[float, int, int]], low_ns: int, high_
     return [_Bar(*part, events) for part, events in zip(parts, counts, strict=True) if events]
 
 
-def _span(low_ns: int, high_ns: int) -> str:
+def span_in_words(low_ns: int, high_ns: int) -> str:
     def exact(ns: int) -> str:
         spelled = spell_duration(abs(ns)).replace("us", "µs")
         number = spelled.rstrip("nµms")

@@ -6,6 +6,7 @@ from math import log10
 
 from tsrecon.charts.model import Axis, Cell, Figure, HeatMap, Plot, Rows, Section, Series, Table
 from tsrecon.charts.palette import vendor_colour
+from tsrecon.charts.rows import RowBar, VendorRows
 from tsrecon.checks.league.queries import ONE_CLOCK, GroupStanding, Standing, ranking_doubts
 from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
@@ -75,6 +76,24 @@ def league_table(report: TimestampReconciliationReport) -> Table:
         rows=list(map(row, standings)),
         caption="Behind is a vendor's stamp minus the earliest one. A lead of less than a stamp's step may be only "
         "rounding.",
+    )
+
+
+def wins(report: TimestampReconciliationReport) -> Plot:
+    """The league must have events."""
+    standings = report.league.standings
+    rows = VendorRows([each.vendor for each in standings])
+
+    def bar(each: Standing) -> Series:
+        hover = f"{each.vendor} is first in {each.first:,} of {counted(each.events, 'event')}"
+        shown = RowBar(left=0, right=100 * each.first / each.events, share=1, hover=hover, pick=(0, 0))
+        return rows.bars(each.vendor, [shown], legend="", colour=vendor_colour(report.vendors, each.vendor))
+
+    return Plot(
+        title="How often each is first",
+        x=Axis("Share of the events (%)", range=(0, 100)),
+        y=rows.axis([f"{each.vendor}: {format_share(each.first, each.events)}" for each in standings]),
+        series=[bar(each) for each in standings if each.first],
     )
 
 

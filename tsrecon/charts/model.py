@@ -15,19 +15,24 @@ Cell = str | int | None
 
 @dataclass(frozen=True)
 class Axis:
-    """`title` includes the unit. `ticks` gives positions and their labels, where round numbers will not do."""
+    """`title` includes the unit. `ticks` gives positions and their labels, where round numbers will not do.
+
+    A y axis that `has_rows` gives each of its ticks a row of its own, from one whole number to the next.
+    """
 
     title: str
     ticks: Mapping[float, str] | None = None
     range: tuple[float, float] | None = None
     is_time: bool = False
+    has_rows: bool = False
 
 
 @dataclass(frozen=True)
 class Series:
-    """`colour` is from `palette`. A band runs from `low` to `y`. None breaks a line or a band.
+    """`colour` is from `palette`. A band runs from `low` to `y`, as do bars that have one. None breaks a line or band.
 
-    `hover` is all that the pointer shows, and a series needs it to be selected.
+    `hover` is all that the pointer shows. `legend` has other words for the legend than the name, or "" for none.
+    `widths` gives each bar its own `width`.
 
     `marked` sets a series apart by more than colour: hatched bars, a dashed line, crosses for points. `picks` has for
     each point the range, both ends included, of exact integers that it stands for, such as a bin's skews or instants.
@@ -43,15 +48,22 @@ class Series:
     width: float | None = None
     marked: bool = False
     picks: Sequence[tuple[int, int]] = ()
+    legend: str | None = None
+    widths: Sequence[float] = ()
+
+    @property
+    def label(self) -> str:
+        return self.name if self.legend is None else self.legend
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A labelled line across the chart, such as a threshold or a clock step."""
+    """A labelled line across the chart, such as a threshold or a clock step. It is dashed unless `is_solid`."""
 
     axis: Literal["x", "y"]
     at: float
     label: str
+    is_solid: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`shades` run from 0 to 1, by row and then column, with None for an empty cell. `labels` are printed in them."""
+    """`shades` run from 0 to 1, by row and then column, with None for an empty cell. `labels` are printed in them.
+
+    A map of states has a `legend` of (label, meaning, colour), and each cell then takes its label's colour.
+    """
 
     title: str
     x_title: str
@@ -83,6 +98,7 @@ class HeatMap:
     shades: Sequence[Sequence[float | None]]
     labels: Sequence[Sequence[str]]
     caption: str = ""
+    legend: Sequence[tuple[str, str, str]] = ()
 
 
 @dataclass(frozen=True)

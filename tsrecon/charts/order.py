@@ -8,7 +8,8 @@ from math import ceil, floor, log10
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.drill import period_in_words
 from tsrecon.charts.model import Axis, Cell, Figure, Plot, Rows, Section, Series, Table
-from tsrecon.charts.palette import vendor_colour
+from tsrecon.charts.palette import FAULT, vendor_colour
+from tsrecon.charts.rows import RowBar, VendorRows
 from tsrecon.checks.order.queries import LateBin, OrderQueries, VendorLateness
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
@@ -16,8 +17,7 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 40
 TOPIC = "order"
 MEANING = "A tick is late when its stamp is earlier than that of a tick that arrived before it."
-SHARED_FIGURES = 3
-"""A section has a chart for each vendor with late ticks, the most first, and then this many for all of them."""
+_ROW_BINS = 60
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -41,7 +41,8 @@ def section(report: TimestampReconciliationReport, symbol: str | None = None) ->
         f"{format_duration(most.worst_ns)} behind."
     )
     figures: list[Figure] = [
-        *late_plots(report, [each.vendor for each in ranked], symbol),
+        timeline(report, report.vendors, symbol),
+        _lateness(report, [each.vendor for each in ranked], symbol),
         Table("Late ticks by vendor", ["Vendor", "Ticks", "Late", "Share", "Furthest behind"], list(map(_row, totals))),
         Rows("Late ticks", report.order.rows(symbol)),
     ]
@@ -53,37 +54,66 @@ def _row(totals: VendorLateness) -> list[Cell]:
     return [totals.vendor, totals.ticks, totals.late, format_share(totals.late, totals.ticks), worst]
 
 
-def late_plots(report: TimestampReconciliationReport, vendors: Sequence[str], symbol: str | None) -> Iterator[Plot]:
-    bins = TimeBins.covering(*report.order.usual_span_ns() or (0, 0))
-    timeline, sizes = report.order.timeline(bins, symbol), []
-    plot = partial(Plot, x=bins.axis(), drill=partial(_late_between, report.order, symbol))
-    for vendor in vendors:
-        bars = _bars(vendor, vendor_colour(report.vendors, vendor), timeline[vendor])
-        sizes.append(replace(bars, kind="points", y=[log10(each.worst_ns) for each in timeline[vendor]], width=None))
-        yield plot(
-            title=f"When {vendor}'s ticks were late",
-            y=Axis(f"Late ticks per {format_duration(bins.width_ns)}"),
-            series=[bars],
+def timeline(report: TimestampReconciliationReport, vendors: Sequence[str], symbol: str | None = None) -> Plot:
+    """A row for each of these vendors. A bar's height is its count of late ticks, on one scale for all."""
+    bins, rows = _bins(report), VendorRows(vendors)
+    filled = {vendor: report.order.timeline(bins, symbol)[vendor] for vendor in vendors}
+    most = max((each.late for found in filled.values() for each in found), default=0)
+
+    def bar(vendor: str, each: LateBin) -> RowBar:
+        hover = _hover(vendor, each)
+        return RowBar(left=each.index, right=each.index + 1, share=each.late / most, hover=hover, pick=each.period_ns)
+
+    def label(vendor: str) -> str:
+        return f"{vendor}: {sum(each.late for each in filled[vendor]):,}" if filled[vendor] else vendor
+
+    tallest = f" The tallest holds {most:,}." if most else ""
+    return Plot(
+        title=f"When {vendors[0]}'s ticks were late" if len(vendors) == 1 else "When ticks arrived late",
+        x=bins.axis(),
+        y=rows.axis(list(map(label, vendors))),
+        series=[
+            rows.bars(vendor, [bar(vendor, each) for each in found], legend="Out of order", colour=FAULT)
+            for vendor, found in filled.items()
+            if found
+        ],
+        caption=f"A bar counts the late ticks in {format_duration(bins.width_ns)}.{tallest}",
+        drill=partial(_late_between, report.order, symbol),
+    )
+
+
+def _lateness(report: TimestampReconciliationReport, vendors: Sequence[str], symbol: str | None) -> Plot:
+    bins = _bins(report)
+    filled = report.order.timeline(bins, symbol)
+    series = [
+        Series(
+            name=vendor,
+            kind="points",
+            x=[each.index + 0.5 for each in filled[vendor]],
+            y=[log10(each.worst_ns) for each in filled[vendor]],
+            colour=vendor_colour(report.vendors, vendor),
+            hover=[_hover(vendor, each) for each in filled[vendor]],
+            picks=[each.period_ns for each in filled[vendor]],
         )
-    worst_ns = [each.worst_ns for vendor in vendors for each in timeline[vendor]]
-    yield plot(title="How late they were", y=_lateness_axis(worst_ns), series=sizes)
+        for vendor in vendors
+    ]
+    return Plot(
+        title="How late they were",
+        x=bins.axis(),
+        y=_lateness_axis([each.worst_ns for vendor in vendors for each in filled[vendor]]),
+        series=series,
+        drill=partial(_late_between, report.order, symbol),
+    )
 
 
-def _bars(vendor: str, colour: str, filled: Sequence[LateBin]) -> Series:
-    hover = [
+def _bins(report: TimestampReconciliationReport) -> TimeBins:
+    return TimeBins.covering(*report.order.usual_span_ns() or (0, 0), _ROW_BINS)
+
+
+def _hover(vendor: str, each: LateBin) -> str:
+    return (
         f"{vendor}: {counted(each.late, 'late tick')}, up to {format_duration(each.worst_ns)} behind\n"
         f"{period_in_words(*each.period_ns)}"
-        for each in filled
-    ]
-    return Series(
-        name=vendor,
-        kind="bars",
-        x=[each.index + 0.5 for each in filled],
-        y=[each.late for each in filled],
-        colour=colour,
-        hover=hover,
-        width=0.9,
-        picks=[each.period_ns for each in filled],
     )
 
 

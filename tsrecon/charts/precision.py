@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from tsrecon.charts.model import Axis, Cell, Plot, Rows, Section, Series, Table
-from tsrecon.charts.palette import TIER_COLOURS
-from tsrecon.checks.precision.queries import PrecisionQueries, Side
+from tsrecon.charts.palette import FAULT, NEUTRAL, SOUND
+from tsrecon.charts.rows import RowBar, VendorRows
+from tsrecon.checks.precision.queries import PrecisionQueries, Side, TierTicks
 from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
@@ -18,14 +18,8 @@ MEANING = (
     "The written tier counts a stamp's digits. The delivered tier counts those that carry information: nine digits "
     "that always end in six zeros deliver milliseconds."
 )
-_SIDES: tuple[Side, Side] = ("written", "delivered")
-_VENDOR_GAP = 0.7
-
-
-class _TierBar(NamedTuple):
-    slot: int
-    percent: float
-    hover: str
+_TIER_STEPS_NS = {"s": 10**9, "ms": 10**6, "µs": 10**3, "ns": 1}
+"""In the order of `TIERS`."""
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -33,7 +27,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 
 def section(report: TimestampReconciliationReport) -> Section:
-    return Section(TOPIC, "Precision", _answer(report), [_distribution(report), _table(report)])
+    return Section(TOPIC, "Precision", _answer(report), [tier_rows(report, report.vendors), _table(report)])
 
 
 def tiers_in_words(counts: Mapping[str, int]) -> str:
@@ -61,56 +55,57 @@ def _answer(report: TimestampReconciliationReport) -> str:
     return f"{check.detail.replace(' coarser', ' are coarser')}{whose}. {digits}"
 
 
-def _distribution(report: TimestampReconciliationReport) -> Plot:
-    """Each vendor has two slots side by side, written and delivered. A bar's pick is its slot."""
-    slots = [(vendor, side) for vendor in report.vendors for side in _SIDES]
-    bars: dict[tuple[int, bool], list[_TierBar]] = {}
-    for slot, (vendor, side) in enumerate(slots):
-        total = report.tape.ticks_of(vendor)
-        for each in report.precision.tiers(vendor, side):
-            ticks = f"{counted(each.ticks, 'tick')} ({format_share(each.ticks, total)})"
-            bar = _TierBar(slot, 100 * each.ticks / total, f"{vendor}: {ticks} {side} in {each.tier.lower()}")
-            bars.setdefault((TIERS.index(each.tier), each.is_too_coarse), []).append(bar)
-    x = [slot + slot // len(_SIDES) * _VENDOR_GAP for slot in range(len(slots))]
-    series = [
-        Series(
-            name=TIERS[tier].capitalize() + ", too coarse" * is_too_coarse,
-            kind="bars",
-            x=[x[bar.slot] for bar in found],
-            y=[bar.percent for bar in found],
-            colour=TIER_COLOURS[tier],
-            hover=[bar.hover for bar in found],
-            width=0.9,
-            marked=is_too_coarse,
-            picks=[(bar.slot, bar.slot) for bar in found],
-        )
-        for (tier, is_too_coarse), found in sorted(bars.items())
-    ]
-    labels = {x[slot]: f"{vendor} {side}" for slot, (vendor, side) in enumerate(slots)}
-    margin = 1 + max(0, 4 - len(report.vendors))
+def tier_rows(report: TimestampReconciliationReport, vendors: Sequence[str]) -> Plot:
+    """A row for each vendor, with the share of its ticks that each tier delivers. A bar's pick is its tier."""
+    rows = VendorRows(vendors)
+    series = [each for vendor in vendors for each in _tier_bars(report, rows, vendor)]
+    allowed = []
+    for vendor in vendors:
+        if required := report.settings.thresholds.requirement(vendor):
+            too_coarse = sum(step_ns > required.step_ns for step_ns in _TIER_STEPS_NS.values())
+            allowed.append((vendor, too_coarse, len(TIERS)))
     return Plot(
-        title="Written beside delivered",
-        x=Axis("", ticks=labels, range=(-margin, x[-1] + margin)),
-        y=Axis("Share of the vendor's ticks (%)", range=(0, 100)),
-        series=series,
-        caption=MEANING,
-        drill=partial(_ticks_in, report.precision, slots),
+        title=f"The tiers that {vendors[0]} delivers" if len(vendors) == 1 else "The tiers that each vendor delivers",
+        x=Axis("← coarser · finer →", {at + 0.5: unit for at, unit in enumerate(_TIER_STEPS_NS)}, (0, len(TIERS))),
+        y=rows.axis(),
+        series=[each for each in (rows.allowed(allowed, "Required"), *series) if each.x],
+        caption=f"A bar's height is its share of the vendor's ticks. {MEANING}",
+        drill=partial(_delivered_in, report.precision),
     )
 
 
-def _ticks_in(
-    precision: PrecisionQueries,
-    slots: Sequence[tuple[str, Side]],
-    names: frozenset[str],
-    first_slot: int,
-    last_slot: int,
-) -> Rows:
-    picked = slots[first_slot : last_slot + 1]
-    tiers = [tier for tier in TIERS if any(name.startswith(tier.capitalize()) for name in names)]
-    whose = ", ".join(dict.fromkeys(vendor for vendor, _ in picked))
-    sides = " or ".join(sorted({side for _, side in picked}, key=_SIDES.index))
-    title = f"Ticks of {whose} {sides} in {' or '.join(tier.lower() for tier in tiers)}"
-    return Rows(title, precision.rows_in_tiers(picked, tiers))
+def _tier_bars(report: TimestampReconciliationReport, rows: VendorRows, vendor: str) -> Iterator[Series]:
+    total, delivered = report.tape.ticks_of(vendor), report.precision.tiers(vendor, "delivered")
+
+    def bar(each: TierTicks, side: Side) -> RowBar:
+        at = TIERS.index(each.tier)
+        hover = _hover(vendor, each, side, total)
+        return RowBar(left=at + 0.15, right=at + 0.85, share=each.ticks / total, hover=hover, pick=(at, at))
+
+    for legend, colour, is_too_coarse in (("", SOUND, False), ("Too coarse", FAULT, True)):
+        bars = [bar(each, "delivered") for each in delivered if each.is_too_coarse == is_too_coarse]
+        yield rows.bars(vendor, bars, legend=legend, colour=colour)
+    real = {each.tier for each in delivered}
+    padded = [each for each in report.precision.tiers(vendor, "written") if each.tier not in real]
+    yield Series(
+        name="Only written",
+        kind="points",
+        x=[TIERS.index(each.tier) + 0.5 for each in padded],
+        y=[rows.floor(vendor) + 0.5] * len(padded),
+        colour=NEUTRAL,
+        hover=[_hover(vendor, each, "written", total) for each in padded],
+        marked=True,
+    )
+
+
+def _hover(vendor: str, each: TierTicks, side: Side, total: int) -> str:
+    return f"{vendor}: {counted(each.ticks, 'tick')} ({format_share(each.ticks, total)}) {side} in {each.tier.lower()}"
+
+
+def _delivered_in(precision: PrecisionQueries, vendors: frozenset[str], first_tier: int, last_tier: int) -> Rows:
+    tiers = TIERS[first_tier : last_tier + 1]
+    title = f"Ticks of {min(vendors)} delivered in {' or '.join(tier.lower() for tier in tiers)}"
+    return Rows(title, precision.rows_in_tiers([(min(vendors), "delivered")], tiers))
 
 
 def _table(report: TimestampReconciliationReport) -> Table:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import median_low
 
 from tsrecon.charts.histogram import skew_histogram
 from tsrecon.charts.matching import evidence_in_words, evidence_table
 from tsrecon.charts.model import Cell, Figure, HeatMap, Plot, Rows, Section, Table
-from tsrecon.charts.palette import vendor_colour
+from tsrecon.charts.skew_scale import shared_scale
 from tsrecon.checks.skew.queries import SKEW_LIMIT, PairSkew
 from tsrecon.checks.wording import skew_in_words
 from tsrecon.report import TimestampReconciliationReport
@@ -25,7 +26,7 @@ _QUANTILES = {"Lowest": 0, "1st percentile": 0.01, "Median": 0.5, "99th percenti
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     pairs = report.skew.pairs
-    figures: list[Figure] = [pair_table(report)] if pairs else []
+    figures: list[Figure] = [all_vendors(report), pair_table(report)] if pairs else []
     if any(skew.matched_by.keys() != {"key"} for skew in pairs.values()):
         figures.append(evidence_table(report))
     if len(pairs) > 1:
@@ -45,9 +46,43 @@ def furthest_pairs(report: TimestampReconciliationReport) -> list[tuple[str, str
 
 
 def references(report: TimestampReconciliationReport) -> list[str]:
-    """The vendors that have a skew, those that can be compared with most others first."""
-    names = [name for pair in report.skew.pairs for name in pair]
-    return sorted(set(names), key=lambda name: (-names.count(name), name))
+    """The vendors that have a skew, the fairest point of view first. Against a faulty one, all would look wrong."""
+    behind_ns: dict[str, list[int]] = {}
+    for (a, b), skew in report.skew.pairs.items():
+        behind_ns.setdefault(a, []).append(-skew.median_ns)
+        behind_ns.setdefault(b, []).append(skew.median_ns)
+    blamed = {vendor for finding in report.findings if finding.topic == TOPIC for vendor in finding.laid_to}
+
+    def rank(vendor: str) -> tuple[object, ...]:
+        medians_ns = behind_ns[vendor]
+        distance_ns = median_low(map(abs, medians_ns))
+        return -len(medians_ns), vendor in blamed, report.precision.step_ns(vendor), distance_ns, sum(medians_ns)
+
+    return sorted(sorted(behind_ns), key=rank)
+
+
+def vendor_skews(report: TimestampReconciliationReport, reference: str | None = None) -> dict[str, PairSkew | None]:
+    """Each vendor against the reference or, if those two share no event, against the fairest that it has skew with."""
+    ranked = references(report)
+    reference = reference or next(iter(ranked), None)
+
+    def skew_of(vendor: str) -> PairSkew | None:
+        others = (other for other in (reference, *ranked) if other and vendor != reference)
+        other = next((each for each in others if (min(each, vendor), max(each, vendor)) in report.skew.pairs), None)
+        return report.skew.between(other, vendor) if other else None
+
+    return {vendor: skew_of(vendor) for vendor in report.vendors}
+
+
+def all_vendors(report: TimestampReconciliationReport, reference: str | None = None) -> Plot:
+    """Some pair must have a skew."""
+    reference = reference or references(report)[0]
+    return shared_scale(vendor_skews(report, reference), reference, title=f"Skew of every vendor against {reference}")
+
+
+def one_pair(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot:
+    skews = {vendor: report.skew.between(reference, vendor)}
+    return shared_scale(skews, reference, title=f"Skew of {vendor} against {reference}")
 
 
 def answer(report: TimestampReconciliationReport) -> str:
@@ -79,7 +114,7 @@ def against(report: TimestampReconciliationReport, reference: str, most: int | N
 
 def histogram(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot:
     skew = report.skew.between(reference, vendor)
-    plot = skew_histogram(skew, vendor_colour(report.vendors, vendor))
+    plot = skew_histogram(skew)
     facts = [
         f"At the median, {skew_in_words(reference, vendor, skew.median_ns)}; {skew.breaches:,} of "
         f"{counted(skew.matched, 'event')} are over the threshold.",

@@ -53,7 +53,7 @@ def reasons_in_words(report: TimestampReconciliationReport) -> list[str]:
     found = [finding for finding in report.findings if finding.severity is Severity.INCONCLUSIVE]
     first_of_kind = {finding.code: finding for finding in reversed(found)}
     found.sort(key=lambda finding: finding is not first_of_kind[finding.code])
-    reasons = [finding.message for finding in found[:_MOST_REASONS]]
+    reasons: list[str] = [finding.message for finding in found[:_MOST_REASONS]]
     if left := len(found) - len(reasons):
         reasons.append(f"The findings give {counted(left, 'more reason')}.")
     return reasons

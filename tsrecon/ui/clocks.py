@@ -11,17 +11,14 @@ from tsrecon.charts.skew_tables import breakdown_tables, first_in_words
 from tsrecon.checks.clocks.queries import Span
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
-from tsrecon.ui.draw import draw, pick
-from tsrecon.ui.rows import draw_rows
-from tsrecon.ui.text import answer, for_this_page, heading, note
+from tsrecon.ui.draw import draw, draw_selected, pick
+from tsrecon.ui.text import answer, for_this_page, heading, note, plain
 
 
 def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
     """The two vendors may come in either order. A pair without skew draws nothing."""
     a, b = sorted((a, b))
     if (a, b) in report.skew.pairs:
-        heading("Skew over time")
-        answer(for_this_page(clocks_in_words(report, (a, b))))
         _draw_zoomable(report, a, b)
 
 
@@ -32,6 +29,7 @@ def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> Non
     plot, tables = state.remember(_figures, a, b, span)
     picked = pick(plot, key, height=360, hint="Click or drag across the chart to list those events, or to zoom in.")
     chosen = (picked.low, picked.high) if picked else None
+    plain(for_this_page(clocks_in_words(report, (a, b))))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Zoom to selection",
@@ -47,10 +45,7 @@ def _draw_zoomable(report: TimestampReconciliationReport, a: str, b: str) -> Non
         if span:
             note(f"The chart and the tables below show the events {period_in_words(*span)}.")
     if chosen:
-        rows = state.remember(_events, a, b, chosen)
-        with st.container(border=True):
-            heading(rows.title, 3)
-            draw_rows(rows, f"{key} selected")
+        draw_selected(state.remember(_events, a, b, chosen), key)
     heading("Who is first, and where")
     answer(first_in_words(report, a, b))
     tabs = st.tabs([f"By {by}" for by in tables], key=f"{key} by", on_change="rerun") if tables else ()

@@ -1,21 +1,22 @@
 """Controls that show a setting and change it. The setting is the truth, so it survives moving between pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
 from typing import Any, NamedTuple
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from tsrecon.charts.matching import EVIDENCE_WORDS
 from tsrecon.errors import SettingError, TsreconError
-from tsrecon.settings.market import AUTO
 from tsrecon.settings.requirement import presets
 from tsrecon.stamps.text import format_duration, spell_duration
 from tsrecon.stamps.tiers import TIERS
 from tsrecon.ui import state
-from tsrecon.ui.text import escape_markdown, show_error
+from tsrecon.ui.text import escape_markdown, note, show_error
+from tsrecon.ui.wording import LABELS, MATCHES
 
+_EXACT_WIDTH = 76
 _ROUND_DURATIONS_NS = (0, *(step * 10**power for power in range(3, 10) for step in (1, 2, 5)), 10**10)
 
 
@@ -66,16 +67,45 @@ def setting_widget(
         show_error(refusal.message)
 
 
-def duration_control(label: str, key: str, value_ns: int, apply: Callable[[str], None], help: str) -> None:
-    """A slider of round durations, and a box for any other. `apply` is given text such as `2.5ms`."""
+def threshold_control(*, is_bare: bool = False) -> None:
+    _duration_control(
+        "Threshold",
+        "skew threshold",
+        value_ns=state.settings().thresholds.max_skew_ns(),
+        apply=partial(assign, "max_skew", ""),
+        help="An event breaches when two vendors stamp it further apart than this. Exactly the threshold is no breach.",
+        is_bare=is_bare,
+    )
+
+
+def tolerance_control(*, is_bare: bool = False) -> None:
+    _duration_control(
+        "Tolerance",
+        "late tolerance",
+        value_ns=state.settings().thresholds.late_tolerance_ns,
+        apply=lambda text: state.update_settings(late_tolerance=text),
+        help="A late tick counts only when it is later than this.",
+        is_bare=is_bare,
+    )
+
+
+def _duration_control(
+    label: str, key: str, *, value_ns: int, apply: Callable[[str], None], help: str, is_bare: bool
+) -> None:
+    """A slider of round durations, and a box for any other. `apply` is given text such as `2.5ms`.
+
+    A bare control takes one line, with its label at the side.
+    """
 
     def apply_typed(text: str) -> None:
         if not text.strip():
             raise SettingError(f"The {label.lower()} cannot be empty. It is still {format_duration(value_ns)}.")
         apply(text)
 
-    slider, box = st.columns([3, 2], gap="medium", vertical_alignment="center")
-    with slider:
+    def in_words(ns: int) -> str:
+        return format_duration(ns) if ns in _ROUND_DURATIONS_NS else spell_duration(ns)
+
+    with _control_line(label, is_bare=is_bare):
         setting_widget(
             st.select_slider,
             label,
@@ -84,10 +114,26 @@ def duration_control(label: str, key: str, value_ns: int, apply: Callable[[str],
             lambda ns: apply(spell_duration(ns)),
             help=help,
             options=sorted({*_ROUND_DURATIONS_NS, value_ns}),
-            format_func=lambda ns: format_duration(ns) if ns in _ROUND_DURATIONS_NS else spell_duration(ns),
+            format_func=in_words,
+            label_visibility="collapsed" if is_bare else "visible",
         )
-    with box:
-        setting_widget(st.text_input, f"Exact {label.lower()}", f"{key} exact", spell_duration(value_ns), apply_typed)
+        setting_widget(
+            st.text_input,
+            f"Exact {label.lower()}",
+            f"{key} exact",
+            spell_duration(value_ns),
+            apply_typed,
+            label_visibility="collapsed",
+            width=_EXACT_WIDTH if is_bare else "stretch",
+        )
+
+
+def _control_line(label: str, *, is_bare: bool) -> DeltaGenerator:
+    if not is_bare:
+        return st.container(gap=None)
+    line = st.container(horizontal=True, vertical_alignment="center", key=f"bare-{label.lower()}")
+    line.html(f'<p class="ts-note">{label}</p>', width="content")
+    return line
 
 
 def pair_threshold_control(a: str, b: str) -> None:
@@ -99,26 +145,40 @@ def pair_threshold_control(a: str, b: str) -> None:
         "" if own_ns is None else spell_duration(own_ns),
         partial(assign, "max_skew", (a, b)),
         placeholder="the same as for all",
-        width=260,
     )
 
 
+def expected_delay_controls(vendors: Sequence[str]) -> None:
+    delays_ns = dict(state.settings().thresholds.expected_delay)
+    label = LABELS["expected_delay"] + (f" ({len(delays_ns)} set)" if delays_ns else "")
+    with st.popover(label, key="expected delays", width="stretch"):
+        note("For a vendor that is known to stamp so much later. The threshold is held around that.")
+        for vendor in vendors:
+            setting_widget(
+                st.text_input,
+                escape_markdown(f"Expected delay of {vendor}"),
+                f"expected delay {vendor}",
+                spell_duration(delays_ns[vendor]) if vendor in delays_ns else "",
+                partial(assign, "expected_delay", vendor),
+                placeholder="none",
+            )
+
+
 def match_control() -> None:
-    names = {AUTO: "The strongest", **{kind: words.capitalize() for kind, words in EVIDENCE_WORDS.items()}}
     setting_widget(
         st.selectbox,
         "Match by",
         "match by",
         state.settings().market.match,
         lambda kind: state.update_settings(match=kind),
-        options=list(names),
-        format_func=names.get,
+        options=list(MATCHES),
+        format_func=MATCHES.get,
         help="The evidence that two rows are one event. By default each pair uses the strongest that it has: a shared "
         "key, then the venue's own stamp, then the order of prices and sizes.",
     )
 
 
-def requirement_control(label: str, vendor: str = "") -> None:
+def requirement_control(label: str, vendor: str = "", *, is_bare: bool = False) -> None:
     """The precision required of one vendor or, with no `vendor`, of all the others."""
     offered = {
         "": "The same as for all" if vendor else "No requirement",
@@ -126,21 +186,23 @@ def requirement_control(label: str, vendor: str = "") -> None:
         **{name: f"Preset {name} ({format_duration(preset.granularity_ns)})" for name, preset in presets().items()},
     }
     chosen = str(dict(state.settings().thresholds.require).get(vendor) or "")
-    setting_widget(
-        st.selectbox,
-        escape_markdown(label),
-        f"required precision {vendor}".strip(),
-        chosen,
-        partial(assign, "require", vendor),
-        options=list(offered | {chosen: chosen}),
-        format_func=lambda name: offered.get(name, name),
-        accept_new_options=True,
-        help="A tier, a preset, or any step that you type, such as 100ns.",
-    )
+    with _control_line("Required", is_bare=is_bare):
+        setting_widget(
+            st.selectbox,
+            escape_markdown(label),
+            f"required precision {vendor}".strip(),
+            chosen,
+            partial(assign, "require", vendor),
+            options=list(offered | {chosen: chosen}),
+            format_func=lambda name: offered.get(name, name),
+            accept_new_options=True,
+            help="A tier, a preset, or any step that you type, such as 100ns.",
+            label_visibility="collapsed" if is_bare else "visible",
+        )
 
 
 def assign(option: str, name: str | tuple[str, str], value: str | None) -> None:
-    """Change one entry of `max_skew`, `require` or `allow`, or remove it. The name '' stands for every vendor."""
+    """Change one entry of an option such as `max_skew` or `allow`, or remove it. The name '' stands for all."""
     entries = state.settings().thresholds.to_options().get(option, [])
     state.update_settings(**{option: [*entries, {name: (value or "").strip() or None}]})
 

@@ -1,33 +1,30 @@
 """Draw sections and figures. A figure's `key` tells it from another of the same title on one page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tsrecon.charts import chart_modules
 from tsrecon.charts.drill import ticks_between
 from tsrecon.charts.model import Figure, HeatMap, Plot, Rows, Section, Table
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
+from tsrecon.ui.chart import draw_chart, is_on_page
 from tsrecon.ui.controls import page_start
+from tsrecon.ui.gestures import Gesture, points_meant
 from tsrecon.ui.markup import table_html
-from tsrecon.ui.plots import Point, Spec, flow_spec, heat_map_spec, plot_spec
+from tsrecon.ui.plots import Point, flow_spec, heat_map_spec, legend_of, plot_spec
 from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import answer, escape_markdown, for_this_page, heading, note
 
-_TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"]}
 _HEIGHT = 320
 _PAGE_FIGURES = 4
-# Plotly clicks on what the pointer last moved over, and on a chart that was just replaced it has not moved yet.
-_HOVER_ON_PRESS = """<script>
-document.hoverOnPress ??= press => press.target.closest?.(".js-plotly-plot")
-    && press.target.dispatchEvent(new MouseEvent("mousemove", press));
-document.addEventListener("mousedown", document.hoverOnPress, true);
-</script>"""
+_ROW_HEIGHT, _MOST_ROWS_HEIGHT, _AXIS_HEIGHT = 64, 420, 70
+HINT = "Click or drag across the chart to list the rows."
 
 
 class Picked(NamedTuple):
@@ -40,21 +37,18 @@ class Picked(NamedTuple):
 
 @dataclass
 class _Selection:
-    """What is selected in one chart. The page keeps it, and the chart in the browser only reports a click or a drag.
-
-    Plotly loses track of a selection that Streamlit redraws, and stops reporting. So after each gesture the chart is
-    replaced by a new one, under the next `turn`'s key, in which the selection is only a colouring.
-    """
+    """What is selected in one chart. The page keeps it, and the chart in the browser only reports a click or a drag."""
 
     bins: int = 0
     points: frozenset[Point] = frozenset()
-    turn: int = 0
-    chart_key: str = ""
 
-    def choose(self, points: frozenset[Point]) -> None:
-        """Choosing the same again clears it."""
-        self.points = frozenset() if points == self.points else points
-        self.turn += 1
+    def clear(self) -> None:
+        self.points = frozenset()
+
+
+def picture_and_controls() -> Sequence[DeltaGenerator]:
+    """Two columns, so that a page's controls stand beside its picture and do not push it down."""
+    return st.columns([4, 1], gap="medium")
 
 
 def draw_section(section: Section, *, titled: bool = True) -> None:
@@ -77,25 +71,30 @@ def _listed(report: TimestampReconciliationReport, sections: Callable[..., Any])
     return list(sections(report))
 
 
-def draw(figure: Figure, key: str = "", *, height: int = _HEIGHT) -> None:
-    """Long tables start folded, and cost nothing until they are opened."""
+def draw(figure: Figure, key: str = "", *, height: int | None = None) -> None:
+    """A chart's caption is a tooltip. Long tables start folded, and cost nothing until they are opened."""
     if isinstance(figure, Plot):
         _draw_with_drill(figure, key, height)
     elif isinstance(figure, Rows):
         label = f"{figure.title} ({figure.listing.count:,})"
         folded(label, f"{key} {figure.title}", partial(draw_rows, figure, key))
-    else:
-        heading(figure.title, 3)
-        if isinstance(figure, Table):
-            report = state.current_report()
-            st.html(table_html(figure, report.vendors if report else ()))
-        else:
-            spec = heat_map_spec(figure) if isinstance(figure, HeatMap) else flow_spec(figure)
-            _chart(spec, figure.title, f"chart {key} {figure.title}")
+    elif isinstance(figure, Table):
+        draw_table(replace(figure, caption=""))
         note(figure.caption)
+    else:
+        heading(figure.title, 3, help=figure.caption)
+        spec = heat_map_spec(figure) if isinstance(figure, HeatMap) else flow_spec(figure, height or _HEIGHT)
+        draw_chart(spec, figure.title, f"{key} {figure.title}")
 
 
-def draw_paged(figures: Sequence[Figure], key: str, *, height: int = _HEIGHT) -> None:
+def draw_table(table: Table) -> None:
+    """For a table whose caption only defines its terms, and so is a tooltip."""
+    report = state.current_report()
+    heading(table.title, 3, help=table.caption)
+    st.html(table_html(table, report.vendors if report is not None else ()))
+
+
+def draw_paged(figures: Sequence[Figure], key: str, *, height: int | None = None) -> None:
     """A few at a time, so that twelve vendors redraw as fast as four."""
     start = 0
     if len(figures) > _PAGE_FIGURES:
@@ -116,56 +115,52 @@ def folded(label: str, key: str, contents: Callable[[], None]) -> None:
             contents()
 
 
-def pick(plot: Plot, key: str = "", *, height: int = _HEIGHT, hint: str = "") -> Picked | None:
+def pick(plot: Plot, key: str = "", *, height: int | None = None, hint: str = "") -> Picked | None:
     """Draw a plot, and give what the visitor has clicked or dragged across."""
-    heading(plot.title, 3)
-    key = f"{key} {plot.title}"
+    heading(plot.title, 3, help=f"{plot.caption} {hint}".strip())
+    return draw_plot(plot, f"{key} {plot.title}", height=height, is_selectable=True)
+
+
+def draw_plot(plot: Plot, key: str, *, height: int | None = None, is_selectable: bool = False) -> Picked | None:
+    """The picture alone, without its title."""
     selection = st.session_state.setdefault(f"selection {key}", _Selection())
     # A selection is a set of positions, which mean something else once the bins change.
     bins = hash(tuple((series.name, tuple(map(tuple, series.picks))) for series in plot.series))
-    # Streamlit forgets a chart that leaves the page, and its selection goes with it.
-    if bins != selection.bins or selection.chart_key not in st.session_state:
+    if bins != selection.bins or not is_on_page(key):
         selection.bins, selection.points = bins, frozenset()
-    selection.chart_key = chart_key = f"chart {key} {bins} {selection.turn}"
 
-    def on_gesture() -> None:
-        points = st.session_state[chart_key]["selection"]["points"]
-        selection.choose(frozenset(Point(*each["customdata"]) for each in points if "customdata" in each))
+    def on_gesture(gesture: Gesture) -> None:
+        selection.points = points_meant(plot, gesture)
 
-    spec = plot_spec(plot, height, is_selectable=True, selected=selection.points)
-    _chart(spec, plot.title, chart_key, on_select=on_gesture, selection_mode=("points", "box"))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        note(f"{plot.caption} {hint}".strip())
-        if selection.turn:
-            st.html(_HOVER_ON_PRESS, width="content", unsafe_allow_javascript=True)
-        if selection.points:
-            st.button("Clear the selection", f"clear {key}", on_click=selection.choose, args=(frozenset(),))
+    spec = plot_spec(plot, height or _usual_height(plot), is_selectable=is_selectable, selected=selection.points)
+    draw_chart(spec, plot.title, key, legend_of(plot), on_gesture if is_selectable else None)
     chosen = [(plot.series[series].name, *plot.series[series].picks[index]) for series, index in selection.points]
     if not chosen:
         return None
+    st.button("Clear the selection", f"clear {key}", on_click=selection.clear, type="tertiary", icon=":material/close:")
     names, lows, highs = zip(*chosen, strict=True)
     return Picked(frozenset(names), int(min(lows)), int(max(highs)))
 
 
+def _usual_height(plot: Plot) -> int:
+    if not plot.y.has_rows:
+        return _HEIGHT
+    return min(_ROW_HEIGHT * max(len(plot.y.ticks or ()), 2), _MOST_ROWS_HEIGHT) + _AXIS_HEIGHT
+
+
 @st.fragment
-def _draw_with_drill(plot: Plot, key: str, height: int) -> None:
+def _draw_with_drill(plot: Plot, key: str, height: int | None) -> None:
     drill, report = plot.drill, state.current_report()
-    if drill is None and plot.x.is_time and report:
+    if drill is None and plot.x.is_time and report is not None:
         drill = partial(ticks_between, report)
     if drill is None or not any(len(series.picks) for series in plot.series):
-        heading(plot.title, 3)
-        _chart(plot_spec(plot, height), plot.title, f"chart {key} {plot.title}")
-        note(plot.caption)
-    elif picked := pick(plot, key, height=height, hint="Click or drag across the chart to list the rows."):
-        rows = drill(*picked)
-        with st.container(border=True):
-            heading(rows.title, 3)
-            draw_rows(rows, f"{key} selected")
+        heading(plot.title, 3, help=plot.caption)
+        draw_plot(plot, f"{key} {plot.title}", height=height)
+    elif picked := pick(plot, key, height=height, hint=HINT):
+        draw_selected(drill(*picked), key)
 
 
-def _chart(spec: Spec, title: str, key: str, **selecting: Any) -> None:
-    # Validating a figure takes several times as long as making it.
-    figure = go.Figure(
-        spec["data"] or [{"type": "scatter"}], {"template": {"layout": {}}} | spec["layout"], _validate=False
-    )
-    st.plotly_chart(figure, key=key, config=_TOOLS, alt=title or None, **selecting)
+def draw_selected(rows: Rows, key: str) -> None:
+    with st.container(border=True):
+        heading(rows.title, 3)
+        draw_rows(rows, f"{key} selected")

@@ -40,6 +40,11 @@ def vendor_html(vendors: Sequence[str], vendor: str) -> str:
     return f'<span class="ts-vendor">{dot}{escape(vendor)}</span>'
 
 
+def help_html(text: str) -> str:
+    """A mark that shows this text under the pointer, on a tap and on focus. It belongs in a `ts-line`."""
+    return f'<span class="ts-help" role="note" tabindex="0" aria-label="{escape(text)}"></span>' if text else ""
+
+
 def card_html(title_html: str, *lines: str, style: str = "", code: str = "") -> str:
     body = "".join(f'<p class="ts-plain">{escape(line)}</p>' for line in lines if line)
     return (
@@ -47,8 +52,9 @@ def card_html(title_html: str, *lines: str, style: str = "", code: str = "") -> 
     )
 
 
-def verdict_html(verdict: str, headline: str, reasons: Sequence[str]) -> str:
-    return card_html(f"Verdict: {escape(verdict)}", headline, *reasons, style=f"ts-verdict ts-{escape(verdict)}")
+def verdict_html(verdict: str, headline: str, reasons: Sequence[str], *, help: str = "") -> str:
+    title = f"Verdict: {escape(verdict)}{help_html(help)}"
+    return card_html(title, headline, *reasons, style=f"ts-line ts-verdict ts-{escape(verdict)}")
 
 
 def cards_html(cards: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ _SHADES = [[0, "#E8F1F8"], [1, "#4A9FD4"]]
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "circle-open", "square-open")
 _LONGEST_LABEL = 32
 _UNSELECTED_OPACITY = 0.25
+_ALONG_AND_ACROSS = {"x": ("x", "y"), "y": ("y", "x")}
 
 
 class Point(NamedTuple):
@@ -25,59 +26,87 @@ class Point(NamedTuple):
     position: int
 
 
+class LegendEntry(NamedTuple):
+    """`group` is the traces' `legendgroup`, and `shape` has the swatch's classes in the style sheet."""
+
+    group: str
+    words: str
+    colour: str
+    shape: str
+
+
 def plot_spec(plot: Plot, height: int, *, is_selectable: bool = False, selected: Collection[Point] = ()) -> Spec:
-    """Each point that has a pick carries its `Point` as custom data. If any are `selected`, the others are faded."""
-    names = [series.name for series in plot.series]
+    """Each trace carries its series' position as `meta`. If any points are `selected`, the others are faded."""
+    labels = [series.label for series in plot.series]
     traces = []
     for position, series in enumerate(plot.series):
         for part, trace in enumerate(_traces(series, position, selected)):
-            is_first = not part and names.index(series.name) == position
-            traces.append(
-                trace | {"name": _label(series.name), "legendgroup": _text(series.name), "showlegend": is_first}
-            )
-    has_legend = len(set(names)) > 1 or any(
-        name.lower() not in f"{plot.title} {plot.y.title}".lower() for name in names
-    )
+            is_first = bool(series.label) and not part and labels.index(series.label) == position
+            naming = {"name": _label(series.label or series.name), "legendgroup": _text(series.label), "meta": position}
+            traces.append(trace | naming | {"showlegend": is_first})
     is_few = all(isinstance(y, int) and 0 <= y < 5 for series in plot.series for y in series.y) and not plot.y.ticks
-    top = 20 * bool(plot.rules) + (26 if has_legend else 8)
+    y_axis = _axis(plot.y) | {"separatethousands": True, "dtick": 1 if is_few else None}
     layout: Spec = {
         "height": height,
-        "margin": _MARGIN | {"t": top},
+        "margin": _margins(plot),
         "xaxis": _axis(plot.x),
-        "yaxis": _axis(plot.y) | {"separatethousands": True, "dtick": 1 if is_few else None},
+        "yaxis": y_axis | (_rows(plot.y) if plot.y.has_rows else {}),
         "barmode": "relative",
-        "showlegend": has_legend,
-        "legend": {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "traceorder": "normal"},
+        "showlegend": bool(legend_of(plot)),
+        "legend": {"orientation": "h", "y": 1.04, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
         "hovermode": "closest",
-        "clickmode": "event+select" if is_selectable else "event",
-        # Streamlit turns clicks off when it sees the select mode. Plotly takes an unknown mode from the template.
-        "dragmode": "template",
-        "template": {"layout": {"dragmode": "select" if is_selectable else "zoom"}},
+        "dragmode": "select" if is_selectable else "zoom",
         "selectdirection": "h",
+        # A zoom lasts for as long as the axes mean the same.
+        "uirevision": _text(repr((plot.x.title, plot.x.range, plot.y.title, plot.y.range))),
         "shapes": [],
         "annotations": [],
     }
-    if _has_short_labels(plot):
-        # Measuring the labels draws a chart twice.
-        layout["margin"] = {"l": 76, "r": 30, "t": top, "b": 52, "autoexpand": False}
-        layout["xaxis"] |= {"automargin": False}
-        layout["yaxis"] |= {"automargin": False}
     _add_rules(layout, plot)
     return {"data": traces, "layout": layout}
 
 
-def _has_short_labels(plot: Plot) -> bool:
-    across, down = (list(map(len, (axis.ticks or {}).values())) for axis in (plot.x, plot.y))
-    legend = sum(len(name) + 8 for name in {series.name for series in plot.series})
-    return max(across, default=0) * len(across) <= 100 and max(down, default=0) <= 7 and legend <= 100
+def legend_of(plot: Plot) -> list[LegendEntry]:
+    """There is none if the one series is named by the title or the axis."""
+    entries: dict[str, LegendEntry] = {}
+    for position, series in enumerate(plot.series):
+        shape = _symbol(series, position) if series.kind == "points" else series.kind + " marked" * series.marked
+        if series.label and len(series.x):
+            entries.setdefault(series.label, LegendEntry(_text(series.label), series.label, series.colour, shape))
+    is_named = len(entries) == 1 and next(iter(entries)).lower() in f"{plot.title} {plot.y.title}".lower()
+    return [] if is_named else list(entries.values())
+
+
+def _margins(plot: Plot) -> Spec:
+    """Margins that are nearly always wide enough, since plotly draws a chart twice if it has to widen them."""
+    longest = max((len(_label(label)) for label in (plot.y.ticks or {0: "0,000"}).values()), default=0)
+    return {
+        "l": min(14 + 6 * longest, 120) + 22 * bool(plot.y.title),
+        "r": _MARGIN["r"],
+        "t": 6 + 14 * any(rule.label for rule in plot.rules),
+        "b": 26 + 22 * bool(plot.x.title),
+    }
+
+
+def _rows(axis: Axis) -> Spec:
+    """Lines part the rows, and their labels stand between the lines."""
+    lines = {"tickvals": list(range(len(axis.ticks or ()) + 1)), "showgrid": True, "gridcolor": "rgba(136,136,136,.25)"}
+    return {"fixedrange": True, "showgrid": False, "zeroline": False, "minor": lines}
+
+
+def _symbol(series: Series, position: int) -> str:
+    return "x" if series.marked else _SHAPES[position % len(_SHAPES)]
 
 
 def _add_rules(layout: Spec, plot: Plot) -> None:
-    rules = sorted(plot.rules, key=lambda rule: rule.at)
-    for position, rule in enumerate(rules):
-        along, across = (rule.axis, "y" if rule.axis == "x" else "x")
+    for rule in plot.rules:
+        along, across = _ALONG_AND_ACROSS[rule.axis]
         line = {f"{along}0": rule.at, f"{along}1": rule.at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
-        layout["shapes"].append(line | {"type": "line", "line": {"color": NEUTRAL, "dash": "dash", "width": 1.5}})
+        stroke = {"color": NEUTRAL, "dash": "solid" if rule.is_solid else "5px,3px", "width": 1.2}
+        layout["shapes"].append(line | {"type": "line", "line": stroke})
+    rules = sorted((rule for rule in plot.rules if rule.label), key=lambda rule: rule.at)
+    for position, rule in enumerate(rules):
+        along, across = _ALONG_AND_ACROSS[rule.axis]
         label = {along: rule.at, across: 1, f"{across}ref": "paper", "text": _text(rule.label), "showarrow": False}
         # Neighbouring labels lean away from each other. One at the right edge leans in, a line lower.
         low, high = plot.x.range or (0, inf)
@@ -98,25 +127,26 @@ def _traces(series: Series, position: int, selected: Collection[Point]) -> Itera
     opacity: float | list[float] = 1
     if len(series.hover):
         points["hovertext"] = [_text(text).replace("\n", "<br>") for text in series.hover]
-    if len(series.picks):
-        points["customdata"] = [[position, point] for point in range(len(x))]
-        if selected:
-            opacity = [1 if Point(position, point) in selected else _UNSELECTED_OPACITY for point in range(len(x))]
+    if len(series.picks) and selected:
+        opacity = [1 if Point(position, point) in selected else _UNSELECTED_OPACITY for point in range(len(x))]
     if series.kind == "bars":
         pattern = {"shape": "/" if series.marked else "", "fillmode": "overlay", "fgcolor": "#FFFFFF", "size": 6}
-        marker: Spec = {"color": colour, "pattern": pattern, "opacity": opacity}
-        yield points | {"type": "bar", "width": series.width, "marker": marker}
+        marker: Spec = {"color": colour, "pattern": pattern, "opacity": opacity, "line": {"width": 0}}
+        if len(series.low):
+            heights = [(high or 0) - (low or 0) for low, high in zip(series.low, y, strict=True)]
+            points |= {"base": list(series.low), "y": heights}
+        yield points | {"type": "bar", "width": list(series.widths) or series.width, "marker": marker}
     elif series.kind == "points":
         marker = {
             "color": colour,
             "opacity": opacity,
-            "symbol": "x" if series.marked else _SHAPES[position % len(_SHAPES)],
+            "symbol": _symbol(series, position),
             "size": 8 if len(x) <= 120 else 5,
         }
         yield points | {"type": "scatter", "mode": "markers", "marker": marker}
     elif series.kind == "line":
         line = {"color": colour, "dash": "dash" if series.marked else "solid", "width": 2}
-        # A box selects only markers, and a point with no neighbour shows only as one.
+        # A point with no neighbour shows only as a marker.
         padded = [None, *y, None]
         sizes = [
             5 if before is None and after is None else 1 for before, after in zip(padded, padded[2:], strict=False)
@@ -125,7 +155,8 @@ def _traces(series: Series, position: int, selected: Collection[Point]) -> Itera
         yield points | {"type": "scatter", "mode": "lines+markers", "line": line, "marker": marker}
     else:
         yield _outline(series)
-        yield points | {"type": "scatter", "mode": "markers", "marker": {"color": colour, "size": 1}}
+        if len(series.hover):
+            yield points | {"type": "scatter", "mode": "markers", "marker": {"color": colour, "size": 1}}
 
 
 def _outline(band: Series) -> Spec:
@@ -141,7 +172,8 @@ def _outline(band: Series) -> Spec:
         "y": [y for _, y in corners],
         "fill": "toself",
         "fillcolor": band.colour,
-        "opacity": 0.28,
+        "opacity": 0.22,
+        "zorder": -1,
         "line": {"width": 1, "color": band.colour},
         "hoverinfo": "skip",
     }
@@ -188,7 +220,7 @@ def heat_map_spec(chart: HeatMap) -> Spec:
     return {"data": [cells], "layout": layout}
 
 
-def flow_spec(flow: Flow) -> Spec:
+def flow_spec(flow: Flow, height: int) -> Spec:
     links = [link for link in flow.links if link[2]]
     stages = list(dict.fromkeys(stage for link in links for stage in link[:2]))
     totals = [max(sum(link[2] for link in links if link[end] == stage) for end in (0, 1)) for stage in stages]
@@ -212,7 +244,7 @@ def flow_spec(flow: Flow) -> Spec:
             "color": "rgba(74, 159, 212, 0.3)",
         },
     }
-    return {"data": [sankey], "layout": {"height": max(320, 22 * len(stages)), "margin": _MARGIN}}
+    return {"data": [sankey], "layout": {"height": max(height, 22 * len(stages)), "margin": _MARGIN}}
 
 
 def _text(text: str) -> str:

@@ -13,12 +13,13 @@ from tsrecon.engine.workers import Progress, reporting_to
 from tsrecon.feeds.sources import Source
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.settings import Settings
+from tsrecon.ui.chart import prepare_charts
 from tsrecon.ui.sharing import shared_report
 
 Made = TypeVar("Made")
 
 _PATIENCE_S = 0.3
-_REMEMBERED = 32
+_REMEMBERED = 64
 
 
 @dataclass
@@ -53,7 +54,7 @@ class NothingAuditedError(Exception):
 
 
 def require_report(about: str = "") -> TimestampReconciliationReport:
-    if report := current_report():
+    if (report := current_report()) is not None:
         return report
     raise NothingAuditedError(about)
 
@@ -76,9 +77,12 @@ def audit(sources: Sequence[Source], settings: Settings) -> TimestampReconciliat
 
 
 def update_settings(**options: Any) -> None:
-    """Judge the same ticks again, or read the files again if these options change how they are read."""
+    apply_settings(settings().updated(options))
+
+
+def apply_settings(chosen: Settings) -> None:
+    """Judge the same ticks again, or read the files again if these settings change how they are read."""
     desk = _desk()
-    chosen = desk.settings.updated(options)
     if desk.report is None:
         desk.settings = chosen
     elif desk.report.can_revise(chosen):
@@ -98,11 +102,6 @@ def remember(make: Callable[..., Made], *args: Hashable) -> Made:
         if len(desk.remembered) > _REMEMBERED:
             del desk.remembered[next(iter(desk.remembered))]
     return desk.remembered[make, args]
-
-
-def prepare_charts(key: str) -> None:
-    """For when the browser has nothing to do: an unseen chart has it load the code that charts need."""
-    st.container(key=f"unseen-{key}").plotly_chart({"data": [{}]}, key=f"unseen chart {key}")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from tsrecon.ui.markup import help_html
 from tsrecon.ui.wording import name_controls
 
 _HERE = Path(__file__).parent
@@ -25,21 +26,21 @@ def dress_page(title: str) -> None:
     st.html(_HERE / "style.css")
 
 
-def answer(text: str) -> None:
-    """The sentence that answers a page's question."""
-    _show("p", "ts-answer", text)
+def answer(text: str, *, help: str = "") -> None:
+    """The sentence that answers a page's question. `help` is a tooltip, for definitions and caveats."""
+    _show("p", "ts-answer", text, help)
 
 
 def plain(text: str) -> None:
     _show("p", "ts-plain", text)
 
 
-def note(text: str) -> None:
-    _show("p", "ts-note", text)
+def note(text: str, *, help: str = "") -> None:
+    _show("p", "ts-note", text, help)
 
 
-def heading(text: str, level: int = 2) -> None:
-    _show(f"h{level}", "ts-heading", text)
+def heading(text: str, level: int = 2, *, help: str = "") -> None:
+    _show(f"h{level}", "ts-heading", text, help)
 
 
 def for_this_page(message: object) -> str:
@@ -51,6 +52,6 @@ def show_error(error: Exception | str) -> None:
     st.error(escape_markdown(for_this_page(error)))
 
 
-def _show(tag: str, style: str, text: str) -> None:
+def _show(tag: str, style: str, text: str, help: str = "") -> None:
     if text:
-        st.html(f'<{tag} class="{style}">{escape(text)}</{tag}>')
+        st.html(f'<div class="ts-line"><{tag} class="{style}">{escape(text)}</{tag}>{help_html(help)}</div>')

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Collection
 
+from tsrecon.charts.matching import EVIDENCE_WORDS
+from tsrecon.charts.verdict import CHECK_TITLES
+from tsrecon.feeds.layouts.schema import GENERIC
 from tsrecon.messages import Message, NamedSetting, flag_of, setting
 from tsrecon.settings import OPTIONS
 from tsrecon.settings.feed import NONE
+from tsrecon.settings.market import AUTO
 from tsrecon.settings.thresholds import CHECKS
 
 _ON_PAGES = {
@@ -41,7 +45,7 @@ _ON_PAGES = {
     "Overview": {"allow": "Allowances", "skip": "Checks to skip"},
     "Export": {"for": "For"},
     "Coverage": {"subset": "Vendors that hold only a part"},
-    "Skew": {"max_skew": "Threshold", "match": "Match by"},
+    "Skew": {"max_skew": "Threshold", "expected_delay": "Expected delay", "match": "Match by"},
     "Ordering": {"late_tolerance": "Tolerance", "order": "Scope"},
     "Precision": {"require": "Required precision"},
     "Symbols": {"symbol_map": "Symbol map", "venue_map": "Venue map"},
@@ -61,7 +65,33 @@ _ON_PAGES = {
 }
 LABELS = {option: label for labels in _ON_PAGES.values() for option, label in labels.items()}
 PAGES = {option: page for page, labels in _ON_PAGES.items() for option in labels}
+CAPTURES = {"receive": "on receipt", "consolidator": "at the consolidator", "event": "at the exchange"}
+UNITS = {
+    "s": "seconds",
+    "ms": "milliseconds",
+    "us": "microseconds",
+    "ns": "nanoseconds",
+    "hhmmss": "HHMMSS digits",
+    "hhmmsscc": "HHMMSS and hundredths",
+    "hhmmssmmm": "HHMMSS and milliseconds",
+}
+SCOPES = {"stream": "Stream: each file", "symbol": "Symbol: each on its own", "merged": "Merged: all files"}
+MATCHES = {AUTO: "The strongest", **{kind: words.capitalize() for kind, words in EVIDENCE_WORDS.items()}}
+CHOICES = {
+    "capture": CAPTURES,
+    "unit": UNITS,
+    "order": SCOPES,
+    "match": MATCHES,
+    "skip": CHECK_TITLES,
+    "layout": {GENERIC: "By column names"},
+}
+"""What each list calls its choices. A message names a choice as its list does."""
 _VALUE = r"\S*[^\s.,;)]"
+
+
+def choice_in_words(option: str, value: str) -> str:
+    names = CHOICES.get(option)
+    return " and ".join(names.get(each, each) for each in value.split(",")) if names else value
 
 
 def read_flags(text: str, names: Collection[str]) -> Message:
@@ -101,7 +131,7 @@ def name_controls(text: object, here: str = "") -> str:
         if named.name not in LABELS:
             return named.as_flag()
         label, page = LABELS[named.name], PAGES[named.name]
-        words = f"“{label}: {named.value}”" if named.value else f"“{label}”"
+        words = f"“{label}: {choice_in_words(named.name, named.value)}”" if named.value else f"“{label}”"
         if named.vendor:
             words += f" for {named.vendor}"
         if page in named_pages or named is subject:

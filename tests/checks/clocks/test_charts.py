@@ -43,7 +43,7 @@ def test_each_dot_is_the_median_of_the_events_that_it_lists(stepped, span):
         seen += len(inside)
     assert seen == (np.count_nonzero((times >= span[0]) & (times <= span[1])) if span else len(times))
     assert sorted(plot.drill(frozenset(), first_ns, last_ns).listing.frame()["skew_ns"]) == inside
-    assert [rule.label for rule in plot.rules] == ["Threshold +5 ms", "Step +12 ms"]
+    assert [rule.label for rule in plot.rules] == ["+5 ms threshold", "Step +12 ms"]
     fitted = series(plot, "Fitted line").y
     assert (fitted[0], fitted[-1]) == pytest.approx((0, 12), abs=0.05)
     assert SKEW_LIMIT in plot.caption

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -23,7 +25,7 @@ class FeedsPage:
 
     def run(self, _changed=None):
         self.app.run()
-        assert not len(self.app.exception)
+        assert [[*each.stack_trace[-2:], each.message] for each in self.app.exception] == []
         return self
 
     def go_to(self, page):
@@ -43,6 +45,11 @@ class FeedsPage:
         if correcting:
             self.correct(correcting).app.session_state[f"correct {correcting} 1"] = True
         return self.run(getattr(self.app, kind)(key=key).set_value(value))
+
+    def open_findings(self):
+        for toggle in (each for each in self.app.toggle if each.label == "Details"):
+            toggle.set_value(True)
+        return self.run()
 
     def correct(self, name):
         self.app.session_state[f"correct {name} 1"] = True
@@ -65,8 +72,14 @@ class FeedsPage:
         return [each.value.replace("\\", "") for each in (*self.app.error, *self.app.warning)]
 
     @property
+    def charts(self):
+        """Each chart's plotly figure, with its `title` and its `legend`."""
+        mounted = (json.loads(each.proto.json or "{}") for each in self.app.get("bidi_component"))
+        return [each["spec"] | {"title": each["title"], "legend": each["legend"]} for each in mounted if "spec" in each]
+
+    @property
     def html(self):
-        return "\n".join(each.proto.body for each in self.app.get("html"))
+        return "\n".join(each.proto.body for each in self.app.get("html") if "<style>" not in each.proto.body)
 
 
 @pytest.fixture

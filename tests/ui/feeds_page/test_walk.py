@@ -62,7 +62,7 @@ class Walk:
         report = self.page.app.session_state["desk"].report
         self.page.app.session_state["skew view kept"] = "One pair"
         self.page.go_to("skew")
-        if report and report.skew_pairs_evaluated:
+        if report is not None and report.skew_pairs_evaluated:
             key = key or self.rng.choice(["skew threshold exact", "pair threshold"])
             self.page.set("text_input", key, f"{self.rng.randrange(1, 9)}ms")
 

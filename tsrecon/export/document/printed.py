@@ -23,7 +23,7 @@ OWN_PAGE = "page"
 """The topic of a section that has a page to itself."""
 _MOST_VENDOR_PAGES = 8
 _CHARTS_OF_A_VENDOR = 2
-_MOST_HISTOGRAMS = 3
+_MOST_HISTOGRAMS = 2
 _MOST_PAIRS = 15
 _TOLD_ELSEWHERE = ("overview", "skew", "league")
 _DETAIL = "The workbook and the HTML report have their charts and tables, and the evidence pack every row."
@@ -58,14 +58,14 @@ def _skew(report: TimestampReconciliationReport, sections: Sequence[Section]) ->
     if not first.figures:
         yield first
         return
-    pairs = first.figures[0]
+    shared_scale, pairs, *_ = first.figures
     assert isinstance(pairs, Table)
     if len(pairs.rows) > _MOST_PAIRS:
         breaches = pairs.columns.index("Breaches")
         rows = sorted(pairs.rows, key=lambda row: -int(row[breaches] or 0))[:_MOST_PAIRS]
         caption = f"These {len(rows)} of {len(pairs.rows):,} pairs breach most. {pairs.caption}"
         pairs = replace(pairs, rows=rows, caption=caption)
-    yield replace(first, figures=[pairs, *against(report, references(report)[0], _MOST_HISTOGRAMS)])
+    yield replace(first, figures=[shared_scale, pairs, *against(report, references(report)[0], _MOST_HISTOGRAMS)])
     yield from (replace(section, figures=section.figures[:1]) for section in later[:1])
 
 

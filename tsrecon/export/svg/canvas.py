@@ -112,16 +112,26 @@ class Canvas:
             self.add(element("pattern", stripes, id=name, width=6, height=6, patternUnits="userSpaceOnUse"))
         return f"url(#{name})"
 
-    def svg(self, height: float, description: str, *, labelled: bool) -> str:
+    def svg(
+        self,
+        height: float,
+        description: str,
+        *,
+        labelled: bool,
+        width: int = WIDTH,
+        ink: str = INK,
+        font: str | None = None,
+    ) -> str:
         labels = "".join(label.markup() for label in self.labels) if labelled else ""
         content = "".join(self._parts) + element("g", labels, font_size=FONT_SIZE, pointer_events="none")
         return element(
             "svg",
             content,
             xmlns="http://www.w3.org/2000/svg",
-            viewBox=f"0 0 {WIDTH} {number(height)}",
+            viewBox=f"0 0 {width} {number(height)}",
             role="img",
             aria_label=description,
-            color=INK,
+            color=ink,
+            font_family=font,
             fill="currentColor",
         )

@@ -1,55 +1,63 @@
 """Bars, lines, points and bands on two axes."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from tsrecon.charts.bars import Bar, placed_bars
 from tsrecon.charts.model import Plot, Rule, Series
 from tsrecon.export.svg.canvas import WIDTH, Canvas, element, number, shortened, text_width
 from tsrecon.export.svg.scale import Scale
 
 _HEIGHT = 190
+_ROW_HEIGHT, _MOST_HEIGHT = 40, 420
 _LEGEND_ROW = 18
 _LEAST_BAR = 1.2
+_DOT_RADIUS = 2.6
 _MOST_TIPS = 1_500
 _BAND_OPACITY = "0.22"
 _DASHES = "6 3"
 
-Bar = tuple[int, float, float, float]
-"""A point's position in its series, its x, and the values at which its bar starts and ends."""
-
 
 @dataclass(frozen=True)
-class _Frame:
+class Frame:
     xs: Scale
     ys: Scale
     left: float
     right: float
     top: float
+    height: float
 
     @property
     def bottom(self) -> float:
-        return self.top + _HEIGHT
+        return self.top + self.height
 
     def x(self, value: float) -> float:
         return self.left + self.xs.share(value) * (self.right - self.left)
 
     def y(self, value: float) -> float:
-        return self.bottom - self.ys.share(value) * _HEIGHT
+        return self.bottom - self.ys.share(value) * self.height
 
     def point(self, x: float, y: float) -> str:
         return f"{number(self.x(x))} {number(self.y(y))}"
 
 
 def draw_plot(canvas: Canvas, plot: Plot) -> float:
-    stacks = _stacked(plot.series)
-    xs, ys = _scales(plot, stacks)
+    stacks = placed_bars(plot.series)
+    xs, ys = scales_of(plot, stacks)
     left = 32 + min(max((text_width(label) for _, label in ys.ticks), default=0), 150)
-    frame = _Frame(xs, ys, left, WIDTH - 24, _legend(canvas, plot.series, left) + _rule_room(plot.rules))
+    top = _legend(canvas, plot.series, left) + _rule_room(plot.rules)
+    height = min(_ROW_HEIGHT * max(len(ys.ticks), 2), _MOST_HEIGHT) if plot.y.has_rows else _HEIGHT
+    frame = Frame(xs, ys, left=left, right=WIDTH - 24, top=top, height=height)
     _axes(canvas, plot, frame)
     canvas.hover &= sum(len(series.hover) for series in plot.series) <= _MOST_TIPS or any(stacks)
+    draw_marks(canvas, plot, stacks, frame)
+    _rules(canvas, plot.rules, frame)
+    return frame.bottom + 44
+
+
+def draw_marks(canvas: Canvas, plot: Plot, stacks: list[list[Bar]], frame: Frame) -> None:
     for series, bars in sorted(zip(plot.series, stacks, strict=True), key=lambda pair: pair[0].kind != "band"):
         if series.kind == "bars":
             _bars(canvas, series, bars, frame)
@@ -57,8 +65,6 @@ def draw_plot(canvas: Canvas, plot: Plot) -> float:
             _points(canvas, series, frame)
         else:
             _trace(canvas, series, frame)
-    _rules(canvas, plot.rules, frame)
-    return frame.bottom + 44
 
 
 def _is_drawn(value: float | None) -> bool:
@@ -69,29 +75,12 @@ def _known(xs: Sequence[float], ys: Sequence[float | None]) -> Iterator[tuple[in
     return ((at, x, y or 0.0) for at, (x, y) in enumerate(zip(xs, ys, strict=False)) if _is_drawn(y))
 
 
-def _stacked(all_series: Sequence[Series]) -> list[list[Bar]]:
-    reached: defaultdict[tuple[float, bool], float] = defaultdict(float)
-    stacks: list[list[Bar]] = []
-    for series in all_series:
-        stacks.append([])
-        for at, x, y in _known(series.x, series.y) if series.kind == "bars" else ():
-            if y:
-                stacks[-1].append((at, x, reached[x, y > 0], reached[x, y > 0] + y))
-                reached[x, y > 0] += y
-    return stacks
-
-
-def _bar_width(series: Series) -> float:
-    return series.width or 0.8 * min((b - a for a, b in pairwise(sorted(set(series.x)))), default=1)
-
-
-def _scales(plot: Plot, stacks: list[list[Bar]]) -> tuple[Scale, Scale]:
+def scales_of(plot: Plot, stacks: list[list[Bar]]) -> tuple[Scale, Scale]:
     xs, ys = ([rule.at for rule in plot.rules if rule.axis == axis] for axis in "xy")
     for series, bars in zip(plot.series, stacks, strict=True):
         if series.kind == "bars":
-            half = _bar_width(series) / 2
-            xs += [edge for x in series.x for edge in (x - half, x + half)]
-            ys += [0, *(end for *_, end in bars)]
+            xs += [*series.x, *(edge for bar in bars for edge in (bar.left, bar.right))]
+            ys += [0, *(bar.end for bar in bars)]
         else:
             xs += series.x
             ys += [y for values in (series.y, series.low) for *_, y in _known(series.x, values)]
@@ -100,9 +89,9 @@ def _scales(plot: Plot, stacks: list[list[Bar]]) -> tuple[Scale, Scale]:
 
 def _legend(canvas: Canvas, all_series: Sequence[Series], left: float) -> float:
     """Returns the height that it takes."""
-    named = {series.name: series for series in reversed(all_series) if series.name and len(series.x)}
+    named = {series.label: series for series in reversed(all_series) if series.label and len(series.x)}
     x, y = left, 12.0
-    for name in dict.fromkeys(series.name for series in all_series if series.name in named):
+    for name in dict.fromkeys(series.label for series in all_series if series.label in named):
         label = shortened(name, 320)
         if x > left and x + 22 + text_width(label) > WIDTH:
             x, y = left, y + _LEGEND_ROW
@@ -122,11 +111,12 @@ def _swatch(canvas: Canvas, series: Series, x: float, y: float) -> None:
         canvas.add(element("rect", x=x, y=y - 5, width=16, height=10, fill=_fill(canvas, series), fill_opacity=opacity))
 
 
-def _axes(canvas: Canvas, plot: Plot, frame: _Frame) -> None:
+def _axes(canvas: Canvas, plot: Plot, frame: Frame) -> None:
     last = math.inf
     for y, label in sorted(((frame.y(at), label) for at, label in frame.ys.ticks), reverse=True):
         if last - y >= 12:
-            canvas.line(frame.left, y, frame.right, y, "0.11")
+            level = y - frame.height / len(frame.ys.ticks) / 2 if plot.y.has_rows else y
+            canvas.line(frame.left, level, frame.right, level, "0.11")
             canvas.text(frame.left - 7, y + 4, shortened(label, 150), "end")
             last = y
     canvas.line(frame.left, frame.bottom, frame.right, frame.bottom, "0.55")
@@ -146,7 +136,7 @@ def _axes(canvas: Canvas, plot: Plot, frame: _Frame) -> None:
             last, rows = middle + half, max(rows, len(lines))
     below = frame.bottom + 33 + 4 * rows
     canvas.text((frame.left + frame.right) / 2, below, shortened(plot.x.title, WIDTH - 80), "middle")
-    middle, size = frame.top + _HEIGHT / 2 + 8, 11.5 if text_width(plot.y.title) < _HEIGHT + 30 else 9.5
+    middle, size = frame.top + frame.height / 2 + 8, 11.5 if text_width(plot.y.title) < _HEIGHT + 30 else 9.5
     title = shortened(plot.y.title, _HEIGHT + 45, size)
     canvas.text(12, middle, title, "middle", size, angle=-90)
 
@@ -159,29 +149,31 @@ def _fill(canvas: Canvas, series: Series) -> str:
     return canvas.hatched(series.colour) if series.marked and series.kind == "bars" else series.colour
 
 
-def _bars(canvas: Canvas, series: Series, bars: list[Bar], frame: _Frame) -> None:
-    half, marks = _bar_width(series) / 2, []
-    for at, x, start, end in bars:
-        left, right = sorted((frame.x(x - half), frame.x(x + half)))
-        top, bottom = sorted((frame.y(start), frame.y(end)))
+def _bars(canvas: Canvas, series: Series, bars: list[Bar], frame: Frame) -> None:
+    marks = []
+    for bar in bars:
+        left, right = sorted((frame.x(bar.left), frame.x(bar.right)))
+        top, bottom = sorted((frame.y(bar.start), frame.y(bar.end)))
         width, height = max(right - left - 0.5, _LEAST_BAR), max(bottom - top, _LEAST_BAR)
-        marks.append(element("rect", _tip(canvas, series, at), x=left, y=bottom - height, width=width, height=height))
+        tip = _tip(canvas, series, bar.position)
+        marks.append(element("rect", tip, x=left, y=bottom - height, width=width, height=height))
     if marks:
         # An outline keeps a thin hatched bar from vanishing into its stripes.
         outline = series.colour if series.marked else None
         canvas.add(element("g", "".join(marks), fill=_fill(canvas, series), stroke=outline, stroke_width=0.6))
 
 
-def _dot(series: Series, x: float, y: float, tip: str) -> str:
+def _dot(series: Series, x: float, y: float, tip: str, radius: float = _DOT_RADIUS) -> str:
     if series.marked:
         cross = f"M{number(x - 3)} {number(y - 3)}l6 6m0 -6l-6 6"
         return element("path", tip, d=cross, stroke=series.colour, stroke_width=1.6)
-    return element("circle", tip, cx=x, cy=y, r=2.6, fill=series.colour)
+    return element("circle", tip, cx=x, cy=y, r=radius, fill=series.colour)
 
 
-def _points(canvas: Canvas, series: Series, frame: _Frame) -> None:
+def _points(canvas: Canvas, series: Series, frame: Frame) -> None:
+    radius = min(_DOT_RADIUS, max((frame.right - frame.left) / max(len(series.x), 1) / 2, 1))
     for at, x, y in _known(series.x, series.y):
-        canvas.add(_dot(series, frame.x(x), frame.y(y), _tip(canvas, series, at)))
+        canvas.add(_dot(series, frame.x(x), frame.y(y), _tip(canvas, series, at), radius))
 
 
 def _stroke(series: Series, path: str) -> str:
@@ -196,7 +188,7 @@ def _stroke(series: Series, path: str) -> str:
     )
 
 
-def _trace(canvas: Canvas, series: Series, frame: _Frame) -> None:
+def _trace(canvas: Canvas, series: Series, frame: Frame) -> None:
     """A line or a band, in its unbroken runs. A run of one point would show nothing, so it is drawn as a mark."""
     is_band = series.kind == "band"
     points = [point for point in _known(series.x, series.y) if not is_band or _is_drawn(series.low[point[0]])]
@@ -222,20 +214,20 @@ def _rule_room(rules: Sequence[Rule]) -> float:
     return 13 * min(sum(rule.axis == "x" and bool(rule.label) for rule in rules), 2)
 
 
-def _rules(canvas: Canvas, rules: Sequence[Rule], frame: _Frame) -> None:
+def _rules(canvas: Canvas, rules: Sequence[Rule], frame: Frame) -> None:
     """Upright rules are labelled above the frame, on two rows. A label that finds no room is left to the tables."""
     row_ends, last_y = [-math.inf, -math.inf], math.inf
     for rule in sorted(rules, key=lambda rule: rule.at):
-        label = shortened(rule.label, 300, 10.5)
+        label, dashes = shortened(rule.label, 300, 10.5), None if rule.is_solid else "4 3"
         if rule.axis == "y":
             y = frame.y(rule.at)
-            canvas.line(frame.left, y, frame.right, y, "0.8", "4 3")
+            canvas.line(frame.left, y, frame.right, y, "0.8", dashes)
             last_y = min(y - 4, last_y - 12)
             canvas.text(frame.right - 2, last_y, label, "end", size=10.5)
             continue
         x, half = frame.x(rule.at), text_width(label, 10.5) / 2
         middle = min(max(x, frame.left + half), WIDTH - half)
-        canvas.line(x, frame.top, x, frame.bottom, "0.8", "4 3")
+        canvas.line(x, frame.top, x, frame.bottom, "0.8", dashes)
         row = next((row for row, end in enumerate(row_ends) if middle - half > end + 4), None)
         if row is not None and label:
             canvas.text(middle, frame.top - 4 - 13 * row, label, "middle", size=10.5)

@@ -8,12 +8,11 @@ from tsrecon.messages import joined
 from tsrecon.stamps.text import counted
 from tsrecon.ui import state
 from tsrecon.ui.controls import setting_widget, standing_refusals
-from tsrecon.ui.feeds.fields import CAPTURES
 from tsrecon.ui.feeds.filters import filters_in_words
 from tsrecon.ui.feeds.survey import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.text import answer, escape_markdown, note, show_error
-from tsrecon.ui.wording import LABELS, PAGES
+from tsrecon.ui.wording import CAPTURES, LABELS, PAGES
 
 _MOST_NAMED = 5
 
@@ -36,7 +35,7 @@ def draw_audit_bar(workspace: Workspace) -> None:
         label = "Audit" if is_whole or not ready else f"Audit only the {counted(len(ready), 'ready file')}"
         is_asked = st.button(label, "audit", type="primary" if is_whole else "secondary", disabled=not ready)
         _draw_start_over(workspace)
-    if state.current_report() and not workspace.is_audited:
+    if state.current_report() is not None and not workspace.is_audited:
         note("The other pages show the earlier audit until you audit again.")
     if ready and not is_whole:
         note("An audit that leaves a file out names it, and cannot pass. Remove any file that does not belong.")
@@ -48,18 +47,37 @@ def draw_audit_bar(workspace: Workspace) -> None:
     tables = {"symbol mapping": market.symbol_map, "asset rule": market.assets, "data break": market.breaks}
     if in_force := [counted(len(table), noun) for noun, table in tables.items() if table]:
         note(f"The settings also hold {', '.join(in_force)}.")
-    if unused := workspace.unused_names():
-        st.warning(
-            escape_markdown(
-                f"The settings for {listed(unused, _MOST_NAMED)} fit no vendor or file here, and are not used."
-            )
-        )
+    if workspace.unused_names():
+        _draw_unused(workspace)
+    if workspace.replaced:
+        _draw_replaced(workspace)
     if unlike := _unlike_clocks(ready):
         st.info(escape_markdown(unlike))
     if is_asked and (refusals := standing_refusals()):
         show_error(joined(["Nothing was audited. Correct or empty what was not understood.", *refusals.values()]))
     elif is_asked:
         _audit(workspace)
+
+
+def _draw_unused(workspace: Workspace) -> None:
+    names = listed(workspace.unused_names(), _MOST_NAMED)
+    labels = ", ".join(f"“{LABELS.get(option, option)}”" for option in workspace.unused_options())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(escape_markdown(f"The settings for {names} fit no vendor or file here, and are not used: {labels}."))
+        st.button("Forget them", on_click=workspace.forget_unused)
+
+
+def _draw_replaced(workspace: Workspace) -> None:
+    files = [file for file in workspace.files if file.source.name in workspace.replaced]
+
+    def keep_both() -> None:
+        for file in files:
+            workspace.keep_both(file)
+
+    names = listed([file.source.name for file in files], _MOST_NAMED)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info(escape_markdown(f"A later upload of the same name took the place of {names}."))
+        st.button("Keep both", on_click=keep_both, help="For another vendor's file that happens to have this name.")
 
 
 def _draw_absent_files(workspace: Workspace) -> None:

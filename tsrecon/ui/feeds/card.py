@@ -11,13 +11,14 @@ from tsrecon.stamps import status, tiers
 from tsrecon.stamps.scalar import parse_text
 from tsrecon.tape.preview import Preview
 from tsrecon.ui.controls import setting_widget
-from tsrecon.ui.feeds.fields import CAPTURES, FIELDS, UNITS, draw_field
+from tsrecon.ui.feeds.fields import FIELDS, draw_field
 from tsrecon.ui.feeds.profiles import draw_save_profile
 from tsrecon.ui.feeds.survey import FeedFile, names_of
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.markup import table_html, vendor_html
 from tsrecon.ui.text import escape_markdown, for_this_page, note, plain, show_error
+from tsrecon.ui.wording import CAPTURES, UNITS
 
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 120
 _PER_LINE = 4

@@ -9,24 +9,13 @@ import streamlit as st
 
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.layouts import built_in
-from tsrecon.feeds.layouts.schema import GENERIC
 from tsrecon.feeds.plan.profiles import list_profiles
 from tsrecon.settings.feed import NONE
 from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.survey import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
-from tsrecon.ui.wording import LABELS
+from tsrecon.ui.wording import CHOICES, LABELS
 
-CAPTURES = {"receive": "on receipt", "consolidator": "at the consolidator", "event": "at the exchange"}
-UNITS = {
-    "s": "seconds",
-    "ms": "milliseconds",
-    "us": "microseconds",
-    "ns": "nanoseconds",
-    "hhmmss": "HHMMSS digits",
-    "hhmmsscc": "HHMMSS and hundredths",
-    "hhmmssmmm": "HHMMSS and milliseconds",
-}
 FIELDS = {
     "layout": "A vendor's built-in layout, or a profile that you saved.",
     "time": "The column of stamps to audit.",
@@ -80,7 +69,7 @@ def draw_field(workspace: Workspace, file: FeedFile, option: str, *, asked: Sequ
             help=help,
         )
         return
-    names = {"capture": CAPTURES, "unit": UNITS}.get(option) or (_layout_titles() if option == "layout" else {})
+    names = _layout_titles() if option == "layout" else CHOICES.get(option, {})
     found = _recognised(file, option)
     fallback = names.get(found, found) or _WHEN_NOT_STATED.get(option, "Not stated")
     if option in ("date", "symbol", "epoch"):
@@ -134,7 +123,7 @@ def _choices(file: FeedFile, option: str) -> Sequence[str]:
 
 def _layout_titles() -> dict[str, str]:
     titles = {layout.name: f"Profile: {layout.name}" for layout in list_profiles()}
-    return {GENERIC: "By column names"} | titles | {layout.name: layout.title or layout.name for layout in built_in()}
+    return CHOICES["layout"] | titles | {layout.name: layout.title or layout.name for layout in built_in()}
 
 
 @cache

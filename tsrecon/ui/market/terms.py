@@ -1,37 +1,37 @@
-"""Controls for the terms that a contract or a regulator sets, with what they find."""
+"""Controls for the terms that a contract or a regulator sets."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import permutations
 
 import streamlit as st
 
+from tsrecon.checks.outcome import Finding
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
 from tsrecon.ui.controls import assign, setting_widget
-from tsrecon.ui.text import escape_markdown, for_this_page, note, plain
+from tsrecon.ui.text import escape_markdown, note
 from tsrecon.ui.wording import LABELS
 
 _CODES = ("latency_breach", "latency_unchecked", "causality", "causality_unchecked")
 
 
+def is_about_terms(finding: Finding) -> bool:
+    return finding.code in _CODES
+
+
 def draw_terms(report: TimestampReconciliationReport) -> None:
     thresholds = report.settings.thresholds
     limits_ns, measured = dict(thresholds.max_latency), [each.vendor for each in report.health.vendor_latencies()]
-    if not measured:
-        note("A latency limit needs a file with both an event stamp and a receive stamp.")
-    offered = {*limits_ns, *([""] if measured else []), *(measured if len(report.vendors) > 1 else [])}
-    with st.container(horizontal=True):
-        for vendor in sorted(offered):
-            setting_widget(
-                st.text_input,
-                escape_markdown(f"{LABELS['max_latency']} of {vendor}" if vendor else LABELS["max_latency"]),
-                f"latency limit {vendor}".strip(),
-                spell_duration(limits_ns[vendor]) if vendor in limits_ns else "",
-                partial(assign, "max_latency", vendor),
-                placeholder="the same as for all" if vendor else "such as 50ms",
-                width=220,
-            )
+    if measured or "" in limits_ns:
+        _limit_control("", limits_ns)
+    else:
+        note("No latency limit can be set.", help="It needs a file with both an event stamp and a receive stamp.")
+    if own := sorted({*limits_ns, *(measured if len(report.vendors) > 1 else [])} - {""}):
+        with st.popover("Set it for one vendor", width="stretch"):
+            for vendor in own:
+                _limit_control(vendor, limits_ns)
     if len(report.vendors) > 1:
         setting_widget(
             st.multiselect,
@@ -45,6 +45,14 @@ def draw_terms(report: TimestampReconciliationReport) -> None:
             select_all=False,
             help="No record of the second may be stamped before the first one's, as a fill before its order.",
         )
-    for finding in report.findings:
-        if finding.code in _CODES:
-            plain(for_this_page(finding.message))
+
+
+def _limit_control(vendor: str, limits_ns: Mapping[str, int]) -> None:
+    setting_widget(
+        st.text_input,
+        escape_markdown(f"{LABELS['max_latency']} of {vendor}" if vendor else LABELS["max_latency"]),
+        f"latency limit {vendor}".strip(),
+        spell_duration(limits_ns[vendor]) if vendor in limits_ns else "",
+        partial(assign, "max_latency", vendor),
+        placeholder="the same as for all" if vendor else "such as 50ms",
+    )

@@ -1,0 +1,1 @@
+"""The parts of the Overview, from the top: verdict, grid, panels, findings and allowances."""

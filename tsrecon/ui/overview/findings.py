@@ -1,0 +1,137 @@
+"""The findings, each a headline with a small chart, which opens to the detail and the proof."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from tsrecon.charts.faults import finding_charts, small_chart
+from tsrecon.charts.model import HeatMap, Plot, Rows
+from tsrecon.charts.verdict import RULE
+from tsrecon.checks.outcome import MINOR_NOTES, Finding, Severity
+from tsrecon.export.reports import report_bytes
+from tsrecon.export.svg.thumbnail import thumbnail_svg
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.controls import page_start
+from tsrecon.ui.download_button import download_button
+from tsrecon.ui.downloads import vendor_stem
+from tsrecon.ui.draw import draw
+from tsrecon.ui.menu import TITLES
+from tsrecon.ui.overview.leading import lead_to, page_of
+from tsrecon.ui.remedies import draw_applied_remedy, promise_in_words, remedy_button
+from tsrecon.ui.rows import draw_rows
+from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
+
+_PAGE_FINDINGS, _MOST_RELATED, _MOST_PROOFS = 10, 20, 4
+_PROOF = "A zip to send to this vendor: what to say, a report, and its own rows by line. It names no other vendor."
+
+
+def draw_findings(report: TimestampReconciliationReport) -> None:
+    heading("Findings", help=f"Worst first. {RULE}")
+    note("" if report.findings else "There are none.")
+    listed = st.container(gap="xsmall")
+    start = page_start(len(report.findings), _PAGE_FINDINGS, "findings")
+    for position in range(len(report.findings))[start : start + _PAGE_FINDINGS]:
+        with listed:
+            draw_finding(position)
+
+
+def draw_findings_of(
+    report: TimestampReconciliationReport, is_wanted: Callable[[Finding], bool], *, is_open: bool = False
+) -> None:
+    """For another page, which has its own charts."""
+    wanted = [position for position, finding in enumerate(report.all_findings) if is_wanted(finding)]
+    draw_applied_remedy()
+    for position in wanted[:_PAGE_FINDINGS]:
+        draw_finding(position, is_open=is_open)
+    note(f"The Overview has {len(wanted) - _PAGE_FINDINGS:,} more." if wanted[_PAGE_FINDINGS:] else "")
+
+
+@st.fragment
+def draw_finding(position: int, *, is_open: bool = False) -> None:
+    """`position` is its place among all the report's findings."""
+    report = state.require_report()
+    finding, key = report.all_findings[position], _key(report, position)
+    # Its detail says what to do, without which an inconclusive verdict is of no use.
+    is_what_is_lacking = position == 0 and finding.severity is Severity.INCONCLUSIVE
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(state.remember(_headline_html, position))
+            if finding.remedy:
+                remedy_button(finding.remedy, key)
+            is_open = is_open or st.toggle("Details", is_what_is_lacking, key=f"{key} open")
+        if is_open:
+            _draw_detail(report, position, key)
+
+
+def _key(report: TimestampReconciliationReport, position: int) -> str:
+    """A finding that is open stays so when a threshold moves it up or down the list."""
+    subjects = [(each.code, each.laid_to or each.vendors) for each in report.all_findings[: position + 1]]
+    code, vendors = subjects[-1]
+    return f"finding {code} {' '.join(vendors)} {subjects.count(subjects[-1])}"
+
+
+def _headline_html(report: TimestampReconciliationReport, position: int) -> str:
+    finding, picture = report.all_findings[position], ""
+    if plot := small_chart(report, finding):
+        source = f"data:image/svg+xml;base64,{b64encode(thumbnail_svg(plot).encode(errors='replace')).decode()}"
+        picture = f'<img src="{source}" alt="{escape(plot.title)}">'
+    return (
+        f'<div class="ts-finding"><span class="ts-badge ts-{finding.severity}">{finding.severity.capitalize()}</span>'
+        f'<div class="ts-thumbnail">{picture}</div><p>{escape(for_this_page(finding.headline))}</p></div>'
+    )
+
+
+def _draw_detail(report: TimestampReconciliationReport, position: int, key: str) -> None:
+    finding = report.all_findings[position]
+    plain(for_this_page(finding.detail))
+    if finding.remedy:
+        note(state.remember(_promise, position))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _draw_proofs(report, finding, key)
+        label = f"Open {TITLES[page_of(finding.topic)]}"
+        is_elsewhere = finding.code != MINOR_NOTES and label != f"Open {st.session_state['page title']}"
+        if is_elsewhere and st.button(label, f"{key} page", icon=":material/arrow_forward:"):
+            lead_to(finding.topic, next(iter(finding.laid_to or finding.vendors), None), finding)
+    if st.session_state["page title"] == TITLES["overview"]:
+        for chart in state.remember(_charts, position):
+            draw(chart, key)
+    if finding.rows:
+        draw_rows(state.remember(_rows, position), key)
+    if finding.related:
+        first = len(report.findings) + sum(len(earlier.related) for earlier in report.findings[:position])
+        for place in range(first, first + min(len(finding.related), _MOST_RELATED)):
+            draw_finding(place)
+        left = len(finding.related) - _MOST_RELATED
+        note(f"The JSON has {left:,} more." if left > 0 else "")
+
+
+def _draw_proofs(report: TimestampReconciliationReport, finding: Finding, key: str) -> None:
+    named = finding.laid_to or (finding.vendors if finding.is_disputed else ())
+    vendors = [vendor for vendor in named if vendor in report.vendors]
+    for vendor in vendors[:_MOST_PROOFS]:
+        download_button(
+            f"Download the proof for {escape_markdown(vendor)}",
+            partial(report_bytes, report, ".zip", for_=vendor),
+            f"proof-{vendor_stem(vendor)}.zip",
+            "application/zip",
+            key=f"{key} proof {vendor}",
+            help=_PROOF,
+        )
+
+
+def _promise(report: TimestampReconciliationReport, position: int) -> str:
+    return promise_in_words(report, report.all_findings[position].remedy or {})
+
+
+def _charts(report: TimestampReconciliationReport, position: int) -> list[Plot | HeatMap]:
+    return list(finding_charts(report, report.all_findings[position]))
+
+
+def _rows(report: TimestampReconciliationReport, position: int) -> Rows:
+    finding = report.all_findings[position]
+    assert finding.rows is not None
+    return Rows(f"{finding.code} {' '.join(finding.vendors)}", finding.rows())

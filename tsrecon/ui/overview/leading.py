@@ -1,0 +1,43 @@
+"""From a cell of the grid or from a finding to the page, and the view on it, that shows why."""
+
+import streamlit as st
+
+from tsrecon.charts.coverage import side_of
+from tsrecon.checks.outcome import Finding
+from tsrecon.ui import state
+from tsrecon.ui.controls import look_at
+
+_PAGES = {
+    "league": "league",
+    "skew": "skew",
+    "order": "ordering",
+    "precision": "precision",
+    "coverage": "coverage",
+    "basis": "basis",
+    "health": "health",
+    "causality": "health",
+    "clean_tape": "clean_tape",
+    "matching": "coverage",
+    "symbols": "symbols",
+}
+
+
+def page_of(topic: str) -> str:
+    """What has no page of its own is about reading the files."""
+    return _PAGES.get(topic, "feeds")
+
+
+def lead_to(topic: str, vendor: str | None, finding: Finding | None) -> None:
+    code = finding.code if finding else ""
+    look_at("ordering symbol", None)
+    look_at("ordering view", "Causes and remedies" if code == "stray_stamp" else "Timeline")
+    look_at("precision view", "Tiers" if code in ("", "precision_shortfall") else "Evidence by vendor")
+    look_at("precision vendor", vendor)
+    look_at("skew view", "By vendor")
+    if finding:
+        look_at("coverage side", side_of(finding))
+        pairs = [pair for pair in state.require_report().skew.pairs if {*finding.seen_between} <= {*pair}]
+        if finding.topic == "skew" and pairs:
+            look_at("skew pair", pairs[0])
+            look_at("skew view", "Over time" if code.startswith("clock_") else "One pair")
+    st.switch_page(f"pages/{page_of(finding.topic if finding else topic)}.py")

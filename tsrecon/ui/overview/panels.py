@@ -1,0 +1,73 @@
+"""The three charts, each under the control for its threshold."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from tsrecon.charts import order, precision, skew
+from tsrecon.charts.model import Plot
+from tsrecon.charts.verdict import CHECK_TITLES, is_skipped, skipped_in_words
+from tsrecon.report import TimestampReconciliationReport
+from tsrecon.ui import state
+from tsrecon.ui.controls import requirement_control, threshold_control, tolerance_control
+from tsrecon.ui.draw import HINT, draw_plot, draw_selected
+from tsrecon.ui.overview.grid import grid_height
+from tsrecon.ui.text import for_this_page, heading, note
+
+_SCREEN_PX = 590
+"""What a window of 900 pixels has left for the grid's rows and a chart together."""
+_TALLEST_ROW_PX, _LEAST_ROW_PX, _AXIS_PX = 110, 20, 54
+
+
+class _Panel(NamedTuple):
+    check: str
+    width: int
+    meaning: str
+    draw_control: Callable[[], None]
+    plot: Callable[[TimestampReconciliationReport], Plot | None]
+
+
+def _tiers(report: TimestampReconciliationReport) -> Plot:
+    return precision.tier_rows(report, report.vendors)
+
+
+def _timeline(report: TimestampReconciliationReport) -> Plot:
+    return order.timeline(report, report.vendors)
+
+
+def _skews(report: TimestampReconciliationReport) -> Plot | None:
+    return skew.all_vendors(report) if report.skew.pairs else None
+
+
+_PANELS = (
+    _Panel("precision", 5, "", lambda: requirement_control("Required precision", is_bare=True), _tiers),
+    _Panel("order", 6, order.MEANING, lambda: tolerance_control(is_bare=True), _timeline),
+    _Panel("skew", 8, skew.MEANING, lambda: threshold_control(is_bare=True), _skews),
+)
+
+
+def draw_panels(report: TimestampReconciliationReport) -> None:
+    vendors = len(report.vendors)
+    height = min(_SCREEN_PX - grid_height(vendors) - _AXIS_PX, _TALLEST_ROW_PX * max(vendors, 2))
+    height = max(height, _LEAST_ROW_PX * vendors) + _AXIS_PX
+    with st.container(key="panels"):
+        columns = st.columns([panel.width for panel in _PANELS], border=True, gap="xsmall")
+    for panel, column in zip(_PANELS, columns, strict=True):
+        plot = None if is_skipped(report, panel.check) else state.remember(panel.plot)
+        with column:
+            meaning = f"{panel.meaning} {plot.caption} {HINT}" if plot else panel.meaning
+            heading(CHECK_TITLES[panel.check], 3, help=meaning.strip())
+            panel.draw_control()
+            if plot is None:
+                note(_why_not(report, panel.check))
+                continue
+            picked = draw_plot(plot, f"overview {panel.check}", height=height, is_selectable=True)
+        if picked and plot.drill:
+            draw_selected(plot.drill(*picked), f"overview {panel.check}")
+
+
+def _why_not(report: TimestampReconciliationReport, check: str) -> str:
+    if is_skipped(report, check):
+        return skipped_in_words(check)
+    return f"Not checked: {for_this_page(report.checks[check].detail)}."
