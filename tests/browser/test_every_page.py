@@ -43,7 +43,7 @@ def test_the_overview_gives_the_proof_for_a_vendor_and_the_file_for_a_nightly_ru
     with zipfile.ZipFile(started.value.path()) as proof:
         assert "40 of 3,470 ticks of delta (1.15%) are late" in proof.read("note.txt").decode()
         rows = list(csv.DictReader(io.StringIO(proof.read(proof.namelist()[0]).decode())))
-    assert [row["file"] for row in rows] == ["1"] * 40
+    assert [row["file"] for row in rows] == ["delta.tsv"] * 40
 
     page.get_by_role("button", name="Run every night").click()
     expect(page.get_by_text("tsrecon batch nightly.toml")).to_be_visible()

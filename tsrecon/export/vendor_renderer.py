@@ -69,8 +69,8 @@ class VendorRenderer(ReportRenderer):
                 with archive.open(zip_member(name), "w", force_zip64=True) as member:
                     write_csv(rows.frames(), cast(BinaryIO, member))
             lines += [
-                f"File {number} has the SHA-256 {sha256}."
-                for number, sha256 in self.copy.own_rows.hashes.items()
+                f"The SHA-256 of {legible(name)} is {sha256}."
+                for name, sha256 in self.copy.own_rows.hashes.items()
                 if sha256
             ]
             archive.writestr(zip_member("note.txt"), "\n\n".join([*lines, front.limits]) + "\n")

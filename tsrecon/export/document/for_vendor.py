@@ -18,7 +18,7 @@ from tsrecon.stamps.text import counted, format_duration, format_instant
 from tsrecon.tape.rows import Listing
 
 _ROW_LEGEND = (
-    "A file goes by its number under “Files”, and a skew is this feed's stamp minus the other's. An event that this "
+    "A skew is this feed's stamp minus the other's. An event that this "
     "feed lacks is given to the second. The zip that goes with this report has every row."
 )
 
@@ -105,6 +105,9 @@ def _findings(copy: VendorCopy) -> Section:
 
 
 def _files(copy: VendorCopy) -> Section:
-    rows = [(number, sha256 or "not given") for number, sha256 in copy.own_rows.hashes.items()]
-    answer = "A file is known by its hash, which is given only if all its rows are this feed's."
+    rows = [(name, sha256 or "not given") for name, sha256 in copy.own_rows.hashes.items()]
+    answer = (
+        "A file's hash is given only if all its rows are this feed's. One whose name may give another feed away goes "
+        "by a number."
+    )
     return Section("inputs", "Files", answer, [Table("Files as audited", ("File", "SHA-256"), rows)])

@@ -1,6 +1,7 @@
 """The rows behind a finding, fetched afresh from one vendor's own ticks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -26,26 +27,47 @@ _SHORT_NAME = 3
 
 
 class OwnRows:
-    """A file goes by a number, since whoever named it may have had another vendor in mind."""
+    """A file goes by its name or, where that may give another vendor away, by a number."""
 
     def __init__(self, tape: Tape, vendor: str, settings: Settings) -> None:
         self._tape, self._vendor, self._settings = tape, vendor, settings
         self._is_own_lane = tape.lanes_of(vendor)
-        own = [position for position, each in enumerate(tape.inputs) if vendor in each.vendors]
-        self._numbers = np.zeros(len(tape.inputs), np.int64)
-        self._numbers[own] = range(1, len(own) + 1)
+        self._others = {*tape.vendors, *settings.part.absent} - {vendor}
+        own = {
+            position: "" if "vendor" in each.plan.roles else each.plan.name
+            for position, each in enumerate(tape.inputs)
+            if vendor in each.vendors
+        }
+        self._files = np.full(len(tape.inputs), "", object)
+        self._files[list(own)] = self._file_names(list(own.values()))
+
+    def _file_names(self, paths: list[str]) -> list[str]:
+        """Folders are the user's own, so they are given only where the names alone would not tell the files apart."""
+        names = [path.rpartition("/")[2] for path in paths]
+        names = names if len(set(names)) == len(set(paths)) else paths
+        telling = {word for other in self._others for word in _words(other)} - _words(self._vendor)
+        hidden = [
+            *(word for word in telling if len(word) > _SHORT_NAME),
+            *(each.casefold() for each in self._others if len(each) > _SHORT_NAME),
+        ]
+
+        def is_safe(name: str) -> bool:
+            return bool(name) and not telling & _words(name) and not any(each in name.casefold() for each in hidden)
+
+        counts = Counter(names)
+        return [name if counts[name] == 1 and is_safe(name) else f"file {nth}" for nth, name in enumerate(names, 1)]
 
     @cached_property
-    def hashes(self) -> dict[int, str | None]:
-        """Each file's SHA-256 by its number, or None if it may hold another vendor's rows, or is no file."""
+    def hashes(self) -> dict[str, str | None]:
+        """Each file's SHA-256 by its name, or None if it may hold another vendor's rows, or is no file."""
         inputs = self._tape.inputs
         shared = {each.plan.table.source.sha256 for each in inputs if each.vendors != (self._vendor,)}
         hashes = {}
-        for number, each in zip(self._numbers.tolist(), inputs, strict=True):
+        for name, each in zip(self._files.tolist(), inputs, strict=True):
             sha256 = each.plan.table.source.sha256
             is_mixed = sha256 in shared or "vendor" in each.plan.roles or bool(self._settings.part.where)
-            hashes[number] = None if is_mixed else sha256
-        return {number: sha256 for number, sha256 in sorted(hashes.items()) if number}
+            hashes[name] = None if is_mixed else sha256
+        return {name: sha256 for name, sha256 in hashes.items() if name}
 
     def behind(self, finding: Finding) -> Listing:
         assert finding.rows
@@ -81,7 +103,7 @@ class OwnRows:
         lanes = self._tape.take("lanes", batch["ref"])
         frame = tick_rows(self._tape, batch["ref"], ("line", "timestamp_utc", *_CELLS))
         return frame.select(
-            pl.Series("file", self._numbers[self._tape.lanes.input[lanes]]),
+            self._file_column(self._tape.lanes.input[lanes]),
             "line",
             self._spellings.gather(lanes),
             "timestamp_utc",
@@ -110,12 +132,17 @@ class OwnRows:
         import polars as pl
 
         inputs = np.array([block.input for each in self._tape.inputs for block in each.blocks], np.int64)
-        numbers = self._numbers[inputs[batch["block"]]]
-        is_own = np.isin(numbers, [number for number, sha256 in self.hashes.items() if sha256])
+        files = self._file_column(inputs[batch["block"]])
+        is_own = files.is_in([name for name, sha256 in self.hashes.items() if sha256]).to_numpy()
         is_shown = pl.Series(is_own & ~status.is_malformed(batch["status"]))
         frame = listing.describe(batch)
         value = pl.when(is_shown).then(self._unless_named(frame["value"]))
-        return frame.select(pl.Series("file", numbers), "line", raw_timestamp=value, reason="reason")
+        return frame.select(files, "line", raw_timestamp=value, reason="reason")
+
+    def _file_column(self, inputs: Array) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series("file", self._files.tolist(), pl.String).gather(inputs)
 
     @cached_property
     def _spellings(self) -> "pl.Series":
@@ -129,13 +156,18 @@ class OwnRows:
 
     def _unless_named(self, cells: "pl.Series") -> "pl.Series":
         """The vendor's own cell is left empty where it holds another's name, as one from a reseller may."""
-        others = {*self._tape.vendors, *self._settings.part.absent} - {self._vendor}
         patterns = [
-            rf"\b{_escaped(name)}\b" if len(name) <= _SHORT_NAME else _escaped(name) for name in sorted(others) if name
+            rf"\b{_escaped(name)}\b" if len(name) <= _SHORT_NAME else _escaped(name)
+            for name in sorted(self._others)
+            if name
         ]
         if not patterns:
             return cells
         return cells.set(cells.str.contains(f"(?i){'|'.join(patterns)}").fill_null(False), None)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def _escaped(name: str) -> str:
