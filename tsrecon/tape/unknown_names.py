@@ -58,11 +58,16 @@ def refuse_idle_maps(settings: Settings, lanes: Lanes) -> None:
                 raise SettingError(f"{setting('symbol_map')}: there is no vendor {alias.vendor!r}. {hint}")
 
 
-def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str]) -> None:
-    """Only case and punctuation make a near miss here, since `GOOG` and `GOOGL` are both symbols."""
+def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str], *, once_each: bool = True) -> None:
+    """Only case and punctuation make a near miss here, since `GOOG` and `GOOGL` are both symbols.
+
+    Where each symbol is listed `once_each`, one that is listed rightly is not what a second entry meant.
+    """
     codes = {name: naming.code(name) for name in names}
     used = set(codes.values())
-    left_out = {_letters(name): name for code, name in enumerate(naming.symbol.names) if code not in used}
+    left_out = {
+        _letters(name): name for code, name in enumerate(naming.symbol.names) if not (once_each and code in used)
+    }
     for name, code in codes.items():
         if code is None and (meant := left_out.get(_letters(name))):
             raise SettingError(f"{option}: no feed has the symbol {name!r}. Did you mean {meant!r}?")

@@ -99,7 +99,7 @@ def _placed(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) 
     placed = _place_breaks(run.tape, naming, breaks)
     if not run.tape.is_replayed:
         refuse_times_in_1970(breaks, run.tape)
-        refuse_stray_symbols(setting("breaks"), naming, [each.symbol for each in placed])
+        refuse_stray_symbols(setting("breaks"), naming, [each.symbol for each in placed], once_each=False)
     return placed
 
 
