@@ -5,7 +5,7 @@ from tsrecon.settings.market import MOST_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
 from tsrecon.ui.controls import view_choice
-from tsrecon.ui.draw import draw, picture_and_controls
+from tsrecon.ui.draw import draw, draw_folded_table, picture_and_controls
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import answer
 
@@ -24,11 +24,11 @@ with controls:
         is_sent = st.form_submit_button("Apply")
     if is_sent:
         apply(basis=market.basis, basis_window=window, basis_z=k, basis_staleness=staleness)
-    if st.toggle("Put the basis in the findings and exports", market.basis) != market.basis:
+    if st.toggle("Put the basis in the findings and exports", market.basis, wrap=True) != market.basis:
         apply(basis=not market.basis)
 
 if pair:
     with picture:
         draw(*state.remember(plots, pair), height=460)
         draw(state.remember(anomaly_rows, pair))
-        draw(pair_table(report))
+        draw_folded_table(pair_table(report))

@@ -12,23 +12,29 @@ st.title("Export")
 report = state.require_report("This page gives the result as a PDF, HTML, Excel, JSON or an evidence pack.")
 run = saved_run_of(report)
 
-answer(f"Every format is drawn from the same figures, for result {state.remember(result_hash)[:16]}.")
+result = f"Result {state.remember(result_hash)[:16]}"
 if run:
-    note(
-        f"It is saved as run {run.id}. Each download has the review as it stands when you click. "
-        f"When this page was opened, its status was: {run.standing}."
+    answer(
+        f"{result} is saved as run {run.id}: {run.standing}.",
+        help="Each download has the review as it stands when you click.",
     )
 else:
-    note("This run is not saved, so its exports read “unreviewed”. Save it on the Overview to have it reviewed.")
+    answer(
+        f"{result} is not saved, so its exports read “unreviewed”.", help="Save it on the Overview to have it reviewed."
+    )
 draw_downloads(report, run)
 
-note("The tables below have every vendor's rows, whomever the report is for.")
+note("These tables always have every vendor's rows.")
 ticks, clean = st.columns(2, border=True)
 with ticks:
-    heading("Normalized ticks")
-    note("Every accepted tick in time order, with its exact UTC stamp, its precision and whether it was late.")
+    heading(
+        "Normalized ticks",
+        3,
+        help="Every accepted tick in time order, with its exact UTC stamp, its precision and whether it was late.",
+    )
     draw_table_downloads(report, "ticks", report.tick_frames, "--ticks")
 with clean:
-    heading("Clean tape")
-    note("The ticks with their prices and sizes, after the symbol and market rules of this run.")
+    heading(
+        "Clean tape", 3, help="The ticks with their prices and sizes, after the symbol and market rules of this run."
+    )
     draw_table_downloads(report, "clean tape", report.clean_frames, "--clean")

@@ -40,14 +40,14 @@ with st.container(border=True):
     elif not workspace.sources:
         larger = "pick them on the server" if root else "start with tsrecon dashboard --folder DIR and pick them there"
         note(f"For files over 1 GB, {larger}.")
-    note(keeping_in_words())
+    if not workspace.sources:
+        note(keeping_in_words())
 
 with st.container():
     if workspace.sources:
         with st.container():
             draw_audit_bar(workspace)
         with st.container():
-            note("The clock is the column of times to audit. The event key, such as a trade id, pairs vendors' rows.")
             draw_files(workspace)
         with st.expander("Audit only a part: a time range, some symbols or some rows"):
             draw_filters(workspace)

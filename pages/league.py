@@ -7,7 +7,7 @@ from tsrecon.ui.draw import draw, draw_table
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.text import answer
 
-CHART_HEIGHT = 320
+CHART_HEIGHT, LEGEND_HEIGHT = 380, 24
 
 st.title("League table")
 report = require_report("Which feed is fastest?")
@@ -24,7 +24,7 @@ if report.league.standings[0].events:
     else:
         wins, behind = st.columns([2, 3], gap="medium")
         with wins:
-            draw(league.wins(report), height=CHART_HEIGHT)
+            draw(league.wins(report), height=CHART_HEIGHT + LEGEND_HEIGHT)
         with behind:
             draw(remember(league.time_behind), height=CHART_HEIGHT)
 draw_table(league.league_table(report))

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from tsrecon.charts.symbols import mapping_tables, summary
+from tsrecon.charts.symbols import mapping_tables, spellings_flow, summary
 from tsrecon.settings.reference import Alias
 from tsrecon.ui import state
-from tsrecon.ui.draw import draw
+from tsrecon.ui.draw import draw, draw_folded_table
 from tsrecon.ui.market.forms import edit_table
 from tsrecon.ui.market.partners import choose_partners
 from tsrecon.ui.text import answer, heading
@@ -13,8 +13,10 @@ report = state.require_report("Which of the vendors' spellings are one instrumen
 answer(state.remember(summary))
 if report.symbols.unshared():
     choose_partners(report.symbols)
+if flow := spellings_flow(report):
+    draw(flow, height=380)
 for table in mapping_tables(report):
-    draw(table)
+    draw_folded_table(table)
 
 heading("Your mappings")
 symbols, venues = st.tabs(["Symbol map", "Venue map"], key="symbols map", on_change="rerun")

@@ -6,7 +6,7 @@ from math import floor
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.clean_tape import break_marks
 from tsrecon.charts.model import Axis, Figure, Plot, Rows, Section, Series, Table
-from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
+from tsrecon.charts.palette import ALLOWED, FAULT, vendor_colour
 from tsrecon.charts.symbols import first_of
 from tsrecon.checks.basis.queries import BASIS_POINTS, BasisBin, FeedPair
 from tsrecon.messages import Message, setting
@@ -124,7 +124,7 @@ def _band(filled: Sequence[BasisBin], k: float) -> Series:
         kind="band",
         x=[each.index + 0.5 for each in filled],
         y=[(each.mean + k * each.deviation) * BASIS_POINTS for each in filled],
-        colour=NEUTRAL,
+        colour=ALLOWED,
         low=[(each.mean - k * each.deviation) * BASIS_POINTS for each in filled],
     )
 

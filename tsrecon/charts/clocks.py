@@ -1,6 +1,6 @@
 """Skew over time: a band of quantiles for each pair, with the line and the steps that were fitted to it."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -144,15 +144,6 @@ def skew_over_time(
     by_bin = sample.by_time(bins)
     scale, colour = _SkewScale.of(sample, by_bin.values()), vendor_colour(report.vendors, b)
 
-    def band(name: str, low: int, high: int, colour: str) -> Series:
-        """Level across each bin, so that a bin between two empty ones shows too."""
-        x = [float(index + side) for index in range(bins.count) for side in (0, 1)]
-        lows, highs = (
-            [scale.y(by_bin[index // 2].skews_ns[percent]) if index // 2 in by_bin else None for index in range(len(x))]
-            for percent in (low, high)
-        )
-        return Series(name, "band", x, highs, colour, low=lows)
-
     medians = Series(
         name="Median",
         kind="points",
@@ -177,16 +168,26 @@ def skew_over_time(
         f"{format_duration(bins.width_ns)}, by {called(fit.timed_by)}'s stamps. "
         f"{_PPM if fit.has_drift else ''}{SKEW_LIMIT} {sample_note(sample)}"
     )
-    bands = [band("Where 90% of events lie", 5, 95, colour), band("Where half lie", 25, 75, colour)]
     return Plot(
         title=f"{called(b)} minus {called(a)}, over time",
         x=bins.axis(),
         y=scale.axis(),
-        series=[*bands, medians, *_fitted_line(fit, sample.span, bins, scale)],
+        series=[_band(by_bin, scale, colour), medians, *_fitted_line(fit, sample.span, bins, scale)],
         rules=rules,
         caption=caption.strip(),
         drill=lambda _, first_ns, last_ns: events_between(clocks, a, b, (first_ns, last_ns)),
     )
+
+
+def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale, colour: str) -> Series:
+    """A ribbon through the bins' middles. It reaches to the edge of a bin that has no neighbour, so a lone one shows."""
+    corners: list[tuple[float, float | None, float | None]] = []
+    for at, group in sorted(by_bin.items()):
+        low, high = scale.y(group.skews_ns[5]), scale.y(group.skews_ns[95])
+        corners += [(at, low, high)] * (at - 1 not in by_bin) + [(at + 0.5, low, high)]
+        corners += [(at + 1, low, high), (at + 1, None, None)] * (at + 1 not in by_bin)
+    x, lows, highs = map(list, zip(*corners, strict=True))
+    return Series("Where 90% of events lie", "band", x, highs, colour, low=lows)
 
 
 def _hover(group: SkewGroup, first_ns: int, last_ns: int) -> str:

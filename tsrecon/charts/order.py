@@ -17,7 +17,7 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 40
 TOPIC = "order"
 MEANING = "A tick is late when its stamp is earlier than that of a tick that arrived before it."
-_ROW_BINS = 60
+_MOST_BINS = 120
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -54,9 +54,14 @@ def _row(totals: VendorLateness) -> list[Cell]:
     return [totals.vendor, totals.ticks, totals.late, format_share(totals.late, totals.ticks), worst]
 
 
-def timeline(report: TimestampReconciliationReport, vendors: Sequence[str], symbol: str | None = None) -> Plot:
+def timeline(
+    report: TimestampReconciliationReport,
+    vendors: Sequence[str],
+    symbol: str | None = None,
+    most_bins: int = _MOST_BINS,
+) -> Plot:
     """A row for each of these vendors. A bar's height is its count of late ticks, on one scale for all."""
-    bins, rows = _bins(report), VendorRows(vendors)
+    bins, rows = _bins(report, most_bins), VendorRows(vendors)
     filled = {vendor: report.order.timeline(bins, symbol)[vendor] for vendor in vendors}
     most = max((each.late for found in filled.values() for each in found), default=0)
 
@@ -106,8 +111,8 @@ def _lateness(report: TimestampReconciliationReport, vendors: Sequence[str], sym
     )
 
 
-def _bins(report: TimestampReconciliationReport) -> TimeBins:
-    return TimeBins.covering(*report.order.usual_span_ns() or (0, 0), _ROW_BINS)
+def _bins(report: TimestampReconciliationReport, most: int = _MOST_BINS) -> TimeBins:
+    return TimeBins.covering(*report.order.usual_span_ns() or (0, 0), most)
 
 
 def _hover(vendor: str, each: LateBin) -> str:

@@ -91,18 +91,15 @@ def answer(report: TimestampReconciliationReport) -> str:
         return f"Skew is not checked: {report.checks[TOPIC].detail}."
     widest = max(skews, key=lambda skew: abs(skew.median_ns))
     median = skew_in_words(widest.reference, widest.vendor, widest.median_ns)
-    if len(skews) == 1:
-        return f"{_breaching(skews)}. At the median, {median}."
-    return f"{_breaching(skews)}, over {len(skews)} vendor pairs. The widest median: {median}."
-
-
-def _breaching(skews: list[PairSkew]) -> str:
-    breaches, matched = sum(skew.breaches for skew in skews), sum(skew.matched for skew in skews)
     thresholds_ns = {skew.threshold_ns for skew in skews}
-    limit = f"the {format_duration(min(thresholds_ns))}" if len(thresholds_ns) == 1 else "their pair's"
-    share = format_share(breaches, matched)
+    limit = f"the {format_duration(min(thresholds_ns))}" if len(thresholds_ns) == 1 else "their"
+    if len(skews) > 1:
+        breaching = sum(skew.breaches > 0 for skew in skews)
+        return f"{breaching} of {len(skews)} vendor pairs breach {limit} threshold. The widest median: {median}."
+    breaches, matched = widest.breaches, widest.matched
     return (
-        f"{breaches:,} of {counted(matched, 'matched event')} ({share}) exceed{'s' * (breaches == 1)} {limit} threshold"
+        f"{breaches:,} of {counted(matched, 'matched event')} ({format_share(breaches, matched)}) "
+        f"exceed{'s' * (breaches == 1)} {limit} threshold. At the median, {median}."
     )
 
 

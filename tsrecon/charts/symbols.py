@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from tsrecon.charts.model import Figure, Section, Table
+from tsrecon.charts.model import Figure, Flow, Section, Table
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted
 
 POSITION = 60
 TOPIC = "symbols"
-_SHOWN = 50
+_SHOWN, _DRAWN = 50, 16
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -23,7 +23,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 def summary(report: TimestampReconciliationReport) -> str:
     unshared, changed = report.symbols.unshared(), len(report.symbols.mapped_symbols())
     mapped = (
-        f"Vendors are matched by each instrument's canonical symbol, which replaces {counted(changed, 'spelling')}."
+        f"Canonical symbols replace {counted(changed, 'spelling')}."
         if changed
         else "Every symbol is taken as it is written."
     )
@@ -45,6 +45,13 @@ def mapping_tables(report: TimestampReconciliationReport) -> Iterator[Table]:
         if names:
             rows = [(each.vendor, each.raw, each.canonical, each.ticks) for each in names[:_SHOWN]]
             yield Table(title, ("Vendor", "As written", "Canonical", "Ticks"), rows, first_of(len(names), _SHOWN))
+
+
+def spellings_flow(report: TimestampReconciliationReport) -> Flow | None:
+    mapped = sorted(report.symbols.mapped_symbols(), key=lambda each: -each.ticks)
+    links = [(f"{each.raw} ({each.vendor})", each.canonical, each.ticks) for each in mapped[:_DRAWN]]
+    caption = f"A ribbon is as wide as its count of ticks. {first_of(len(mapped), _DRAWN)}".strip()
+    return Flow("From each spelling to its symbol", links, caption) if links else None
 
 
 def first_of(count: int, shown: int) -> str:

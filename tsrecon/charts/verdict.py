@@ -24,16 +24,22 @@ def kinds_in_words(findings: Iterable[Finding]) -> str:
 
 
 def verdict_in_words(report: TimestampReconciliationReport) -> str:
-    problems = sum(finding.severity is Severity.PROBLEM for finding in report.findings)
-    allowed = sum(finding.severity is Severity.NOTE and bool(finding.allowance) for finding in report.findings)
     if report.verdict == "inconclusive":
-        sentences = ["Neither a pass nor a fail: something that matters could not be checked."]
+        first = "Neither a pass nor a fail: something that matters could not be checked."
     else:
-        found = counted(problems, "problem") if problems else "No problem"
-        sentences = [f"{found} found against the thresholds chosen for this run."]
-    if allowed:
-        sentences.append(f"Allowances cover {counted(allowed, 'finding')}.")
+        first = f"{problems_in_words(report)} found against the thresholds chosen for this run."
+    return " ".join([first, *caveats_in_words(report)])
 
+
+def problems_in_words(report: TimestampReconciliationReport) -> str:
+    problems = sum(finding.severity is Severity.PROBLEM for finding in report.findings)
+    return counted(problems, "problem") if problems else "No problem"
+
+
+def caveats_in_words(report: TimestampReconciliationReport) -> list[str]:
+    """What the verdict lets by, and what it does not cover."""
+    allowed = sum(finding.severity is Severity.NOTE and bool(finding.allowance) for finding in report.findings)
+    sentences = [f"Allowances cover {counted(allowed, 'finding')}."] if allowed else []
     wanted = {name: check.status for name, check in report.checks.items() if not is_skipped(report, name)}
     shortfalls = {
         "Checked only in part": [name for name, status in wanted.items() if status == "inconclusive"],
@@ -43,7 +49,7 @@ def verdict_in_words(report: TimestampReconciliationReport) -> str:
     for words, names in shortfalls.items():
         if names:
             sentences.append(f"{words}: {listed([CHECK_TITLES[name].lower() for name in names], len(names))}.")
-    return " ".join(sentences)
+    return sentences
 
 
 def reasons_in_words(report: TimestampReconciliationReport) -> list[str]:

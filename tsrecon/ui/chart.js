@@ -18,6 +18,13 @@ function element(tag, className, parent) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className }));
 }
 
+// Keep as many of an axis's evenly spaced labels as fit side by side.
+function thinOut(axis, width) {
+  const needed = axis.ticktext.reduce((sum, text) => sum + 7 * text.length + 10, 0);
+  const isKept = (_, position) => position % Math.ceil(needed / Math.max(width, 1)) === 0;
+  Object.assign(axis, { tickvals: axis.tickvals.filter(isKept), ticktext: axis.ticktext.filter(isKept) });
+}
+
 class Chart {
   hiddenGroups = new Set();
 
@@ -53,6 +60,7 @@ class Chart {
     this.size = this.sizeNow();
     const { data: traces, layout } = structuredClone(this.data.spec);
     traces.forEach((trace) => (trace.visible = !this.hiddenGroups.has(trace.legendgroup)));
+    if (this.data.is_timeline) thinOut(layout.xaxis, this.area.clientWidth - layout.margin.l - layout.margin.r);
     Object.assign(layout, {
       width: Math.max(this.area.clientWidth, 10),
       height: Math.max(this.area.clientHeight, 10),

@@ -37,7 +37,9 @@ def draw_chart(
     spec: Spec,
     title: str,
     key: str,
+    *,
     legend: Sequence[LegendEntry] = (),
+    is_timeline: bool = False,
     on_gesture: Callable[[Gesture], None] | None = None,
 ) -> None:
     def report() -> None:
@@ -49,6 +51,7 @@ def draw_chart(
         "title": title,
         "spec": spec,
         "legend": [entry._asdict() for entry in legend],
+        "is_timeline": is_timeline,
         "is_selectable": on_gesture is not None,
     }
     _mount(key=_state_key(key), data=data, on_gesture_change=report)

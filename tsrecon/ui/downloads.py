@@ -49,19 +49,21 @@ def draw_downloads(report: TimestampReconciliationReport, run: ListedRun | None 
 
     vendor = _chosen_recipient(report)
     stem = _stem(report, run.signoff if run else None) if vendor is None else vendor_stem(vendor)
-    for column, (suffix, (title, mime, use)) in zip(st.columns(4, border=True), _REPORTS.items(), strict=True):
+    for column, (suffix, (title, mime, use)) in zip(st.columns(4), _REPORTS.items(), strict=True):
         with column:
-            _button(f"Download {title}", partial(make, suffix), f"report-{stem}{suffix}", mime, width="stretch")
-            note(use)
+            _button(
+                f"Download {title}", partial(make, suffix), f"report-{stem}{suffix}", mime, width="stretch", help=use
+            )
     if vendor is not None:
         _button("Download the proof", partial(make, ".zip"), f"proof-{stem}.zip", "application/zip", type="primary")
         note("A zip of what to say, the PDF, and every one of this vendor's rows behind its findings.")
         return
     with st.container(border=True):
-        heading("Evidence pack", 2)
-        note(
-            "For an auditor: all four formats, every exception row, the settings, the versions and the review trail, "
-            "with a manifest of hashes. With the input files, the result can be computed again."
+        heading(
+            "Evidence pack",
+            3,
+            help="For an auditor: all four formats, every exception row, the settings, the versions and the review trail, "
+            "with a manifest of hashes. With the input files, the result can be computed again.",
         )
         sizes = [source.size for source in report.tape.sources]
         can_hold = None not in sizes and sum(filter(None, sizes)) <= _MOST_INPUT_BYTES

@@ -23,7 +23,7 @@ from tsrecon.ui.text import answer, escape_markdown, for_this_page, heading, not
 
 _HEIGHT = 320
 _PAGE_FIGURES = 4
-_ROW_HEIGHT, _MOST_ROWS_HEIGHT, _AXIS_HEIGHT = 64, 420, 70
+_ROW_HEIGHT, _MOST_ROWS_HEIGHT, _AXIS_HEIGHT = 76, 440, 70
 HINT = "Click or drag across the chart to list the rows."
 
 
@@ -94,6 +94,11 @@ def draw_table(table: Table) -> None:
     st.html(table_html(table, report.vendors if report is not None else ()))
 
 
+def draw_folded_table(table: Table) -> None:
+    """For the figures behind a chart that already shows them."""
+    folded(table.title, f"table {table.title}", partial(draw, replace(table, title="")))
+
+
 def draw_paged(figures: Sequence[Figure], key: str, *, height: int | None = None) -> None:
     """A few at a time, so that twelve vendors redraw as fast as four."""
     start = 0
@@ -133,7 +138,14 @@ def draw_plot(plot: Plot, key: str, *, height: int | None = None, is_selectable:
         selection.points = points_meant(plot, gesture)
 
     spec = plot_spec(plot, height or _usual_height(plot), is_selectable=is_selectable, selected=selection.points)
-    draw_chart(spec, plot.title, key, legend_of(plot), on_gesture if is_selectable else None)
+    draw_chart(
+        spec,
+        plot.title,
+        key,
+        legend=legend_of(plot),
+        is_timeline=plot.x.is_time and bool(plot.x.ticks),
+        on_gesture=on_gesture if is_selectable else None,
+    )
     chosen = [(plot.series[series].name, *plot.series[series].picks[index]) for series, index in selection.points]
     if not chosen:
         return None

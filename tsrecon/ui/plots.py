@@ -63,6 +63,10 @@ def plot_spec(plot: Plot, height: int, *, is_selectable: bool = False, selected:
         "annotations": [],
     }
     _add_rules(layout, plot)
+    if not plot.series:
+        layout["annotations"] = [
+            {"text": "None", "xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 18}}
+        ]
     return {"data": traces, "layout": layout}
 
 
@@ -95,7 +99,8 @@ def _rows(axis: Axis) -> Spec:
 
 
 def _symbol(series: Series, position: int) -> str:
-    return "x" if series.marked else _SHAPES[position % len(_SHAPES)]
+    """Shapes tell apart the series that the legend names one by one."""
+    return "x" if series.marked else _SHAPES[position % len(_SHAPES) if series.legend is None else 0]
 
 
 def _add_rules(layout: Spec, plot: Plot) -> None:

@@ -31,8 +31,8 @@ def answer(text: str, *, help: str = "") -> None:
     _show("p", "ts-answer", text, help)
 
 
-def plain(text: str) -> None:
-    _show("p", "ts-plain", text)
+def plain(text: str, *, help: str = "") -> None:
+    _show("p", "ts-plain", text, help)
 
 
 def note(text: str, *, help: str = "") -> None:

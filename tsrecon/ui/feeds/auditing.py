@@ -12,6 +12,7 @@ from tsrecon.ui.feeds.filters import filters_in_words
 from tsrecon.ui.feeds.survey import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.text import answer, escape_markdown, note, show_error
+from tsrecon.ui.visits import keeping_in_words
 from tsrecon.ui.wording import CAPTURES, LABELS, PAGES
 
 _MOST_NAMED = 5
@@ -31,7 +32,7 @@ def draw_audit_bar(workspace: Workspace) -> None:
     ready = [file for file in files if file.is_ready]
     is_whole = len(ready) == len(files)
     with bar:
-        answer(_readiness(files, ready))
+        answer(_readiness(files, ready), help=keeping_in_words())
         label = "Audit" if is_whole or not ready else f"Audit only the {counted(len(ready), 'ready file')}"
         is_asked = st.button(label, "audit", type="primary" if is_whole else "secondary", disabled=not ready)
         _draw_start_over(workspace)

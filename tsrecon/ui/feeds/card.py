@@ -22,6 +22,7 @@ from tsrecon.ui.wording import CAPTURES, UNITS
 
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 30, 120
 _PER_LINE = 4
+_TERMS = "The clock is the column of times to audit. The event key, such as a trade id, pairs vendors' rows."
 
 
 def draw_card(workspace: Workspace, file: FeedFile) -> None:
@@ -34,7 +35,7 @@ def draw_card(workspace: Workspace, file: FeedFile) -> None:
         if file.error:
             show_error(file.error)
         elif file.plan:
-            plain(_in_words(file.plan, file.preview))
+            plain(_in_words(file.plan, file.preview), help=_TERMS)
             for guess in file.plan.guesses:
                 st.info(escape_markdown(f"{for_this_page(guess)}."), icon=":material/help:")
         for question in file.preview.questions:

@@ -34,7 +34,7 @@ def edit_table(option: str, noun: str, columns: Sequence[str], hint: str) -> Non
     rows = show_table(getattr(state.settings().market, option))
     version = digest(rows)[:12]
     with st.form(f"{option} {version}", border=False):
-        note(hint)
+        note("Type or paste rows.", help=hint)
         edited = st.data_editor(
             pd.DataFrame(rows, columns=list(columns), dtype="string"),
             num_rows="dynamic",
@@ -43,7 +43,7 @@ def edit_table(option: str, noun: str, columns: Sequence[str], hint: str) -> Non
             placeholder="",
             key=f"{option} rows {version}",
         )
-        file = st.file_uploader(f"Or replace the {noun} with a CSV file of columns {', '.join(columns)}")
+        file = st.file_uploader(f"Or replace the {noun} with a CSV file", help=f"Its columns are {', '.join(columns)}.")
         is_sent = st.form_submit_button(f"Save the {noun}")
     if is_sent:
         typed = edited.fillna("").to_dict("records")

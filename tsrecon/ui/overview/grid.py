@@ -20,7 +20,9 @@ _WORDS = {
     "pass": "Passes",
     "not_checked": "Not checked",
 }
-_BODY_PX, _TALLEST_ROW_PX, _LEAST_ROW_PX = 176, 56, 24
+_BODY_PX, _TALLEST_ROW_PX, _LEAST_ROW_PX = 176, 80, 24
+_MOST_ROOMY = 4
+"""With up to so many vendors, a cell has room for two lines."""
 # A link would load the page afresh, and sixty of Streamlit's buttons would take longer to draw than all the rest.
 _listen = st.components.v2.component(
     "tsrecon_grid",
@@ -65,7 +67,7 @@ def _grid_html(report: TimestampReconciliationReport, grid: Sequence[Sequence[Gr
         for row, cells in enumerate(grid)
     )
     return (
-        f'<div class="ts-grid" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
+        f'<div class="ts-grid{" ts-roomy" * (len(grid) <= _MOST_ROOMY)}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
         f"<thead><tr><td></td>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
     )
 

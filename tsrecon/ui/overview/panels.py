@@ -17,6 +17,7 @@ from tsrecon.ui.text import for_this_page, heading, note
 
 _SCREEN_PX = 590
 """What a window of 900 pixels has left for the grid's rows and a chart together."""
+_TIMELINE_BINS = 60
 _TALLEST_ROW_PX, _LEAST_ROW_PX, _AXIS_PX = 110, 20, 54
 
 
@@ -33,7 +34,7 @@ def _tiers(report: TimestampReconciliationReport) -> Plot:
 
 
 def _timeline(report: TimestampReconciliationReport) -> Plot:
-    return order.timeline(report, report.vendors)
+    return order.timeline(report, report.vendors, most_bins=_TIMELINE_BINS)
 
 
 def _skews(report: TimestampReconciliationReport) -> Plot | None:
