@@ -60,7 +60,7 @@ class Meter:
         is_over = median(times) >= MOST_MS.get(kind, float("inf")) or max(sizes) >= MOST_BYTES
         self.is_over |= is_over
         print(
-            f"{kind:8} {name:30} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "
+            f"{kind:8} {name:44} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "
             f"{max(sizes) / 1000:7.1f} kB{'  OVER' * is_over}",
             flush=True,
         )
@@ -79,9 +79,9 @@ def pick(page: Page, label: str, position: int) -> None:
     box.blur()
 
 
-def show_rows(page: Page, _label: str, position: int) -> None:
+def open_finding(page: Page, _label: str, position: int) -> None:
     settle(page)
-    page.get_by_test_id("stCheckbox").get_by_text("Rows", exact=True).nth(position).click()
+    page.get_by_test_id("stCheckbox").get_by_text("Details", exact=True).nth(position).click()
 
 
 def view(page: Page, _label: str, name: str) -> None:
@@ -89,7 +89,12 @@ def view(page: Page, _label: str, name: str) -> None:
 
 
 CONTROLS = {
-    "Overview": [(show_rows, "Rows of a finding", (0, 0, 1, 1, 2, 2, 3, 3))],
+    "Overview": [
+        (enter, "Exact threshold", ("1.5ms", "2.5ms", "3.5ms", "4.5ms", "5ms")),
+        (enter, "Exact tolerance", ("2us", "20us", "200us", "3ms", "0ns")),
+        (enter, "Required precision", ("200ns", "2us", "20us", "2ms", "20ms")),
+        (open_finding, "Details of a finding", (0, 0, 1, 1, 2, 2, 3, 3)),
+    ],
     "League table": [(view, "League view", ("By symbol", "By venue", "By time of day", "By message rate"))],
     "Skew": [
         (enter, "Exact threshold", ("1ms", "2ms", "3ms", "4ms", "6ms")),
@@ -118,7 +123,7 @@ CONTROLS = {
 }
 
 
-def measure(page: Page, url: str, *, is_by_content: bool) -> bool:
+def measure(page: Page, url: str, *, is_by_content: bool, only: str | None) -> bool:
     meter = Meter(page)
     page.goto(url)
     page.get_by_test_id("stMain").get_by_text("Pick on the server", exact=True).click()
@@ -131,12 +136,12 @@ def measure(page: Page, url: str, *, is_by_content: bool) -> bool:
     if is_by_content:
         go_to(page, "Skew")
         meter.report("audit", "by content", [partial(pick, page, "Match by", 3)])
-    for title in PAGES:
+    for title in ["Export", only] if only else PAGES:
         meter.report("open", title, [partial(go_to, page, title)])
-    for title, controls in CONTROLS.items():
+    for title, controls in ({only: CONTROLS[only]} if only else CONTROLS).items():
         go_to(page, title)
         for move, label, values in controls:
-            meter.report("control", label, [partial(move, page, label, value) for value in values])
+            meter.report("control", f"{title}: {label}", [partial(move, page, label, value) for value in values])
     return meter.is_over
 
 
@@ -144,6 +149,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--by-content", action="store_true", help="match as if the feeds had no ids")
+    parser.add_argument("--page", choices=CONTROLS, help="time this page alone")
     args = parser.parse_args()
     expect.set_options(timeout=600_000)
     with (
@@ -153,7 +159,7 @@ def main() -> int:
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 900})
-        return int(measure(page, url, is_by_content=args.by_content))
+        return int(measure(page, url, is_by_content=args.by_content, only=args.page))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ def test_the_step_in_the_samples_can_be_zoomed_into_and_its_events_listed(page, 
     expect(page.get_by_role("heading", name="Skew over time")).to_be_visible()
     choose(page, "Pair", "charlie against alpha")
     expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
-    expect(page.get_by_text(re.compile("charlie's stamps stepped by \\+12 ms"))).to_be_visible()
-    expect(page.get_by_text("Each dot is the median of 1 min")).to_be_visible()
+    expect(page.get_by_text(re.compile("charlie's .* \\+?12 ms")).first).to_be_visible()
+    expect(page.get_by_label("Each dot is the median of 1 min")).to_be_visible()
     settle(page)
 
     area = page.locator(".nsewdrag").first
@@ -29,8 +29,8 @@ def test_the_step_in_the_samples_can_be_zoomed_into_and_its_events_listed(page, 
 
     click(page, page.get_by_role("button", name="Zoom to selection"))
     expect(page.get_by_text("The chart and the tables below show the events from")).to_be_visible()
-    expect(page.get_by_text(re.compile(r"Each dot is the median of \d+ s"))).to_be_visible()
+    expect(page.get_by_label(re.compile(r"Each dot is the median of \d+ s"))).to_be_visible()
     expect(page.get_by_text("Step +12 ms", exact=True)).to_be_visible()
 
     click(page, page.get_by_role("button", name="Zoom out"))
-    expect(page.get_by_text("Each dot is the median of 1 min")).to_be_visible()
+    expect(page.get_by_label("Each dot is the median of 1 min")).to_be_visible()

@@ -180,7 +180,7 @@ def skew_over_time(
 
 
 def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale, colour: str) -> Series:
-    """A ribbon through the bins' middles. It reaches to the edge of a bin that has no neighbour, so a lone one shows."""
+    """A ribbon through the bins' middles. It ends at a bin's edge, so that a bin with no neighbour shows too."""
     corners: list[tuple[float, float | None, float | None]] = []
     for at, group in sorted(by_bin.items()):
         low, high = scale.y(group.skews_ns[5]), scale.y(group.skews_ns[95])

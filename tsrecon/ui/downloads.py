@@ -62,8 +62,8 @@ def draw_downloads(report: TimestampReconciliationReport, run: ListedRun | None 
         heading(
             "Evidence pack",
             3,
-            help="For an auditor: all four formats, every exception row, the settings, the versions and the review trail, "
-            "with a manifest of hashes. With the input files, the result can be computed again.",
+            help="For an auditor: all four formats, every exception row, the settings, the versions and the review "
+            "trail, with a manifest of hashes. With the input files, the result can be computed again.",
         )
         sizes = [source.size for source in report.tape.sources]
         can_hold = None not in sizes and sum(filter(None, sizes)) <= _MOST_INPUT_BYTES

@@ -15,6 +15,7 @@ _MARGIN = {"l": 10, "r": 30, "t": 10, "b": 10}
 _SHADES = [[0, "#E8F1F8"], [1, "#4A9FD4"]]
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "circle-open", "square-open")
 _LONGEST_LABEL = 32
+_LABEL_HEIGHT = 13
 _UNSELECTED_OPACITY = 0.25
 _ALONG_AND_ACROSS = {"x": ("x", "y"), "y": ("y", "x")}
 
@@ -87,7 +88,7 @@ def _margins(plot: Plot) -> Spec:
     return {
         "l": min(14 + 6 * longest, 120) + 22 * bool(plot.y.title),
         "r": _MARGIN["r"],
-        "t": 6 + 14 * any(rule.label for rule in plot.rules),
+        "t": 8 + _LABEL_HEIGHT * min(sum(bool(rule.label) for rule in plot.rules), 2),
         "b": 26 + 22 * bool(plot.x.title),
     }
 
@@ -109,20 +110,18 @@ def _add_rules(layout: Spec, plot: Plot) -> None:
         line = {f"{along}0": rule.at, f"{along}1": rule.at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
         stroke = {"color": NEUTRAL, "dash": "solid" if rule.is_solid else "5px,3px", "width": 1.2}
         layout["shapes"].append(line | {"type": "line", "line": stroke})
-    rules = sorted((rule for rule in plot.rules if rule.label), key=lambda rule: rule.at)
-    for position, rule in enumerate(rules):
+    low, high = plot.x.range or (-inf, inf)
+    for position, rule in enumerate(sorted((rule for rule in plot.rules if rule.label), key=lambda rule: rule.at)):
         along, across = _ALONG_AND_ACROSS[rule.axis]
         label = {along: rule.at, across: 1, f"{across}ref": "paper", "text": _text(rule.label), "showarrow": False}
-        # Neighbouring labels lean away from each other. One at the right edge leans in, a line lower.
-        low, high = plot.x.range or (0, inf)
-        is_at_edge = rule.axis == "x" and rule.at > high - (high - low) / 8
-        is_crowded = position > 0 and rule.at - rules[position - 1].at < (high - low) / 8
-        leans_left = rule.axis == "y" or is_at_edge or (position % 2 == 0 and len(rules) > 1)
-        anchors = {
-            "xanchor": "right" if leans_left else "left",
-            "yanchor": "top" if (is_at_edge and is_crowded) or (rule.axis == "y" and rule.at < 0) else "bottom",
-        }
-        layout["annotations"].append(label | anchors)
+        if rule.axis == "y":
+            label |= {"xanchor": "right", "yanchor": "top" if rule.at < 0 else "bottom"}
+        else:
+            # Neighbours take turns on two lines, and a label near either edge leans in.
+            edge = (high - low) / 8
+            anchor = "left" if rule.at - low < edge < inf else "right" if high - rule.at < edge < inf else "center"
+            label |= {"xanchor": anchor, "yanchor": "bottom", "yshift": position % 2 * _LABEL_HEIGHT}
+        layout["annotations"].append(label)
 
 
 def _traces(series: Series, position: int, selected: Collection[Point]) -> Iterator[Spec]:
@@ -185,7 +184,9 @@ def _outline(band: Series) -> Spec:
 
 
 def _axis(axis: Axis) -> Spec:
-    spec: Spec = {"title": {"text": _text(axis.title)}, "automargin": True, "range": axis.range, "type": "linear"}
+    spec: Spec = {"title": {"text": _text(axis.title)}, "automargin": True, "type": "linear"}
+    if axis.range is not None:
+        spec["range"] = axis.range
     if axis.ticks is not None:
         spec |= {"tickvals": list(axis.ticks), "ticktext": list(map(_label, axis.ticks.values()))}
         spec["ticklabeloverflow"] = "allow"

@@ -66,8 +66,9 @@ def _grid_html(report: TimestampReconciliationReport, grid: Sequence[Sequence[Gr
         + "</tr>"
         for row, cells in enumerate(grid)
     )
+    style = "ts-grid ts-roomy" if len(grid) <= _MOST_ROOMY else "ts-grid"
     return (
-        f'<div class="ts-grid{" ts-roomy" * (len(grid) <= _MOST_ROOMY)}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
+        f'<div class="{style}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
         f"<thead><tr><td></td>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
     )
 
