@@ -153,11 +153,11 @@ def test_an_episode_ends_after_more_than_a_calm_second(tmp_path, audit):
     ns = [stamp for n, top in enumerate(reached) for stamp in (top, top - (500 if n == 70 else 3))]
     report = audit([write(tmp_path / "a.csv", timestamp=ns)])
     found = episodes(report._run, late_ticks(report._run, report.settings), 0, "a")
-    assert found.first_ns.tolist() == [OPEN_NS, reached[-1]]
-    assert found.last_ns.tolist() == [reached[-2], reached[-1]]
+    assert found.from_ns.tolist() == [OPEN_NS, reached[-1]]
+    assert found.to_ns.tolist() == [reached[-2], reached[-1]]
     assert (found.ticks.tolist(), found.worst_ns.tolist(), found.leader.tolist()) == ([100, 1], [500, 3], [140, 200])
     table = episode_charts.sections(report)[0].figures[0]
-    assert table.rows[0] == ["a", "2024-03-01T14:30:00.000000000Z", "1.65 min", 100, "500 ns", "a.csv, line 142"]
+    assert table.rows[0] == ["a", "2024-03-01T14:29:59.999999997Z", "1.65 min", 100, "500 ns", "a.csv, line 142"]
 
 
 def test_a_jump_within_the_session_is_named_though_it_is_no_stray(tmp_path, audit):

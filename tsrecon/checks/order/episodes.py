@@ -15,8 +15,14 @@ CALM_NS = SECOND_NS
 
 @dataclass(frozen=True)
 class Episodes:
-    """Columns with a row for each episode, in order of time. `leader` is the tick that its worst one is behind."""
+    """Columns with a row for each episode, in order of time. `leader` is the tick that its worst one is behind.
 
+    The feed had reached `from_ns` when it began and `to_ns` when it ended. Its ticks' own stamps, by which they are
+    charted and listed, run from `first_ns` to `last_ns`.
+    """
+
+    from_ns: Array
+    to_ns: Array
     first_ns: Array
     last_ns: Array
     ticks: Array
@@ -34,7 +40,9 @@ class Episodes:
 def episodes(run: Run, late: Lateness, tolerance_ns: int, vendor: str) -> Episodes:
     """Get them through `run.once`."""
     parts = [
-        _joined(each["highest_ns"], each["highest_ns"], np.ones_like(each["ref"]), each["late_ns"], each["leader"])
+        _joined(
+            *[each["highest_ns"]] * 2, *[each["ns"]] * 2, np.ones_like(each["ref"]), each["late_ns"], each["leader"]
+        )
         for each in late.batches(tolerance_ns, vendor)
     ]
     return Episodes(*_joined(*map(np.concatenate, zip(*parts, strict=True))))
@@ -54,11 +62,12 @@ def _joined(*columns: Array) -> tuple[Array, ...]:
     if not len(columns[0]):
         return columns
     order = np.argsort(columns[0], kind="stable")
-    first_ns, last_ns, ticks, worst_ns, leader = (column[order] for column in columns)
-    reached_ns = np.maximum.accumulate(last_ns)[:-1]
-    calm_ns = first_ns[1:].astype(np.uint64) - reached_ns.astype(np.uint64)
-    is_first = np.concatenate([[True], (first_ns[1:] > reached_ns) & (calm_ns > CALM_NS)])
+    from_ns, to_ns, first_ns, last_ns, ticks, worst_ns, leader = (column[order] for column in columns)
+    reached_ns = np.maximum.accumulate(to_ns)[:-1]
+    calm_ns = from_ns[1:].astype(np.uint64) - reached_ns.astype(np.uint64)
+    is_first = np.concatenate([[True], (from_ns[1:] > reached_ns) & (calm_ns > CALM_NS)])
     starts = np.flatnonzero(is_first)
     worst = np.lexsort((~worst_ns, np.cumsum(is_first)))[starts]
-    totals = np.maximum.reduceat(last_ns, starts), np.add.reduceat(ticks, starts)
-    return first_ns[starts], *totals, worst_ns[worst], leader[worst]
+    reached = from_ns[starts], np.maximum.reduceat(to_ns, starts)
+    stamped = np.minimum.reduceat(first_ns, starts), np.maximum.reduceat(last_ns, starts)
+    return *reached, *stamped, np.add.reduceat(ticks, starts), worst_ns[worst], leader[worst]
