@@ -87,6 +87,7 @@ class Layout:
     clocks: tuple[LayoutClock, ...]
     title: str = ""
     vendor: str = ""
+    made_for: str = ""
     checked: bool = False
     encoding: str | None = None
     recognise: Signs = Signs()
@@ -245,7 +246,7 @@ _KEY = {"columns": _several(_NAMES), "kind": _of(str, _among(*KEY_KINDS)), "scop
 _ONLY_IN_LAYOUTS = ("sequence", "symbol_suffix", "last_key", "correction")
 _COLUMNS = dict.fromkeys((*(role for role in ROLES if role not in ("venue", "date")), *_ONLY_IN_LAYOUTS), _NAMES)
 _LAYOUT: dict[str, Parser] = {
-    **dict.fromkeys(("name", "title", "vendor"), _TEXT),
+    **dict.fromkeys(("name", "title", "vendor", "made_for"), _TEXT),
     **dict.fromkeys(("checked", "keeps_clock", "upper_case_symbol"), _SWITCH),
     **dict.fromkeys(("venue", "key"), _several(_NAMES)),
     "encoding": _SETTINGS["encoding"],

@@ -8,6 +8,7 @@ from tsrecon.errors import NotStatedError, SettingError
 from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.feeds.layouts import built_in
 from tsrecon.feeds.layouts.schema import GENERIC, Layout, parse_layout
+from tsrecon.feeds.plan.profile_vendor import for_vendor, speaks_for
 from tsrecon.feeds.plan.profiles import load_layout, saved_profiles
 from tsrecon.messages import setting
 
@@ -22,12 +23,14 @@ class Catalogue:
             warnings.warn(f"A saved profile is not used. {problem}", stacklevel=1)
         return [each.layout for each in saved if each.layout]
 
-    def choose(self, table: SourceTable, chosen: str | None) -> Layout | None:
+    def choose(self, table: SourceTable, vendor: str, chosen: str | None) -> Layout | None:
         if table.format == "records":
             return None
         if asked := table.source.layouts.get(table.name) or chosen:
             return self.find(asked)
-        for layouts in (self.profiles, built_in()):
+        profiles = [layout for layout in self.profiles if layout.fits(table)]
+        own = [layout for layout in profiles if speaks_for(layout, table, vendor)]
+        for layouts in (own, profiles, built_in()):
             fitting = [layout for layout in layouts if layout.fits(table)]
             best = max((layout.recognise.strictness for layout in fitting), default=None)
             fitting = [layout for layout in fitting if layout.recognise.strictness == best]
@@ -36,7 +39,7 @@ class Catalogue:
                 problem = f"several layouts fit it. Choose one with {setting('layout')}: {', '.join(names)}."
                 raise NotStatedError(table.name, problem, option="layout", choices=(*names, GENERIC))
             if fitting:
-                return fitting[0]
+                return for_vendor(fitting[0], table, vendor) if layouts is profiles else fitting[0]
         return None
 
     def find(self, asked: str) -> Layout | None:

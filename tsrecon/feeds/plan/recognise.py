@@ -54,7 +54,7 @@ class Recogniser:
         def look(source: Source, vendor: str) -> tuple[SourceTable, Layout | None] | None:
             try:
                 table = self.tables(source, vendor, settings)[0]
-                return table, self._catalogue.choose(table, settings.for_feed(vendor, source.name).layout)
+                return table, self._catalogue.choose(table, vendor, settings.for_feed(vendor, source.name).layout)
             except TsreconError:
                 return None
 
@@ -65,7 +65,10 @@ class Recogniser:
         tables = self.tables(source, vendor, settings)
         plans = [
             plan_table(
-                table, self._catalogue.choose(table, overrides.layout), vendor, _for_kind(overrides, table, tables)
+                table,
+                self._catalogue.choose(table, vendor, overrides.layout),
+                vendor,
+                _for_kind(overrides, table, tables),
             )
             for table in tables
         ]
