@@ -14,7 +14,7 @@ from tests.tools import program
 from tests.ui.feeds import MS, T0, feed
 
 CHART = "document.querySelector('[data-testid=stMain] .ts-chart .js-plotly-plot')"
-MARKS = f"[...{CHART}?.querySelectorAll('.barlayer .point path') ?? []]"
+MARKS = f"[...{CHART}?.querySelectorAll('.bars .point path') ?? []]"
 LISTED = """[...document.querySelectorAll('[data-testid=stDownloadButton] button')]
     .map(each => each.innerText.match(/([\\d,]+) rows?/)?.[1].replace(',', '')).find(Boolean) ?? '0'"""
 AFTER_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -127,7 +127,7 @@ def test_a_cross_on_basis_and_any_height_on_over_time_list_their_rows(page, serv
     (tmp_path / "b.csv").write_bytes(b"".join([header, *rows]))
     upload(page, server, sorted(tmp_path.glob("*.csv")))
     go_to(page, "Basis")
-    page.locator(".ts-chart .scatterlayer .trace").last.locator(".point").first.click(force=True)
+    page.locator(".ts-chart .trace.scatter").last.locator(".point").first.click(force=True)
     expect(page.get_by_text("The selected anomalies")).to_be_visible()
     wait_for(page, f"({LISTED}) !== '0'")
 
