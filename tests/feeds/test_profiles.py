@@ -1,5 +1,7 @@
 """An unknown layout is asked about once, saved, and known from then on."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.feeds.helpers import stamps, symbols, upload
@@ -51,6 +53,43 @@ def test_two_profiles_for_one_header_are_asked_about():
     save_profile("tokyo", tokyo)
     assert shown().questions[0].choices == ("paris", "tokyo", "generic")
     assert shown(layout="Tokyo").rows[0].utc == "2023-11-14T14:13:20.123456789Z"
+
+
+COMMON = b"timestamp,symbol,trade_id,price,size\n2025-03-11 09:30:00,AAPL,1,10,5\n"
+RELEASED = Path(__file__).parent / "kept" / "profile-1.toml"
+"""Saved from newyork_20250311.csv, before a profile said whom it was made for."""
+
+
+def reading(name, content=COMMON, **told):
+    return preview(MemorySource(name, content), Settings().updated(told))
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+def test_a_zone_holds_for_its_own_vendors_files_and_another_vendor_is_asked(data_dir, is_released):
+    if is_released:
+        (data_dir / "profiles").mkdir()
+        (data_dir / "profiles" / "kept.toml").write_text(RELEASED.read_text())
+    else:
+        save_profile("east coast", reading("newyork_20250311.csv", zone="America/New_York").plans[0])
+    for name in ("newyork.csv", "newyork_20250312.csv", "NewYork-AAPL-2025-03-12.csv"):
+        assert reading(name).rows[0].utc == "2025-03-11T13:30:00.000000000Z"
+    assert [question.option for question in reading("london.csv").questions] == ["zone"]
+    assert reading("london.csv", layout=list_profiles()[0].name).rows[0].utc == "2025-03-11T13:30:00.000000000Z"
+    days = [MemorySource(f"london_202503{day}.csv", COMMON.replace(b"03-11", b"03-%d" % day)) for day in (11, 12)]
+    with pytest.raises(NotStatedError, match="zone"):
+        reconcile(days)
+    save_profile("uk", reading("london.csv", zone="Europe/London").plans[0])
+    report = reconcile(
+        [MemorySource("newyork.csv", COMMON), MemorySource("london.csv", COMMON.replace(b"09:", b"13:"))]
+    )
+    assert report.pairs["london", "newyork"].median_ns == 0
+
+
+def test_a_count_on_one_vendors_wall_clock_is_not_read_for_another_unasked():
+    content = b"timestamp,symbol\n1741685400000,AAPL\n"
+    save_profile("east coast", reading("newyork.csv", content, epoch="America/New_York").plans[0])
+    assert reading("newyork.csv", content).rows[0].utc == "2025-03-11T13:30:00.000000000Z"
+    assert reading("london.csv", content).questions[0].choices == ("east coast", "generic")
 
 
 def test_a_name_chooses_no_path_and_overwrites_nothing(data_dir):

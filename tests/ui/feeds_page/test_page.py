@@ -76,8 +76,8 @@ def test_only_what_the_file_does_not_say_is_asked(page):
 
 def test_a_profile_spares_the_next_visitor_the_questions(page, new_visitor):
     map_tokyo(page.upload({"tokyo.csv": TOKYO})).correct("tokyo.csv").click("Save profile")
-    other = new_visitor().upload({"alpha.csv": ticks(), "tomorrow.csv": TOKYO}).click("Audit")
-    assert skews(other) == [("alpha", "tomorrow", 3, 0)]
+    other = new_visitor().upload({"alpha.csv": ticks(), "tokyo_20231115.csv": TOKYO}).click("Audit")
+    assert skews(other) == [("alpha", "tokyo_20231115", 3, 0)]
 
 
 def test_saved_settings_repeat_the_audit_on_the_command_line_and_on_the_page(page, new_visitor, tmp_path, capsys):

@@ -50,8 +50,8 @@ def test_saved_settings_bring_the_uploads_that_share_a_name(page, tmp_path):
 
 def test_saved_settings_need_no_profile_and_load_again_without_it(page, new_visitor, tmp_path, data_dir):
     map_tokyo(new_visitor().upload({"tokyo.csv": TOKYO})).correct("tokyo.csv").click("Save profile")
-    files = {"alpha.csv": ticks(), "next.csv": TOKYO}
-    assert skews(page.upload(files).click("Audit")) == [("alpha", "next", 3, 0)]
+    files = {"alpha.csv": ticks(), "tokyo_20231115.csv": TOKYO}
+    assert skews(page.upload(files).click("Audit")) == [("alpha", "tokyo_20231115", 3, 0)]
     repeated(page, files, tmp_path)
     (data_dir / "profiles").rename(data_dir / "elsewhere")
     assert main(["audit", "--settings", str(tmp_path / "settings.toml")]) == 0
@@ -61,7 +61,7 @@ def test_saved_settings_need_no_profile_and_load_again_without_it(page, new_visi
 
 def test_saved_settings_of_a_reopened_run_read_its_files_as_it_did(page, new_visitor, tmp_path, data_dir):
     map_tokyo(new_visitor().upload({"tokyo.csv": TOKYO})).correct("tokyo.csv").click("Save profile")
-    files = {"alpha.csv": ticks(), "next.csv": TOKYO}
+    files = {"alpha.csv": ticks(), "tokyo_20231115.csv": TOKYO}
     report = new_visitor().upload(files).click("Audit").app.session_state["desk"].report
     run = Store().save(report, Person("analyst"))
     (data_dir / "profiles").rename(data_dir / "elsewhere")
@@ -200,7 +200,18 @@ def test_a_profile_keeps_the_encoding(page, new_visitor, encoding):
 @pytest.mark.parametrize(("telling", "read_as"), [("25/03/2025", "2025-04-03"), ("03/25/2025", "2025-03-04")])
 def test_a_profile_keeps_the_date_order_that_was_inferred(page, new_visitor, telling, read_as):
     page.upload({"a.csv": f"timestamp\n{telling} 10:00:00Z\n"}).correct("a.csv").click("Save profile")
-    assert f"{read_as}T10:00:00" in new_visitor().upload({"b.csv": "timestamp\n03/04/2025 10:00:00Z\n"}).html
+    assert f"{read_as}T10:00:00" in new_visitor().upload({"a_20250403.csv": "timestamp\n03/04/2025 10:00:00Z\n"}).html
+
+
+def test_one_vendors_profile_leaves_anothers_zone_open_until_it_is_answered(page):
+    def at(hour):
+        return f"timestamp,symbol,trade_id,price,size\n2025-03-11 {hour}:30:00,AAPL,1,10,5\n"
+
+    page.upload({"newyork.csv": at("09"), "london.csv": at("13")})
+    page.set("selectbox", "zone of newyork.csv 1", "America/New_York").correct("newyork.csv").click("Save profile")
+    assert page.run().statuses == {"newyork.csv": "Ready", "london.csv": "Needs an answer"}
+    page.set("selectbox", "zone of london.csv 1", "Europe/London")
+    assert skews(page.click("Audit")) == [("london", "newyork", 1, 0)]
 
 
 @pytest.mark.filterwarnings("ignore:A saved profile")

@@ -10,9 +10,11 @@ from typing import Any
 
 from tsrecon.errors import SettingError
 from tsrecon.feeds.layouts import built_in
+from tsrecon.feeds.layouts.columns import head_values
 from tsrecon.feeds.layouts.schema import FORMAT, GENERIC, Layout, parse_layout
 from tsrecon.feeds.plan import Clock, Key, Plan
 from tsrecon.feeds.plan.first_stamps import shown_date_order
+from tsrecon.feeds.plan.profile_vendor import lasting_name
 from tsrecon.feeds.sources.filenames import DATE, stem
 from tsrecon.settings.places import data_dir
 
@@ -99,6 +101,7 @@ def profile_text(name: str, plan: Plan) -> str:
     values = {
         "format": FORMAT,
         "name": name,
+        "made_for": _made_for(plan, base),
         "keys": [_key(plan, key) for key in plan.keys],
         "encoding": plan.encoding,
         "venue": [_name(plan, column) for column in plan.venue],
@@ -117,6 +120,14 @@ def profile_text(name: str, plan: Plan) -> str:
         "clocks": [_clock(plan, clock) for clock in clocks],
     }
     return tomli_w.dumps({key: value for key, value in values.items() if value})
+
+
+def _made_for(plan: Plan, base: Layout | None) -> str:
+    """Nobody, where all that is known of the clocks comes from a built-in layout, and so holds for any vendor."""
+    if base in built_in() and not {"zone", "epoch", "date_order"} & {*plan.overrides}:
+        return ""
+    symbols = head_values(plan.table, plan.roles["symbol"])[:1] if "symbol" in plan.roles else []
+    return lasting_name(plan.vendor, [plan.symbol, *symbols])
 
 
 def _name(plan: Plan, column: int) -> str:

@@ -11,7 +11,10 @@ from tsrecon.ui.team import ANALYST
 from tsrecon.ui.text import escape_markdown, note
 
 _DELETING = "deleting a profile"
-_ABOUT = "The next file with this header is read the same way with no questions, here and on the command line."
+_ABOUT = (
+    "This vendor's next file with this header is read the same way with no questions, here and on the command line. "
+    "Another vendor's is still asked for its zone."
+)
 
 
 def draw_save_profile(file: FeedFile, plan: Plan) -> None:
