@@ -82,8 +82,8 @@ def test_a_step_that_cannot_matter_is_one_line_and_nothing_to_tell_a_vendor():
 def test_the_samples_tell_each_fault_once_and_keep_every_note():
     report = reconcile(settings=samples_folder() / "settings.toml")
     codes = {each.vendor: set(each.codes) for each in report.attribution}
-    assert len(report.findings) <= 10
-    assert codes["charlie"] == {"skew_breach", "clock_step", "clock_drift"}
+    assert len(report.findings) <= 14
+    assert codes["charlie"] == {"skew_breach", "clock_step", "clock_drift", "latency_step"}
     assert codes["delta"] >= {"out_of_order", "missing_events"}
     assert "alpha" not in codes
     assert {"sequence_gap", "silence", "tick_size", "basis_anomaly"} <= {each.code for each in report.all_findings}

@@ -13,7 +13,7 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-from tsrecon.checks.outcome import MINOR_NOTES
+from tsrecon.checks.outcome import MINOR_NOTES, UNACCOUNTED
 
 
 @cache
@@ -24,4 +24,7 @@ def all_checks() -> dict[str, ModuleType]:
 
 def finding_codes() -> dict[str, str]:
     codes = {code: meaning for module in all_checks().values() for code, meaning in module.CODES.items()}
-    return codes | {MINOR_NOTES: "Notes that cannot matter at the chosen thresholds, which are its `related` findings."}
+    return codes | {
+        MINOR_NOTES: "Notes that cannot matter at the chosen thresholds, which are its `related` findings.",
+        UNACCOUNTED: "A vendor's events that are lacking or could not be compared, which together are over 1%.",
+    }

@@ -5,15 +5,16 @@ midnight. So a vendor is blamed only when no such session explains its stamps.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 
 from tsrecon.checks.order.strays import usual_span_ns
-from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.settings import Settings
+from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape import Tape
 from tsrecon.tape.run import Run
@@ -29,15 +30,46 @@ _LEAST_SHARE = 1 / 3
 _BEHIND_NS = 20 * _HOUR_NS
 
 
+@dataclass(frozen=True, kw_only=True)
+class WrongDay(Finding):
+    """The vendor's ticks run over `span_ns` and not on `day`, or its `copies` are files of an earlier day, or both."""
+
+    code = "wrong_day"
+    topic = "rows"
+
+    vendor: str
+    day: str | None = None
+    span_ns: tuple[int, int] | None = None
+    copies: tuple[str, ...] = ()
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        if self.span_ns:
+            yield f"{name(self.vendor)}'s ticks are not of {self.day}: they run {span_in_words(*self.span_ns)}."
+        else:
+            files = name(listed(self.copies), "its files")
+            yield f"{name(self.vendor)}'s ticks in {files} repeat an earlier day's."
+
+    def advice(self) -> Iterator[str]:
+        yield "Get this day's files, and audit again."
+
+    @property
+    def is_allowable(self) -> bool:
+        return not self.copies
+
+    def is_skipped(self, thresholds: Thresholds) -> bool:
+        """Whoever skips a check of the rows still wants the right files."""
+        return False
+
+
 def check(run: Run, settings: Settings) -> Outcome:
     day, copies = settings.part.day, settings.part.stale
-    findings = {each.vendors: each for each in (run.once(_other_days, day) if day else ())}
+    findings = {each.vendor: each for each in (run.once(_other_days, day) if day else ())}
     for copy in _copies(run.tape, copies):
-        findings[copy.vendors] = replace(findings.get(copy.vendors, copy), is_allowable=False)
+        findings[copy.vendor] = replace(findings.get(copy.vendor, copy), copies=copy.copies)
     return Outcome(list(findings.values()))
 
 
-def _other_days(run: Run, day: str) -> list[Finding]:
+def _other_days(run: Run, day: str) -> list[WrongDay]:
     tape = run.tape
     midnight_ns = (date.fromisoformat(day) - date(1970, 1, 1)).days * 24 * _HOUR_NS
     opens_ns, closes_ns = midnight_ns + _OPENS_NS, midnight_ns + _CLOSES_NS
@@ -54,7 +86,7 @@ def _other_days(run: Run, day: str) -> list[Finding]:
         return first_ns < midnight_ns and max(leads) >= _BEHIND_NS
 
     return [
-        _finding(tape, vendor, tape.ticks_of(vendor), f"ticks are not of {day}: they run {span_in_words(*span)}")
+        replace(_finding(tape, vendor, tape.ticks_of(vendor)), day=day, span_ns=span)
         for vendor, span in spans.items()
         if vendor not in fitting or is_behind(*span)
     ]
@@ -68,24 +100,16 @@ def _share_between(tape: Tape, vendor: str, low_ns: int, high_ns: int) -> float:
     return count / tape.ticks_of(vendor)
 
 
-def _copies(tape: Tape, hashes: tuple[str, ...]) -> Iterator[Finding]:
+def _copies(tape: Tape, hashes: tuple[str, ...]) -> Iterator[WrongDay]:
     for vendor in tape.vendors if hashes else ():
         copied = [at for at, each in enumerate(tape.inputs) if each.plan.table.source.sha256 in hashes]
         lanes = tape.lanes_of(vendor) & np.isin(tape.lanes.input, copied)
         if lanes.any():
-            names = listed([tape.inputs[at].plan.name for at in np.unique(tape.lanes.input[lanes])])
-            yield _finding(
-                tape, vendor, int(tape.lanes.ticks[lanes].sum()), f"ticks in {names} repeat an earlier day's"
-            )
+            names = tuple(tape.inputs[at].plan.name for at in np.unique(tape.lanes.input[lanes]))
+            yield replace(_finding(tape, vendor, int(tape.lanes.ticks[lanes].sum())), copies=names)
 
 
-def _finding(tape: Tape, vendor: str, count: int, fault: str) -> Finding:
-    return Finding(
-        code="wrong_day",
-        severity=Severity.PROBLEM,
-        topic="rows",
-        vendors=(vendor,),
-        count=count,
-        total=tape.ticks_of(vendor),
-        message=f"{vendor}'s {fault}. Get this day's files, and audit again.",
+def _finding(tape: Tape, vendor: str, count: int) -> WrongDay:
+    return WrongDay(
+        severity=Severity.PROBLEM, vendors=(vendor,), count=count, total=tape.ticks_of(vendor), vendor=vendor
     )

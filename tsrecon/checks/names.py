@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.outcome import Finding, Outcome, Severity
+from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
 from tsrecon.engine.categorical import Categorical
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
@@ -21,8 +23,77 @@ CODES = {
     "overlapping_files": "Files taken as one vendor's by their names, which hold one symbol at the same time.",
     "same_bytes": "One file under two vendors' names, read on the same clock.",
 }
+_LISTED = 20
 _OVERLAP_SHARE = 0.5
 """Of the shorter file's span. One vendor's successive files overlap only at their edges."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarNames(Finding):
+    """`kind` is vendors or symbols."""
+
+    code = "similar_names"
+    topic = "rows"
+
+    kind: str
+    groups: Sequence[Sequence[str]]
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        first, second = (repr(each[:60]) for each in self.groups[0][:2])
+        yield (
+            f"{name(f'{first} and {second}', 'two names')} are taken as two {self.kind}, though they differ only in "
+            "letter case, letter width or a final point."
+        )
+        if self.groups[1:]:
+            yield f"So do {counted(len(self.groups) - 1, 'more set')} of {self.kind}."
+
+    def advice(self) -> Iterator[str]:
+        fix = "spell the name one way" if self.kind == "vendors" else f"join them with {setting('symbol_map')}"
+        yield f"If they are one, {fix}."
+
+    def figures(self) -> Mapping[str, Any]:
+        return {self.kind: self.groups[:_LISTED]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AboutFiles(Finding):
+    topic = "rows"
+
+    files: Sequence[str]
+
+    def first_two(self, name: Naming) -> str:
+        return name(f"{self.files[0]} and {self.files[1]}", "two files")
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"files": self.files[:_LISTED]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SameBytes(_AboutFiles):
+    code = "same_bytes"
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{self.first_two(name)} are the same, byte for byte, so their agreement shows nothing."
+        yield "One is a copy of the other, or both pass on one source's file unchanged."
+
+    def advice(self) -> Iterator[str]:
+        yield (
+            "Fetch each vendor's own file, with its receive time. To compare two clocks of one file, give each vendor "
+            f"its own with {setting('time', placeholder='VENDOR=COLUMN')}."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverlappingFiles(_AboutFiles):
+    code = "overlapping_files"
+
+    vendor: str
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{self.first_two(name)} are both taken as {name(self.vendor)}'s, but hold one symbol at the same time."
+
+    def advice(self) -> Iterator[str]:
+        yield "If they are two vendors', name each, as in alpha=FILE; if one's, give them all that name."
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -33,27 +104,24 @@ def _outcome(run: Run, part: Part) -> Outcome:
     tape = run.tape
     return Outcome(
         [
-            *_similar(tape, tape.lanes.vendor, "vendors", "If they are one, spell the name one way."),
-            *_similar(tape, tape.lanes.symbol, "symbols", f"If they are one, join them with {setting('symbol_map')}."),
+            *_similar(tape, tape.lanes.vendor, "vendors"),
+            *_similar(tape, tape.lanes.symbol, "symbols"),
             *_overlapping(tape),
             *_same_bytes(tape, part),
         ]
     )
 
 
-def _similar(tape: Tape, coded: Categorical, kind: str, fix: str) -> Iterator[Finding]:
+def _similar(tape: Tape, coded: Categorical, kind: str) -> Iterator[Finding]:
     """They stay apart, since case can matter: on the US tape TpC is a preferred share, and TPC another company's."""
     if groups := _lookalikes(coded.names):
         names = {name for group in groups for name in group}
         lanes = np.flatnonzero(np.array([name in names for name in coded.names])[coded.codes])
-        others = f" So do {counted(len(groups) - 1, 'more set')} of {kind}." if len(groups) > 1 else ""
-        message = (
-            f"{groups[0][0][:60]!r} and {groups[0][1][:60]!r} are taken as two {kind}, though they differ only in "
-            f"letter case, letter width or a final point.{others} {fix}"
-        )
         vendors = tuple(sorted(set(tape.lanes.vendor.texts(lanes))))
         count = int(tape.lanes.ticks[lanes].sum())
-        yield Finding("similar_names", Severity.NOTE, "rows", vendors, count, tape.ticks, message, {kind: groups[:20]})
+        yield SimilarNames(
+            severity=Severity.NOTE, vendors=vendors, count=count, total=tape.ticks, kind=kind, groups=groups
+        )
 
 
 def _lookalikes(names: Sequence[str]) -> list[list[str]]:
@@ -81,19 +149,12 @@ def _same_bytes(tape: Tape, part: Part) -> Iterator[Finding]:
         if len({each.vendors for each in inputs}) > 1 and not is_shared_out:
             twins[tuple(sorted({vendor for each in inputs for vendor in each.vendors}))] += inputs
     for vendors, inputs in twins.items():
-        files = [each.plan.name for each in inputs]
-        yield Finding(
-            code="same_bytes",
+        yield SameBytes(
             severity=Severity.INCONCLUSIVE,
-            topic="rows",
             vendors=vendors,
             count=sum(each.ticks for each in inputs),
             total=sum(map(tape.ticks_of, vendors)),
-            message=f"{files[0]} and {files[1]} are the same, byte for byte, so their agreement shows nothing: one "
-            "is a copy of the other, or both pass on one source's file unchanged. Fetch each vendor's own file, with "
-            "its receive time. To compare two clocks of one file, give each vendor its own with "
-            f"{setting('time', placeholder='VENDOR=COLUMN')}.",
-            evidence={"files": files[:20]},
+            files=[each.plan.name for each in inputs],
         )
 
 
@@ -120,17 +181,11 @@ def _overlapping(tape: Tape) -> Iterator[Finding]:
         vendor, own = lanes.vendor.names[code], lanes.vendor.codes[first] == code
         files = [plans[lanes.input[lane]].name for lane in (first[at], second[at])]
         count = int(lanes.ticks[np.union1d(first[own], second[own])].sum())
-        message = (
-            f"{files[0]} and {files[1]} are both taken as {vendor}'s, but hold one symbol at the same time. If they "
-            "are two vendors', name each, as in alpha=FILE; if one's, give them all that name."
-        )
-        yield Finding(
-            "overlapping_files",
-            Severity.INCONCLUSIVE if is_alongside[own].any() else Severity.NOTE,
-            "rows",
-            (vendor,),
-            count,
-            tape.ticks_of(vendor),
-            message,
-            {"files": files},
+        yield OverlappingFiles(
+            severity=Severity.INCONCLUSIVE if is_alongside[own].any() else Severity.NOTE,
+            vendors=(vendor,),
+            count=count,
+            total=tape.ticks_of(vendor),
+            vendor=vendor,
+            files=files,
         )

@@ -7,14 +7,15 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
+from tsrecon.checks.blame import Ruling
 from tsrecon.engine.frozen import frozen, thawed
 from tsrecon.messages import Message, embed, joined
 from tsrecon.settings.remedies import Remedy
 from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.rows import Listing
 
-MINOR_NOTES = "minor_notes"
-"""The code of the one finding that the report makes itself."""
+MINOR_NOTES, UNACCOUNTED = "minor_notes", "unaccounted"
+"""The codes of the findings that the report makes itself."""
 
 
 class Severity(StrEnum):
@@ -56,6 +57,7 @@ class Finding:
 
     The report alone fills in the fields after `rows`: the user's `allowance`, the vendors that it is `laid_to`, the
     findings that it has put under this one as `related`, every pair's own finding in `pairs`, and its `remarks`.
+    Where it tells several findings as one it also widens `vendors`, so a subclass keeps the names that it needs.
     """
 
     code: ClassVar[str]
@@ -120,6 +122,11 @@ class Finding:
         return None
 
     @property
+    def ruling(self) -> Ruling | None:
+        """In a dispute, what the rule of blame gave, where the check has evidence of its own to put to it."""
+        return None
+
+    @property
     def subjects(self) -> tuple[str, ...]:
         """The vendors whose own allowance covers it."""
         return (self.worse,) if self.worse else self.vendors
@@ -133,6 +140,11 @@ class Finding:
         return {}
 
     @property
+    def holes(self) -> int:
+        """How many holes in its vendor's own file it tells of, each of which an outage would explain."""
+        return 0
+
+    @property
     def is_addendum(self) -> bool:
         """It adds a figure to what another finding has told, so it is listed later and a summary leaves it out."""
         return False
@@ -144,8 +156,16 @@ class Finding:
 
     @property
     def is_worth_telling(self) -> bool:
-        """Whether its vendor should hear of it even as a note."""
+        """Whether it is laid to its vendor even where it is no problem."""
         return False
+
+    @property
+    def is_told_with_its_like(self) -> bool:
+        """Whether the same finding about other pairs or vendors is the same matter, which the report tells once."""
+        return True
+
+    def is_skipped(self, thresholds: Thresholds) -> bool:
+        return set(thresholds.skip).issuperset(self.checks)
 
     def minor_as(self, thresholds: Thresholds) -> str | None:
         """Two or three words for it, if as a note it cannot matter at these thresholds."""
@@ -182,6 +202,11 @@ class Finding:
     def seen_between(self) -> tuple[str, ...]:
         """The vendors whose rows it lists. Where several pairs show the fault, those are the worst pair."""
         return self.pairs[0].vendors if self.pairs else self.vendors
+
+    def allowing(self, amount: str) -> Remedy | None:
+        """The remedy that allows its vendors this much of it. A note needs none."""
+        allowed = {vendor: {self.code: amount} for vendor in self.subjects}
+        return None if self.severity is Severity.NOTE else {"allow": allowed or {self.code: amount}}
 
     def remarked(self, *sentences: str) -> Self:
         return replace(self, remarks=(*self.remarks, *sentences))
@@ -229,6 +254,24 @@ class _Untyped(Finding):
     @property
     def implicates(self) -> tuple[str, ...]:
         return self.given[4] or super().implicates
+
+    @property
+    def is_disputed(self) -> bool:
+        return self.code in ("missing_events", "price_conflict", "size_conflict", "price_scale", "size_scale")
+
+    @property
+    def worse(self) -> str | None:
+        return self.given[3].get("lacking")
+
+    @property
+    def is_worth_telling(self) -> bool:
+        return self.severity is Severity.NOTE and bool(self.given[3].get("outages"))
+
+    def minor_as(self, thresholds: Thresholds) -> str | None:
+        return "ragged edges" if self.code == "missing_events" and not self.count else None
+
+    def explains(self, other: Finding) -> bool:
+        return 0 < other.holes <= len(self.given[3].get("outages", ())) and other.severity is Severity.NOTE
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tsrecon.checks.outcome import Finding
+from tsrecon.report.vendor_copy import VendorPoint
 from tsrecon.tape.rows import Listing
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ MOST_SHEETS, MOST_SHEET_ROWS = 50, 10_000
 class Exceptions:
     """One finding's rows. Fetching them touches every block, so a pack's workbook reuses what the pack has fetched."""
 
-    def __init__(self, number: int, finding: Finding, whole_in: str) -> None:
+    def __init__(self, number: int, finding: Finding | VendorPoint, whole_in: str) -> None:
         """`whole_in` says where a reader finds every row."""
         self.number, self.finding, self.whole_in = number, finding, whole_in
         self.sheet_rows: int | None = None
@@ -41,7 +42,7 @@ class Exceptions:
         return self._head
 
 
-def exceptions_of(findings: Sequence[Finding], whole_in: str = "The evidence pack") -> list[Exceptions]:
+def exceptions_of(findings: Sequence[Finding | VendorPoint], whole_in: str = "The evidence pack") -> list[Exceptions]:
     """By the findings' numbers. In a workbook, short lists are whole and long ones share the rows that are left."""
     lists = [Exceptions(number, finding, whole_in) for number, finding in enumerate(findings, 1) if finding.rows]
     with_sheets, left = sorted(lists[:MOST_SHEETS], key=lambda each: each.listing.count), MOST_SHEET_ROWS

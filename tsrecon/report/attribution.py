@@ -7,12 +7,6 @@ from typing import Any
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.settings import Settings
 
-_OURS_TO_FIX = ("no_matches", "keys_not_shared")
-_COARSE_DIGITS = ("padded_precision", "float_damage")
-_NOT_ABOUT_STAMPS = ("basis_anomaly", "tick_size", "min_trade_size", "halted_ticks")
-_NEGLIGIBLE = 100
-"""A step this many times smaller than the tightest skew threshold cannot matter to it."""
-
 
 @dataclass(frozen=True)
 class Attribution:
@@ -43,30 +37,11 @@ def attribution_of(findings: Iterable[Finding]) -> tuple[Attribution, ...]:
 
 def is_vendor_fault(finding: Finding, settings: Settings) -> bool:
     """Whether this is something to tell a vendor, be it known which one or not."""
-    if finding.code in _OURS_TO_FIX or not finding.vendors:
+    if finding.severity is Severity.NOTE and (finding.allowance or is_minor(finding, settings)):
         return False
-    if finding.severity is not Severity.NOTE:
-        return finding.severity is Severity.PROBLEM or bool(
-            finding.laid_to or (finding.implicates and len(finding.vendors) > 1)
-        )
-    if finding.allowance or is_minor(finding, settings):
-        return False
-    return (
-        finding.is_worth_telling
-        or finding.code in ("clock_step", "clock_drift", *_COARSE_DIGITS)
-        or bool(finding.evidence.get("outages"))
-    )
+    return finding.severity is Severity.PROBLEM or finding.is_worth_telling
 
 
 def is_minor(finding: Finding, settings: Settings) -> bool:
-    """Whether this is a note that cannot matter at the chosen thresholds."""
-    if finding.severity is not Severity.NOTE or finding.allowance:
-        return False
-    tightest_ns = min(limit_ns for _, limit_ns in settings.thresholds.max_skew)
-    if finding.code in _COARSE_DIGITS:
-        step_ns, required = finding.evidence["grid_ns"], settings.thresholds.requirement(finding.vendors[0])
-        return _NEGLIGIBLE * step_ns <= tightest_ns and (required is None or step_ns <= required.step_ns)
-    if finding.code == "negative_latency":
-        return -finding.evidence["min_ns"] <= tightest_ns
-    is_ragged_edge = finding.code == "missing_events" and not finding.count
-    return is_ragged_edge or finding.code in _NOT_ABOUT_STAMPS
+    """Whether this is a note that cannot matter at the chosen thresholds. One with an allowance does."""
+    return finding.severity is Severity.NOTE and not finding.allowance and bool(finding.minor_as(settings.thresholds))

@@ -4,7 +4,7 @@ Each reads as a typed attribute, `pair.breaches`, or by its key, `pair["breaches
 instants are ISO text, and None stands for what was not measured. A check that adds a figure declares it here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tsrecon.engine.frozen import FrozenDict
@@ -74,6 +74,8 @@ class PairFigures(_Figures):
 
     threshold_ns: int
     resolution_ns: int
+    captures: Sequence[str | None] | None
+    expected_ns: int | None
     breaches: int | None
     undecided: int | None
     negative: int | None

@@ -1,16 +1,14 @@
 """One fault, one finding: merge what several pairs, or several checks, have seen of the same thing."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from tsrecon.checks.clocks.queries import CLOCK_CODES
-from tsrecon.checks.outcome import MINOR_NOTES, Finding, Severity
-from tsrecon.checks.skew.queries import PairSkew
+from tsrecon.checks.blame import Ground, Ruling
+from tsrecon.checks.outcome import MINOR_NOTES, Finding, Naming, Severity
 from tsrecon.checks.wording import listed
 from tsrecon.report.attribution import is_minor, is_vendor_fault
-from tsrecon.report.disputes import Referee, Ruling, is_dispute
+from tsrecon.report.disputes import Referee, is_dispute
 from tsrecon.report.verdict import rank
 from tsrecon.settings import Settings
 from tsrecon.stamps.text import counted
@@ -18,36 +16,42 @@ from tsrecon.stamps.text import counted
 _ABOUT_PAIRS = ("skew", "coverage", "matching")
 _MOST_ALIKE_NOTES = 3
 _CANNOT_TELL = "No third feed singles either out, so the data cannot tell which side is the cause."
-_MINOR_WORDS = {
-    "basis_anomaly": "unusual basis",
-    "float_damage": "digits lost in a float",
-    "halted_ticks": "ticks in a halt",
-    "min_trade_size": "trades under the minimum size",
-    "missing_events": "ragged edges",
-    "negative_latency": "slightly negative latency",
-    "padded_precision": "padded digits",
-    "tick_size": "prices off the tick size",
-}
-_AHEAD = {
-    "skew_breach": "{} is earlier than the others: it is faster, or its clock is early. That is laid to no vendor.",
-    "missing_events": "The others lack them too: {} sends too many, or they too few. That is laid to no vendor.",
-}
+_EARLIER = "{} is earlier than the others: it is faster, or its clock is early. That is laid to no vendor."
+_FULLER = "The others lack them too: {} sends too many, or they too few. That is laid to no vendor."
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinorNotes(Finding):
+    code = MINOR_NOTES
+    topic = "notes"
+
+    kinds: tuple[str, ...]
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{self.count:,} notes cannot matter at these thresholds: {listed(self.kinds, most=len(self.kinds))}."
 
 
 def one_per_fault(
-    findings: Sequence[Finding], skews: Mapping[tuple[str, str], PairSkew], settings: Settings
+    findings: Sequence[Finding], compared: Collection[tuple[str, str]], settings: Settings
 ) -> tuple[Finding, ...]:
     """The checks' findings, merged, laid to vendors and ranked. The verdict is the same before and after."""
+    disputes = list(filter(is_dispute, findings))
     about_pairs = [each for each in findings if _is_about_pair(each) and not is_dispute(each)]
+    alike = _grouped(about_pairs, lambda each: (type(each).__name__, each.code, each.severity, bool(each.implicates)))
     merged = [
-        *_settled(filter(is_dispute, findings), Referee(findings, skews)),
-        *map(_same_in_pairs, _grouped(about_pairs, lambda each: (each.code, each.severity, bool(each.implicates)))),
-        *(each for each in findings if not _is_about_pair(each)),
+        *_settled(disputes, Referee(disputes, compared)),
+        *(_merged(pairs, [vendor for each in pairs for vendor in each.implicates]) for pairs in alike),
+        *(
+            replace(each, laid_to=each.implicates)
+            for each in findings
+            if not (_is_about_pair(each) or is_dispute(each))
+        ),
     ]
-    merged = list(_with_symptoms([_with_blame(each, settings) for each in sorted(merged, key=rank)]))
+    merged = [each if is_vendor_fault(each, settings) else replace(each, laid_to=()) for each in merged]
+    merged = list(_with_symptoms(sorted(merged, key=rank)))
     minor = [each for each in merged if is_minor(each, settings)]
     others = [each for each in merged if not is_minor(each, settings)]
-    return (*sorted(_alike_notes_together(others), key=rank), *_in_one_line(minor))
+    return (*sorted(_alike_notes_together(others), key=rank), *_in_one_line(minor, settings))
 
 
 def all_findings(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -56,8 +60,7 @@ def all_findings(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def _is_about_pair(finding: Finding) -> bool:
-    """The clock check asks the third feeds itself, since one pair can show several faults of one code."""
-    return len(finding.vendors) == 2 and finding.topic in _ABOUT_PAIRS and finding.code not in CLOCK_CODES
+    return len(finding.vendors) == 2 and finding.topic in _ABOUT_PAIRS and finding.is_told_with_its_like
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[list[Finding]]:
@@ -65,10 +68,6 @@ def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) ->
     for finding in findings:
         groups.setdefault(key(finding), []).append(finding)
     return list(groups.values())
-
-
-def _same_in_pairs(pairs: Sequence[Finding]) -> Finding:
-    return _merged(pairs, Ruling(tuple(sorted({vendor for each in pairs for vendor in each.implicates}))))
 
 
 def _settled(disputes: Iterable[Finding], referee: Referee) -> Iterator[Finding]:
@@ -87,68 +86,58 @@ def _settled(disputes: Iterable[Finding], referee: Referee) -> Iterator[Finding]
         for key in keys:
             groups.setdefault(key, []).append(finding)
             rulings.setdefault(key, ruling)
-    return (_merged(pairs, rulings[key]) for key, pairs in groups.items())
+    return (_with_ruling(pairs, rulings[key]) for key, pairs in groups.items())
 
 
-def _merged(pairs: Sequence[Finding], ruling: Ruling) -> Finding:
+def _with_ruling(pairs: Sequence[Finding], ruling: Ruling) -> Finding:
+    merged = _merged(pairs, ruling.laid_to, is_about_one=ruling.ahead is not None)
+    if ruling.ahead is not None:
+        return merged.remarked((_FULLER if merged.worse else _EARLIER).format(ruling.ahead))
+    if ruling.ground is Ground.OTHER_VENDORS and not merged.worse:
+        return merged.remarked(f"The other feeds single {ruling.vendor} out.")
+    return merged.remarked(_CANNOT_TELL) if ruling == Ruling() and merged.severity is Severity.PROBLEM else merged
+
+
+def _merged(pairs: Sequence[Finding], at_fault: Iterable[str], *, is_about_one: bool = False) -> Finding:
     """The first pair is the worst, and gives the count and the rows."""
-    worst, sentences = pairs[0], []
-    everyone = sorted({vendor for each in pairs for vendor in each.vendors})
+    worst, laid_to = pairs[0], tuple(sorted(set(at_fault)))
+    everyone = tuple(sorted({vendor for each in pairs for vendor in each.vendors}))
     others = [vendor for vendor in everyone if vendor not in worst.vendors]
-    if others and (len(ruling.laid_to) == 1 or ruling.ahead):
-        sentences.append(f"It shows against {listed(others)} too.")
+    if others and (len(laid_to) == 1 or is_about_one):
+        worst = worst.remarked(f"It shows against {listed(others)} too.")
     elif others:
-        sentences.append(f"It shows in {counted(len(pairs) - 1, 'more pair')}, with {listed(others)}.")
-    if ruling.ahead:
-        sentences.append(_AHEAD[worst.code].format(ruling.ahead))
-    elif is_dispute(worst) and worst.code != "missing_events":
-        if ruling.is_singled_out:
-            sentences.append(f"The other feeds single {ruling.laid_to[0]} out.")
-        elif not ruling.laid_to and worst.severity is Severity.PROBLEM:
-            sentences.append(_CANNOT_TELL)
-    return replace(
-        worst.remarked(*sentences),
-        vendors=ruling.laid_to if ruling.laid_to and others else tuple(everyone),
-        pairs=tuple(pairs) if len(pairs) > 1 else (),
-        laid_to=ruling.laid_to,
-    )
-
-
-def _with_blame(finding: Finding, settings: Settings) -> Finding:
-    laid_to = (finding.laid_to or finding.implicates) if is_vendor_fault(finding, settings) else ()
-    return replace(finding, laid_to=laid_to)
+        worst = worst.remarked(f"It shows in {counted(len(pairs) - 1, 'more pair')}, with {listed(others)}.")
+    vendors = laid_to if laid_to and others else everyone
+    return replace(worst, vendors=vendors, pairs=tuple(pairs) if pairs[1:] else (), laid_to=laid_to)
 
 
 def _with_symptoms(findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Put each note that only shows another finding's fault again under that finding."""
-    faults = [each for each in findings if each.code in ("clock_step", "missing_events")]
-    symptoms: dict[int, list[Finding]] = {}
-    rest = []
-    for finding in findings:
-        if fault := next((each for each in faults if _is_symptom(finding, each)), None):
-            symptoms.setdefault(id(fault), []).append(finding)
-        else:
-            rest.append(finding)
-    for finding in rest:
-        own = symptoms.get(id(finding), [])
-        yield replace(finding.remarked(*(each.message for each in own)), related=tuple(own)) if own else finding
+    """Put each finding that only shows another's fault again under that one."""
+    by_vendors = {each[0].vendors: each for each in _grouped(findings, lambda each: each.vendors)}
+    shown_again = {
+        id(fault): [other for other in by_vendors.get(fault.laid_to or fault.vendors, ()) if _is_symptom(other, fault)]
+        for fault in findings
+    }
+    symptoms = {id(other) for others in shown_again.values() for other in others}
+    placed: dict[int, int] = {}
+    for fault in (each for each in findings if id(each) not in symptoms):
+        placed = {id(other): id(fault) for other in shown_again[id(fault)]} | placed
+    for finding in (each for each in findings if id(each) not in placed):
+        own = tuple(other for other in shown_again[id(finding)] if placed.get(id(other)) == id(finding))
+        yield replace(finding.remarked(*(each.headline for each in own)), related=own) if own else finding
 
 
-def _is_symptom(note: Finding, fault: Finding) -> bool:
-    if note.severity is not Severity.NOTE or note.allowance or note.vendors != (fault.laid_to or fault.vendors):
-        return False
-    if fault.explains(note):
-        return True
-    if note.code == "clock_drift":
-        return note.is_addendum and "ppm_since" in fault.evidence
-    return note.code in ("sequence_gap", "silence") and note.count <= len(fault.evidence.get("outages", ()))
+def _is_symptom(other: Finding, fault: Finding) -> bool:
+    """A symptom is no graver than its fault, so the verdict can still be read off the findings that are listed."""
+    is_graver = other.severity.order < fault.severity.order
+    return other is not fault and not is_graver and not other.allowance and fault.explains(other)
 
 
 def _alike_notes_together(findings: Sequence[Finding]) -> Iterator[Finding]:
     """One note that many vendors get is told once."""
 
     def kind(finding: Finding) -> Hashable:
-        is_common = finding.severity is Severity.NOTE and finding.code not in CLOCK_CODES
+        is_common = finding.severity is Severity.NOTE and finding.is_told_with_its_like
         return (finding.code, bool(finding.laid_to)) if is_common else id(finding)
 
     for alike in _grouped(findings, kind):
@@ -158,23 +147,16 @@ def _alike_notes_together(findings: Sequence[Finding]) -> Iterator[Finding]:
             yield from alike
 
 
-def _in_one_line(minor: Sequence[Finding]) -> Iterator[Finding]:
-    codes = Counter(each.code for each in minor)
+def _in_one_line(minor: Sequence[Finding], settings: Settings) -> Iterator[Finding]:
+    kinds = tuple(dict.fromkeys(filter(None, (each.minor_as(settings.thresholds) for each in minor))))
     if len(minor) == 1:
         yield from minor
-    elif len(codes) == 1:
+    elif len(kinds) == 1:
         yield _gathered(minor)
     elif minor:
-        kinds = listed([_MINOR_WORDS[code] for code in codes], most=len(codes))
-        yield Finding(
-            code=MINOR_NOTES,
-            severity=Severity.NOTE,
-            topic="notes",
-            vendors=(),
-            count=len(minor),
-            total=len(minor),
-            message=f"{len(minor):,} notes cannot matter at these thresholds: {kinds}.",
-            related=tuple(minor),
+        count = len(minor)
+        yield MinorNotes(
+            severity=Severity.NOTE, vendors=(), count=count, total=count, related=tuple(minor), kinds=kinds
         )
 
 

@@ -29,15 +29,15 @@ _MATCHED = ("rows", "symbols", "precision", "skew")
 _TIMED = ("rows", "symbols", "order")
 _CHECKS = {
     "rows": Method(
-        version=4,
+        version=5,
         figures="inputs rejected_rows checks.rows feeds.vendor feeds.rows feeds.accepted feeds.rejected feeds.excluded "
         "feeds.rejected_by_reason feeds.excluded_by_reason feeds.first feeds.last",
         codes="rejected_rows file_left_out wrong_day assumed_utc unit_change rounded_stamps spreadsheet_cut guessed "
-        "same_bytes vendor_absent",
+        "same_bytes vendor_absent bars kind_not_shared",
         rests_on=(),
     ),
     "symbols": Method(
-        version=2,
+        version=3,
         figures="mapped_symbols mapped_venues",
         codes="similar_names overlapping_files",
         rests_on=("rows",),
@@ -49,23 +49,31 @@ _CHECKS = {
         codes="out_of_order not_arrival_order stray_stamp",
     ),
     "precision": Method(
-        version=2,
+        version=3,
         figures="precision_violation_count tier_distribution checks.precision feeds.written_tiers feeds.grid_ns "
         "feeds.delivered_tiers feeds.precision_confirmed feeds.required feeds.precision_violation_count",
         codes="precision_shortfall precision_unconfirmed padded_precision float_damage precision_change",
     ),
     # Matching is a part of this method.
     "skew": Method(
-        version=6,
+        version=7,
         figures="pairs skew_pairs_evaluated checks.skew feeds.without_key feeds.not_compared",
         codes="skew_breach keys_not_shared no_event_key not_compared key_not_unique no_matches keys_reused "
         "key_scope_dropped price_conflict size_conflict price_scale size_scale unreadable_price "
-        "same_stamps mixed_clocks skew_undecided",
+        "same_stamps venue_stamp_conflict mixed_clocks skew_undecided",
         rests_on=("rows", "symbols", "precision"),
     ),
-    "clocks": Method(version=4, figures="pairs.clock", codes="clock_offset clock_step clock_drift", rests_on=_MATCHED),
+    "clocks": Method(
+        version=5,
+        figures="pairs.clock",
+        codes="clock_offset clock_step clock_drift latency_offset latency_step",
+        rests_on=(*_MATCHED, "order", "health"),
+    ),
     "coverage": Method(
-        version=5, figures="checks.coverage feeds.repeats", codes="missing_events duplicate_events", rests_on=_MATCHED
+        version=6,
+        figures="checks.coverage feeds.repeats feeds.volume feeds.volume_share feeds.subset feeds.staleness",
+        codes="missing_events duplicate_events shared_silence stale_ticks outside_rule",
+        rests_on=_MATCHED,
     ),
     "clean_tape": Method(
         version=2,
@@ -74,20 +82,20 @@ _CHECKS = {
     ),
     "basis": Method(version=3, figures="basis", codes="basis_anomaly basis_not_measured", rests_on=_TIMED),
     "health": Method(
-        version=3,
+        version=4,
         figures="health",
         codes="negative_latency sequence_gap silence latency_breach latency_unchecked",
         rests_on=_TIMED,
     ),
     "causality": Method(version=1, figures="causality", codes="causality causality_unchecked", rests_on=_MATCHED),
     "league": Method(
-        version=1, figures="league league_breakdowns", codes="slow_under_load", rests_on=(*_MATCHED, "order", "health")
+        version=2, figures="league league_breakdowns", codes="slow_under_load", rests_on=(*_MATCHED, "order", "health")
     ),
 }
 METHODS = {
     **_CHECKS,
-    VERDICT: Method(version=4, figures="verdict settings", codes="minor_notes", rests_on=tuple(_CHECKS)),
-    "attribution": Method(version=2, figures="attribution", rests_on=(*_CHECKS, VERDICT)),
+    VERDICT: Method(version=5, figures="verdict settings", codes="minor_notes unaccounted", rests_on=tuple(_CHECKS)),
+    "attribution": Method(version=3, figures="attribution", rests_on=(*_CHECKS, VERDICT)),
 }
 
 _BY_FIGURE = {tuple(figure.split(".")): name for name, each in METHODS.items() for figure in each.figures.split()}

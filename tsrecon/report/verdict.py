@@ -8,6 +8,7 @@ from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Outcome, Severity
 from tsrecon.errors import SettingError
 from tsrecon.messages import setting
+from tsrecon.report.unaccounted import unaccounted_findings
 from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import CHECKS, pair_keys, split_allowed
 
@@ -18,7 +19,7 @@ LIMITS = (
 SKIPPED = "skipped on request"
 _CONFLICTS = ("price_conflict", "size_conflict")
 # Whoever skips a check of the stamps or the rows still wants the right files, and the same trades in them.
-_NEVER_SKIPPED = ("wrong_day", "vendor_absent", "file_left_out", *_CONFLICTS)
+_NEVER_SKIPPED = ("vendor_absent", "file_left_out", *_CONFLICTS)
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
         if finding.code in _CONFLICTS and {"skew", "coverage"} <= {*settings.thresholds.skip}:
             # Where only their order is asked, two feeds hold different records, such as orders and their fills.
             return all({*finding.vendors} != {*pair} for pair in settings.thresholds.precedes)
-        return finding.code in _NEVER_SKIPPED or not set(settings.thresholds.skip).issuperset(finding.checks)
+        return finding.code in _NEVER_SKIPPED or not finding.is_skipped(settings.thresholds)
 
     def with_remedy(finding: Finding) -> Finding:
         is_ordered = any({*finding.vendors} <= {*pair} for pair in settings.thresholds.precedes)
@@ -108,7 +109,9 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
         return finding
 
     findings = (with_remedy(finding) for outcome in outcomes for finding in outcome.findings)
-    return tuple(sorted((allowed(each) for each in findings if is_wanted(each)), key=rank))
+    wanted = [allowed(each) for each in findings if is_wanted(each)]
+    wanted += [allowed(each) for each in unaccounted_findings(wanted) if is_wanted(each)]
+    return tuple(sorted(wanted, key=rank))
 
 
 def rank(finding: Finding) -> tuple[object, ...]:

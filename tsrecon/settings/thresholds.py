@@ -290,6 +290,10 @@ class Thresholds(OptionGroup):
         own_ns = self.pair_max_skew_ns(a, b)
         return dict(self.max_skew)[()] if own_ns is None else own_ns
 
+    @property
+    def tightest_skew_ns(self) -> int:
+        return min(limit_ns for _, limit_ns in self.max_skew)
+
     def pair_max_skew_ns(self, a: str, b: str) -> int | None:
         """The threshold of this pair alone, if it has one."""
         limits = dict(self.max_skew)

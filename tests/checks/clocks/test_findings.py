@@ -29,7 +29,7 @@ def test_a_third_feed_names_the_vendor_that_stepped(vendor):
         first - 1 : first + 1
     ].tolist()
     others = " and ".join(sorted(set(session.lags) - {vendor}))
-    assert finding.message == f"{vendor}'s stamps stepped by −12 ms at 15:30:00 UTC; {others} agree."
+    assert finding.message == f"{vendor}'s stamps stepped by −12 ms at 15:30:00 UTC. {others} agree."
 
 
 def test_two_feeds_cannot_tell_which_side_moved():

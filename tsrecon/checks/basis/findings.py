@@ -1,15 +1,60 @@
 """The notes on a basis that is unusually far from its rolling mean, and on one that has no sample."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from tsrecon.checks.basis.anomalies import Basis
-from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.wording import listed
 from tsrecon.messages import setting
 from tsrecon.stamps.text import counted, format_duration
 from tsrecon.tape.prices import has_prices
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasisAnomaly(Finding):
+    """`quotes` names the two currencies, where the feeds do not quote alike."""
+
+    code = "basis_anomaly"
+    topic = "basis"
+
+    between: tuple[str, ...]
+    quotes: str
+    k: float
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        vendors = " against ".join(map(name, self.between)) if len(self.between) == 2 else ""
+        subject = name(self.quotes, "") or vendors or "one vendor's prices against another's"
+        yield (
+            f"The basis of {subject} is over {self.k:g} deviations from its rolling mean in {self.count:,} of "
+            f"{counted(self.total, 'sample')}."
+        )
+        yield (
+            "That compares two currencies, and is no vendor's fault."
+            if self.quotes
+            else "One may only have been first."
+        )
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"k": self.k, "quotes": self.quotes or None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasisNotMeasured(Finding):
+    code = "basis_not_measured"
+    topic = "basis"
+
+    reason: str
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        vendors = listed(list(dict.fromkeys(map(name, self.vendors))))
+        yield f"The basis was asked for, but has no sample for {vendors}."
+
+    def advice(self) -> Iterator[str]:
+        yield f"{self.reason}."
 
 
 def findings(basis: Basis) -> Iterator[Finding]:
@@ -23,21 +68,15 @@ def findings(basis: Basis) -> Iterator[Finding]:
             continue
         marked = (basis.series[position] for position in positions if basis.anomalies[position] and not quotes)
         vendors = tuple(sorted({feed.vendor for each in marked for feed in (each.a, each.b)}))
-        subject = quotes or (
-            " against ".join(vendors) if len(vendors) == 2 else "one vendor's prices against another's"
-        )
-        cause = "That compares two currencies, and is no vendor's fault." if quotes else "One may only have been first."
-        yield Finding(
-            code="basis_anomaly",
+        yield BasisAnomaly(
             severity=Severity.NOTE,
-            topic="basis",
             vendors=vendors,
             count=count,
             total=total,
-            message=f"The basis of {subject} is over {basis.k:g} deviations from its rolling mean in {count:,} of "
-            f"{counted(total, 'sample')}. {cause}",
-            evidence={"k": basis.k, "quotes": quotes or None},
             rows=partial(basis.listing, positions),
+            between=vendors,
+            quotes=quotes,
+            k=basis.k,
         )
 
 
@@ -51,22 +90,20 @@ def unsampled(basis: Basis, staleness_ns: int) -> Iterator[Finding]:
     unpriced = [vendor for vendor in vendors if not any(has_prices(each.plan) for each in tape.inputs_of(vendor))]
     if unpriced:
         reason = (
-            f"no price was read from {listed(unpriced)}. Name the column with {setting('price_column')}, or a quote's "
+            f"No price was read from {listed(unpriced)}. Name the column with {setting('price_column')}, or a quote's "
             f"with {setting('bid_column')} and {setting('ask_column')}"
         )
     elif paired.issuperset(vendors):
         reason = (
-            f"no two feeds have a price or a two-sided quote within {format_duration(staleness_ns)}. Check the zones "
+            f"No two feeds have a price or a two-sided quote within {format_duration(staleness_ns)}. Check the zones "
             f"and days, or raise {setting('basis_staleness')}"
         )
     else:
-        reason = f"no other feed has the same symbol. Add one, or join their spellings with {setting('symbol_map')}"
-    yield Finding(
-        code="basis_not_measured",
+        reason = f"No other feed has the same symbol. Add one, or join their spellings with {setting('symbol_map')}"
+    yield BasisNotMeasured(
         severity=Severity.INCONCLUSIVE,
-        topic="basis",
         vendors=tuple(vendors),
         count=sum(map(tape.ticks_of, vendors)),
         total=tape.ticks,
-        message=f"The basis was asked for, but has no sample for {listed(vendors)}: {reason}.",
+        reason=reason,
     )

@@ -1,11 +1,12 @@
 """Is any record stamped before the one that must come first, as a fill before its order?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tsrecon.checks.causality.sequels import EARLY_COLUMNS, Sequels, find_sequels
-from tsrecon.checks.outcome import Finding, Outcome, Severity, past_one_percent
+from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity, past_one_percent
 from tsrecon.checks.wording import so_many_of
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
@@ -23,6 +24,52 @@ CODES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class OutOfTurn(Finding):
+    code = "causality"
+    topic = "causality"
+
+    earlier: str
+    later: str
+    worst_ns: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield (
+            f"{name(self.later)} has {so_many_of(self.count, self.total, 'record')} stamped before the record of "
+            f"{name(self.earlier)} for the same event, by up to {format_duration(self.worst_ns)}."
+        )
+        yield "Either clock may be the wrong one."
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"earlier": self.earlier, "later": self.later, "worst_ns": self.worst_ns}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnUnchecked(Finding):
+    code = "causality_unchecked"
+    topic = "causality"
+
+    earlier: str
+    later: str
+    unpaired: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        earlier, records = name(self.earlier), so_many_of(self.count, self.total, "record")
+        yield f"{name(self.later)} has {records} not shown to follow {earlier}."
+        if self.count > self.unpaired:
+            yield f"For {self.count - self.unpaired:,}, the stamps are too coarse to tell."
+        if self.unpaired:
+            yield f"{earlier} has no record for {self.unpaired:,}."
+
+    def advice(self) -> Iterator[str]:
+        if self.unpaired:
+            yield f"Check each feed's {setting('key')}."
+
+    def figures(self) -> Mapping[str, Any]:
+        undecided = self.count - self.unpaired
+        return {"earlier": self.earlier, "later": self.later, "unpaired": self.unpaired, "undecided": undecided}
+
+
 def check(run: Run, settings: Settings) -> Outcome:
     findings, figures = list[Finding](), []
     for earlier, later in settings.thresholds.precedes:
@@ -34,35 +81,21 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 
 def _findings(tape: Tape, earlier: str, later: str, sequels: Sequels) -> Iterator[Finding]:
-    finding = partial(Finding, topic="causality", vendors=(earlier, later))
+    pair: dict[str, Any] = {"vendors": (earlier, later), "earlier": earlier, "later": later}
     if count := len(sequels.early["ref"]):
-        worst_ns = int(sequels.early["early_ns"].max())
-        yield finding(
-            code="causality",
+        yield OutOfTurn(
             severity=Severity.PROBLEM,
             count=count,
             total=sequels.paired,
-            message=f"{later} has {so_many_of(count, sequels.paired, 'record')} stamped before the record of {earlier} "
-            f"for the same event, by up to {format_duration(worst_ns)}. Either clock may be the wrong one.",
-            evidence={"earlier": earlier, "later": later, "worst_ns": worst_ns},
             rows=partial(_early_listing, tape, sequels.early),
+            worst_ns=int(sequels.early["early_ns"].max()),
+            **pair,
         )
     total = tape.ticks_of(later)
     unpaired = max(total - sequels.paired, 0)
     if unchecked := unpaired + sequels.undecided:
-        reasons = {
-            f"{earlier} has no record for {unpaired:,}: check each feed's {setting('key')}.": unpaired,
-            f"For {sequels.undecided:,}, the stamps are too coarse to tell.": sequels.undecided,
-        }
-        yield finding(
-            code="causality_unchecked",
-            severity=past_one_percent(unchecked, total, Severity.INCONCLUSIVE),
-            count=unchecked,
-            total=total,
-            message=f"{later} has {so_many_of(unchecked, total, 'record')} not shown to follow {earlier}. "
-            + " ".join(reason for reason, count in reasons.items() if count),
-            evidence={"earlier": earlier, "later": later, "unpaired": unpaired, "undecided": sequels.undecided},
-        )
+        severity = past_one_percent(unchecked, total, Severity.INCONCLUSIVE)
+        yield TurnUnchecked(severity=severity, count=unchecked, total=total, unpaired=unpaired, **pair)
 
 
 def _early_listing(tape: Tape, early: Batch) -> Listing:

@@ -8,8 +8,8 @@ from importlib.resources import files
 from tsrecon.engine.kernels import Array
 from tsrecon.stamps.epochs import other_epoch
 from tsrecon.stamps.text import DAY_NS, HOUR_NS, SECOND_NS
-from tsrecon.tape.rows import Batch
 
+LEAST_USUAL_NS = 2 * SECOND_NS
 _QUARTER_HOUR_NS = HOUR_NS // 4
 _ZONE_TOLERANCE_NS = 5 * SECOND_NS
 _SCALE_TOLERANCE_NS = SECOND_NS // 2
@@ -31,9 +31,15 @@ class OffsetCause:
     def bounds_ns(self) -> tuple[int, int]:
         return self.usual_ns - self.tolerance_ns, self.usual_ns + self.tolerance_ns
 
-    def explains(self, matches: Batch) -> Array:
+    def explains(self, differences_ns: Array) -> Array:
         low_ns, high_ns = self.bounds_ns
-        return (matches["skew_ns"] >= low_ns) & (matches["skew_ns"] <= high_ns)
+        return (differences_ns >= low_ns) & (differences_ns <= high_ns)
+
+    def __str__(self) -> str:
+        hours, minutes = divmod(abs(self.usual_ns) // (60 * SECOND_NS), 60)
+        parts = ((hours // 24, "days"), (hours % 24, "h"), (minutes, "min"))
+        spelt = " ".join(f"{count:,} {unit}" for count, unit in parts if count)
+        return spelt or f"{abs(self.usual_ns) // SECOND_NS} s"
 
 
 @cache
@@ -54,7 +60,7 @@ def tai_ahead_seconds(at_ns: int) -> int:
 def usual_cause(offset_ns: int, at_ns: int, grid_ns: int = 1) -> OffsetCause | None:
     """What would put two feeds this far apart at that date. A coarse grid widens the tolerance, by a second at most."""
     size_ns, sign, slack_ns = abs(offset_ns), -1 if offset_ns < 0 else 1, min(grid_ns, SECOND_NS)
-    if size_ns < 2 * SECOND_NS:
+    if size_ns < LEAST_USUAL_NS:
         return None
     zone_ns = (size_ns + _QUARTER_HOUR_NS // 2) // _QUARTER_HOUR_NS * _QUARTER_HOUR_NS
     tai = tai_ahead_seconds(at_ns)

@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tsrecon.checks.clocks.causes import OffsetCause, usual_cause
+from tsrecon.checks.clocks.causes import LEAST_USUAL_NS, OffsetCause, usual_cause
 from tsrecon.checks.clocks.fit import Fit
+from tsrecon.settings.thresholds import is_over_one_percent
 
 OFFSET, STEP, DRIFT = "clock_offset", "clock_step", "clock_drift"
 _LEAST_FOR_OFFSET = 3
+_OFFSET_QUANTILES = (0.5, 0.25, 0.75, 0.1, 0.9, 0.005, 0.995)
+"""Where an offset is sought, so that one on a hundredth of the events is found."""
 
 
 @dataclass(frozen=True)
 class Fault:
     """It holds from event `first` of the fit's track to event `last`. `size` has the sign of the pair's skew.
 
-    `size` is in ns, or for a drift in ns a second. `clarity` ranks sightings of one fault in different pairs.
+    `size` is in ns, or for a drift in ns a second. `clarity` ranks sightings of one fault in different pairs, and
+    for an offset is the number of its events.
     """
 
     code: str
@@ -27,7 +31,7 @@ class Fault:
 
     @property
     def vendors(self) -> tuple[str, str]:
-        return self.fit.pair.a, self.fit.pair.b
+        return self.fit.a, self.fit.b
 
     @property
     def tolerance(self) -> float:
@@ -38,7 +42,7 @@ class Fault:
 
     def size_of(self, vendor: str) -> float:
         """With the sign of this vendor minus the other."""
-        return self.size if vendor == self.fit.pair.b else -self.size
+        return self.size if vendor == self.fit.b else -self.size
 
     def starts_near(self, event: int) -> bool:
         return abs(event - self.first) <= max(len(self.fit.track) // 200, 10)
@@ -52,12 +56,23 @@ class Fault:
         """The same figure for the shared vendor minus a third one. None if their events do not cover it."""
         seen: float | None
         if self.code == OFFSET:
-            seen = other.pair.skews.quantile(0.5)
-        elif self.code == STEP:
+            return self._offset_seen_in(other, vendor)
+        if self.code == STEP:
             seen = other.shift_at(self.events_in(other, vendor)[0])
         else:
             seen = other.slope_over(*self.events_in(other, vendor))
-        return seen if seen is None or vendor == other.pair.b else -seen
+        return seen if seen is None or vendor == other.b else -seen
+
+    def shows_in(self, other: Fit, vendor: str) -> bool:
+        """Whether the vendor's stamps have this fault against another clock too."""
+        seen = self.seen_in(other, vendor)
+        return seen is not None and abs(seen - self.size_of(vendor)) <= self.tolerance
+
+    def _offset_seen_in(self, other: Fit, vendor: str) -> float:
+        """An offset may hold for only a part of the events, such as one symbol's."""
+        size_ns, reach_ns = int(self.size_of(vendor)) * (1 if vendor == other.b else -1), int(self.tolerance)
+        share = other.skews.between(size_ns - reach_ns, size_ns + reach_ns) / other.skews.count
+        return self.size_of(vendor) if 2 * share >= self.clarity / self.fit.skews.count else 0.0
 
     def is_repeated_by(self, other: "Fault", vendor: str) -> bool:
         """Whether another sighting is this fault of this vendor, seen against someone else."""
@@ -71,17 +86,29 @@ class Fault:
         return self.code == OFFSET or (first < other.last and other.first < last)
 
 
-def faults_of(fit: Fit, grid_ns: int) -> Iterator[Fault]:
-    """`grid_ns` is the coarser of the two feeds' grids."""
-    skews, last = fit.pair.skews, len(fit.track) - 1
-    offset_ns = skews.quantile(0.5) or 0
-    at_ns = min(fit.instant(last // 2, vendor) for vendor in (fit.pair.a, fit.pair.b))
-    if cause := usual_cause(offset_ns, at_ns, grid_ns):
-        explained = skews.between(*cause.bounds_ns)
-        if explained >= max(_LEAST_FOR_OFFSET, skews.count / 2):
-            yield Fault(OFFSET, fit, 0, last, offset_ns, explained, cause)
-    for step, stop in zip(fit.steps, [*(step.event for step in fit.steps[1:]), last + 1], strict=False):
-        cause = usual_cause(round(step.size_ns), at_ns, grid_ns)
+def faults_of(fit: Fit) -> Iterator[Fault]:
+    last = len(fit.track) - 1
+    at_ns = min(fit.instant(last // 2, vendor) for vendor in (fit.a, fit.b))
+    causes = [usual_cause(round(step.size_ns), at_ns, fit.grid_ns) for step in fit.steps]
+    yield from _offsets(fit, at_ns, stepped_by={abs(cause.usual_ns) for cause in causes if cause})
+    stops = [*(step.event for step in fit.steps[1:]), last + 1]
+    for step, stop, cause in zip(fit.steps, stops, causes, strict=False):
         yield Fault(STEP, fit, step.event, stop - 1, step.size_ns, abs(step.size_ns) / step.jitter_ns, cause)
     for drift in fit.drifts:
         yield Fault(DRIFT, fit, drift.first, drift.last, drift.slope, abs(drift.slope) / drift.error)
+
+
+def _offsets(fit: Fit, at_ns: int, stepped_by: set[int]) -> Iterator[Fault]:
+    """A backlog passes through every size as it clears, so an offset must hold most of the far events on its side."""
+    skews = fit.skews
+    if skews.beyond(LEAST_USUAL_NS) < _LEAST_FOR_OFFSET:
+        return
+    causes = (usual_cause(skews.quantile(share) or 0, at_ns, fit.grid_ns) for share in _OFFSET_QUANTILES)
+    for cause in dict.fromkeys(filter(None, causes)):
+        (below, upto), is_late = skews.at_most([cause.bounds_ns[0] - 1, cause.bounds_ns[1]]), cause.usual_ns > 0
+        explained, far = upto - below, skews.above(LEAST_USUAL_NS) if is_late else skews.at_most([-LEAST_USUAL_NS])[0]
+        is_told_by_a_step = abs(cause.usual_ns) in stepped_by and 2 * explained < skews.count
+        is_enough = explained >= max(_LEAST_FOR_OFFSET, far / 2) and is_over_one_percent(explained, skews.count)
+        if is_enough and not is_told_by_a_step:
+            offset_ns = skews.nth(below + (explained + 1) // 2)
+            yield Fault(OFFSET, fit, 0, len(fit.track) - 1, offset_ns, explained, cause)

@@ -1,20 +1,21 @@
 """One pair's skew as steps and straight lines, and which pairs are worth fitting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
+from typing import Self
 
 import numpy as np
 
-from tsrecon import matching
 from tsrecon.checks.clocks.drifts import Drift, find_drifts
 from tsrecon.checks.clocks.lines import Levels, Line
 from tsrecon.checks.clocks.steps import LEAST_EVENTS, Step, find_steps
 from tsrecon.checks.clocks.timeline import Span, gather
 from tsrecon.checks.clocks.track import Track, median
+from tsrecon.checks.like_clocks import Comparison, skew_comparisons
 from tsrecon.checks.order.strays import strays
-from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.ranked import Ranked
 from tsrecon.engine.workers import in_order
 from tsrecon.matching.listings import chosen
 from tsrecon.matching.pairing import Pair
@@ -29,28 +30,41 @@ _EVENTS_OF_A_PAIR = 10_000
 """Large runs are sampled, to about the events of all pairs in all, but to no fewer than this for each."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
-    """`lines` run through `levels`, which have the steps taken out. Too few events give neither."""
+    """The stamps of clock `b` minus those of `a`, all of which `skews` ranks. `grid_ns` is the coarser clock's step.
 
-    pair: Pair
+    `lines` run through `levels`, which have the steps taken out. Too few events give neither.
+    """
+
+    a: str
+    b: str
+    skews: Ranked
+    grid_ns: int
     track: Track
     levels: Levels | None = None
     lines: Sequence[Line] = ()
     steps: Sequence[Step] = ()
     drifts: Sequence[Drift] = ()
 
+    def fitted(self) -> Self:
+        if len(self.track.bins) < _LEAST_BINS:
+            return self
+        steps, levels, lines = find_steps(self.track)
+        drifts = find_drifts(self.track, steps, levels, lines)
+        return replace(self, levels=levels, lines=lines, steps=steps, drifts=drifts)
+
     @property
     def timed_by(self) -> str:
         """The vendor whose stamps are the time axis."""
-        return self.pair.a if self.track.column == "ns_a" else self.pair.b
+        return self.a if self.track.column == "ns_a" else self.b
 
     @property
     def span(self) -> Span:
         return self.instant(0), self.instant(-1)
 
     def stamps(self, vendor: str) -> Array:
-        return self.track.stamps["ns_a" if vendor == self.pair.a else "ns_b"]
+        return self.track.stamps["ns_a" if vendor == self.a else "ns_b"]
 
     def instant(self, event: int, vendor: str | None = None) -> int:
         return int(self.stamps(vendor or self.timed_by)[event])
@@ -95,9 +109,18 @@ class Fit:
         return line.at(self.track.seconds[event]) + sum(step.size_ns for step in self.steps if step.event <= event)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairFit(Fit):
+    comparison: Comparison
+
+    @property
+    def pair(self) -> Pair:
+        return self.comparison.pair
+
+
 def fitted_pairs(run: Run) -> list[tuple[str, str]]:
     """Each vendor with the three that it shares most events with, the steadiest first. Up to four give every pair."""
-    pairs = [pair for pair in run.once(matching.pairs).values() if pair.has_skew]
+    pairs = [each.pair for each in run.once(skew_comparisons).values()]
     pairs.sort(key=lambda pair: (-pair.matched, _spread_ns(pair)))
     partners = dict.fromkeys(run.tape.vendors, 0)
     fitted = []
@@ -114,13 +137,13 @@ def _spread_ns(pair: Pair) -> int:
     return pair.skews.nth(pair.matched - quarter) - pair.skews.nth(quarter + 1)
 
 
-def fits(run: Run) -> dict[tuple[str, str], Fit]:
+def fits(run: Run) -> dict[tuple[str, str], PairFit]:
     """Get it through `run.once`."""
     pairs = run.once(fitted_pairs)
     return dict(zip(pairs, in_order(lambda names: _fit(run, *names), pairs), strict=True))
 
 
-def fit_of(run: Run, a: str, b: str) -> Fit:
+def fit_of(run: Run, a: str, b: str) -> PairFit:
     """Any pair that has skew, `a < b` by name."""
     return run.once(fits).get((a, b)) or run.once(_fit, a, b)
 
@@ -132,12 +155,9 @@ def _without_strays(run: Run, matches: Batch) -> Batch:
     return matches if is_stray.all() else chosen(matches, ~is_stray)
 
 
-def _fit(run: Run, a: str, b: str) -> Fit:
-    pair, delivered = run.once(matching.pairs)[a, b], run.once(delivered_precision)
+def _fit(run: Run, a: str, b: str) -> PairFit:
+    comparison = run.once(skew_comparisons)[a, b]
+    pair, (finer_ns, coarser_ns) = comparison.pair, sorted(comparison.steps_ns.values())
     enough = max(ceil(_EVENTS_OF_ALL_PAIRS / len(run.once(fitted_pairs))), _EVENTS_OF_A_PAIR)
-    grid_ns = min(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b))
-    track = Track.of(_without_strays(run, gather(pair, enough)), grid_ns)
-    if len(track.bins) < _LEAST_BINS:
-        return Fit(pair, track)
-    steps, levels, lines = find_steps(track)
-    return Fit(pair, track, levels, lines, steps, find_drifts(track, steps, levels, lines))
+    track = Track.of(_without_strays(run, gather(pair, enough)), finer_ns)
+    return PairFit(a=a, b=b, skews=pair.skews, grid_ns=coarser_ns, track=track, comparison=comparison).fitted()

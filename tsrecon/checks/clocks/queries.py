@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tsrecon.checks.clocks import CODES as CLOCK_CODES
+from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP
 from tsrecon.checks.clocks.fit import fit_of
 from tsrecon.checks.clocks.sample import SkewGroup, SkewSample
 from tsrecon.checks.clocks.timeline import Span, listing_within
@@ -11,6 +11,9 @@ from tsrecon.tape.rows import Listing
 from tsrecon.tape.run import Run
 
 __all__ = ["CLOCK_CODES", "ClockQueries", "FittedSkew", "SkewGroup", "SkewSample", "Span"]
+
+CLOCK_CODES = (OFFSET, STEP, DRIFT)
+"""The findings that a pair's skew over time shows."""
 
 
 @dataclass(frozen=True)
@@ -48,4 +51,4 @@ class ClockQueries:
     def rows(self, a: str, b: str, span: Span) -> Listing:
         """Every matched event in a span, in order of time."""
         fit = fit_of(self._run, a, b)
-        return listing_within(fit.pair, fit.track.column, span)
+        return fit.comparison.with_own_stamps(listing_within(fit.pair, fit.track.column, span))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tsrecon.checks.bins import Bins
-from tsrecon.checks.clocks.fit import Fit
+from tsrecon.checks.clocks.fit import PairFit
 from tsrecon.checks.clocks.timeline import Span, gather, gather_within
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.listings import chosen
@@ -35,11 +35,11 @@ class SkewSample:
     b: str
     span: Span
     is_whole: bool
-    _fit: Fit
+    _fit: PairFit
     _by_skew: Batch
 
     @classmethod
-    def of(cls, fit: Fit, span: Span | None, enough: int) -> "SkewSample":
+    def of(cls, fit: PairFit, span: Span | None, enough: int) -> "SkewSample":
         """With no span, it covers all matches but any with stray stamps."""
         column = fit.track.column
         if span is None:

@@ -34,5 +34,7 @@ def check(run: Run, settings: Settings) -> Outcome:
             for each in health.latencies.clocks
         ],
     }
-    findings += [finding for slot in range(len(health.table)) for finding in source_findings(health, slot, settings)]
+    partial_vendors = {vendor for vendor, _ in settings.thresholds.subset}
+    for slot in range(len(health.table)):
+        findings += source_findings(health, slot, settings, partial_vendors)
     return Outcome(findings, {"health": figures})

@@ -22,7 +22,8 @@ class Latency:
     negative: int
 
     @classmethod
-    def of(cls, ranked: Ranked, total_ns: int) -> "Latency | None":
+    def of(cls, ranked: Ranked, total_ns: int, receive_step_ns: int = 1) -> "Latency | None":
+        """A receive stamp may have been cut down to its step, so no latency is negative by less than that."""
         if not (count := ranked.count):
             return None
         return cls(
@@ -32,7 +33,7 @@ class Latency:
             p99_ns=ranked.quantile(0.99),
             max_ns=ranked.nth(count),
             min_ns=ranked.nth(1),
-            negative=ranked.at_most([-1])[0],
+            negative=ranked.at_most([-receive_step_ns])[0],
         )
 
 

@@ -1,106 +1,190 @@
 """What is wrong with one source: ticks received before their event, gaps in its counter, and silences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.health.figures import Latency
 from tsrecon.checks.health.holes import Holes
 from tsrecon.checks.health.scorecard import Health
-from tsrecon.checks.outcome import Finding, Severity, past_one_percent
+from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
 from tsrecon.engine.kernels import Array
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
+from tsrecon.settings.remedies import Remedy
+from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
 from tsrecon.tape.rows import Batch, Listing, tick_listing
 
 
-def source_findings(health: Health, slot: int, settings: Settings) -> Iterator[Finding]:
-    row = health.table[slot]
-    if row.latency and row.latency.negative:
-        yield _negative_latency(health, slot, row.latency, settings.thresholds.max_skew_ns())
-    if row.missing:
-        is_subset = set(health.sources.vendors(slot)) <= dict(settings.thresholds.subset).keys()
-        yield _sequence_gap(health, slot, row.missing, is_subset)
-    if health.silences is not None and row.silences:
-        yield _silence(health, slot, health.silences.of_group(slot), settings.market.silence_ns or 0)
+@dataclass(frozen=True, kw_only=True)
+class LatencyFault(Finding):
+    """A file's two clocks disagree. A finding that tells which of them is wrong explains it."""
+
+    topic = "health"
 
 
-def _negative_latency(health: Health, slot: int, latency: Latency, threshold_ns: int) -> Finding:
-    """The wrong clock may be the exchange's or the user's own, so this stops a pass and fails no vendor."""
-    beyond = health.latencies.early_by_over(slot, threshold_ns)
-    severity = past_one_percent(beyond, latency.count, Severity.INCONCLUSIVE)
-    message = (
-        f"{_name(health, slot)} has {counted(latency.negative, 'tick')} of {latency.count:,} "
-        f"({format_share(latency.negative, latency.count)}) with a receive stamp before the event's, by up to "
-        f"{format_duration(-latency.min_ns)}. The two clocks disagree by at least that much."
-    )
-    if severity != Severity.NOTE:
-        message += (
-            f" On {format_share(beyond, latency.count)} it is over the threshold of {format_duration(threshold_ns)}, "
-            "and the file cannot tell which clock is at fault. Check the receiving host's clock and each column's "
-            f"zone, or accept it with {setting('allow', 'negative_latency=100%')}."
+@dataclass(frozen=True, kw_only=True)
+class _OfSource(Finding):
+    topic = "health"
+
+    source: str
+    is_vendor: bool
+
+    def subject(self, name: Naming) -> str:
+        return name(self.source) if self.is_vendor else name(f"Source {self.source[:80]}", "A source")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NegativeLatency(_OfSource, LatencyFault):
+    """The wrong clock may be the exchange's or the user's own, so this stops a pass and fails no vendor.
+
+    `least_ns` is by how much the two clocks must disagree, even if the receive stamp was cut down to its step.
+    """
+
+    code = "negative_latency"
+
+    min_ns: int
+    least_ns: int
+    threshold_ns: int
+    beyond: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{self.subject(name)} receives ticks before their event, by up to {format_duration(-self.min_ns)}."
+        yield (
+            f"That is {counted(self.count, 'tick')} of {self.total:,} ({format_share(self.count, self.total)}). "
+            f"The two clocks disagree by at least {format_duration(self.least_ns)}."
         )
-    return Finding(
-        code="negative_latency",
-        severity=severity,
-        topic="health",
-        vendors=health.sources.vendors(slot),
+        if self.severity is not Severity.NOTE:
+            yield (
+                f"On {format_share(self.beyond, self.total)} it is over the threshold of "
+                f"{format_duration(self.threshold_ns)}, and the file cannot tell which clock is at fault."
+            )
+
+    def advice(self) -> Iterator[str]:
+        if self.severity is not Severity.NOTE:
+            yield (
+                "Check the receiving host's clock and each column's zone, or accept it with "
+                f"{setting('allow', 'negative_latency=100%')}."
+            )
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"source": self.source, "min_ns": self.min_ns, "beyond_threshold": self.beyond}
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return self.allowing("100%")
+
+    def minor_as(self, thresholds: Thresholds) -> str | None:
+        return "slightly negative latency" if self.least_ns <= thresholds.tightest_skew_ns else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceGap(_OfSource):
+    code = "sequence_gap"
+
+    missing: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        expected = self.total + self.missing
+        yield (
+            f"{self.subject(name)} has {counted(self.count, 'gap')} in its sequence, with "
+            f"{counted(self.missing, 'number')} missing of {expected:,} ({format_share(self.missing, expected)})."
+        )
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"source": self.source, "missing": self.missing}
+
+    @property
+    def holes(self) -> int:
+        return self.count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Silence(_OfSource):
+    code = "silence"
+
+    limit_ns: int
+    longest_ns: int
+    start_ns: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{self.subject(name)} has {counted(self.count, 'silence')} of over {format_duration(self.limit_ns)}."
+        yield f"The longest lasts {format_duration(self.longest_ns)}, from {format_instant(self.start_ns)}."
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"source": self.source, "longest_ns": self.longest_ns, "at": format_instant(self.start_ns)}
+
+    @property
+    def holes(self) -> int:
+        return self.count
+
+
+def source_findings(health: Health, slot: int, settings: Settings, partial_vendors: set[str]) -> Iterator[Finding]:
+    row, vendors = health.table[slot], health.sources.vendors(slot)
+    source: dict[str, Any] = {"vendors": vendors, "source": row.source, "is_vendor": (row.source,) == vendors}
+    if row.latency and row.latency.negative:
+        yield _negative_latency(health, slot, row.latency, settings.thresholds.max_skew_ns(), source)
+    if row.missing:
+        yield _sequence_gap(health, slot, row.missing, partial_vendors.issuperset(vendors), source)
+    if health.silences is not None and row.silences:
+        yield _silence(health, slot, health.silences.of_group(slot), settings.market.silence_ns or 0, source)
+
+
+def _negative_latency(
+    health: Health, slot: int, latency: Latency, threshold_ns: int, source: dict[str, Any]
+) -> Finding:
+    beyond = health.latencies.early_by_over(slot, threshold_ns)
+    return NegativeLatency(
+        severity=past_one_percent(beyond, latency.count, Severity.INCONCLUSIVE),
         count=latency.negative,
         total=latency.count,
-        message=message,
-        evidence={"source": health.table[slot].source, "min_ns": latency.min_ns, "beyond_threshold": beyond},
         rows=partial(_negative_listing, health, slot, latency.negative),
+        min_ns=latency.min_ns,
+        least_ns=1 - latency.min_ns - health.latencies.steps_ns[slot],
+        threshold_ns=threshold_ns,
+        beyond=beyond,
+        **source,
     )
 
 
-def _sequence_gap(health: Health, slot: int, missing: int, is_subset: bool) -> Finding:
+def _sequence_gap(health: Health, slot: int, missing: int, is_subset: bool, source: dict[str, Any]) -> Finding:
     """A vendor that is meant to hold only a part of the events is expected to skip numbers."""
     row, gaps = health.table[slot], health.gaps.of_group(slot)
-    expected = row.ticks + missing
     columns = {"first_missing": gaps.before + 1, "missing": gaps.after - gaps.before - 1}
-    return Finding(
-        code="sequence_gap",
-        severity=Severity.NOTE if is_subset else past_one_percent(missing, expected, Severity.PROBLEM),
-        topic="health",
-        vendors=health.sources.vendors(slot),
+    return SequenceGap(
+        severity=Severity.NOTE if is_subset else past_one_percent(missing, row.ticks + missing, Severity.PROBLEM),
         count=len(gaps.group),
         total=row.ticks,
-        message=f"{_name(health, slot)} has {counted(len(gaps.group), 'gap')} in its sequence, with "
-        f"{counted(missing, 'number')} missing of {expected:,} ({format_share(missing, expected)}).",
-        evidence={"source": row.source, "missing": missing},
         rows=partial(_hole_listing, health, gaps.after_ref, columns),
+        missing=missing,
+        **source,
     )
 
 
-def _silence(health: Health, slot: int, silences: Holes, limit_ns: int) -> Finding:
-    row, sizes_ns = health.table[slot], silences.sizes
-    longest_ns, start = int(sizes_ns.max()), format_instant(silences.before[sizes_ns.argmax()])
-    return Finding(
-        code="silence",
+def _silence(health: Health, slot: int, silences: Holes, limit_ns: int, source: dict[str, Any]) -> Finding:
+    sizes_ns = silences.sizes
+    return Silence(
         severity=Severity.NOTE,
-        topic="health",
-        vendors=health.sources.vendors(slot),
         count=len(sizes_ns),
-        total=row.ticks,
-        message=f"{_name(health, slot)} has {counted(len(sizes_ns), 'silence')} of over {format_duration(limit_ns)}. "
-        f"The longest lasts {format_duration(longest_ns)}, from {start}.",
-        evidence={"source": row.source, "longest_ns": longest_ns, "at": start},
+        total=health.table[slot].ticks,
         rows=partial(_hole_listing, health, silences.after_ref, {"silence_ns": sizes_ns}),
+        limit_ns=limit_ns,
+        longest_ns=int(sizes_ns.max()),
+        start_ns=int(silences.before[sizes_ns.argmax()]),
+        **source,
     )
-
-
-def _name(health: Health, slot: int) -> str:
-    source = health.table[slot].source
-    return source if (source,) == health.sources.vendors(slot) else f"Source {source[:80]}"
 
 
 def _negative_listing(health: Health, slot: int, count: int) -> Listing:
     def batches() -> Iterator[Batch]:
         for held in health.latencies.negative:
             slots, refs, latencies_ns = held.read().T
-            yield {"ref": refs[slots == slot], "latency_ns": latencies_ns[slots == slot]}
+            is_wanted = (slots == slot) & (latencies_ns <= -health.latencies.steps_ns[slot])
+            yield {"ref": refs[is_wanted], "latency_ns": latencies_ns[is_wanted]}
 
     return tick_listing(health.sources.tape, count, batches, "latency_ns")
 

@@ -30,10 +30,17 @@ def health_of(run: Run, settings: Settings) -> Health:
     return run.once(_measure, settings.market.max_sources, settings.market.silence_ns, halts)
 
 
+def latencies_if_any(run: Run, settings: Settings) -> Latencies | None:
+    """None if no file has two clocks."""
+    if not any(each.plan.clock_pair for each in run.tape.inputs):
+        return None
+    return run.once(_latencies, run.once(_sources, settings.market.max_sources))
+
+
 def vendor_latencies(run: Run, settings: Settings) -> dict[str, Ranked]:
     """Of the vendors that have a tick with both an event stamp and a receive stamp."""
-    has_two_clocks = any(each.plan.clock_pair for each in run.tape.inputs)
-    return health_of(run, settings).latencies.by_vendor if has_two_clocks else {}
+    latencies = latencies_if_any(run, settings)
+    return latencies.by_vendor if latencies else {}
 
 
 def _measure(run: Run, max_sources: int, silence_ns: int | None, halts: tuple[PlacedBreak, ...]) -> Health:

@@ -8,12 +8,13 @@ import numpy as np
 
 from tsrecon.checks.order.arrangement import arrangements
 from tsrecon.checks.order.episodes import main_leader
+from tsrecon.checks.order.findings import LateAcrossSymbols, LateTicks, NotArrivalOrder, StrayStamp
 from tsrecon.checks.order.lateness import Lateness, late_ticks, late_without_strays, lateness
 from tsrecon.checks.order.merged import receive_clock
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.settings import Settings
-from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
+from tsrecon.stamps.text import counted
 from tsrecon.tape.rows import Batch, Listing, tick_listing, tick_place
 from tsrecon.tape.run import Run
 
@@ -59,39 +60,29 @@ def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, setting
     total, tolerance_ns = late.tape.ticks_of(vendor), settings.thresholds.late_tolerance_ns
     count = own.by_vendor[vendor].above(tolerance_ns)
     if count:
-        worst_ns = own.by_vendor[vendor].nth(own.by_vendor[vendor].count)
-        among = " in any of the merged feeds" * (settings.thresholds.order == "merged")
-        message = (
-            f"{vendor} has {counted(count, 'late tick')} of {total:,} ({format_share(count, total)}), "
-            f"up to {format_duration(worst_ns)} behind a stamp that arrived earlier{among}."
-        )
         leader, behind = run.once(main_leader, own, tolerance_ns, vendor)
-        if behind >= _WORTH_NAMING and 2 * behind > count:
-            file, line = tick_place(late.tape, leader)
-            message += f" {'All' if behind == count else f'{behind:,}'} are behind the stamp in {file}, line {line}."
-        yield Finding(
-            code="out_of_order",
+        yield LateTicks(
             severity=Severity.PROBLEM,
-            topic="order",
             vendors=(vendor,),
             count=count,
             total=total,
-            message=message,
-            evidence={"max_late_ns": worst_ns, "tolerance_ns": tolerance_ns},
             rows=partial(own.listing, tolerance_ns, vendor),
+            vendor=vendor,
+            worst_ns=own.by_vendor[vendor].nth(own.by_vendor[vendor].count),
+            tolerance_ns=tolerance_ns,
+            is_merged=settings.thresholds.order == "merged",
+            behind=behind,
+            leader=tick_place(late.tape, leader) if behind >= _WORTH_NAMING and 2 * behind > count else None,
         )
     if others := late.by_vendor[vendor].above(tolerance_ns) - count:
-        yield Finding(
-            code="out_of_order",
+        yield LateAcrossSymbols(
             severity=Severity.NOTE,
-            topic="order",
             vendors=(vendor,),
             count=others,
             total=total,
-            message=f"{vendor} has {counted(others, 'tick')} late only against other symbols or venues. That is usual "
-            "for event time, because exchanges stamp each symbol on its own.",
-            evidence={"tolerance_ns": tolerance_ns},
             rows=partial(_only_across, late, own, vendor, tolerance_ns, others),
+            vendor=vendor,
+            tolerance_ns=tolerance_ns,
         )
 
 
@@ -105,31 +96,19 @@ def _stray_finding(run: Run, vendor: str, feeds: dict[str, dict[str, Any]], scop
     count, without = (
         sum(feeds[name][figure] for name in sharing) for figure in ("out_of_order_count", "out_of_order_without_strays")
     )
-    subject, them = ("a stray stamp", "it") if len(refs) == 1 else (f"{len(refs):,} stray stamps, the first", "them")
-    message = (
-        f"{vendor} has {subject} in {file}, line {line}: {format_instant(stamp_ns)} is "
-        f"{format_duration(abs(distance_ns))} {'after' if distance_ns > 0 else 'before'} the rest of the file."
-    )
-    if count != without:
-        message += f" With {them} the count of late ticks is {count:,}; without {them}, {without:,}."
-    evidence = {
-        "file": file,
-        "line": line,
-        "at": format_instant(stamp_ns),
-        "distance_ns": distance_ns,
-        "out_of_order_count": count,
-        "out_of_order_without_strays": without,
-    }
-    return Finding(
-        code="stray_stamp",
+    return StrayStamp(
         severity=Severity.PROBLEM,
-        topic="order",
         vendors=(vendor,),
         count=len(refs),
         total=tape.ticks_of(vendor),
-        message=message,
-        evidence=evidence,
         rows=partial(tick_listing, tape, len(refs), lambda: [{"ref": refs}]),
+        vendor=vendor,
+        file=file,
+        line=line,
+        stamp_ns=stamp_ns,
+        distance_ns=distance_ns,
+        late=count,
+        late_without=without,
     )
 
 
@@ -148,14 +127,11 @@ def _arrangement_notes(run: Run) -> Iterator[Finding]:
         if arrangement.in_words:
             files.setdefault((each.vendors, arrangement.in_words), []).append(each.plan.name)
     for (vendors, words), names in files.items():
-        subject = names[0] if len(names) == 1 else f"Each of {len(names):,} files"
-        message = f"{subject} is not in arrival order: it is {words}."
-        yield Finding(
-            code="not_arrival_order",
+        yield NotArrivalOrder(
             severity=Severity.NOTE,
-            topic="order",
             vendors=vendors,
             count=len(names),
             total=run.tape.ticks,
-            message=message,
+            first_file=names[0],
+            arrangement=words,
         )

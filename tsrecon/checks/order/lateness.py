@@ -85,6 +85,12 @@ def late_ticks(run: Run, settings: Settings) -> Lateness:
     return run.once(lateness, settings.thresholds.order)
 
 
+def own_disorder(run: Run) -> Lateness:
+    """The late ticks that speak against a vendor's clock, each file being judged by its own arrangement."""
+    has_event_clock = any(each.plan.clock.capture == "event" for each in run.tape.inputs)
+    return run.once(lateness, None, event_clocks_by_lane=True) if has_event_clock else run.once(lateness, None)
+
+
 def late_without_strays(run: Run, settings: Settings) -> Lateness:
     """The ticks that would be late if the rows with stray stamps were not there."""
     if not len(run.once(strays).refs):

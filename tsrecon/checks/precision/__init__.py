@@ -1,20 +1,21 @@
 """How fine are each vendor's stamps really, and is that fine enough?"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.precision.findings import FloatDamage, Padding, PrecisionChange, TooCoarse, Unconfirmed
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
-from tsrecon.checks.precision.places import place_of, place_of_runs
+from tsrecon.checks.precision.places import Place, place_of, place_of_runs
 from tsrecon.checks.precision.shortfall import shortfall
 from tsrecon.checks.precision.stretches import COARSE_TO_FINE, FLOAT, KIND_NAMES, KINDS, NOT_COARSE, TIER_OF_KIND
 from tsrecon.engine.kernels import Array
-from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.requirement import Requirement
-from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
+from tsrecon.stamps.text import counted, format_duration
 from tsrecon.stamps.tiers import TIER_STEPS_NS, TIERS
 from tsrecon.tape.run import Run
 
@@ -69,10 +70,6 @@ def _by_tier(counts: Array) -> dict[str, int]:
     return {str(tier): count for tier, count in zip(TIERS, counts.tolist(), strict=True) if count}
 
 
-def _so_many(count: int, total: int) -> str:
-    return f"all {total:,} ticks" if 1 < count == total else f"{count:,} of {counted(total, 'tick')}"
-
-
 def _doubt(run: Run, code: int, requirement: Requirement) -> str | None:
     """Why the stamps do not show that they meet the requirement. `Tick` records state their own precision."""
     grid, vendor = run.once(delivered_precision).grids[code], run.tape.vendors[code]
@@ -90,16 +87,14 @@ def _doubt(run: Run, code: int, requirement: Requirement) -> str | None:
 
 def _unconfirmed_finding(run: Run, vendor: str, requirement: Requirement, doubt: str) -> Finding:
     total = run.tape.ticks_of(vendor)
-    return Finding(
-        code="precision_unconfirmed",
+    return Unconfirmed(
         severity=Severity.INCONCLUSIVE,
-        topic="precision",
         vendors=(vendor,),
         count=total,
         total=total,
-        message=f"{vendor} does not show that it meets {requirement.in_words}: {doubt}. Audit a longer capture or "
-        f"another of its clocks, or leave the check out with {setting('skip', 'precision')}.",
-        evidence={"required": str(requirement), "required_ns": requirement.step_ns},
+        vendor=vendor,
+        requirement=requirement,
+        doubt=doubt,
     )
 
 
@@ -110,83 +105,57 @@ def _shortfall_finding(run: Run, code: int, requirement: Requirement) -> Finding
     count, total, by_kind = short.count, int(ticks.sum()), ticks * short.tiers[TIER_OF_KIND]
     kind = int(np.argmax(by_kind))
     if short.scattered and short.scattered_count > max(by_kind[kind], short.within_by_lane.sum()):
-        step_ns, where = short.scattered.step_ns, ", mingled with finer stamps"
+        step_ns, place = short.scattered.step_ns, Place(", mingled with finer stamps")
     elif short.within and short.within_by_lane.sum() > by_kind[kind]:
         step_ns = short.within_step_ns
-        where = "" if by_kind.any() else place_of_runs(run, code, short.within_by_lane, short.within.runs).in_words
+        place = Place() if by_kind.any() else place_of_runs(run, code, short.within_by_lane, short.within.runs)
     else:
         step_ns = delivered.kind_step_ns(code, kind)
-        where = run.once(place_of, code, kind).in_words if by_kind[kind] == count else ""
-    share = f" ({format_share(count, total)})" * (count < total)
-    return Finding(
-        code="precision_shortfall",
+        place = run.once(place_of, code, kind) if by_kind[kind] == count else Place()
+    return TooCoarse(
         severity=Severity.PROBLEM,
-        topic="precision",
         vendors=(vendor,),
         count=count,
         total=total,
-        message=f"{vendor}'s observed step of {format_duration(step_ns)} is coarser than {requirement.in_words}, "
-        f"on {_so_many(count, total)}{share}{where}.",
-        evidence={"grid_ns": step_ns, "required": str(requirement), "required_ns": requirement.step_ns},
         rows=short.listing,
+        vendor=vendor,
+        step_ns=step_ns,
+        place=place,
+        requirement=requirement,
     )
 
 
 def _diagnoses(run: Run, code: int) -> list[Finding]:
     delivered = run.once(delivered_precision)
-    vendor, ticks = delivered.tape.vendors[code], delivered.ticks_by_kind[code]
-    total, findings = int(ticks.sum()), []
-    grid = delivered.grids[code]
-    timer = grid.timer
+    vendor, ticks, grid = delivered.tape.vendors[code], delivered.ticks_by_kind[code], delivered.grids[code]
+    findings: list[Finding] = []
 
-    def note(name: str, wanted: Array, message: str, kind: int, **evidence: object) -> None:
-        evidence = {
-            "grid_ns": delivered.kind_step_ns(code, kind),
-            **evidence,
-            **run.once(place_of, code, kind).evidence,
+    def note_on(wanted: Array, kind: int) -> dict[str, Any]:
+        return {
+            "severity": Severity.NOTE,
+            "vendors": (vendor,),
+            "count": int(ticks[wanted].sum()),
+            "total": int(ticks.sum()),
+            "rows": partial(delivered.kind_listing, code, wanted),
+            "vendor": vendor,
+            "step_ns": delivered.kind_step_ns(code, kind),
+            "place": run.once(place_of, code, kind),
         }
-        findings.append(
-            Finding(
-                code=name,
-                severity=Severity.NOTE,
-                topic="precision",
-                vendors=(vendor,),
-                count=int(ticks[wanted].sum()),
-                total=total,
-                message=message,
-                evidence=evidence,
-                rows=partial(delivered.kind_listing, code, wanted),
-                is_addendum=name == "precision_change",
-            )
-        )
-
-    def extent(wanted: Array, kind: int) -> str:
-        return _so_many(int(ticks[wanted].sum()), total) + run.once(place_of, code, kind).in_words
 
     if ticks[:, FLOAT].any():
-        message = (
-            f"{vendor}'s stamps went through a 64-bit float on {extent(of_kind(FLOAT), FLOAT)}: they move in steps of "
-            f"about {delivered.float_steps_ns[code]} ns, so their digits below the microsecond are not a measurement."
-        )
-        note("float_damage", of_kind(FLOAT), message, FLOAT)
+        findings.append(FloatDamage(float_step_ns=delivered.float_steps_ns[code], **note_on(of_kind(FLOAT), FLOAT)))
     for kind in range(NOT_COARSE):
         if ticks[padded := _IS_PADDED & of_kind(kind)].any():
-            written = int(np.argmax((ticks * padded)[:, kind]))
+            written, timer = int(np.argmax((ticks * padded)[:, kind])), grid.timer
             why = f"their last {3 * (written - kind)} digits are zero"
             if timer and timer.step_ns >= TIER_STEPS_NS[kind] and grid.divisor_ns % TIER_STEPS_NS[kind]:
                 why = f"they move in steps of {format_duration(timer.step_ns)}, and {timer.cause.value}"
-            message = (
-                f"{vendor} writes {KIND_NAMES[written]} but delivers {KIND_NAMES[kind]} on {extent(padded, kind)}: "
-                f"{why}."
-            )
-            note("padded_precision", padded, message, kind)
+            note = note_on(padded, kind)
+            findings.append(Padding(written=KIND_NAMES[written], delivered=KIND_NAMES[kind], why=why, **note))
     present = [kind for kind in COARSE_TO_FINE if ticks[:, kind].any()]
     for kind in present[:-1]:
-        if (place := run.once(place_of, code, kind)).change_ns is not None:
+        if (at_ns := run.once(place_of, code, kind).change_ns) is not None:
             finer = max(present[present.index(kind) + 1 :], key=lambda other: ticks[:, other].sum())
-            message = (
-                f"{vendor}'s precision changes at {format_instant(place.change_ns)}: it delivers {KIND_NAMES[kind]}"
-                f"{place.in_words}, and otherwise {KIND_NAMES[finer]}."
-            )
-            note("precision_change", of_kind(kind), message, kind, at=format_instant(place.change_ns))
+            note = note_on(of_kind(kind), kind) | {"delivered": KIND_NAMES[kind], "otherwise": KIND_NAMES[finer]}
+            findings.append(PrecisionChange(at_ns=at_ns, **note))
     return findings

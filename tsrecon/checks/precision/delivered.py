@@ -28,6 +28,7 @@ from tsrecon.checks.precision.stretches import (
 )
 from tsrecon.engine.kernels import Array
 from tsrecon.settings.requirement import Requirement
+from tsrecon.stamps.text import SECOND_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.rows import Batch, Listing, tick_listing
@@ -42,7 +43,7 @@ class Delivered:
     """A tick's *kind* is its delivered tier, or FLOAT. Its *mark* is the kind of its stretch.
 
     `kind_of[vendor, written, mark]` gives the kind, and `facts` there is as `survey` gives it. `float_steps_ns` is by
-    vendor, and 0 for one with no float damage.
+    vendor, and 0 for one with no float damage. `steps_under_floats_ns` is the step that such stamps had before.
     """
 
     tape: Tape
@@ -51,6 +52,7 @@ class Delivered:
     kind_of: Array
     facts: Array
     float_steps_ns: list[int]
+    steps_under_floats_ns: list[int]
 
     @cached_property
     def ticks(self) -> Array:
@@ -72,7 +74,7 @@ class Delivered:
     def kind_step_ns(self, vendor: int, kind: int) -> int:
         """The step that the vendor's ticks of one kind move in, or their tier's where they are too few to show it."""
         if kind == FLOAT:
-            return self.float_steps_ns[vendor]
+            return max(self.float_steps_ns[vendor], self.steps_under_floats_ns[vendor])
         facts = self.facts[vendor][self.kind_of[vendor] == kind]
         is_measured = self.grids[vendor].step_ns and facts[:, CHANGES].sum() >= GRID_STAMPS
         own_ns = gcd(*facts[:, DIVISOR].tolist()) if is_measured else 1
@@ -137,11 +139,25 @@ def delivered_precision(run: Run) -> Delivered:
     floats = floats[np.argsort(floats[:, LENGTH], kind="stable")]
     float_steps_ns = np.zeros(len(grids), np.int64)
     float_steps_ns[tape.lanes.vendor.codes[tape.take("lanes", floats[:, FIRST])]] = floats[:, STEP]
-    delivered = Delivered(tape, grids, stretches, kind_of, facts, float_steps_ns.tolist())
+    delivered = Delivered(tape, grids, stretches, kind_of, facts, float_steps_ns.tolist(), [0] * len(grids))
     for code, ticks in enumerate(delivered.ticks_by_kind.sum(axis=1)):
+        if ticks[FLOAT]:
+            delivered.steps_under_floats_ns[code] = _step_under_floats(delivered, code)
         if ticks[FLOAT] > 99 * ticks[NOT_COARSE]:
-            grids[code] = replace(grids[code], float_step_ns=delivered.float_steps_ns[code])
+            grids[code] = replace(grids[code], float_step_ns=delivered.kind_step_ns(code, FLOAT))
     return delivered
+
+
+def _step_under_floats(delivered: Delivered, vendor: int) -> int:
+    """A float moves a stamp by less than half a microsecond. 0 unless that leaves them all on a coarser step."""
+    is_own, step_ns, seen = delivered.tape.lanes_of(delivered.tape.vendors[vendor]), 0, 0
+    for block in delivered.blocks_of(vendor):
+        ns = block.ns.read()[is_own[block.lanes.read()] & (delivered.kinds(block) == FLOAT)]
+        fractions_ns = (ns % SECOND_NS + 500) // 1_000 * 1_000
+        step_ns, seen = int(np.gcd.reduce(fractions_ns, initial=step_ns or SECOND_NS)), seen + len(np.unique(ns))
+        if step_ns == 1_000:
+            return 0
+    return step_ns if seen >= CONFIRMING_STAMPS else 0
 
 
 def _cells(stretches: Stretches, block: Block) -> Array:

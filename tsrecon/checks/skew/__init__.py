@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tsrecon import matching
-from tsrecon.checks.outcome import Finding, Outcome
+from tsrecon.checks.outcome import Outcome
 from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.skew.findings import is_copy, pair_findings
+from tsrecon.checks.skew.judging import skew_findings
 from tsrecon.checks.skew.pair_skew import PairSkew, pair_skews
 from tsrecon.engine.workers import in_order
 from tsrecon.matching.pairing import Pair
@@ -21,6 +21,7 @@ from tsrecon.tape.run import Run
 CODES = {
     "skew_breach": "Matched events whose stamps are further apart than the threshold.",
     "skew_undecided": "Matched events that coarse stamps or a false match could put on either side of the threshold.",
+    "venue_stamp_conflict": "Matched events whose copies of the venue's stamp are further apart than the threshold.",
     "same_stamps": "Two vendors that nearly always carry the very same stamp.",
     "mixed_clocks": "Two vendors whose stamps are taken at different points.",
 }
@@ -38,25 +39,23 @@ QUANTILES = {
 
 def check(run: Run, settings: Settings) -> Outcome:
     pairs, skews, delivered = run.once(matching.pairs), pair_skews(run, settings), run.once(delivered_precision)
-    witnessed = {vendor for names, skew in skews.items() if not is_copy(skew) for vendor in names}
 
-    def judged(pair: Pair) -> tuple[dict[str, Any], list[Finding]]:
+    def figures(pair: Pair) -> dict[str, Any]:
         skew = skews.get((pair.a, pair.b))
-        figures = {
+        audited_step_ns = max(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b))
+        return {
             **_match_counts(pair),
             "threshold_ns": settings.thresholds.max_skew_ns(pair.a, pair.b),
-            "resolution_ns": max(delivered.step_ns(pair.code_a), delivered.step_ns(pair.code_b)),
+            "resolution_ns": skew.resolution_ns if skew else audited_step_ns,
             **_skew_figures(skew),
         }
-        has_other_witness = {pair.a, pair.b} <= witnessed
-        return figures, list(pair_findings(pair, skew, settings, has_other_witness=has_other_witness) if skew else ())
 
-    by_pair = dict(zip(pairs, in_order(judged, pairs.values()), strict=True))
+    by_pair = dict(zip(pairs, in_order(figures, pairs.values()), strict=True))
     reason = "there is only one vendor" if not pairs else "no events were matched between vendors"
     return Outcome(
-        [finding for _, findings in by_pair.values() for finding in findings],
+        skew_findings(run, settings),
         figures={"skew_pairs_evaluated": sum(skew.matched for skew in skews.values())},
-        pairs={names: figures for names, (figures, _) in by_pair.items()},
+        pairs=by_pair,
         not_checked={} if skews else {"skew": reason},
         scope={"skew": _share_matched(run.tape, pairs)},
     )
@@ -94,10 +93,12 @@ def _match_counts(pair: Pair) -> dict[str, Any]:
     return figures
 
 
-def _skew_figures(skew: PairSkew | None) -> dict[str, int | None]:
+def _skew_figures(skew: PairSkew | None) -> dict[str, Any]:
     if skew is None:
-        return dict.fromkeys(["breaches", "undecided", "negative", "zero", *QUANTILES])
+        return dict.fromkeys(["captures", "expected_ns", "breaches", "undecided", "negative", "zero", *QUANTILES])
     return {
+        "captures": list(skew.captures.values()),
+        "expected_ns": skew.expected_ns,
         "breaches": skew.breaches,
         "undecided": skew.undecided,
         "negative": skew.first_count(skew.vendor),

@@ -1,97 +1,187 @@
-"""Describe a pair's breaches: which side is late in them, and where they cluster."""
+"""The findings on stamps that are too far apart. Skews are the second vendor's stamp minus the first's."""
 
-from math import comb
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from tsrecon.checks.wording import listed, span_in_words
-from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import Array
-from tsrecon.matching.pairing import Pair
-from tsrecon.stamps.text import format_duration, format_instant
-
-CLUSTER_SHARE = 0.9
-"""A symbol, venue or period is named if it holds this share of the breaches, and far less of all events."""
-LEAST_BREACHES = 5
-_MOST_OF_ALL_EVENTS = 0.75
-_MOST_NAMES = 5
-_CHANCE = 0.01
-_MOST_LOOKED_UP = 5_000
+from tsrecon.checks.blame import Ruling
+from tsrecon.checks.clocks.findings import ClockOffset
+from tsrecon.checks.health.findings import LatencyFault
+from tsrecon.checks.outcome import Finding, Naming, Severity
+from tsrecon.checks.skew.acceptance import Acceptance
+from tsrecon.checks.skew.causes import Cause, Mark
+from tsrecon.checks.skew.clusters import Cluster
+from tsrecon.checks.wording import so_many_of
+from tsrecon.messages import setting
+from tsrecon.settings.remedies import Remedy, named_settings
+from tsrecon.stamps.text import format_duration, format_share
 
 
-def late_counts(pair: Pair, threshold_ns: int) -> dict[str, int]:
-    """For each of the two vendors, the breaches in which it stamps later."""
-    return {pair.a: pair.skews.at_most([-threshold_ns - 1])[0], pair.b: pair.skews.above(threshold_ns)}
+@dataclass(frozen=True, kw_only=True)
+class PairFinding(Finding):
+    """`captures` has the pair in order of name, each with where its stamps are taken."""
+
+    topic = "skew"
+
+    captures: Mapping[str, str | None]
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        a, b = self.captures
+        return a, b
 
 
-def sides_in_words(pair: Pair, threshold_ns: int) -> str:
-    late = late_counts(pair, threshold_ns)
-    worst_ns = {pair.a: -pair.skews.nth(1), pair.b: pair.skews.nth(pair.matched)}
-    most, fewest = sorted(late, key=lambda vendor: (-late[vendor], -worst_ns[vendor]))
-    worst = format_duration(worst_ns[most])
-    if not late[fewest]:
-        extent = f", by {worst}" if late[most] == 1 else f" in all of them, by up to {worst}"
-        return f"{most} stamps later than {fewest}{extent}."
-    return (
-        f"{most} stamps later in {late[most]:,} of them, by up to {worst}, and {fewest} in {late[fewest]:,}, by up to "
-        f"{format_duration(worst_ns[fewest])}."
-    )
+@dataclass(frozen=True, kw_only=True)
+class Breach(PairFinding):
+    """`late` counts the breaches in which each of the two is the later, and `worst_ns` is its furthest from expected.
+
+    `late_vendors` is the one that is mostly the later, or both. `cause` is the fault of a clock that explains them.
+    """
+
+    threshold_ns: int
+    expected_ns: int
+    median_ns: int
+    step_ns: int
+    undecided: int
+    late: Mapping[str, int]
+    late_vendors: tuple[str, ...]
+    worst_ns: Mapping[str, int]
+    cluster: Cluster
+    found: Ruling
+    cause: Cause | None
+
+    @property
+    def is_disputed(self) -> bool:
+        return True
+
+    @property
+    def ruling(self) -> Ruling:
+        return self.found
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.found.laid_to + self.late_vendors
+
+    @property
+    def is_addendum(self) -> bool:
+        """These causes are problems of their own."""
+        return isinstance(self.cause, ClockOffset) or (self.cause is not None and self.cause.code == Mark.STRAY)
+
+    def explains(self, other: Finding) -> bool:
+        return self.cause is not None and isinstance(other, LatencyFault)
+
+    def figures(self) -> Mapping[str, Any]:
+        return {
+            "threshold_ns": self.threshold_ns,
+            "expected_ns": self.expected_ns,
+            "median_ns": self.median_ns,
+            "undecided": self.undecided,
+            "late": self.late,
+            "cluster": self.cluster.figures(),
+            "cause": str(self.cause.code) if self.cause else None,
+        }
+
+    def advice(self) -> Iterator[str]:
+        yield from self.cluster.in_words()
+
+    def _facts(self, name: Naming) -> Iterator[str]:
+        around = f", held around an expected {format_duration(abs(self.expected_ns))}" if self.expected_ns else ""
+        grid = f" by more than the {format_duration(self.step_ns)} grid could explain" if self.undecided else ""
+        yield (
+            f"{so_many_of(self.count, self.total, 'matched event')} {'exceeds' if self.count == 1 else 'exceed'} the "
+            f"{format_duration(self.threshold_ns)} threshold{around}{grid}."
+        )
+        most, fewest = sorted(self.late, key=lambda vendor: (-self.late[vendor], -self.worst_ns[vendor]))
+        worst, other_worst = (format_duration(self.worst_ns[vendor]) for vendor in (most, fewest))
+        beyond = " more than expected" if self.expected_ns else ""
+        if self.late[fewest]:
+            yield (
+                f"{name(most)} stamps later in {self.late[most]:,} of them, by up to {worst}{beyond}, and "
+                f"{name(fewest)} in {self.late[fewest]:,}, by up to {other_worst}."
+            )
+        else:
+            extent = f", by {worst}" if self.count == 1 else f" in all of them, by up to {worst}"
+            yield f"{name(most)} stamps later than {name(fewest)}{extent}{beyond}."
+        if self._is_usual and self.count > 1:
+            yield f"The median gap is {format_duration(abs(self.median_ns))}."
+        if self.undecided:
+            yield f"The grid leaves {self.undecided:,} undecided."
+
+    @property
+    def _is_usual(self) -> bool:
+        return abs(self.median_ns - self.expected_ns) > self.threshold_ns
+
+    def _subject_and_other(self) -> tuple[str, str, bool]:
+        """The vendor that the headline is about, the other, and whether it is the later of the two."""
+        subject = self.found.vendor or self.found.ahead or self.late_vendors[0]
+        other = next(vendor for vendor in self.pair if vendor != subject)
+        return subject, other, self.late[subject] >= self.late[other]
+
+    def _extent(self) -> str:
+        if self.count == self.total or self.count >= 100:
+            return f"{format_share(self.count, self.total)} of events"
+        return f"{self.count:,} of {self.total:,} events"
 
 
-def cluster_of(pair: Pair, threshold_ns: int) -> tuple[str, dict[str, Any]]:
-    """A sentence and its evidence, from the pair's sample. Both are empty where it has too few breaches to tell."""
-    sample, lanes = pair.sample, pair.events.tape.lanes
-    is_breach = ((sample.skews_ns > threshold_ns) | (sample.skews_ns < -threshold_ns)).astype(bool)
-    if not LEAST_BREACHES <= np.count_nonzero(is_breach) < _MOST_OF_ALL_EVENTS * len(is_breach):
-        return "", {}
-    places: dict[str, Any] = {}
-    words = []
-    if symbols := _dominant(lanes.symbol, sample.symbols[is_breach], sample.symbols):
-        places["symbols"] = symbols
-        words.append(f"in {listed(symbols, most=_MOST_NAMES)}")
-    if venues := _dominant_venues(pair, is_breach):
-        places["venues"] = venues
-        words.append(f"on {'venues' if venues[1:] else 'venue'} {listed(venues, most=_MOST_NAMES)}")
-    if period := _tightest_period(np.minimum(sample.ns_a, sample.ns_b), is_breach):
-        places["from"], places["to"] = map(format_instant, period)
-        words.append(span_in_words(*period))
-    return f"Most are {', '.join(words)}." if words else "No one symbol, venue or period holds most of them.", places
+@dataclass(frozen=True, kw_only=True)
+class SkewBreach(Breach):
+    """`blamed` are all the vendors that the run's breaches are laid to. Each one's settings are in its own remedy."""
+
+    code = "skew_breach"
+
+    acceptance: Acceptance = field(default_factory=Acceptance)
+    blamed: frozenset[str] = frozenset()
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        subject, other, is_later = self._subject_and_other()
+        threshold, way = format_duration(self.threshold_ns), "later" if is_later else "earlier"
+        verb = "delivers" if set(self.captures.values()) == {"receive"} and self.remedy else "stamps"
+        if self.cause:
+            yield f"{self.cause.clause(name)}, which puts {self._extent()} over the {threshold} threshold."
+        elif self.late_vendors[1:]:
+            yield f"{name(subject)} and {name(other)} are over {threshold} apart, either way, on {self._extent()}."
+        elif self.expected_ns:
+            yield f"{name(subject)} {verb} over {threshold} {way} than expected on {self._extent()}."
+        elif self._is_usual:
+            yield f"{name(subject)} {verb} {format_duration(abs(self.median_ns))} {way} than {name(other)}."
+        else:
+            yield f"{name(subject)} {verb} over {threshold} {way} than {name(other)} on {self._extent()}."
+        yield from self._facts(name)
+        if verb == "delivers":
+            yield "Neither file shows a fault of a clock."
+
+    def advice(self) -> Iterator[str]:
+        yield from super().advice()
+        if self.remedy:
+            options = (setting(each.name, each.value, vendor=each.vendor) for each in named_settings(self.remedy))
+            yield f"If that is expected, give {' and '.join(options)}."
+
+    @property
+    def remedy(self) -> Remedy | None:
+        pairs = [each.pair for each in self.pairs or (self,) if isinstance(each, SkewBreach)]
+        if self.severity is Severity.NOTE or not self.acceptance.pairs.issuperset(pairs):
+            return None
+        vendors = {vendor for pair in pairs for vendor in pair}
+        if self.found.vendor is not None:
+            vendors = vendors - self.blamed | {self.found.vendor}
+        return self.acceptance.remedy(vendors)
+
+    @property
+    def is_by_design(self) -> bool:
+        return self.remedy is not None
 
 
-def _dominant(names: Categorical, of_breaches: Array, of_all: Array) -> list[str]:
-    """The few names that hold most of the breaches, unless their share of all events would explain that."""
-    counts = np.bincount(of_breaches)
-    codes = np.argsort(-counts, kind="stable")
-    codes = codes[: counts[codes].cumsum().searchsorted(CLUSTER_SHARE * len(of_breaches)) + 1]
-    share = float(np.isin(of_all, codes).mean())
-    chance = comb(len(names.names), len(codes)) * share ** int(counts[codes].sum()) if len(codes) <= _MOST_NAMES else 1
-    is_cluster = share <= _MOST_OF_ALL_EVENTS and chance < _CHANCE
-    return [names.names[code] for code in codes.tolist() if is_cluster and names.names[code]]
+@dataclass(frozen=True, kw_only=True)
+class VenueStampConflict(Breach):
+    code = "venue_stamp_conflict"
 
-
-def _dominant_venues(pair: Pair, is_breach: Array) -> list[str]:
-    tape = pair.events.tape
-    if len(tape.lanes.venue.names) < 2:
-        return []
-
-    def venues(refs: Array) -> Array:
-        return tape.lanes.venue.codes[tape.take("lanes", refs[:: len(refs) // _MOST_LOOKED_UP + 1])]
-
-    by_time, *sides = pair.sample_refs
-    return max(_dominant(tape.lanes.venue, venues(refs[is_breach[by_time]]), venues(refs)) for refs in sides)
-
-
-def _tightest_period(ns: Array, is_breach: Array) -> tuple[int, int] | None:
-    """All the breaches' period, or else that of most of them, if it holds few of the other events."""
-    all_ns, breach_ns = np.sort(ns), np.sort(ns[is_breach])
-    before, upto = all_ns.searchsorted(breach_ns), all_ns.searchsorted(breach_ns, "right")
-    for share in (1, CLUSTER_SHARE):
-        held = int(np.ceil(share * len(breach_ns)))
-        events = upto[held - 1 :] - before[: len(breach_ns) - held + 1]
-        start = int(events.argmin())
-        others_inside, others = events[start] - held, len(ns) - len(breach_ns)
-        # The fewer the breaches, the more often chance alone puts them close together.
-        if others_inside <= others * min(0.5, len(breach_ns) / 50):
-            return int(breach_ns[start]), int(breach_ns[start + held - 1])
-    return None
+    def wording(self, name: Naming) -> Iterator[str]:
+        subject, other, is_later = self._subject_and_other()
+        stamps = "venue stamps" if self.captures[subject] == "event" else "consolidator stamps"
+        gap = format_duration(abs(self.median_ns)) if self._is_usual else f"over {format_duration(self.threshold_ns)}"
+        way = "from" if self.late_vendors[1:] else "later than" if is_later else "earlier than"
+        yield f"{name(subject)}'s {stamps} are {gap} {way} {name(other)}'s on {self._extent()}."
+        yield f"Both pass on the {stamps} of the same events, so they should agree."
+        if self.cause:
+            yield f"{self.cause.clause(name)}."
+        yield from self._facts(name)

@@ -1,49 +1,71 @@
 """One vendor's stamps minus a reference vendor's, for matched events. Positive means that the vendor is later."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tsrecon import matching
-from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.like_clocks import Comparison, passed_on_comparisons, skew_comparisons
+from tsrecon.checks.limits import Limited, Range, blur_ns, is_outside
 from tsrecon.errors import SettingError
-from tsrecon.matching.listings import same_event, skews_between, widest_first
+from tsrecon.matching.listings import chosen, matches_where, same_event, skews_between, widest_first
 from tsrecon.matching.neighbours import AROUND, side_by_side
 from tsrecon.matching.pairing import Pair
+from tsrecon.messages import setting
 from tsrecon.settings import Settings
-from tsrecon.tape import Tape
-from tsrecon.tape.rows import Listing, tick_on_line
+from tsrecon.settings.thresholds import Thresholds
+from tsrecon.tape.rows import Batch, Listing, tick_on_line
 from tsrecon.tape.run import Run
 
 if TYPE_CHECKING:
     import polars as pl
 
-_CHANCE = 0.01
-_MOST_DRAWS = 10
-"""The fills of one order share an instant, so many events are no more than a few independent draws."""
+_MOSTLY = 2 / 3
+"""A vendor is the later of two if it is so in over this share of their breaches."""
 
 
 @dataclass(frozen=True, eq=False)
 class PairSkew:
     """Ranges include both their ends.
 
-    For each of the two vendors, `steps_ns` has the step that its stamps move in, and `captures` where they are taken:
-    at the event, at a consolidator or on receipt, or None if that is unknown.
+    The threshold is held around `expected_ns`. `held_back_ns` is how much later a vendor that conflates may be.
     """
 
     reference: str
     vendor: str
     threshold_ns: int
-    steps_ns: Mapping[str, int]
-    captures: Mapping[str, str | None]
-    _pair: Pair
+    expected_ns: int
+    held_back_ns: Mapping[str, int]
+    comparison: Comparison
 
     def against(self, reference: str) -> "PairSkew":
         """The same pair, with either of its vendors as the reference."""
-        return self if reference == self.reference else replace(self, reference=self.vendor, vendor=self.reference)
+        if reference == self.reference:
+            return self
+        return replace(self, reference=self.vendor, vendor=self.reference, expected_ns=-self.expected_ns)
+
+    def expecting(self, expected_ns: int) -> "PairSkew":
+        return replace(self, expected_ns=expected_ns)
+
+    @property
+    def steps_ns(self) -> Mapping[str, int]:
+        """For each of the two vendors, the step that its stamps move in."""
+        return self.comparison.steps_ns
+
+    @property
+    def captures(self) -> Mapping[str, str | None]:
+        """Where each one's stamps are taken: at the event, at a consolidator or on receipt, or None if unknown."""
+        return self.comparison.captures
+
+    @property
+    def allowed_ns(self) -> Range:
+        """The skews that are within the threshold."""
+        return (
+            self.expected_ns - self.threshold_ns - self.held_back_ns[self.reference],
+            self.expected_ns + self.threshold_ns + self.held_back_ns[self.vendor],
+        )
 
     @property
     def matched(self) -> int:
@@ -75,30 +97,56 @@ class PairSkew:
         return max(self.steps_ns.values())
 
     @cached_property
-    def breaches(self) -> int:
-        return self._pair.skews.beyond(self.threshold_ns)
+    def limited(self) -> Limited:
+        """The skews against the threshold, with the vendor that is first by name as the reference.
 
-    @cached_property
-    def blur_ns(self) -> int:
-        """The true skew is less than this from the skew seen: the coarser step, if stamps were cut to it.
-
-        Cutting scatters skews over a whole step, unless both feeds are cut alike. So skews that keep close together
-        show that the events themselves came in steps, as samples or bars do, and that nothing was cut off.
+        A vendor may round its stamps or cut them, so the coarser step can blur a skew either way.
         """
-        step_ns = self.resolution_ns
-        if step_ns <= 1 or (min(self.steps_ns.values()) == step_ns and self.median_ns % step_ns == 0):
-            return step_ns
-        draws = min(self.matched, _MOST_DRAWS)
-        scatter = min((self.quantile_ns(1) - self.quantile_ns(0)) / step_ns, 1)
-        return 1 if draws * scatter ** (draws - 1) < _CHANCE else step_ns
+        allowed_ns, skews = self.against(self._pair.a).allowed_ns, self._pair.skews
+        step_ns = blur_ns(skews, self.resolution_ns, min(self.steps_ns.values()))
+        return Limited(skews, allowed_ns, self.threshold_ns, below_ns=step_ns, above_ns=step_ns)
 
-    @cached_property
+    @property
+    def breaches(self) -> int:
+        """The events outside `allowed_ns`, with the stamps taken as they are written."""
+        return self.limited.read_as_over
+
+    @property
+    def blur_ns(self) -> int:
+        """The true skew is less than this from the skew seen."""
+        return self.limited.step_ns
+
+    @property
     def undecided(self) -> int:
         """The events whose true skew could lie on either side of the threshold."""
-        skews, step_ns = self._pair.skews, self.blur_ns
-        if step_ns <= 1:
-            return 0
-        return skews.beyond(self.threshold_ns - step_ns) - skews.beyond(self.threshold_ns + step_ns - 1)
+        return self.limited.undecided
+
+    def later_than_allowed(self, vendor: str) -> int:
+        """The `breaches` in which this one of the two is the later."""
+        return self._later(self.limited.allowed_ns)[vendor]
+
+    @cached_property
+    def late_counts(self) -> Mapping[str, int]:
+        """For each of the two, the events in which it is too late by more than the steps could explain."""
+        return self._later(self.limited.excused_ns)
+
+    @cached_property
+    def late_vendors(self) -> tuple[str, ...]:
+        """The one that is mostly the later in the breaches, or both."""
+        late = self.late_counts if self.limited.breaches else self._later(self.limited.allowed_ns)
+        return tuple(vendor for vendor, count in late.items() if count > _MOSTLY * sum(late.values())) or tuple(late)
+
+    @property
+    def worst_ns(self) -> Mapping[str, int]:
+        """For each of the two, the most by which it is later than expected."""
+        return {
+            self.reference: self.expected_ns - self.quantile_ns(0),
+            self.vendor: self.quantile_ns(1) - self.expected_ns,
+        }
+
+    def _later(self, range_ns: Range) -> dict[str, int]:
+        pair = self._pair
+        return {pair.a: pair.skews.at_most([range_ns[0] - 1])[0], pair.b: pair.skews.above(range_ns[1])}
 
     @cached_property
     def ties(self) -> int:
@@ -113,10 +161,20 @@ class PairSkew:
     def median_ns(self) -> int:
         return self.quantile_ns(0.5)
 
-    @cached_property
+    @property
     def offset_ns(self) -> int:
         """How far the middle of the skews is from zero, which is the same whichever vendor is the reference."""
-        return abs(self._pair.skews.nth((self.matched + 1) // 2) + self._pair.skews.nth(self.matched // 2 + 1)) // 2
+        return abs(self._middle_ns)
+
+    @property
+    def off_ns(self) -> int:
+        """Likewise how far it is from what is expected."""
+        return abs(self._middle_ns - self._sign * self.expected_ns)
+
+    @cached_property
+    def _middle_ns(self) -> int:
+        twice_ns = self._pair.skews.nth((self.matched + 1) // 2) + self._pair.skews.nth(self.matched // 2 + 1)
+        return twice_ns // 2 if twice_ns > 0 else -(-twice_ns // 2)
 
     def quantile_ns(self, share: float) -> int:
         """Nearest rank, so a skew that occurred: 0 gives the lowest and 1 the highest."""
@@ -130,11 +188,26 @@ class PairSkew:
 
     def rows(self, low_ns: int, high_ns: int) -> Listing:
         """The events with a skew in this range. The reference's columns end in `_a`."""
-        return skews_between(self._pair, self.reference, low_ns, high_ns)
+        return self.comparison.with_own_stamps(skews_between(self._pair, self.reference, low_ns, high_ns))
 
     def widest(self) -> Listing:
         """Every event, the widest skew first. The columns of the vendor that is first by name end in `_a`."""
-        return widest_first(self._pair)
+        return self.comparison.with_own_stamps(widest_first(self._pair))
+
+    def outside(self, range_ns: Range) -> Listing:
+        """Likewise those whose skew, with that vendor as the reference, is outside a range."""
+        pair, (low_ns, high_ns) = self._pair, range_ns
+        count = pair.matched - pair.skews.between(low_ns, high_ns)
+        candidates = widest_first(pair, max(min(-low_ns, high_ns), -1))
+
+        def batches() -> Iterator[Batch]:
+            return (chosen(batch, is_outside(batch["skew_ns"], range_ns)) for batch in candidates.batches())
+
+        return self.comparison.with_own_stamps(replace(candidates, count=count, batches=batches))
+
+    def undecided_rows(self) -> Listing:
+        rows = matches_where(self._pair, self.undecided, lambda batch: self.limited.is_undecided(batch["skew_ns"]))
+        return self.comparison.with_own_stamps(rows)
 
     def side_by_side(self, line: int, file: str | None = None, *, around: int = AROUND) -> "pl.DataFrame":
         """Both feeds around the match of the reference's tick on this line, aligned. Its columns end in `_a`."""
@@ -147,29 +220,45 @@ class PairSkew:
         return side_by_side(events, ref, int(partners[is_other][0]), around)
 
     @property
+    def _pair(self) -> Pair:
+        return self.comparison.pair
+
+    @property
     def _sign(self) -> int:
         return 1 if self.reference == self._pair.a else -1
 
 
 def pair_skews(run: Run, settings: Settings) -> dict[tuple[str, str], PairSkew]:
     """Every pair whose skew is measured, with the vendor that is first by name as the reference."""
-    delivered = run.once(delivered_precision)
-    steps_ns = {vendor: delivered.step_ns(code) for code, vendor in enumerate(run.tape.vendors)}
-    captures = {vendor: _capture_of(run.tape, vendor) for vendor in run.tape.vendors}
-    return {
-        (a, b): PairSkew(
-            reference=a,
-            vendor=b,
-            threshold_ns=settings.thresholds.max_skew_ns(a, b),
-            steps_ns={a: steps_ns[a], b: steps_ns[b]},
-            captures={a: captures[a], b: captures[b]},
-            _pair=pair,
-        )
-        for (a, b), pair in run.once(matching.pairs).items()
-        if pair.has_skew
-    }
+    held_ns = tuple(0 for vendor in run.tape.vendors)
+    return run.once(_pair_skews, settings.thresholds, held_ns)
 
 
-def _capture_of(tape: Tape, vendor: str) -> str | None:
-    captures = {each.plan.clock.capture for each in tape.inputs_of(vendor)}
-    return captures.pop() if len(captures) == 1 else None
+def passed_on_skews(run: Run, thresholds: Thresholds) -> list[PairSkew]:
+    """How far apart the pairs' other copies of one stamp are."""
+    return [_held_to(each, thresholds, {}) for each in run.once(passed_on_comparisons)]
+
+
+def _pair_skews(run: Run, thresholds: Thresholds, held_ns: tuple[int, ...]) -> dict[tuple[str, str], PairSkew]:
+    comparisons, held_back = run.once(skew_comparisons), dict(zip(run.tape.vendors, held_ns, strict=True))
+    for vendor, _ in thresholds.expected_delay:
+        own = [each for names, each in comparisons.items() if vendor in names]
+        if own and all(each.is_passed_on for each in own):
+            raise SettingError(
+                f"{setting('expected_delay')}: {vendor} is compared only on stamps that it passes on from the venue, "
+                "which no delay moves. Audit its receive time, or leave this out."
+            )
+    return {names: _held_to(each, thresholds, held_back) for names, each in comparisons.items()}
+
+
+def _held_to(comparison: Comparison, thresholds: Thresholds, held_back_ns: Mapping[str, int]) -> PairSkew:
+    """Neither a route nor conflation moves a stamp that is passed on."""
+    (a, b), is_moved = comparison.vendors, not comparison.is_passed_on
+    return PairSkew(
+        reference=a,
+        vendor=b,
+        threshold_ns=thresholds.max_skew_ns(a, b),
+        expected_ns=thresholds.expected_delay_ns(b) - thresholds.expected_delay_ns(a) if is_moved else 0,
+        held_back_ns={vendor: held_back_ns[vendor] if is_moved else 0 for vendor in (a, b)},
+        comparison=comparison,
+    )

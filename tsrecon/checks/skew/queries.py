@@ -11,6 +11,7 @@ from tsrecon.engine.frozen import FrozenDict
 from tsrecon.matching.listings import same_event
 from tsrecon.matching.neighbours import AROUND, side_by_side
 from tsrecon.settings import Settings
+from tsrecon.stamps.text import counted
 from tsrecon.tape.run import Run
 
 if TYPE_CHECKING:
@@ -27,6 +28,14 @@ class SkewQueries:
     def pairs(self) -> Mapping[tuple[str, str], PairSkew]:
         """The pairs whose skew is measured, by `(a, b)` in order of name. The reference is `a`."""
         return FrozenDict(pair_skews(self._run, self._settings))
+
+    def too_far_in_words(self) -> str:
+        """Pairs see the same events, so their breaches are not added up: these are the worst pair's."""
+        worst = max(self.pairs.values(), key=lambda skew: (skew.limited.breaches, skew.matched), default=None)
+        if worst is None or not worst.limited.breaches:
+            return "none too far apart in time"
+        where = " in the worst pair" if sum(skew.limited.breaches > 0 for skew in self.pairs.values()) > 1 else ""
+        return f"{worst.limited.breaches:,} of {counted(worst.matched, 'event')} too far apart in time{where}"
 
     def between(self, reference: str, vendor: str) -> PairSkew:
         return self.pairs[min(reference, vendor), max(reference, vendor)].against(reference)

@@ -1,7 +1,7 @@
 """What one vendor may be told of a run.
 
 A finding's message, a setting, a column's name or a file's name may name another vendor, so none of them is passed on.
-The copy is built up from numbers, instants, this package's own sentences, and cells of the vendor's own rows.
+The copy is built up from each finding's wording without those, and from cells of the vendor's own rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,6 +16,7 @@ from tsrecon.report.vendor_copy.rows import OwnRows
 from tsrecon.report.vendor_copy.wording import point_in_words
 from tsrecon.tape.rows import Listing
 
+_OPEN = "The files cannot show which side is the cause, so this is laid to neither."
 _FIGURES = ("rows", "accepted", "rejected", "excluded", "out_of_order_count", "repeats", "grid_ns")
 
 
@@ -75,7 +76,7 @@ class VendorCopy:
             "for": self.vendor,
             "verdict": self.verdict,
             "checks": self.checks,
-            "inputs": [{"file": number, "sha256": sha256} for number, sha256 in self.own_rows.hashes.items()],
+            "inputs": [{"file": name, "sha256": sha256} for name, sha256 in self.own_rows.hashes.items()],
             "feed": {name: feed[name] for name in _FIGURES},
             "findings": [{name: getattr(point, name) for name in told} for point in self.points],
             "limits": verdict.LIMITS,
@@ -94,25 +95,15 @@ class VendorCopy:
             if is_unsure or (finding.severity is Severity.PROBLEM and not finding.laid_to):
                 seen = self._as_seen(finding)
                 # Events that another vendor lacks, or a file that it did not send, are no matter for this one.
-                subject = seen.evidence.get("lacking", seen.evidence.get("absent", vendor))
-                if subject == vendor and (vendor in seen.vendors or not seen.vendors):
+                if seen.worse in (None, vendor) and (vendor in seen.vendors or not seen.vendors):
                     yield seen, False
 
     def _as_seen(self, finding: Finding) -> Finding:
         """A merged finding has the figures and rows of its worst pair, which this vendor may be no part of."""
-        pairs = (each for each in finding.evidence.get("pairs", ()) if self.vendor in each["vendors"])
-        if (pair := next(pairs, None)) is None:
-            return finding
-        wanted = (finding.code, tuple(pair["vendors"]), pair["count"], pair["total"])
-        return next(each for each in self._unmerged if (each.code, each.vendors, each.count, each.total) == wanted)
-
-    @cached_property
-    def _unmerged(self) -> tuple[Finding, ...]:
-        return verdict.ranked_findings(self._report._outcomes.values(), self._report.settings)
+        return next((each for each in finding.pairs if self.vendor in each.vendors), finding)
 
     def _point(self, finding: Finding, is_laid: bool) -> VendorPoint:
         other = seen_against(self._report, finding, self.vendor)
-        median_ns = self._report.skew.between(other, self.vendor).median_ns if other else None
         is_open = not is_laid and finding.severity is Severity.PROBLEM
         return VendorPoint(
             code=finding.code,
@@ -121,10 +112,24 @@ class VendorCopy:
             is_laid=is_laid,
             count=finding.count,
             total=finding.total,
-            message=point_in_words(finding, self.vendor, median_ns, is_open=is_open),
+            message=_in_words(finding, self.vendor, is_open=is_open),
             other=other,
             rows=partial(self.own_rows.behind, finding) if finding.rows else None,
         )
+
+
+def _in_words(finding: Finding, vendor: str, *, is_open: bool) -> str:
+    """The finding's own wording, with no other vendor's name and no text from a file."""
+
+    def name(text: str, instead: str = "another feed") -> str:
+        return text if text == vendor else instead
+
+    if type(finding).__name__ == "_Untyped":
+        return point_in_words(finding, vendor, None, is_open=is_open)
+    sentences = [each if each.startswith(vendor) else each[0].upper() + each[1:] for each in finding.wording(name)]
+    if finding.allowance:
+        sentences.append(f"The allowance is {finding.allowance}.")
+    return " ".join([*sentences, _OPEN] if is_open else sentences)
 
 
 def seen_against(report: TimestampReconciliationReport, finding: Finding, vendor: str) -> str | None:

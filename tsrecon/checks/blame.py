@@ -1,0 +1,76 @@
+"""The one rule for whom a disagreement between two vendors is laid to. Names play no part.
+
+It weighs, in this order:
+
+1. The user's own doing. A check that finds a file left out, or a filter, calls its finding inconclusive, and no such
+   finding comes here.
+2. A vendor's own file, whichever side is then later.
+3. The other vendors, where they agree against one. Being earlier or fuller than all of them is no fault.
+4. The worse of the two, where there is one: the later on receive clocks that show nothing wrong, or the one that lacks.
+
+Otherwise the files cannot tell.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+_MUCH_LESS = 5
+_MUCH_MORE = 20
+"""A third vendor's own fault that is this many times the disputed one would drown it."""
+
+
+class Ground(Enum):
+    OWN_FILE = auto()
+    OTHER_VENDORS = auto()
+    BEING_WORSE = auto()
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """`vendor` is None where the files cannot tell. `ahead` is a vendor that stands out only by being better."""
+
+    vendor: str | None = None
+    ground: Ground | None = None
+    ahead: str | None = None
+
+    @property
+    def laid_to(self) -> tuple[str, ...]:
+        return () if self.vendor is None else (self.vendor,)
+
+
+def rule(*, own_file: Collection[str] = (), testimony: Mapping[str, str | None], worse: str | None = None) -> Ruling:
+    """`own_file` has those of the two whose own files explain the fault.
+
+    `testimony` has each third vendor that can be held against both, with the one of the two that it singles out.
+    """
+    if len(own_file) == 1:
+        return Ruling(min(own_file), Ground.OWN_FILE)
+    odd, is_majority = _vote(testimony)
+    if odd is not None and worse in (None, odd):
+        return Ruling(odd, Ground.OTHER_VENDORS)
+    if odd is not None and is_majority:
+        return Ruling(ahead=odd)
+    if worse is not None and not own_file:
+        return Ruling(worse, Ground.BEING_WORSE)
+    return Ruling()
+
+
+def _vote(testimony: Mapping[str, str | None]) -> tuple[str | None, bool]:
+    """Vendors that share a fault single out the sound ones, so the larger number decides."""
+    votes = Counter(vendor for vendor in testimony.values() if vendor is not None)
+    (odd, most), (_, fewer) = [*votes.most_common(), (None, 0), (None, 0)][:2]
+    return odd if most > fewer else None, 2 * (most - fewer) > len(testimony)
+
+
+def singled_out(disputed: float, gaps: Mapping[str, float], *, adds_up: bool = False) -> str | None:
+    """Whom a third vendor testifies against, from its `gaps` to each of the two and the `disputed` gap between them.
+
+    It must differ from that one as the other does, and much less from the other. Where a gap `adds_up`, as a share of
+    the events does, the third may have a fault of its own on other events.
+    """
+    near, far = sorted(gaps.values())
+    is_third_sound = _MUCH_LESS * near < min(disputed, far) and 2 * far >= disputed
+    is_sum = adds_up and near <= _MUCH_MORE * disputed and _MUCH_LESS * abs(far - near - disputed) < disputed
+    return max(gaps, key=gaps.__getitem__) if is_third_sound or is_sum else None

@@ -1,0 +1,158 @@
+"""Hold a file's two clocks against each other: a step in its latency, or a latency of a whole zone or of TAI.
+
+Latency is the receive stamp minus the event stamp. What the other vendors' files show too is the venue's doing, or the
+user's, and is laid to none of them.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tsrecon.checks.blame import rule
+from tsrecon.checks.clocks.causes import OffsetCause
+from tsrecon.checks.clocks.faults import OFFSET, STEP, Fault, faults_of
+from tsrecon.checks.clocks.findings import SCALES, step_cause_in_words, time_of_day
+from tsrecon.checks.clocks.fit import Fit
+from tsrecon.checks.clocks.track import Track
+from tsrecon.checks.health.findings import LatencyFault
+from tsrecon.checks.health.latency import Latencies, latency_listing, own_latencies
+from tsrecon.checks.outcome import Finding, Naming, Severity
+from tsrecon.checks.wording import listed, so_many_of
+from tsrecon.engine.kernels import Array
+from tsrecon.messages import setting
+from tsrecon.settings.thresholds import Thresholds
+from tsrecon.stamps.bounds import HIGHEST_NS
+from tsrecon.stamps.text import DAY_NS, SECOND_NS, format_duration, format_instant
+from tsrecon.tape import Tape
+from tsrecon.tape.rows import Batch
+from tsrecon.tape.run import Run
+
+VENUE = "\0"
+"""Stands for the event clock, as a name that no vendor has."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OwnClocks(LatencyFault):
+    """It was measured in `subject`'s file. Any other of its `vendors` shows the same."""
+
+    subject: str
+
+    def advice(self) -> Iterator[str]:
+        if others := [vendor for vendor in self.vendors if vendor != self.subject]:
+            yield f"It shows in {listed(others)} too, so the venue's clock or your own may be the cause."
+
+    def explains(self, other: Finding) -> bool:
+        return isinstance(other, LatencyFault) and not isinstance(other, _OwnClocks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatencyOffset(_OwnClocks):
+    code = "latency_offset"
+
+    offset_ns: int
+    cause: OffsetCause
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        way = "after" if self.offset_ns > 0 else "before"
+        yield f"{name(self.subject)}'s receive stamps are {self.cause} {way} its event stamps."
+        size = {"time_zone": "a time zone difference", "epoch": "a count from another epoch"}.get(self.cause.name)
+        yield (
+            f"That is {f'the size of {size}' if size else f'how far {SCALES[self.cause.name]} was ahead of UTC'}, and "
+            f"holds for {so_many_of(self.count, self.total, 'tick')}."
+        )
+
+    def advice(self) -> Iterator[str]:
+        yield from super().advice()
+        yield f"Check the zone or time scale of each column, and state them in a {setting('layout')} if they differ."
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"offset_ns": self.offset_ns, "cause": self.cause.name, "usual_ns": self.cause.usual_ns}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatencyStep(_OwnClocks):
+    """`at_ns` is by the event clock."""
+
+    code = "latency_step"
+
+    step_ns: int
+    at_ns: int
+    spans_days: bool
+    cause: OffsetCause | None
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        step, time = format_duration(self.step_ns, signed=True), time_of_day(self.at_ns, with_day=self.spans_days)
+        yield f"{name(self.subject)}'s latency stepped by {step} at {time}, and stayed there."
+        yield from (
+            step_cause_in_words(self.cause) if self.cause else ["One of its clocks jumped, or its route changed."]
+        )
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"step_ns": self.step_ns, "at": format_instant(self.at_ns)}
+
+    def minor_as(self, thresholds: Thresholds) -> str | None:
+        return "a small step in latency"
+
+
+def latency_fits(run: Run, latencies: Latencies | None) -> dict[str, Fit]:
+    """Get them through `run.once`."""
+
+    def fit(vendor: str, sample: Batch) -> Fit:
+        assert latencies
+        steps_ns = [int(np.gcd.reduce(sample[end] % SECOND_NS, initial=SECOND_NS)) for end in ("ns_a", "ns_b")]
+        skews, track = latencies.by_vendor[vendor], Track.of(sample, min(steps_ns))
+        return Fit(a=VENUE, b=vendor, skews=skews, grid_ns=max(steps_ns), track=track).fitted()
+
+    return {vendor: fit(vendor, sample) for vendor, sample in latencies.samples.items()} if latencies else {}
+
+
+def own_clock_findings(run: Run, latencies: Latencies | None, threshold_ns: int) -> Iterator[Finding]:
+    for finding in run.once(_found, latencies):
+        is_small = isinstance(finding, LatencyStep) and abs(finding.step_ns) <= threshold_ns
+        yield replace(finding, severity=Severity.NOTE) if is_small else finding
+
+
+def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
+    fits, found = run.once(latency_fits, latencies), list[Finding]()
+    shared: list[Fault] = []
+    for vendor, fit in fits.items():
+        for fault in (each for each in faults_of(fit) if each.code in (OFFSET, STEP)):
+            others = {name: other for name, other in fits.items() if name != vendor}
+            testimony = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
+            if rule(testimony=testimony).vendor != VENUE:
+                found.append(_finding(run.tape, fault, Severity.PROBLEM, (vendor,)))
+            elif not any(each.is_repeated_by(fault, VENUE) for each in shared):
+                shared.append(fault)
+                vendors = sorted([vendor, *(name for name, odd in testimony.items() if odd == VENUE)])
+                found.append(_finding(run.tape, fault, Severity.INCONCLUSIVE, tuple(vendors)))
+    return found
+
+
+def _finding(tape: Tape, fault: Fault, severity: Severity, vendors: tuple[str, ...]) -> Finding:
+    fit, test = fault.fit, partial(_is_affected, fault)
+    count = sum(int(np.count_nonzero(test(batch))) for batch in own_latencies(tape, fit.b))
+    rows = partial(latency_listing, tape, fit.b, count, test)
+    common: dict[str, Any] = {"vendors": vendors, "subject": fit.b, "count": count, "total": fit.skews.count}
+    if fault.code == OFFSET and fault.cause:
+        return LatencyOffset(severity=severity, rows=rows, offset_ns=int(fault.size), cause=fault.cause, **common)
+    return LatencyStep(
+        severity=severity,
+        rows=rows,
+        step_ns=round(fault.size),
+        at_ns=fit.instant(fault.first, VENUE),
+        spans_days=fit.instant(0) // DAY_NS != fit.instant(-1) // DAY_NS,
+        cause=fault.cause,
+        **common,
+    )
+
+
+def _is_affected(fault: Fault, ticks: Batch) -> Array:
+    fit = fault.fit
+    if fault.code == OFFSET and fault.cause:
+        return fault.cause.explains(ticks["latency_ns"])
+    ns = ticks["receive_ns"] - ticks["latency_ns"] if fit.timed_by == VENUE else ticks["receive_ns"]
+    end_ns = fit.instant(fault.last + 1) if fault.last + 1 < len(fit.track) else HIGHEST_NS
+    return (ns >= fit.instant(fault.first)) & (ns < end_ns)

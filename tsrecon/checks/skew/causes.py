@@ -1,0 +1,220 @@
+"""Does a fault of a clock explain a pair's breaches, or are they a matter of delivery?
+
+A vendor's own file explains the breaches that coincide with a stray, frozen or coarse stamp, with disorder, or with an
+impossible latency. That is tested on some of the breaches, drawn evenly, and their shares are estimates.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from tsrecon.checks.clocks.causes import LEAST_USUAL_NS, usual_cause
+from tsrecon.checks.clocks.findings import ClockFault, time_of_day
+from tsrecon.checks.like_clocks import Comparison, capture_of
+from tsrecon.checks.limits import Range, is_outside
+from tsrecon.checks.order.lateness import own_disorder
+from tsrecon.checks.order.strays import strays
+from tsrecon.checks.other_clocks import NO_STAMP, stamps_on
+from tsrecon.checks.outcome import Naming
+from tsrecon.checks.skew.pair_skew import PairSkew
+from tsrecon.checks.wording import span_in_words
+from tsrecon.engine.kernels import Array
+from tsrecon.matching.listings import chosen
+from tsrecon.stamps.text import SECOND_NS, format_duration
+from tsrecon.tape.rows import Batch, joined_batches
+from tsrecon.tape.run import Run
+
+_ENOUGH = 500
+_TAIL = 10_000
+"""So many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
+_EXPLAINS, _HAS_A_PART = 0.5, 0.1
+"""The shares of the breaches at which a mark explains them, and at which it rules out delivery as the whole story."""
+_COARSE_STEPS_NS = (60 * SECOND_NS, SECOND_NS, SECOND_NS // 10, SECOND_NS // 64, SECOND_NS // 100)
+_COARSER = 100
+"""A stamp lies on a step this many times the vendor's own too seldom for chance to explain it."""
+_FROZEN_STAMPS, _FROZEN_NS = 5, SECOND_NS // 10
+"""A clock stood still if, while it gave one stamp, the other gave this many over so long."""
+
+
+class Mark(StrEnum):
+    """In the order in which they are preferred as the cause."""
+
+    STRAY = "stray_stamp"
+    COARSE = "coarse_stamps"
+    FROZEN = "frozen_clock"
+    LATENCY = "impossible_latency"
+    DISORDER = "disorder"
+
+
+@dataclass(frozen=True)
+class OwnFault:
+    """What a vendor's own file shows, from `first_ns` to `last_ns` by the other's stamps. `size_ns` is its measure."""
+
+    code: Mark
+    subject: str
+    share: float
+    size_ns: int
+    first_ns: int
+    last_ns: int
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        return (self.subject,)
+
+    def clause(self, name: Naming) -> str:
+        vendor, size = name(self.subject), format_duration(self.size_ns)
+        span, start = span_in_words(self.first_ns, self.last_ns), time_of_day(self.first_ns, with_day=False)
+        return {
+            Mark.STRAY: f"{vendor} has a stray stamp, {size} off",
+            Mark.COARSE: f"{vendor}'s stamps drop to steps of {size} {span}",
+            Mark.FROZEN: f"{vendor}'s clock stood still for {size} from {start}",
+            Mark.LATENCY: f"{vendor}'s two clocks are an impossible {size} apart",
+            Mark.DISORDER: f"{vendor}'s stamps are out of order, and up to {size} off",
+        }[self.code]
+
+
+Cause = ClockFault | OwnFault
+
+
+@dataclass(frozen=True)
+class Causes:
+    """`explaining` has the best first. With `is_suspect`, something shows that a clock has a part in the breaches."""
+
+    explaining: tuple[Cause, ...]
+    is_suspect: bool
+
+    @property
+    def vendors(self) -> set[str]:
+        return {vendor for cause in self.explaining for vendor in cause.implicates}
+
+    def of(self, vendor: str | None) -> Cause | None:
+        """The best that fits a ruling."""
+        return next((cause for cause in self.explaining if cause.implicates in ((vendor,), ())), None)
+
+
+def causes_of(run: Run, skew: PairSkew, faults: Sequence[ClockFault]) -> Causes:
+    comparison = skew.comparison
+    sample = _some_breaches(run, comparison, skew.limited.excused_ns)
+    off_ns = sample["skew_ns"].astype(float) - skew.expected_ns
+    usual_ns = float(np.median(np.abs(off_ns)))
+    sides = [_Side(run, skew, sample, off_ns, vendor) for vendor in comparison.vendors]
+    marks = [mark for side, other in (sides, sides[::-1]) for mark in side.marks(other) if mark.share >= _HAS_A_PART]
+    own = sorted((mark for mark in marks if mark.share >= _EXPLAINS), key=lambda mark: list(Mark).index(mark.code))
+    shifts = _shifts(comparison, faults, usual_ns)
+    explaining: list[Cause] = [*shifts, *own]
+    # What names a vendor comes before what names the pair, and a shift before the traces that it leaves.
+    explaining.sort(key=lambda cause: (not cause.implicates, cause.code not in (Mark.STRAY, Mark.COARSE, Mark.FROZEN)))
+    is_usual_size = usual_cause(round(usual_ns), int(sample["ns_a"][0]), skew.resolution_ns) is not None
+    return Causes(tuple(explaining), is_suspect=bool(marks or shifts or is_usual_size))
+
+
+def _shifts(comparison: Comparison, faults: Sequence[ClockFault], usual_ns: float) -> list[ClockFault]:
+    """The faults of these clocks that add up, for one vendor or for the pair, to much of a usual breach."""
+    alike: dict[tuple[str, ...], list[ClockFault]] = {}
+    for fault in faults:
+        if set(fault.vendors) <= set(comparison.vendors) and fault.capture == comparison.captures[fault.subject]:
+            alike.setdefault(fault.vendors, []).append(fault)
+    large = (own for own in alike.values() if 2 * sum(abs(fault.shift_ns) for fault in own) >= usual_ns)
+    return [max(own, key=lambda fault: (not fault.is_addendum, abs(fault.shift_ns))) for own in large]
+
+
+def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch:
+    skews = comparison.pair.skews
+    is_few = max(skews.at_most([excused_ns[0] - 1])[0], skews.above(excused_ns[1])) <= _TAIL < skews.count / 2
+    found, size = [], 0
+    for batch in [run.once(_tails, comparison)] if is_few else comparison.pair.matches():
+        found.append(chosen(batch, is_outside(batch["skew_ns"], excused_ns)))
+        if (size := size + len(found[-1]["skew_ns"])) >= _ENOUGH:
+            break
+    sample = joined_batches(found)
+    return chosen(sample, np.argsort(sample["ref_a"], kind="stable")[:: size // _TAIL + 1])
+
+
+def _tails(run: Run, comparison: Comparison) -> Batch:
+    pair = comparison.pair
+    middle_ns = pair.skews.nth(_TAIL + 1), pair.skews.nth(pair.matched - _TAIL)
+    names = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns")
+    return joined_batches(
+        [
+            chosen({name: batch[name] for name in names}, is_outside(batch["skew_ns"], middle_ns))
+            for batch in pair.matches()
+        ]
+    )
+
+
+class _Side:
+    """One vendor's ticks in some breaches. `off_ns` is how much later they are than the other's lead one to expect."""
+
+    def __init__(self, run: Run, skew: PairSkew, sample: Batch, off_ns: Array, vendor: str) -> None:
+        self._run, self._skew, self.vendor = run, skew, vendor
+        end = "b" if vendor == skew.comparison.pair.b else "a"
+        self.refs, self.ns, self.off_ns = sample[f"ref_{end}"], sample[f"ns_{end}"], off_ns if end == "b" else -off_ns
+        self.has_impossible_latency, self._latencies_ns = self._latencies()
+
+    def marks(self, other: "_Side") -> Iterator[OwnFault]:
+        tests = {
+            Mark.COARSE: self._coarse(),
+            Mark.FROZEN: self._frozen(other),
+            Mark.LATENCY: (self.has_impossible_latency & ~other.has_impossible_latency, self._latencies_ns),
+        }
+        if self._skew.comparison.is_audited(self.vendor):
+            tests[Mark.STRAY] = np.isin(self.refs, self._run.once(strays).refs), self.off_ns
+            tests[Mark.DISORDER] = self._disordered(), self.off_ns
+        for code, (is_marked, sizes_ns) in tests.items():
+            if is_marked.any():
+                size_ns, times = int(np.abs(sizes_ns[is_marked]).max()), other.ns[is_marked]
+                yield OwnFault(code, self.vendor, float(is_marked.mean()), size_ns, int(times.min()), int(times.max()))
+
+    def _coarse(self) -> tuple[Array, Array]:
+        sizes_ns = np.zeros(len(self.ns), np.int64)
+        for step_ns in _COARSE_STEPS_NS:
+            is_cut = (self.ns % step_ns == 0) & (np.abs(self.off_ns) < step_ns + self._skew.threshold_ns)
+            is_coarser = step_ns >= _COARSER * self._skew.steps_ns[self.vendor]
+            if is_coarser and len(np.unique(self.ns[is_cut])) > 1 and is_cut.sum() > 1.1 * np.count_nonzero(sizes_ns):
+                sizes_ns = is_cut * step_ns
+        return sizes_ns > 0, sizes_ns
+
+    def _frozen(self, other: "_Side") -> tuple[Array, Array]:
+        """A burst that the other is slow to work off shares a stamp too, but then this clock goes on meanwhile."""
+        order = np.lexsort((other.ns, self.ns))
+        own_ns, other_ns = self.ns[order], other.ns[order]
+        starts = np.flatnonzero(np.diff(own_ns, prepend=~own_ns[0]))
+        lengths = np.diff(starts, append=len(order))
+        stamps = np.add.reduceat(np.diff(other_ns, prepend=~other_ns[0]) != 0, starts, dtype=np.int64)
+        spans_ns = other_ns[starts + lengths - 1].astype(float) - other_ns[starts]
+        next_ns = np.diff(own_ns[starts].astype(float), append=np.inf)
+        least_ns = max(_FROZEN_NS, 2 * self._skew.steps_ns[self.vendor])
+        is_frozen = (stamps >= _FROZEN_STAMPS) & (spans_ns >= least_ns) & (2 * next_ns > spans_ns)
+        sizes_ns = np.empty(len(order))
+        sizes_ns[order] = np.repeat(spans_ns * is_frozen, lengths)
+        return (sizes_ns > 0) & (self.off_ns < 0), sizes_ns
+
+    def _latencies(self) -> tuple[Array, Array]:
+        """A latency is impossible if it is negative, or the size of a zone, and this clock is off the same way."""
+        tape, capture = self._run.tape, self._skew.captures[self.vendor]
+        audited = capture_of(tape, self.vendor)
+        has_event_clock = any(each.plan.clock_taken_at("event") for each in tape.inputs_of(self.vendor))
+        if not has_event_clock or capture == audited == "event":
+            return np.zeros(len(self.ns), bool), self.off_ns
+        event_ns = self._run.once(stamps_on, "event").take(self.refs)
+        later_ns = tape.take("ns", self.refs) if capture == "event" else self.ns
+        latencies_ns = np.where(event_ns == NO_STAMP, 0.0, later_ns.astype(float) - event_ns)
+        is_impossible = latencies_ns < -self._skew.threshold_ns - self._skew.resolution_ns
+        if (is_long := latencies_ns > LEAST_USUAL_NS).any():
+            cause = usual_cause(int(np.median(latencies_ns[is_long])), int(self.ns[0]))
+            is_impossible |= cause.explains(latencies_ns) if cause else False
+        moved_ns = -latencies_ns if capture == "event" else latencies_ns
+        return is_impossible & (2 * moved_ns * np.sign(self.off_ns) >= np.abs(self.off_ns)), latencies_ns
+
+    def _disordered(self) -> Array:
+        """A stamp that is too early lies behind those before it, and one that is too late has others behind it."""
+        behind_ns, ahead_ns = np.zeros(len(self.refs)), np.zeros(len(self.refs))
+        order = np.argsort(self.refs)
+        for late in own_disorder(self._run).batches(self._skew.threshold_ns // 2, self.vendor):
+            for refs, sizes_ns in ((late["ref"], behind_ns), (late["leader"], ahead_ns)):
+                places = order[self.refs.searchsorted(refs, sorter=order).clip(max=len(order) - 1)]
+                is_found = self.refs[places] == refs
+                np.maximum.at(sizes_ns, places[is_found], late["late_ns"][is_found].astype(float))
+        return 2 * np.where(self.off_ns < 0, behind_ns, ahead_ns) >= np.abs(self.off_ns)
