@@ -1,26 +1,25 @@
-"""Saved runs: find one, open it, compare two, or follow the vendors across days."""
+"""Saved runs: see the vendors' days, ask about them, find a run, open it, or compare two."""
 
 from functools import partial
 
 import streamlit as st
 
+from tsrecon.history.jobs import jobs_of
 from tsrecon.store.saved import Store
 from tsrecon.ui.runs import listing, view
 from tsrecon.ui.runs.across_days import draw_across_days
+from tsrecon.ui.runs.asking import draw_days
 from tsrecon.ui.runs.dating import draw_day_correction
 from tsrecon.ui.runs.evidence import draw_evidence, draw_removal
-from tsrecon.ui.text import heading, plain
 
 PAGE = "pages/history.py"
 
 st.title("History")
 if run := view.linked_run(PAGE, "All runs"):
-    view.draw_front(run, PAGE)
+    view.draw_front(run, view.job_around(run), PAGE)
     st.page_link("pages/review.py", label="Go to its review", icon=":material/draw:", query_params={"run": run.id})
     draw_evidence(run)
-    heading("The run as it was saved")
-    view.draw_folded(run, [*run.document.charts, *run.document.record])
-    view.draw_link(run)
+    view.draw_saved(run)
     draw_day_correction(run)
     draw_removal(run)
 elif not (saved := Store().runs()):
@@ -30,15 +29,12 @@ elif not (saved := Store().runs()):
             "`tsrecon audit --save` or `tsrecon batch`."
         )
         st.page_link("pages/feeds.py", label="Add files")
-elif not (runs := listing.filtered(saved)):
-    plain("No saved run fits these filters.")
 else:
-    views = {
-        "Runs": listing.draw_list,
-        "Across days": partial(draw_across_days, saved),
-        "Compare two": listing.draw_comparison,
-    }
+    views = {"Runs": partial(listing.draw_list, saved), "Compare two": partial(listing.draw_comparison, saved)}
+    # Runs with no ticks have no day, and so no job.
+    if jobs := jobs_of(saved, Store().gaps()):
+        views = {"Days": partial(draw_days, jobs), "Across days": partial(draw_across_days, jobs), **views}
     for tab, draw_view in zip(st.tabs(list(views), on_change="rerun", key="history view"), views.values(), strict=True):
         if tab.open:
             with tab:
-                draw_view(runs)
+                draw_view()

@@ -1,23 +1,19 @@
-"""For compliance: the runs that await review, and each one to sign or return."""
+"""For compliance: the runs that await review, each one to sign or return, and the open escalations."""
 
 import streamlit as st
 
-from tsrecon.store.saved import Store
-from tsrecon.ui.runs import review, view
+from tsrecon.ui.runs import view
 from tsrecon.ui.runs.decisions import draw_findings
 from tsrecon.ui.runs.evidence import draw_evidence
-from tsrecon.ui.runs.returned import draw_returned
-
-PAGE = "pages/review.py"
+from tsrecon.ui.runs.queue import PAGE, draw_queue, draw_recorded
 
 st.title("Review")
+draw_recorded()
 if run := view.linked_run(PAGE, "The queue"):
-    view.draw_front(run, PAGE)
-    review.draw_skew(run)
-    draw_findings(run)
+    job = view.job_around(run)
+    view.draw_front(run, job, PAGE)
+    draw_findings(run, job)
     draw_evidence(run)
-    view.draw_folded(run, run.document.record)
-    view.draw_link(run)
+    view.draw_saved(run)
 else:
-    draw_returned()
-    review.draw_queue(Store().runs())
+    draw_queue()

@@ -1,49 +1,52 @@
-"""Is an evidence pack as it was written, and do its inputs give its result?"""
+"""Is an evidence pack as it was written, who wrote it, and do its inputs give its result?"""
 
 import tempfile
 from pathlib import Path
 
 import streamlit as st
 
-from tsrecon.evidence.verify import DIFFERS, VERIFIED, verify_pack
+from tsrecon.evidence.signing import PublicKey, TrustedKey
+from tsrecon.evidence.verify import DIFFERS, STEPS, VERIFIED, Verification, verify_pack
 from tsrecon.feeds.sources import MemorySource
 from tsrecon.ui import state
-from tsrecon.ui.text import answer, escape_markdown, heading, note, plain
+from tsrecon.ui.runs.view import draw_statuses
+from tsrecon.ui.text import escape_markdown, note, plain
 
 MOST_LINES = 200
 
 st.title("Verify a pack")
-answer("Check that an evidence pack matches its manifest, and that its input files give the same result again.")
+picture = st.container()
+left, middle, right = st.columns(3)
+pack = left.file_uploader("Evidence pack", type="zip", help="The Export page writes packs. Nothing here is saved.")
+files = middle.file_uploader("Its inputs", accept_multiple_files=True, help="Not needed if the pack holds them.")
+pem = right.file_uploader("Public key", help="From the pack's maker, and never from a pack: tsrecon key prints it.")
 
-left, right = st.columns(2)
-pack = left.file_uploader("Evidence pack", type="zip")
-files = right.file_uploader("Its input files, unless the pack holds them (optional)", accept_multiple_files=True)
+found, fresh = Verification(), None
+if pack is not None:
+    wants_report = st.toggle("Write a fresh PDF from the inputs")
+    key = TrustedKey(PublicKey.from_pem(pem.getvalue(), pem.name), f"the key in {pem.name}") if pem else None
+    with state.working() as progress, tempfile.TemporaryDirectory(prefix="tsrecon-") as folder:
+        source, *inputs = (MemorySource(file.name, file.getvalue()) for file in (pack, *files))
+        path = Path(folder, "fresh-report.pdf")
+        found = verify_pack(source, inputs, progress, reports=[path] if wants_report else [], key=key)
+        fresh = path.read_bytes() if found.written else None
 
-if pack is None:
-    note("The Export page writes packs. Nothing that you add here is saved.")
-    st.stop()
-
-wants_report = st.toggle("Write a fresh PDF from the inputs")
-with state.working() as progress, tempfile.TemporaryDirectory(prefix="tsrecon-") as folder:
-    inputs = [MemorySource(file.name, file.getvalue()) for file in files]
-    path = Path(folder, "fresh-report.pdf")
-    found = verify_pack(
-        MemorySource(pack.name, pack.getvalue()), inputs, progress, reports=[path] if wants_report else []
-    )
-    fresh = path.read_bytes() if found.written else None
-
-if found.outcome == DIFFERS:
-    show, icon = st.error, "error"
-elif found.outcome != VERIFIED:
-    show, icon = st.warning, "warning"
-else:
-    show, icon = (st.success, "check_circle") if found.is_recomputed else (st.info, "info")
-show(escape_markdown(found.headline), icon=f":material/{icon}:")
+with picture:
+    draw_statuses([(step, found.steps[step], meaning) for step, meaning in STEPS.items()])
+    if pack is None:
+        st.stop()
+    if found.outcome == DIFFERS:
+        show, icon = st.error, "error"
+    elif found.outcome != VERIFIED:
+        show, icon = st.warning, "warning"
+    else:
+        show, icon = (st.success, "check_circle") if set(found.steps.values()) == {"pass"} else (st.info, "info")
+    show(escape_markdown(found.headline), icon=f":material/{icon}:")
+    plain(found.recorded_verdict)
 if fresh:
-    st.download_button("Download the fresh PDF", fresh, path.name, "application/pdf", on_click="ignore")
+    st.download_button("Download the fresh PDF", fresh, "fresh-report.pdf", "application/pdf", on_click="ignore")
 for title, lines in found.lists().items():
-    with st.container(gap="xxsmall"):
-        heading(title)
+    with st.expander(title, lines in (found.differences, found.unconfirmed)), st.container(gap="xxsmall"):
         for line in lines[:MOST_LINES]:
             plain(line)
         if len(lines) > MOST_LINES:

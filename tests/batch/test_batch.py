@@ -9,9 +9,11 @@ import pytest
 from tests.conftest import ROOT
 from tests.store.tools import ANALYST, FIRST_DAY, feed
 from tsrecon import SettingError
-from tsrecon.batch.days import parse_day, plan_days
+from tsrecon.batch import cluster as clusters
+from tsrecon.batch.days import plan_days
 from tsrecon.batch.runner import run_batch
 from tsrecon.cli import main
+from tsrecon.history.question import parse_day
 from tsrecon.store.saved import Store
 
 INPUTS = 'inputs = ["alpha=a/{date}.csv", "bravo=b/{date:%Y%m%d}.csv"]\n'
@@ -40,6 +42,7 @@ def skews(store):
 def test_a_bad_and_a_missing_day_stop_no_other(store, tmp_path, capsys):
     settings = write_days(tmp_path, 4)
     (tmp_path / "a" / "2025-03-03.csv").unlink()
+    (tmp_path / "b" / "20250303.csv").unlink()
     (tmp_path / "b" / "20250305.csv").write_bytes(b"\x1f\x8b cut short")
     assert batch(settings, "2025-03-06") == 2
     assert skews(store) == [("2025-03-04", 2_000_000), ("2025-03-06", 4_000_000)]
@@ -83,6 +86,8 @@ def test_days_are_counted_back_from_today(tmp_path):
         (INPUTS, {"from": "03/04/2025"}, "is not a date"),
         (INPUTS, {"from": "2025-03-04", "to": "2025-03-03"}, "comes before"),
         (INPUTS + "max_skwe = '1ms'", {"from": "today"}, "max_skew"),
+        (INPUTS, {"from": "today", "calendar": "NYC"}, "no exchange 'NYC'.*XNYS"),
+        (INPUTS, {"from": "1999-01-04", "calendar": "XLON"}, "not for 1999-01-04"),
         (INPUTS + "[batch]\nform = 1", {}, "no setting 'form'"),
         ('inputs = ["a.csv"]', {"from": "today"}, "no input holds"),
     ],
@@ -137,3 +142,15 @@ def test_the_name_of_a_feeds_table_takes_the_date(tmp_path):
     (tmp_path / "nightly.toml").write_text('inputs = ["a_{date}.csv"]\n[feeds."a_{date}.csv"]\nunit = "ms"\n')
     (day,) = plan_days(tmp_path / "nightly.toml", {"from": "2025-03-03"})
     assert day.settings.to_options()["feeds"] == {"a_2025-03-03.csv": {"unit": "ms"}}
+
+
+def test_a_scheduler_with_no_worker_is_named_and_not_waited_for(store, tmp_path, monkeypatch, capsys):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(clusters, "WORKER_SECONDS", 0)
+    monkeypatch.setattr(clusters, "_LOOK_SECONDS", 0.05)
+    where = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, processes=False, scheduler_kwargs={"dashboard": False}, **where) as scheduler:
+        assert batch(write_days(tmp_path, 1), "2025-03-03", "--scheduler", scheduler.scheduler_address) == 2
+    said = capsys.readouterr().err
+    assert "has no worker. Waiting" in said and "has no worker. Start one" in said

@@ -1,5 +1,6 @@
 """A batch's day passes only on that day's files, all of them, under today's rules."""
 
+import json
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.batch.test_batch import batch, write_days
 from tests.history.tools import watched
-from tests.store.tools import REVIEWER, accepting, feed
+from tests.store.tools import ANALYST, REVIEWER, accepting, feed
 from tsrecon import SettingError, reconcile
 from tsrecon.batch.days import plan_days
 from tsrecon.batch.runner import audit_day
@@ -85,22 +86,17 @@ def test_a_copy_that_has_only_times_of_day_is_known_by_its_hash(store, tmp_path)
 
 @pytest.mark.parametrize("pattern", ["in/{date}/{vendor}.csv", "in/{date}/*.csv", "in/{date}"])
 @pytest.mark.parametrize("day", ["2025-03-03", "2025-03-04"])
-def test_a_day_without_one_vendor_is_inconclusive_until_the_file_comes(store, tmp_path, capsys, pattern, day):
+def test_a_day_without_one_vendor_fails_until_the_file_comes(store, tmp_path, capsys, pattern, day):
     for number, name in enumerate(("2025-03-03", "2025-03-04")):
         (tmp_path / "in" / name).mkdir(parents=True)
         for lag, vendor in enumerate(("alpha", "bravo", "charlie")):
             (tmp_path / "in" / name / f"{vendor}.csv").write_bytes(feed(lag * 1000, number))
     late = (tmp_path / "in" / day / "charlie.csv").rename(tmp_path / "late")
     (tmp_path / "s.toml").write_text(f'inputs = ["{pattern}"]')
-    assert batch(tmp_path / "s.toml", "2025-03-04") == 3
+    assert batch(tmp_path / "s.toml", "2025-03-04") == 1
     printed = capsys.readouterr().out
-    assert (
-        f"{day}  inconclusive" in printed
-        and "charlie sent no file" in printed
-        and "1 pass, 0 fail, 1 inconclusive" in printed
-    )
-    assert [run.day for run in matching(store.runs(), verdicts=["inconclusive"])] == [day]
-    assert f"only in part: {day}" in cautions(watched(store))
+    assert f"{day}  fail" in printed and "charlie sent no file" in printed and "1 pass, 1 fail" in printed
+    assert [run.day for run in matching(store.runs(), verdicts=["fail"])] == [day]
     late.rename(tmp_path / "in" / day / "charlie.csv")
     assert batch(tmp_path / "s.toml", "2025-03-04") == 0
     assert [run.verdict for run in store.runs() if not run.superseded_by] == ["pass", "pass"]
@@ -166,7 +162,7 @@ def test_a_run_whose_day_was_corrected_is_still_done(store, tmp_path):
     settings = write_days(tmp_path, 1)
     batch(settings, "2025-03-03")
     (run,) = store.runs()
-    store.correct_day(run.id, date(2025, 3, 4), REVIEWER)
+    store.correct_day(run.id, date(2025, 3, 4), REVIEWER, "It is Tuesday's.")
     store.remove_inputs(run.id, REVIEWER, "The licence ended.")
     batch(settings, "2025-03-03")
     assert [(each.id, each.day, each.has_inputs) for each in store.runs()] == [(run.id, "2025-03-04", False)]
@@ -178,3 +174,88 @@ def test_two_people_who_start_one_batch_at_once_save_one_run(store, tmp_path):
     for person in (Person("one"), Person("another")):
         store.keep(audited.record, audited.files, person)
     assert len(store.runs()) == 1
+
+
+def three_vendors(folder, inputs, extra=""):
+    """On 3 and 4 March. charlie's second file is not there, and bravo is 7 ms late that day."""
+    for number, day in enumerate(("2025-03-03", "2025-03-04")):
+        for vendor, skew_ns in {"alpha": 0, "bravo": 7_000_000 * number + 9, "charlie": 5}.items():
+            (folder / f"{vendor}_{day}.csv").write_bytes(feed(skew_ns, number))
+    (folder / "charlie_2025-03-04.csv").unlink()
+    (folder / "s.toml").write_text(f"inputs = {inputs}\n{extra}")
+    return folder / "s.toml"
+
+
+@pytest.mark.parametrize("charlie", ["charlie=charlie_{date}.csv", "charlie=charlie_{date}*"])
+def test_an_absent_vendor_fails_the_day_and_the_others_are_audited_under_their_terms(store, tmp_path, charlie):
+    terms = """max_skew = ["alpha,charlie=1ms", "alpha,bravo=6ms"]
+        require = ["charlie=1ms"]
+        prefer = "charlie"
+        skip = ["rows"]
+        [feeds.charlie]
+        unit = "ns"
+    """
+    settings = three_vendors(tmp_path, ["alpha=alpha_{date}.csv", "bravo=bravo_{date}.csv", charlie], terms)
+    assert batch(settings, "2025-03-04") == 1
+    run = store.run(store.runs()[0].id)
+    problems = {(each["code"], each["vendors"][-1]) for each in run.outline["findings"]}
+    assert problems == {("vendor_absent", "charlie"), ("skew_breach", "bravo")}
+    assert run.result["pairs"][0]["threshold_ns"] == 6_000_000
+    assert result_hash(store.recompute(run)) == run.record.result_hash
+
+
+def test_a_vendor_with_one_of_its_two_files_is_not_absent_and_no_pass(store, tmp_path):
+    settings = three_vendors(tmp_path, ["alpha=alpha_{date}.csv", "alpha=charlie_{date}.csv"])
+    assert main(["batch", str(settings), "--from", "2025-03-04"]) == 3
+    assert [each["code"] for each in store.runs()[0].outline["findings"]] == ["file_left_out"]
+
+
+@pytest.mark.parametrize(
+    ("calendar", "closed"),
+    [("XNYS", ["2025-04-18"]), ("xlon", ["2025-04-18", "2025-04-21"])],
+    ids=["Good Friday", "and Easter Monday"],
+)
+def test_a_closed_day_is_not_expected(store, tmp_path, capsys, calendar, closed):
+    expected = sorted({"2025-04-17", "2025-04-21", "2025-04-22"} - set(closed))
+    for day in expected:
+        (tmp_path / f"{day}.csv").write_bytes(feed(0, (date.fromisoformat(day) - date(2025, 3, 3)).days))
+    (tmp_path / "s.toml").write_text('inputs = ["alpha={date}.csv"]\n[batch]\nfrom = 2025-04-17\nto = 2025-04-22')
+    assert main(["batch", str(tmp_path / "s.toml"), "--weekdays"]) == 2
+    assert "--calendar" in capsys.readouterr().out
+    assert main(["batch", str(tmp_path / "s.toml"), "--calendar", calendar, "--json"]) == 0
+    assert [json.loads(line)["day"] for line in capsys.readouterr().out.splitlines()] == expected
+    assert [gap.day for gap in store.gaps() if gap.is_closed and gap.reason != "Weekend"] == closed
+
+
+@pytest.mark.parametrize("correction", [{"max_skew": "10ms"}, {"max_skew": "10ms", "only": "X"}])
+def test_a_corrected_run_stands_for_its_day_until_a_file_comes_again(store, tmp_path, capsys, correction):
+    settings = write_days(tmp_path, 2)
+    (tmp_path / "b" / "20250304.csv").write_bytes(feed(7_000_000, 1))
+    assert batch(settings, "2025-03-04") == 1
+    failed = store.review(store.runs()[0].id, REVIEWER, "returned", {}, "The contract says 10 ms.")
+    report = reconcile({"alpha": tmp_path / "a/2025-03-04.csv", "bravo": tmp_path / "b/20250304.csv"}, **correction)
+    corrected = store.save(report, ANALYST, supersedes=failed.id)
+    store.review(corrected.id, REVIEWER, "signed", {})
+    assert corrected.title == "nightly"
+    told = " ".join(corrected.document.front.review)
+    assert "The contract says 10 ms." in told and "max skew from 5ms to 10ms" in told.replace(
+        " ms to 10 ms", "ms to 10ms"
+    )
+    assert (batch(settings, "2025-03-04"), len(store.runs())) == (0, 3)
+    assert f"run {corrected.id}  already done" in capsys.readouterr().out
+
+    (tmp_path / "b" / "20250304.csv").write_bytes(feed(20_000_000, 1))
+    assert batch(settings, "2025-03-04") == 1
+    assert f"It replaces the signed run {corrected.id}" in capsys.readouterr().out
+    assert [(each.run.day, each.run.verdict) for each in watched(store)] == [
+        ("2025-03-03", "pass"),
+        ("2025-03-04", "fail"),
+    ]
+    assert sum(not run.superseded_by for run in store.runs()) == 2
+
+
+def test_a_day_has_one_run_when_a_vendor_joins_and_leaves(store, tmp_path):
+    inputs = ["alpha=alpha_{date}.csv", "bravo=bravo_{date}.csv"]
+    for chosen in (inputs, [*inputs, "charlie=charlie_{date}.csv"], inputs):
+        batch(three_vendors(tmp_path, chosen), "2025-03-03")
+        assert [len(run.vendors) for run in store.runs() if not run.superseded_by] == [len(chosen)]

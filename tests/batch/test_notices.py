@@ -5,7 +5,8 @@ import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -115,7 +116,7 @@ def test_two_batches_at_once_send_one_notice(store):
             both_sending.wait(0.5)
 
     def tell(_):
-        notices.tell(SimpleNamespace(send=send), "nightly", results, store, has_stopped=False)
+        notices.tell(SimpleNamespace(send=send, room=2000), "nightly", results, store, has_stopped=False)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(tell, range(2)))
@@ -163,3 +164,16 @@ def test_replacing_a_signed_run_is_said_everywhere_until_the_new_run_is_reviewed
     batch(settings, *day)
     printed = capsys.readouterr().out
     assert "Keep the agreed threshold." in printed and "signed run" not in printed
+
+
+@pytest.mark.parametrize(("limit", "messages"), [(1024, 1), (160, 2)], ids=["a pager", "a text message"])
+def test_a_notice_keeps_within_the_services_limit_and_calls_nobody(store, receiver, monkeypatch, limit, messages):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", limit)
+    run = store.save(audited(vendors=("alpha", f"@everyone <!channel> {'x' * 40}")), ANALYST)
+    days = [date(2025, 3, 3) + timedelta(offset) for offset in range(14)]
+    results = [DayResult(day, replace(run, id=f"{at:012}")) for at, day in enumerate(days)]
+    notices.tell(notices.Notifier(receiver.url), "@here", results, store, has_stopped=False)
+    bodies = [notice["message"] for notice in receiver.notices]
+    assert len(bodies) == messages and max(map(len, bodies)) <= limit
+    assert [day for day in days if str(day) not in "".join(bodies)] == []
+    assert not {"@", "<"} & set(str(receiver.notices))

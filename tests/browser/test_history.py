@@ -30,7 +30,7 @@ def test_a_header_only_sorts_while_a_button_or_a_dot_opens_its_run(page, start_s
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the PDF").click()
     assert "2025-03-03 to 2025-03-10" in PdfReader(download.value.path()).pages[0].extract_text()
-    dot = page.locator(".scatterlayer .trace").first.locator(".point").nth(1)
+    dot = page.locator(".scatter .trace").first.locator(".point").nth(1)
     dot.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(ids["2025-03-04"])
     dot.click(force=True)

@@ -125,7 +125,7 @@ def score(months, seed=0):
                 for vendor, each in habits.items()
             }
             runs.append(run_on(day, outline(events, figures, has_latency)))
-        for day, watched in list(zip(days, Watch().follow(runs), strict=True))[3:]:
+        for day, watched in list(zip(days, map(Watch(runs).of, runs), strict=True))[3:]:
             culprit, kind = planted.get(day, (None, None))
             flagged = {change.vendor for change in watched.changes}
             counts["sound vendor-days"] += len(habits.keys() - {culprit})

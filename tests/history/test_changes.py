@@ -4,6 +4,8 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.history.simulation import outline, run_on, score, weekdays
 from tests.history.tools import batch, write_eight_days
@@ -24,7 +26,7 @@ def changes(skews_us):
 
     days = zip(weekdays(len(skews_us)), skews_us, strict=True)
     runs = [run_on(day, outline(10_000, {"alpha": feed(0), "bravo": feed(us)}, False)) for day, us in days]
-    return [(at, change.vendor) for at, each in enumerate(Watch().follow(runs)) for change in each.changes]
+    return [(at, change.vendor) for at, each in enumerate(map(Watch(runs).of, runs)) for change in each.changes]
 
 
 @pytest.mark.parametrize("bad_day", range(6))
@@ -35,8 +37,17 @@ def test_one_bad_day_in_the_past_hides_no_later_one(bad_day):
 
 
 def test_a_lasting_level_becomes_the_usual_and_the_way_back_is_a_change_of_the_same_vendor():
-    skews_us = [350, 340, 365, 355] * 4 + [4000, 4200, 3900, 4100, 3800, 4050] + [350]
-    assert changes(skews_us) == [(16, "bravo"), (17, "bravo"), (18, "bravo"), (22, "bravo")]
+    skews_us = [350, 340, 365, 355] * 4 + [4000, 4200, 3900, 4100, 3800] * 3 + [350]
+    assert changes(skews_us) == [(16, "bravo"), (17, "bravo"), (18, "bravo"), (31, "bravo")]
+
+
+@given(before=st.integers(3, 30), between=st.integers(1, 15), chance=st.randoms(use_true_random=False))
+def test_three_bad_days_hide_no_relapse_and_the_recovery_is_no_change(before, between, chance):
+    def days(count, level_us):
+        return [level_us * chance.uniform(0.95, 1.05) for _ in range(count)]
+
+    skews_us = [*days(before, 350), *days(3, 3500), *days(between, 350), *days(1, 3500), *days(2, 350)]
+    assert [at for at, _ in changes(skews_us)] == [before, before + 1, before + 2, before + 3 + between]
 
 
 def test_bad_days_on_either_side_of_the_usual_make_no_new_usual():

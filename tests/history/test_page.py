@@ -1,6 +1,5 @@
 """History, through its page."""
 
-import json
 from datetime import date
 from pathlib import Path
 
@@ -27,8 +26,8 @@ def history(view):
 
 
 def traces(visitor, title, vendor):
-    (chart,) = (each for each in visitor.app.get("plotly_chart") if title in each.proto.id)
-    return [trace for trace in json.loads(chart.proto.spec)["data"] if trace["name"] == vendor]
+    (chart,) = (each for each in visitor.charts if each["title"] == title)
+    return [trace for trace in chart["data"] if trace["name"] == vendor]
 
 
 def save_planted(store):
@@ -96,7 +95,12 @@ def test_a_runs_day_can_be_corrected_on_the_record(store):
     visitor.app.date_input[0].set_value(date(2025, 3, 4))
     visitor.app.text_input(key="dater").set_value("clerk")
     visitor.app.session_state["dating fold"] = True
-    visitor.click("File it under this day")
+    assert "Say why" in visitor.click("File it under this day").complaints[0]
+    visitor.app.session_state["dating fold"] = True
+    visitor.run().app.date_input[0].set_value(date(2025, 3, 4))
+    visitor.app.text_input(key="dating reason").set_value("Sydney's session.")
+    visitor.app.session_state["dating fold"] = True
+    assert "Moved from 2025-03-03 to 2025-03-04 by clerk" in visitor.click("File it under this day").html
     corrected = store.run(run.id)
     assert (corrected.day, corrected.signoff.entries[-1].person, corrected.faults()) == ("2025-03-04", "clerk", [])
     assert corrected.record == run.record

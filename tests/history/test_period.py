@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from datetime import date
 
 import openpyxl
 import pytest
@@ -10,9 +9,9 @@ from pypdf import PdfReader
 
 from tests.history.tools import batch, write_eight_days
 from tests.store.tools import REVIEWER, accepting
-from tsrecon.export.period import period_bytes
 from tsrecon.history.jobs import jobs_of
-from tsrecon.history.period import period_document
+from tsrecon.history.period import period_report
+from tsrecon.history.question import Question
 
 
 @pytest.fixture
@@ -29,7 +28,8 @@ def pdf_text(path):
 
 
 def test_each_day_has_its_verdict_terms_and_review(store, settings, tmp_path):
-    (tmp_path / "alpha_2025-03-05.csv").unlink()
+    for path in tmp_path.glob("*_2025-03-05.csv"):
+        path.unlink()
     batch(settings)
     run = store.run(store.runs()[-1].id)
     store.review(run.id, REVIEWER, "signed", accepting(run))
@@ -44,7 +44,7 @@ def test_each_day_has_its_verdict_terms_and_review(store, settings, tmp_path):
     )
     assert [row[0] for row in rows(book, "Could not run") if "alpha_2025-03-05.csv" in str(row[1])] == ["2025-03-05"]
     assert ("Completeness", "charlie", 1, "2025-03-09") in rows(book, "Terms missed")
-    assert ("2025-03-09", 150) in [row[:2] for row in rows(book, "Daily figures")]
+    assert ("2025-03-09", "charlie", 150) in [row[:3] for row in rows(book, "Daily figures")]
     assert "bravo's median skew against alpha went from the usual" in pdf_text(pdf)
 
 
@@ -82,7 +82,7 @@ def test_the_report_says_what_was_asked_and_what_was_not_checked(store, settings
     batch(settings, "--from", "2025-03-04")
     (job,) = jobs_of(store.runs())
     for vendor in (None, "bravo"):
-        book.write_bytes(period_bytes(period_document(job, date(2025, 3, 3), date(2025, 3, 4), vendor=vendor), ".xlsx"))
+        book.write_bytes(period_report([job], Question(), ".xlsx", recipient=vendor))
         told = [row[:3] for row in rows(book, "Terms missed")]
         assert ("Not checked", "order", "2025-03-04") in told
         assert (

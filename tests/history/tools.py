@@ -6,7 +6,6 @@ import numpy as np
 
 from tests.store.tools import FIRST_DAY, OPEN_NS
 from tsrecon.cli import main
-from tsrecon.history.changes import Watch
 from tsrecon.history.jobs import jobs_of
 from tsrecon.history.trends import TrendView, trends
 
@@ -36,7 +35,8 @@ def batch(settings, *more):
 
 
 def watched(store):
-    return Watch().follow(jobs_of(store.runs())[0].runs)
+    job = jobs_of(store.runs())[0]
+    return list(map(job.watch.of, job.runs))
 
 
 def dots(store, title, vendor):

@@ -5,13 +5,14 @@ import os
 import random
 import resource
 import signal
+import sqlite3
 import sys
 import time
 from dataclasses import replace
 
 from tests.store.tools import ANALYST, audited
 from tsrecon.feeds.sources import MemorySource
-from tsrecon.store.database import StoreError
+from tsrecon.store.database import StoreError, changing
 from tsrecon.store.record import RunRecord
 from tsrecon.store.saved import Store
 
@@ -37,6 +38,33 @@ def kill_savers(record):
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
         os.close(hear)
+
+
+def kill_migrations(record):
+    """Kills a writer before each statement of its migration in turn, the commit too. Prints how many it killed."""
+    connect = sqlite3.connect
+    for fatal in itertools.count():
+        if not (child := os.fork()):
+            statements = itertools.count()
+
+            def before(statement, fatal=fatal, statements=statements):
+                if next(statements) == fatal:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                if statement == "COMMIT":
+                    os._exit(0)
+
+            def traced(*args, **options):
+                database = connect(*args, **options)
+                # With so small a cache, the changes reach the file before the commit does.
+                database.execute("PRAGMA cache_size = 1")
+                database.set_trace_callback(before)
+                return database
+
+            sqlite3.connect = traced
+            with changing(Store().folder):
+                pass
+        if not os.waitpid(child, 0)[1]:
+            return print(fatal)
 
 
 def fill_disk(record, limit, size):

@@ -2,7 +2,8 @@ import pytest
 
 from tests.store.tools import ANALYST, REVIEWER, accepting, audited, sql
 from tsrecon.store.database import StoreError
-from tsrecon.store.review import Decision, decisions_of
+from tsrecon.store.escalations import escalations_of
+from tsrecon.store.review import Decision, Review, decisions_of
 from tsrecon.store.trail import Person
 
 
@@ -86,3 +87,33 @@ def test_an_edit_behind_the_stores_back_shows_and_stops_the_review(store, run, e
     assert [fault[:16] for fault in store.faults()] == [f"Run {run.id}"]
     with pytest.raises(StoreError, match="differs from its trail"):
         store.review(run.id, REVIEWER, "signed", accepting(run))
+
+
+def test_runs_are_signed_together_or_not_at_all(store, run):
+    passes = [store.save(audited(700, day), ANALYST) for day in (1, 2)]
+    with pytest.raises(StoreError, match=r"Still open: 1. No run was signed"):
+        store.review_together([Review(each.id) for each in (*passes, run)], REVIEWER, "signed")
+    assert {each.status for each in store.runs()} == {"awaiting review"}
+    store.review_together([Review(each.id) for each in passes], REVIEWER, "signed")
+    front = store.run(passes[0].id).document.front
+    assert "together with 1 other run" in front.review[-1]
+    assert (front.decision, bool(run.document.front.decision)) == ("", True)
+
+
+def test_an_escalation_takes_notes_after_signing_and_is_closed_once_but_not_by_the_preparer(store, run):
+    store.review(run.id, REVIEWER, "signed", {1: Decision("escalated", "Ask bravo.")})
+    (escalation,) = escalations_of(store.runs())
+    store.follow_up(escalation.reference, ANALYST, "Ticket 7.")
+    for person, text, message in [(ANALYST, "Done.", "somebody else"), (REVIEWER, " ", "how it was settled")]:
+        with pytest.raises(StoreError, match=message):
+            store.follow_up(escalation.reference, person, text, closes=True)
+    store.follow_up(escalation.reference, REVIEWER, "Mended.", closes=True)
+    with pytest.raises(StoreError, match="already closed"):
+        store.follow_up(escalation.reference, REVIEWER, "Again.", closes=True)
+    (escalation,) = escalations_of(store.runs())
+    assert [(act.action, act.comment) for act in escalation.acts] == [
+        ("escalated", "Ask bravo."),
+        ("noted", "Ticket 7."),
+        ("closed", "Mended."),
+    ]
+    assert (store.run(run.id).standing, store.faults()) == ("signed, 1 escalated, 1 closed", [])

@@ -1,6 +1,7 @@
 """Kills, a full disk, crowds, backups, and a store that the first release wrote."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -18,7 +19,8 @@ from tsrecon.cli import main
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.store.backup import restore
 from tsrecon.store.compare import comparison
-from tsrecon.store.database import STORE_FORMAT, StoreError
+from tsrecon.store.database import STORE_FORMAT, StoreError, reading
+from tsrecon.store.gaps import Gap
 from tsrecon.store.review import decisions_of
 from tsrecon.store.saved import Store
 from tsrecon.store.trail import Person
@@ -146,3 +148,26 @@ def test_a_store_of_every_release_opens_whole(store, kept):
     assert feed(6_000_000) in contents(store.folder / "inputs").values()
     assert store.recompute(signed).pairs["alpha", "bravo"]["median_ns"] == signed.result["pairs"][0]["median_ns"]
     assert store.review(waiting.id, REVIEWER, "signed", accepting(waiting)).faults() == []
+
+
+@pytest.mark.parametrize("kept", KEPT_STORES[:2], ids=lambda path: path.stem)
+def test_asking_an_older_store_changes_no_byte_and_a_killed_migration_loses_nothing(store, kept, capsys):
+    restore(store, kept)
+    before, runs = contents(store.folder), [store.run(run.id) for run in store.runs()]
+    assert main(["history", "--vendor", "bravo", "--beyond", "999us", "--json"]) == 0
+    found = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(each["day"], each["status"], each["widest_skew_ns"]) for each in found] == [
+        ("2025-03-03", "awaiting review", 6_000_000),
+        ("2025-03-04", "returned", 1_000_000),
+    ]
+    assert contents(store.folder) == before
+
+    def format_now():
+        with reading(store.folder) as database:
+            return database.execute("PRAGMA user_version").fetchone()[0]
+
+    was = format_now()
+    assert int(saver("kill_migrations")) >= 5
+    assert (format_now(), [store.run(run.id) for run in store.runs()]) == (was, runs)
+    store.add_gap(Gap("file", "nightly", "2025-03-05", is_closed=True, reason="A holiday"))
+    assert (format_now(), [store.run(run.id) for run in store.runs()], store.faults()) == (STORE_FORMAT, runs, [])

@@ -12,14 +12,16 @@ from typing import Any
 
 import tomli_w
 
+from tsrecon.batch.calendars import closed_days
 from tsrecon.errors import SettingError
 from tsrecon.export.fingerprint import digest
+from tsrecon.history.question import parse_day
 from tsrecon.messages import embed, setting
 from tsrecon.report.verdict import refuse_unknown_codes
 from tsrecon.settings import Settings
 
 _PATTERN = re.compile(r"\{date(?:(?P<shift>[+-]\d{1,2})(?P<weekdays> weekdays?)?)?(?::(?P<spelling>[^{}]*))?\}")
-_BATCH_KEYS = ("from", "to", "weekdays", "title")
+BATCH_KEYS = ("from", "to", "weekdays", "calendar", "title")
 # A week reaches past a weekend and a holiday.
 _NEAR_DAYS = range(1, 8)
 
@@ -29,6 +31,7 @@ class Day:
     """`slot` is the same whenever this batch audits this date, whatever its thresholds are by then.
 
     `inputs_before` and `inputs_after` are those of the days around it. `batch_file` is a hash of the file's path.
+    `closure` says why the market was closed, if it was. Such a day is not audited.
     """
 
     date: date
@@ -38,15 +41,7 @@ class Day:
     settings: Settings
     inputs_before: tuple[tuple[str, ...], ...]
     inputs_after: tuple[tuple[str, ...], ...]
-
-
-def parse_day(value: Any, today: date) -> date:
-    text = str(value).strip().lower()
-    back = re.fullmatch(r"(\d{1,5}) days? ago", {"today": "0 days ago", "yesterday": "1 day ago"}.get(text, text))
-    try:
-        return today - timedelta(int(back[1])) if back else date.fromisoformat(text)
-    except ValueError:
-        raise SettingError(f"{value!r} is not a date. Write YYYY-MM-DD, today, yesterday or '7 days ago'.") from None
+    closure: str = ""
 
 
 def plan_days(path: Path, overrides: Mapping[str, Any]) -> list[Day]:
@@ -58,8 +53,8 @@ def plan_days(path: Path, overrides: Mapping[str, Any]) -> list[Day]:
         raise SettingError(f"{path}: the settings file cannot be read ({error.strerror}).") from error
     except (ValueError, TypeError) as error:
         raise SettingError(f"{path}: {embed(error)}") from error
-    if unknown := batch.keys() - set(_BATCH_KEYS):
-        raise SettingError(f"{path}: [batch] has no setting {min(unknown)!r}. Use {', '.join(_BATCH_KEYS)}.")
+    if unknown := batch.keys() - set(BATCH_KEYS):
+        raise SettingError(f"{path}: [batch] has no setting {min(unknown)!r}. Use {', '.join(BATCH_KEYS)}.")
     if not _PATTERN.search(str(options.get("inputs"))):
         raise SettingError(f'{path}: no input holds {{date}}. Write inputs = ["alpha=alpha/{{date}}.csv", …].')
     if overrides.get("from") is not None:
@@ -74,8 +69,9 @@ def plan_days(path: Path, overrides: Mapping[str, Any]) -> list[Day]:
     def inputs_on(day: date) -> tuple[str, ...]:
         return settings_on(day, {"inputs": options["inputs"]}).inputs
 
-    days = []
-    for day in _dates(batch):
+    days, dates = [], _dates(batch)
+    closures = closed_days(str(batch["calendar"]), dates) if "calendar" in batch else {}
+    for day in dates:
         settings = settings_on(day, options)
         refuse_unknown_codes(settings)
         days.append(
@@ -87,6 +83,7 @@ def plan_days(path: Path, overrides: Mapping[str, Any]) -> list[Day]:
                 settings=settings,
                 inputs_before=tuple(inputs_on(day - timedelta(offset)) for offset in _NEAR_DAYS),
                 inputs_after=tuple(inputs_on(day + timedelta(offset)) for offset in _NEAR_DAYS),
+                closure=closures.get(day, ""),
             )
         )
     return days

@@ -3,40 +3,79 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
 
 from tsrecon.batch.days import Day
-from tsrecon.errors import FeedError, TsreconError
+from tsrecon.checks.wording import listed
+from tsrecon.errors import FeedError, NoFileError, TsreconError
 from tsrecon.feeds.plan import Plan
-from tsrecon.feeds.plan.recognise import plan_sources
+from tsrecon.feeds.plan.recognise import plan_sources, vendors_of
 from tsrecon.feeds.sources import Source
 from tsrecon.feeds.sources.fetching import fetch_all
 from tsrecon.feeds.sources.filenames import DATE
 from tsrecon.feeds.sources.gather import list_sources
 from tsrecon.feeds.sources.pipe import PipeSource
+from tsrecon.messages import setting
 from tsrecon.settings import Settings
+from tsrecon.settings.option import split_label
 
 
-def sources_of_day(day: Day) -> list[Source]:
-    """A worker calls this, so it is the worker that reads the day from a bucket."""
-    sources = list_sources(day.settings.inputs)
+def deliveries_of(day: Day) -> tuple[list[Source], list[Plan], Settings]:
+    """A worker calls this, so it is the worker that reads the day from a bucket.
+
+    What is seen here goes into the settings, so that the result can be computed again from the day's files alone.
+    """
+    missing = [each for each in day.settings.inputs if _finds_no_file(each)]
+    came = [each for each in day.settings.inputs if each not in missing]
+    if not came:
+        raise TsreconError(
+            f"No input found a file: {listed([split_label(each)[1] for each in missing], width=None)}. If the market "
+            f"was closed, name its exchange with {setting('calendar')}."
+        )
+    sources = list_sources(came)
     for source in sources:
         if isinstance(source, PipeSource):
             raise FeedError(source.name, "a batch looks at each day more than once, so it reads no pipe. Give files.")
     fetch_all(sources)
-    return sources
-
-
-def settings_of_day(day: Day, plans: Sequence[Plan]) -> Settings:
-    """What is seen here goes into the settings, so that the result can be computed again from the day's files alone."""
     earlier, later = (list(map(delivered, days)) for days in (day.inputs_before, day.inputs_after))
-    absent = _absent_vendors(plans, [*earlier, *later], day.settings)
-    return day.settings.updated(
-        {
-            "day": day.date,
-            "absent": sorted({*day.settings.part.absent, *absent}),
-            "stale": _sent_again(plans, [source for sources in earlier for source in sources], day.settings),
-        }
-    )
+    settings = _with_absences(day.settings, sources, missing, [*earlier, *later])
+    plans = plan_sources(sources, settings)
+    stale = _sent_again(plans, [source for each in earlier for source in each], settings)
+    return sources, plans, settings.updated({"day": day.date, "stale": stale})
+
+
+def _finds_no_file(given: str) -> bool:
+    """A file that is there and cannot be read is no vendor's absence, and stops the day."""
+    try:
+        for path in filter(None, (source.local_path for source in list_sources(given))):
+            path.stat()
+    except (NoFileError, FileNotFoundError):
+        return True
+    return False
+
+
+def _with_absences(
+    settings: Settings, sources: Sequence[Source], missing: Sequence[str], other_days: Sequence[Sequence[Source]]
+) -> Settings:
+    """Names the vendors that sent nothing, and drops what was asked of them. A vendor's second file is left out."""
+    present = set(vendors_of(sources, settings))
+    absent = _usual_vendors(sources, other_days, settings) - set(map(_undated, present))
+    left_out, is_told_by_others = [], bool(absent)
+    for vendor, path in map(split_label, missing):
+        if vendor and vendor not in present:
+            absent.add(_undated(vendor) if _undated(vendor) in absent else vendor)
+        elif not vendor and not any(other_days):
+            # No file has ever shown whose this input is.
+            absent.add(PurePath(path).name)
+        elif vendor or not is_told_by_others:
+            left_out.append(PurePath(path).name)
+    if absent or left_out:
+        names = {*present, *(source.name for source in sources)}
+        settings = replace(settings, feeds={name: told for name, told in settings.feeds.items() if name in names})
+        settings = settings.with_vendors_changed(dict.fromkeys(absent))
+    part = settings.part
+    return settings.updated({"absent": {*part.absent, *absent}, "left_out": {*part.left_out, *left_out}})
 
 
 def delivered(inputs: Sequence[str]) -> list[Source]:
@@ -56,19 +95,16 @@ def _is_there(source: Source) -> bool:
     return path is None or (path.is_file() and os.access(path, os.R_OK))
 
 
-def _absent_vendors(plans: Sequence[Plan], other_days: Sequence[Sequence[Source]], settings: Settings) -> set[str]:
-    """A wildcard or a folder finds only the files that came, and so cannot itself miss one."""
-    seen = {_series(plan.table.source) for plan in plans}
+def _usual_vendors(sources: Sequence[Source], other_days: Sequence[Sequence[Source]], settings: Settings) -> set[str]:
+    """Those of the days that have other files than today's. A wildcard finds only what came, and cannot miss one."""
+    seen = set(map(_series, sources))
     vendors = set()
-    for sources in other_days:
-        names = {_series(source) for source in sources}
+    for others in other_days:
+        names = set(map(_series, others))
         if names - seen:
             seen |= names
-            try:
-                vendors |= {_undated(plan.vendor) for plan in plan_sources(sources, settings)}
-            except TsreconError:
-                vendors |= {source.vendor for source in sources if source.vendor}
-    return vendors - {_undated(plan.vendor) for plan in plans}
+            vendors |= set(map(_undated, vendors_of(others, settings)))
+    return vendors
 
 
 def _series(source: Source) -> str:

@@ -17,12 +17,15 @@ from tsrecon.export.document.text import legible
 from tsrecon.export.fingerprint import digest
 from tsrecon.messages import setting
 from tsrecon.stamps.text import counted
-from tsrecon.store.database import StoreError, changing, reading, taking_turns
+from tsrecon.store.database import StoreError, changing, has_table, reading, taking_turns
 from tsrecon.store.review import lapse_in_words
 from tsrecon.store.saved import Store
 
 WAIT_SECONDS = 30.0
 _MOST_DAYS, _MOST_DATES, _MOST_ITEMS = 7, 31, 3
+_LONGEST_NAME, _LONGEST_TITLE = 40, 200
+# Chat services read "@everyone" and "<!channel>" as calls to a whole room, even in plain text.
+_NO_MENTIONS = str.maketrans({"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}"})
 
 
 class DeliveryError(TsreconError):
@@ -44,12 +47,19 @@ class Notifier:
                 f"{setting('notify')}: Apprise cannot use this URL. Write it as Apprise's manual shows for your "
                 "service, such as slack://…, mailtos://… or jsons://HOST/PATH."
             )
+        self.room = min(service.body_maxlen for service in self._apprise) - _LONGEST_TITLE
+        """How many bytes of a notice's body the service is sure to take, beside its title."""
+        for service in self._apprise:
+            # Apprise sends a longer one whole, and the service refuses it.
+            if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+                service.overflow_mode = apprise.OverflowMode.SPLIT
 
     def send(self, title: str, body: str) -> None:
+        title, body = _quiet(legible(title)), _quiet(body)
         answers: list[bool] = []
 
         def deliver() -> None:
-            answers.append(bool(self._apprise.notify(body, legible(title), notify_type="warning", body_format="text")))
+            answers.append(bool(self._apprise.notify(body, title, notify_type="warning", body_format="text")))
 
         # A receiver that answers a byte at a time would outlast any socket's timeout.
         thread = threading.Thread(target=deliver, daemon=True)
@@ -73,7 +83,7 @@ def tell(notifier: Notifier, title: str, results: Sequence[DayResult], store: St
                 turn.enter_context(taking_turns(store.folder, "notices"))
                 told = _told(store)
         news = {subject: result for subject, result in subjects.items() if subject not in told}
-        lines = _lines(list(news.values()))
+        lines, title = _fitting(list(news.values()), notifier.room), title[:_LONGEST_NAME]
         if has_stopped:
             stop = "It stopped before its end. Its output says why."
             notifier.send(f"tsrecon, {title}: the batch could not run", "\n".join([stop, *lines]))
@@ -86,7 +96,9 @@ def tell(notifier: Notifier, title: str, results: Sequence[DayResult], store: St
 
 def _needs_attention(result: DayResult) -> bool:
     run = result.run
-    return not run or run.verdict != "pass" or bool(result.changes or run.lapsed_signature)
+    if run is None:
+        return not result.closure
+    return run.verdict != "pass" or bool(result.changes or run.lapsed_signature)
 
 
 def _subject(result: DayResult) -> str:
@@ -95,18 +107,32 @@ def _subject(result: DayResult) -> str:
 
 def _told(store: Store) -> set[str]:
     with reading(store.folder) as database:
-        has_table = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'notified'").fetchone()
-        return {subject for (subject,) in database.execute("SELECT subject FROM notified")} if has_table else set()
+        rows = database.execute("SELECT subject FROM notified") if has_table(database, "notified") else ()
+        return {subject for (subject,) in rows}
 
 
-def _lines(news: Sequence[DayResult]) -> list[str]:
+def _quiet(text: str) -> str:
+    return text.translate(_NO_MENTIONS)
+
+
+def _fitting(news: Sequence[DayResult], room: int) -> list[str]:
+    """As many days in full as one message has room for."""
+    choices = [_lines(news, in_full) for in_full in range(min(len(news), _MOST_DAYS), -1, -1)]
+    return next((lines for lines in choices if len(_quiet("\n".join(lines)).encode()) <= room), choices[-1])
+
+
+def _lines(news: Sequence[DayResult], in_full: int) -> list[str]:
     """The latest days in full. Earlier ones are not told of again, so each is at least named."""
     earlier = defaultdict[str, list[str]](list)
-    for result in news[:-_MOST_DAYS]:
+    first = len(news) - in_full
+    for result in news[:first]:
         for words in _in_brief(result):
             earlier[words].append(str(result.date))
-    brief = [f"Earlier, {words}: {listed(days, _MOST_DATES)}." for words, days in earlier.items()]
-    return [*(legible(_line(result)) for result in news[-_MOST_DAYS:]), *brief]
+    brief = [
+        f"{'Earlier' if in_full else 'In brief'}, {words}: {listed(days, _MOST_DATES)}."
+        for words, days in earlier.items()
+    ]
+    return [*(legible(_line(result)) for result in news[first:]), *brief]
 
 
 def _in_brief(result: DayResult) -> Iterator[str]:

@@ -29,20 +29,26 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted
 
 VERIFIED, DIFFERS, UNCONFIRMED = "verified", "differs", "unconfirmed"
+STEPS = {
+    "Files": "Is every file as the manifest says?",
+    "Signature": "Is the manifest signed with a key that came from outside the pack?",
+    "Records": "Do the result, the settings, the inputs and the review trail agree?",
+    "Recomputed": "Do the input files give the same figures and reports again?",
+}
 
 
 @dataclass
 class Verification:
     """`unconfirmed` is what came out otherwise for a reason that may be innocent. `about` is the pack's own word.
 
-    `is_whole` says that the members match the manifest, and `origin` what is known of who made it.
+    `steps` has the status of each of `STEPS`, and `origin` says what is known of who made the pack.
     """
 
     outcome: str = DIFFERS
     headline: str = ""
     origin: str = ""
-    is_whole: bool = False
-    is_signature_proven: bool = False
+    recorded_verdict: str = ""
+    steps: dict[str, str] = field(default_factory=lambda: dict.fromkeys(STEPS, "not checked"))
     is_recomputed: bool = False
     differences: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
@@ -106,6 +112,8 @@ def verify_pack(
         found.not_checked.append(
             f"Whether the figures, the reports and the exception rows are those that the inputs give.{remedy}"
         )
+    if found.is_recomputed or found.outcome != VERIFIED:
+        found.steps["Recomputed"] = {VERIFIED: "pass", DIFFERS: "fail", UNCONFIRMED: "inconclusive"}[found.outcome]
     if found.outcome != DIFFERS:
         found.headline += f" {found.origin}"
     return found
@@ -132,19 +140,22 @@ def _refusing_malformed(name: str) -> Iterator[None]:
 def _check_pack(reader: PackReader, key: TrustedKey | None, found: Verification) -> PackRecord | None:
     found.headline = "The pack differs from what was recorded."
     found.differences = reader.differences()
+    found.steps["Files"] = "fail" if found.differences else "pass"
     if found.differences:
         return None
-    found.is_whole = True
     found.checked.append(f"All {counted(len(reader.manifest['files']), 'file')} match the manifest.")
     _check_signature(reader, key, found)
     record = reader.record()
-    found.differences += contradictions(reader, record)
+    faults = list(contradictions(reader, record))
+    found.steps["Records"] = "fail" if faults else "pass"
+    found.differences += faults
     if found.differences:
         return None
     found.checked.append("The totals add up, and the result hash and the review trail hold.")
+    found.recorded_verdict = f"The recorded verdict is {record.result['verdict']}."
     found.about = [
         *filter(None, [run_name(record.signoff)]),
-        f"The recorded verdict is {record.result['verdict']}.",
+        found.recorded_verdict,
         f"Status when the pack was made: {record.signoff.standing}.",
         *review_lines(record.signoff),
         *escalation_lines(record.signoff),
@@ -158,10 +169,11 @@ def _check_signature(reader: PackReader, key: TrustedKey | None, found: Verifica
     """Only a key from outside the pack proves anything: the one given, or else this data folder's."""
     claimed, trusted = reader.claimed_key, key or own_key()
     if trusted and reader.is_signed_by(trusted.key):
-        found.is_signature_proven = True
+        found.steps["Signature"] = "pass"
         found.origin = f"Its manifest is signed with {trusted.origin}."
         found.checked.append(f"The manifest is signed with {trusted.origin}, {trusted.key.fingerprint}.")
     elif key:
+        found.steps["Signature"] = "fail"
         found.headline = f"The pack is not signed with {key.origin}."
         instead = f"it names the key {claimed.fingerprint}" if claimed else "it is unsigned"
         found.differences.append(f"The key {key.key.fingerprint} did not sign the manifest: {instead}.")

@@ -12,12 +12,17 @@ _SHEET_WIDTHS = {
     "Changes from the usual": (14, 100, 16),
     "Could not run": (14, 120),
     "Terms missed": (40, 30, 24, 70),
+    "Days beyond": (14, 18, 36, 14, 80, 16),
+    "Incidents": (26, 8, 20, 30, 50),
+    "Escalations": (18, 28, 12, 90),
     "Days": (14, 14, 60, 10, 54, 16),
 }
 
 
 @dataclass(frozen=True)
 class PeriodDocument:
+    """A section's topic names its sheet in the workbook."""
+
     subject: str
     sections: Sequence[Section]
     limits: str
@@ -43,12 +48,13 @@ def _workbook(document: PeriodDocument) -> bytes:
 
     file = io.BytesIO()
     with open_book(file, document.title) as (book, styles):
-        for section in document.sections:
-            sheet = Sheet(book, styles, section.title, _SHEET_WIDTHS.get(section.title, [16] * 9))
+        for topic in dict.fromkeys(section.topic for section in document.sections):
+            sheet = Sheet(book, styles, topic, _SHEET_WIDTHS.get(topic, [18] * 11))
             sheet.write([document.title], "title")
             sheet.write([document.subject], "note")
             sheet.write()
-            write_sections(sheet, [section])
-            write_charts(sheet, charts_of([section]), pictures_of([section]))
+            for section in (each for each in document.sections if each.topic == topic):
+                write_sections(sheet, [section])
+                write_charts(sheet, charts_of([section]), pictures_of([section]))
             sheet.write([document.limits], "note")
     return file.getvalue()

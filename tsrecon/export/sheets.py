@@ -1,4 +1,4 @@
-"""Worksheets of tables and charts. Only counts are numbers: all else is text, so nothing is rounded or run."""
+"""Worksheets of tables and charts. All but counts and shares is text, so nothing is rounded or run."""
 
 import datetime
 import io
@@ -33,6 +33,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "text": {"num_format": "@", "valign": "top"},
     "prose": {"text_wrap": True, "valign": "top"},
     "count": {"num_format": "#,##0", "valign": "top", "align": "left"},
+    "share": {"num_format": "0.000%", "valign": "top", "align": "left"},
 }
 
 
@@ -57,6 +58,8 @@ class Sheet:
         for column, cell in enumerate(cells):
             if type(cell) is int and abs(cell) < _EXACT_BELOW:
                 self.sheet.write_number(self.row, column, cell, self.styles["count"])
+            elif type(cell) is float:
+                self.sheet.write_number(self.row, column, cell, self.styles["share"])
             elif cell is not None:
                 self._write_text(column, legible(str(cell)), self.styles[first if first and not column else style])
         self.row += 1

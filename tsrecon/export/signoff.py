@@ -17,6 +17,8 @@ NOTED, CLOSED = "noted", "closed"
 """Of an escalation, after the review. Such an entry has the subject of the one that escalated."""
 SUPERSEDES, SUPERSEDED = "supersedes", "superseded"
 UNREVIEWED = "unreviewed"
+TOGETHER = "together with"
+"""In the subject of a signature that was one act for several runs."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ class SignOff:
     def review(self) -> TrailEntry | None:
         """The last entry that signed or returned the result."""
         return next((entry for entry in reversed(self.entries) if entry.action in (SIGNED, RETURNED)), None)
+
+    @property
+    def was_signed_with_others(self) -> bool:
+        return self.review is not None and TOGETHER in self.review.subject
 
     @property
     def status(self) -> str:

@@ -1,4 +1,4 @@
-"""Saved runs across days: which runs are one job, what changed from the usual, trends, and a period's report.
+"""Saved runs across days: jobs, changes from the usual, incidents, the review queue, questions, and a period's report.
 
 All of it is worked out from the store when it is asked for, so it alters no run and no result hash.
 """

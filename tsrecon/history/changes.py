@@ -1,14 +1,14 @@
 """Hold each vendor's day against its own earlier days of the same job, and say what changed."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
 from statistics import median_low
 
 from tsrecon.history import figures
-from tsrecon.history.figures import DayValue, Measure, values_of
-from tsrecon.history.usual import Baseline, UsualRange
+from tsrecon.history.figures import DayValue, Measure, to_scale, values_of
+from tsrecon.history.usual import LEAST_DAYS, RECENT_DAYS, Sample, UsualRange
 from tsrecon.store.runs import ListedRun
 
 
@@ -53,41 +53,48 @@ class WatchedRun:
 
 
 class Watch:
-    """Follows one job. Given the same runs again with later days added, it works out only those."""
+    """Holds one job's runs against their earlier days, each only when it is asked for.
 
-    def __init__(self) -> None:
-        self._baselines: dict[Measure, Baseline] = {}
-        self._watched: list[WatchedRun] = []
+    `runs` are in order of day. Of several runs of one day, the last is the one that later days are held to.
+    """
 
-    def follow(self, runs: Sequence[ListedRun]) -> list[WatchedRun]:
-        """`runs` are in order of day. Of several runs of one day, the last is the one that later days are held to."""
-        done = [(each.run.id, each.run.day) for each in self._watched]
-        if done and done != [(run.id, run.day) for run in runs if run.day <= self._watched[-1].run.day]:
-            self._baselines, self._watched = {}, []
-        for day, of_day in groupby(runs[len(self._watched) :], key=lambda run: run.day):
-            weekday = date.fromisoformat(day).weekday()
-            self._watched += [self._held(run, weekday) for run in of_day]
-            last = self._watched[-1]
-            for measure, value in last.values.items():
-                self._baselines[measure].learn(value, weekday, last.ranges.get(measure))
-        return list(self._watched)
+    def __init__(self, runs: Sequence[ListedRun]) -> None:
+        self._last_of_day = {run.day: run for run in runs}
+        self._days = list(self._last_of_day)
+        self._samples: dict[str, dict[Measure, Sample]] = {}
+        self._watched: dict[str, WatchedRun] = {}
 
-    def _held(self, run: ListedRun, weekday: int) -> WatchedRun:
-        values, ranges = values_of(run.outline), {}
-        for measure, value in values.items():
-            if measure not in self._baselines:
-                self._baselines[measure] = Baseline(measure.figure)
-            if expected := self._baselines[measure].range_for(value, weekday):
-                ranges[measure] = expected
-        return WatchedRun(run=run, values=values, ranges=ranges, changes=_changes(values, ranges))
+    def of(self, run: ListedRun) -> WatchedRun:
+        if run.id not in self._watched:
+            end = bisect_left(self._days, run.day)
+            recent = [self._samples_of(self._last_of_day[day]) for day in self._days[max(end - RECENT_DAYS, 0) : end]]
+            today, ranges = self._samples_of(run), {}
+            for measure, sample in today.items():
+                earlier = [each for day in recent if (each := day.get(measure))]
+                if len(earlier) >= LEAST_DAYS:
+                    ranges[measure] = UsualRange(measure.figure, earlier, sample)
+            values = {measure: sample.day for measure, sample in today.items()}
+            self._watched[run.id] = WatchedRun(run=run, values=values, ranges=ranges, changes=_changes(values, ranges))
+        return self._watched[run.id]
+
+    def _samples_of(self, run: ListedRun) -> dict[Measure, Sample]:
+        if run.id not in self._samples:
+            weekday = date.fromisoformat(run.day).weekday() if run.day else 0
+            self._samples[run.id] = {
+                measure: Sample(to_scale(measure.figure, value.value), value, weekday)
+                for measure, value in values_of(run.outline).items()
+            }
+        return self._samples[run.id]
 
 
 def _changes(values: Mapping[Measure, DayValue], ranges: Mapping[Measure, UsualRange]) -> tuple[Change, ...]:
+    outside = {measure for measure, expected in ranges.items() if expected.is_outside}
+    if not outside:
+        return ()
     moves = {
         measure: Change(measure.vendor, measure.figure, expected.usual, values[measure].value, measure.against)
         for measure, expected in ranges.items()
     }
-    outside = {measure for measure, expected in ranges.items() if expected.is_outside}
     # A tail moves with its median, which says it already.
     outside -= {
         each for each in outside if each._replace(figure=figures.MEDIAN_OF_TAIL.get(each.figure, "")) in outside

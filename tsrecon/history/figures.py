@@ -5,7 +5,6 @@ A steady feed can vary by next to nothing, so a move must be both rare for that 
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tsrecon.stamps.text import format_duration
@@ -51,8 +50,7 @@ class Measure(NamedTuple):
     against: str = ""
 
 
-@dataclass(frozen=True)
-class DayValue:
+class DayValue(NamedTuple):
     """`least_move` is on the figure's scale. No move within `resolution_ns`, the step of the day's stamps, can show."""
 
     value: float
@@ -78,8 +76,8 @@ def in_words(figure: str, value: float) -> str:
 
 
 def values_of(outline: Mapping[str, Any]) -> dict[Measure, DayValue]:
-    """What a run measured. A vendor that sent no file has no ticks."""
-    values = {Measure(vendor, TICKS): DayValue(0, math.log(_TICKS_FACTOR)) for vendor in outline["absent"]}
+    """What a run measured."""
+    values: dict[Measure, DayValue] = {}
     for feed in outline["feeds"]:
         values |= {Measure(feed["vendor"], figure): value for figure, value in _of_feed(feed, outline["pairs"])}
     for pair in outline["pairs"]:

@@ -1,32 +1,108 @@
 """Which runs are the same job on different days. Only those are drawn together, and held against each other."""
 
+import calendar
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
 
 from tsrecon.checks.wording import listed
 from tsrecon.feeds.sources.filenames import DATE
+from tsrecon.history.changes import Watch
 from tsrecon.stamps.text import counted
+from tsrecon.store.escalations import Escalation, escalations_of
+from tsrecon.store.gaps import Gap
 from tsrecon.store.runs import ListedRun
+from tsrecon.store.saved import Store
 
 
 @dataclass(frozen=True)
 class Job:
-    """`id` is that of its first run. `runs` are those that nothing supersedes, by day and then as they were saved."""
+    """`id` is that of its first run. `runs` are those that nothing supersedes, by day and then as they were saved.
+
+    `gaps` has, by day, what its batch noted in place of a run.
+    """
 
     id: str
     runs: tuple[ListedRun, ...]
+    superseded: tuple[ListedRun, ...] = ()
+    gaps: Mapping[str, Gap] = field(default_factory=dict)
+
+    @cached_property
+    def runs_by_day(self) -> dict[str, list[ListedRun]]:
+        by_day: dict[str, list[ListedRun]] = {}
+        for run in self.runs:
+            by_day.setdefault(run.day, []).append(run)
+        return by_day
 
     @property
     def days(self) -> list[str]:
-        return sorted({run.day for run in self.runs})
+        """Those with a run."""
+        return list(self.runs_by_day)
 
-    @property
+    @cached_property
+    def known_days(self) -> list[str]:
+        """Those that it has ever been asked to audit."""
+        saved = (day for run in (*self.runs, *self.superseded) for day in (run.day, run.saved_day))
+        return sorted(filter(None, {*saved, *self.gaps}))
+
+    @cached_property
+    def moved(self) -> list[ListedRun]:
+        return [run for run in self.runs if run.day != run.saved_day]
+
+    @cached_property
+    def is_batch(self) -> bool:
+        return any(run.slot for run in (*self.runs, *self.superseded))
+
+    @cached_property
+    def watch(self) -> Watch:
+        return Watch(self.runs)
+
+    @cached_property
+    def escalations(self) -> list[Escalation]:
+        return escalations_of([*self.runs, *self.superseded])
+
+    def earlier_escalations(self, run: ListedRun) -> list[Escalation]:
+        """Those of the runs that this run's day had before it."""
+        earlier = {each.id for each in self.superseded if each.id != run.id and each.day in (run.day, run.saved_day)}
+        return [each for each in self.escalations if any(carrier.id in earlier for carrier, _ in each.carried_by)]
+
+    def is_closed(self, day: str) -> bool:
+        return day not in self.runs_by_day and day in self.gaps and self.gaps[day].is_closed
+
+    def lacks_run(self, day: str) -> bool:
+        return day not in self.runs_by_day and not self.is_closed(day)
+
+    def days_between(self, first: date, last: date) -> list[str]:
+        """With the holidays, but without the weekends on which nothing was expected."""
+        dates = (first + timedelta(offset) for offset in range((last - first).days + 1))
+        return [str(day) for day in dates if day.weekday() < calendar.SATURDAY or self._is_working_weekend(day)]
+
+    def days_from(self, start: str, step: int) -> Iterator[str]:
+        """The days that it was to run on, after this one or with a `step` of -1 before it, without end."""
+        day = date.fromisoformat(start) if start else None
+        while day:
+            day += timedelta(step)
+            if self.days_between(day, day) and not self.is_closed(str(day)):
+                yield str(day)
+
+    def _is_working_weekend(self, day: date) -> bool:
+        if str(day) in self.runs_by_day or str(day) in self.gaps:
+            return not self.is_closed(str(day))
+        return day.weekday() in self._weekdays_run
+
+    @cached_property
+    def _weekdays_run(self) -> set[int]:
+        return {date.fromisoformat(day).weekday() for day in self.runs_by_day if day}
+
+    @cached_property
     def vendors(self) -> list[str]:
         """The vendor that is in runs of the most days comes first."""
         days = Counter(vendor for vendor, _ in {(vendor, run.day) for run in self.runs for vendor in run.vendors})
-        return sorted(days, key=lambda vendor: (-days[vendor], vendor))
+        absent = {vendor for run in self.runs for vendor in run.outline["absent"]}
+        return sorted({*days, *absent}, key=lambda vendor: (-days[vendor], vendor))
 
     @property
     def name(self) -> str:
@@ -39,21 +115,44 @@ class Job:
         return f"{self.name} · {counted(len(self.days), 'day')} to {self.days[-1]}"
 
 
-def jobs_of(runs: Sequence[ListedRun]) -> list[Job]:
+def saved_jobs(store: Store) -> list[Job]:
+    return jobs_of(store.runs(), store.gaps())
+
+
+def jobs_of(runs: Sequence[ListedRun], gaps: Sequence[Gap] = ()) -> list[Job]:
     """`runs` are all of a store's, the latest saved first. The job with the most days comes first."""
     groups: list[list[ListedRun]] = []
+    placed: dict[str | None, tuple[ListedRun, list[ListedRun]]] = {}
     for run in reversed(runs):
-        group = next((group for group in groups if _continues(group, run)), None)
-        if group is None:
-            groups.append([run])
-        else:
-            group.append(run)
+        earlier, group = placed.get(run.supersedes, (run, []))
+        # A correction stays in its job, whatever it corrects.
+        if not run.corrects(earlier):
+            group = next((each for each in groups if _continues(each, run)), [])
+        if not group:
+            groups.append(group)
+        group.append(run)
+        placed[run.id] = run, group
     superseded = {run.supersedes for run in runs}
     jobs = []
     for group in groups:
         if standing := [run for run in group if run.day and run.id not in superseded]:
-            jobs.append(Job(group[0].id, tuple(sorted(standing, key=lambda run: run.day))))
+            batches = {run.batch for run in group}
+            job = Job(
+                id=group[0].id,
+                runs=tuple(sorted(standing, key=lambda run: run.day)),
+                superseded=tuple(run for run in group if run.id in superseded),
+                gaps={gap.day: gap for gap in gaps if (gap.batch_file, gap.title) in batches},
+            )
+            jobs.append(job)
     return sorted(jobs, key=lambda job: -len(job.days))
+
+
+def job_of(run: ListedRun, jobs: Sequence[Job]) -> Job:
+    """A run that belongs to none, since it has no ticks and so no day, is a job by itself."""
+    for job in jobs:
+        if any(each.id == run.id for each in (*job.runs_by_day.get(run.day, ()), *job.superseded)):
+            return job
+    return Job(run.id, (run,))
 
 
 def labels_of(jobs: Sequence[Job]) -> dict[str, str]:
@@ -67,16 +166,14 @@ def labels_of(jobs: Sequence[Job]) -> dict[str, str]:
 
 def _continues(group: Sequence[ListedRun], run: ListedRun) -> bool:
     """A batch is one job while its file and title stay, whatever its days hold. Other runs go by what they audit."""
-    last = group[-1]
-    if _filters(run) != _filters(last):
-        return False
     if not run.slot:
         is_by_hand = not group[0].slot
-        return (is_by_hand or any(each.id == run.supersedes for each in group)) and _audits_the_same(group, run)
+        is_of_group = is_by_hand or any(each.id == run.supersedes for each in group)
+        return is_of_group and _filters(run) == _filters(group[-1]) and _audits_the_same(group, run)
     if not group[0].slot or run.title != group[0].title:
         return False
     last = next(each for each in reversed(group) if each.slot)
-    return run.outline.get("batch_file") == last.outline.get("batch_file", "") or _audits_the_same(group, run)
+    return _filters(run) == _filters(last) and (run.batch == last.batch or _audits_the_same(group, run))
 
 
 def _filters(run: ListedRun) -> str:

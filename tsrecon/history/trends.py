@@ -42,9 +42,9 @@ class TrendView:
 
 def trends(watched: Sequence[WatchedRun], view: TrendView) -> Section:
     """`watched` is in order of day. A point's pick is its run's position there."""
-    plots = (_plot(watched, view, figure) for figure in figures.NAMES)
+    plots = (trend(watched, view, figure) for figure in figures.NAMES)
     answer = "A dot is a run, and a band is what its earlier days made usual. A line breaks at a day with no run."
-    return Section("history", "Trends", answer, [plot for plot in plots if plot])
+    return Section("Trends", "Trends", answer, [plot for plot in plots if plot])
 
 
 def changes_section(watched: Sequence[WatchedRun], view: TrendView) -> Section:
@@ -65,7 +65,7 @@ def changes_section(watched: Sequence[WatchedRun], view: TrendView) -> Section:
         if early := sorted(days - held):
             answer += f" Too few earlier days to tell: {listed(early, _MOST_DATES)}."
     tables = [Table("What changed", ("Day", "Change", "Run"), rows)] if rows else []
-    return Section("history", "Changes from the usual", answer, tables)
+    return Section("Changes from the usual", "Changes from the usual", answer, tables)
 
 
 def cautions(watched: Sequence[WatchedRun]) -> str:
@@ -78,7 +78,7 @@ def cautions(watched: Sequence[WatchedRun]) -> str:
     return " ".join(f"{words}: {listed(sorted(found), _MOST_DATES)}." for words, found in days.items() if found)
 
 
-def _plot(watched: Sequence[WatchedRun], view: TrendView, figure: str) -> Plot | None:
+def trend(watched: Sequence[WatchedRun], view: TrendView, figure: str) -> Plot | None:
     against = view.reference if figure in (figures.SKEW, figures.LATE_TAIL) else ""
     measures = [Measure(vendor, figure, against) for vendor in view.vendors]
     values = [each.values[measure].value for each in watched for measure in measures if measure in each.values]

@@ -1,95 +1,97 @@
-"""One figure's usual range, learnt from its own days in order."""
+"""One figure's usual range on one day, from that figure's own earlier days and nothing else.
+
+The usual is their median, and the range rests only on the days near it. So bad days, while they are the fewer, neither
+move nor widen it: the recovery is no change, and a relapse is one.
+"""
 
 import math
-from collections import defaultdict, deque
-from dataclasses import dataclass
-from statistics import median
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from tsrecon.history.figures import DayValue, from_scale, to_scale
+from tsrecon.history.figures import DayValue, from_scale
 
 LEAST_DAYS = 3
-_RECENT_DAYS = 20
-# A move that lasts this many days in a row is the new usual.
+RECENT_DAYS = 21
+# A move that has lasted this many days in a row is no longer news.
 _SETTLING_DAYS = 3
 # The range is this many deviations wide on each side, and wider while the deviation rests on few days.
 _DEVIATIONS, _FEW_DAYS_DEVIATIONS = 4.0, 16.0
-# A value that this weekday had in two of its last four weeks is that weekday's usual.
-_WEEKS, _LIKE_WEEKS = 4, 2
+# A day that is this many times as far from the usual as the middle day is, was a bad one, and is left out.
+_STRAY = 5.0
+# A value that this weekday had this often, and more often than all the other days, is that weekday's usual.
+_LIKE_WEEKS = 2
 
 
-@dataclass(frozen=True)
+class Sample(NamedTuple):
+    """One day's figure. `level` is its value on the figure's scale."""
+
+    level: float
+    day: DayValue
+    weekday: int
+
+
 class UsualRange:
-    """What earlier days led one to expect, and whether the day's value lay outside it.
+    """What `earlier` days, oldest first, led one to expect, and whether `today` lay outside it."""
 
-    `is_of_weekday` says that this weekday has a level of its own, as a Monday may.
-    """
+    def __init__(self, figure: str, earlier: Sequence[Sample], today: Sample) -> None:
+        self._figure, self._earlier, self._today = figure, earlier, today
+        # Of an even number of days the latest is left out, so that a tie goes to the older level.
+        voting = sorted([each.level for each in earlier[: len(earlier) - 1 | 1]])
+        self._median = voting[len(voting) // 2]
+        least_moves = sorted([each.day.least_move for each in earlier])
+        self._least_reach = max(least_moves[(len(earlier) - 1) // 2], today.day.resolution_ns)
 
-    usual: float
-    low: float
-    high: float
-    is_outside: bool
-    is_of_weekday: bool
+    @property
+    def is_outside(self) -> bool:
+        return self._is_far(self._today) and not self._precedents
 
+    @property
+    def usual(self) -> float:
+        return from_scale(self._figure, self._centre)
 
-class Baseline:
-    """A day outside the range is left out of it, so one bad day widens nothing."""
+    @property
+    def low(self) -> float:
+        return from_scale(self._figure, self._centre - self._width)
 
-    def __init__(self, figure: str) -> None:
-        self._figure = figure
-        self._levels = deque[float](maxlen=_RECENT_DAYS)
-        self._least_moves = deque[float](maxlen=_RECENT_DAYS)
-        self._outside: list[DayValue] = []
-        self._weekdays = defaultdict[int, deque[float]](lambda: deque(maxlen=_WEEKS))
+    @property
+    def high(self) -> float:
+        return from_scale(self._figure, self._centre + self._width)
 
-    def range_for(self, today: DayValue, weekday: int) -> UsualRange | None:
-        """None while there are too few days."""
-        count = len(self._levels)
-        if count < LEAST_DAYS:
-            return None
-        usual, level = median(self._levels), to_scale(self._figure, today.value)
-        # The farthest day may be a bad one from before there was a range.
-        squares = sorted((each - usual) ** 2 for each in self._levels)[:-1]
-        deviation = math.sqrt(sum(squares) / (count - 2))
-        deviations = _DEVIATIONS + _FEW_DAYS_DEVIATIONS / (count - 1)
-        reach = max(deviations * deviation, median(self._least_moves), today.resolution_ns)
-        weekly = self._weekday_level(weekday, level, reach) if abs(level - usual) > reach else None
-        usual = usual if weekly is None else weekly
-        middle, low, high = (from_scale(self._figure, each) for each in (usual, usual - reach, usual + reach))
-        return UsualRange(
-            usual=middle, low=low, high=high, is_outside=abs(level - usual) > reach, is_of_weekday=weekly is not None
-        )
+    @property
+    def _centre(self) -> float:
+        return self._precedents[-1].level if self._precedents else self._median
 
-    def _weekday_level(self, weekday: int, level: float, reach: float) -> float | None:
-        """The weekday's own level, if it has one near today's. One that most weekdays had is only an old level."""
-        earlier = self._weekdays[weekday]
-        if sum(abs(each - level) <= reach for each in earlier) < _LIKE_WEEKS:
-            return None
-        weekly, medians = median(earlier), [median(levels) for levels in self._weekdays.values() if levels]
-        is_old_level = 2 * sum(abs(each - weekly) <= reach / 2 for each in medians) > len(medians)
-        return None if is_old_level or abs(level - weekly) > reach else weekly
+    @property
+    def _width(self) -> float:
+        """At another level, a figure varies by that level's least move."""
+        return max(self._reach, self._today.day.least_move) if self._precedents else self._reach
 
-    def learn(self, today: DayValue, weekday: int, expected: UsualRange | None) -> None:
-        self._weekdays[weekday].append(to_scale(self._figure, today.value))
-        if expected and expected.is_of_weekday:
-            return
-        if not expected or not expected.is_outside:
-            self._outside.clear()
-            self._add(today)
-            return
-        is_above = today.value > expected.usual
-        self._outside = [each for each in self._outside if (each.value > expected.usual) == is_above] + [today]
-        if len(self._outside) == _SETTLING_DAYS:
-            self._settle()
+    @cached_property
+    def _reach(self) -> float:
+        distances = sorted(abs(each.level - self._median) for each in self._earlier)
+        farthest = max(_STRAY * distances[(len(distances) - 1) // 2], self._least_reach)
+        ordinary = [distance for distance in distances if distance <= farthest]
+        deviation = math.sqrt(sum(distance**2 for distance in ordinary) / (len(ordinary) - 1))
+        deviations = _DEVIATIONS + _FEW_DAYS_DEVIATIONS / (len(distances) - 1)
+        return max(deviations * deviation, self._least_reach)
 
-    def _add(self, day: DayValue) -> None:
-        self._levels.append(to_scale(self._figure, day.value))
-        self._least_moves.append(day.least_move)
+    def _is_far(self, sample: Sample) -> bool:
+        distance = abs(sample.level - self._median)
+        return distance > self._least_reach and distance > self._reach
 
-    def _settle(self) -> None:
-        """Move to the new level, and keep what the old days showed of the day-to-day variation."""
-        shift = median(to_scale(self._figure, day.value) for day in self._outside) - median(self._levels)
-        self._levels = deque((level + shift for level in self._levels), maxlen=_RECENT_DAYS)
-        self._least_moves.clear()
-        for day in self._outside:
-            self._add(day)
-        self._outside = []
+    @cached_property
+    def _precedents(self) -> Sequence[Sample]:
+        """The days by which a level far from the median is expected: the last few, or those of today's weekday."""
+        today = self._today
+        if not self._is_far(today):
+            return ()
+
+        def is_like_today(sample: Sample) -> bool:
+            return self._is_far(sample) and abs(sample.level - today.level) <= max(self._reach, today.day.least_move)
+
+        if all(map(is_like_today, self._earlier[-_SETTLING_DAYS:])):
+            return self._earlier[-_SETTLING_DAYS:]
+        alike = list(filter(is_like_today, self._earlier))
+        weekly = [each for each in alike if each.weekday == today.weekday]
+        return weekly if len(weekly) >= _LIKE_WEEKS and 2 * len(weekly) > len(alike) else ()

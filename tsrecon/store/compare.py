@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from tsrecon.charts.model import Cell, Section, Table
+from tsrecon.checks.wording import listed as in_a_list
 from tsrecon.export.fingerprint import digest
+from tsrecon.export.signoff import RETURNED
 from tsrecon.settings.option import listed
 from tsrecon.settings.thresholds import for_reading
 from tsrecon.stamps.text import counted, format_duration
@@ -52,6 +54,24 @@ def comparison(first: SavedRun, second: SavedRun) -> Section:
         + (f"and differ in {counted(len(settings), 'setting')}." if settings else "with the same settings.")
     )
     return Section("history", "Two runs compared", answer, [table for table in tables if table.rows])
+
+
+def correction_in_words(earlier: SavedRun, later: SavedRun) -> str:
+    """Why a run took another's place, as far as the record shows: what its reviewer asked for, and what differs."""
+    sentences = [f"It replaces run {earlier.id}, whose verdict was {earlier.verdict}."]
+    if (review := earlier.signoff.review) and review.action == RETURNED:
+        sentences.append(f"{review.person} returned that: “{review.comment}”")
+    settings = _differences(_settings(earlier), _settings(later))
+    changes = [f"{name} from {one} to {other}" for name, one, other in settings]
+    known = set(_inputs(earlier).values())
+    if files := [name for name, sha256 in _inputs(later).items() if sha256 not in known]:
+        changes.append(f"new content in {in_a_list(files)}")
+    kept = set(_inputs(later).values())
+    if gone := [name for name, sha256 in _inputs(earlier).items() if sha256 not in kept and name not in files]:
+        changes.append(f"without {in_a_list(gone)}")
+    if earlier.outline["methods"] != later.outline["methods"]:
+        changes.append("another release's rules")
+    return " ".join([*sentences, f"Changed: {'; '.join(changes) or 'no setting and no file'}."])
 
 
 def _heads(first: SavedRun, second: SavedRun) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tsrecon.errors import TsreconError
 
-STORE_FORMAT = 2
+STORE_FORMAT = 3
 DATABASE_NAME = "runs.sqlite"
 
 _WAIT_SECONDS = 120
@@ -35,6 +35,12 @@ _FIRST_SCHEMA = (
 _MIGRATIONS = {
     1: _FIRST_SCHEMA,
     2: ("CREATE TABLE notified (subject TEXT PRIMARY KEY)",),
+    3: (
+        """CREATE TABLE gaps (
+            batch_file TEXT NOT NULL, title TEXT NOT NULL, day TEXT NOT NULL, is_closed INTEGER NOT NULL,
+            reason TEXT NOT NULL, PRIMARY KEY (batch_file, title, day))""",
+        *(f"CREATE INDEX runs_by_{column} ON runs ({column})" for column in ("day", "result_hash")),
+    ),
 }
 
 
@@ -95,6 +101,11 @@ def explained(folder: Path) -> Iterator[None]:
             f"The saved runs in {folder} cannot be read or written ({cause}). Check the disk's free space and the "
             "folder's permissions, or restore a backup."
         ) from error
+
+
+def has_table(database: sqlite3.Connection, name: str) -> bool:
+    """A store that nobody has written to since an upgrade lacks the newer tables."""
+    return database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone() is not None
 
 
 def make_private_folder(folder: Path) -> None:

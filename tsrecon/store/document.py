@@ -74,7 +74,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if is_dataclass(value):
-        names = (each.name for each in fields(value) if each.name not in _DRILLING)
+        unused = [
+            each.name for each in fields(value) if each.default == () and getattr(value, each.name) is each.default
+        ]
+        names = (each.name for each in fields(value) if each.name not in (*_DRILLING, *unused))
         return {"tag": _TAGS[type(value)], **{name: _plain(getattr(value, name)) for name in names}}
     if isinstance(value, Mapping):
         # An axis's ticks have numbers for keys, which a JSON object cannot.

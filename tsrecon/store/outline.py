@@ -14,8 +14,9 @@ _FEED_FIGURES = (
     "delivered_tiers",
     "precision_confirmed",
 )
-_PAIR_FIGURES = ("a", "b", "matched", "only_a", "only_b", "breaches", "resolution_ns", "p01_ns", "median_ns", "p99_ns")
-_TERMS = ("max_skew", "late_tolerance", "require", "max_latency", "allow")
+_PAIR_COUNTS = ("matched", "only_a", "only_b", "breaches")
+_PAIR_DURATIONS = ("threshold_ns", "resolution_ns", "min_ns", "p01_ns", "median_ns", "p99_ns", "max_ns")
+_TERMS = ("max_skew", "late_tolerance", "require", "max_latency", "allow", "subset", "expected_delay")
 _MOST_SYMBOLS = 48
 
 
@@ -40,13 +41,21 @@ def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, A
             {name: feed.get(name) for name in _FEED_FIGURES} | {"latency": latencies.get(feed["vendor"])}
             for feed in result["feeds"]
         ],
-        "pairs": [{name: pair.get(name) for name in _PAIR_FIGURES} for pair in result["pairs"]],
+        "pairs": pair_outlines(result["pairs"]),
     }
 
 
+def pair_outlines(pairs: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [{name: pair.get(name) for name in ("a", "b", *_PAIR_COUNTS, *_PAIR_DURATIONS)} for pair in pairs]
+
+
 def _findings(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Those that bear on the verdict, each with the vendors that it is laid to, or else with all that it names."""
+    """Those that bear on the verdict, each with the vendors that it is laid to, or else with all that it names.
+
+    They come first in every release's result, so a finding's place here is its number there.
+    """
     for finding in result["findings"]:
         if finding["severity"] != "note":
             named = [finding["evidence"]["absent"]] if "absent" in finding["evidence"] else finding["vendors"]
-            yield {"code": finding["code"], "severity": finding["severity"], "vendors": finding.get("laid_to") or named}
+            facts = {name: finding[name] for name in ("code", "severity", "headline") if name in finding}
+            yield facts | {"vendors": finding.get("laid_to") or named}

@@ -1,22 +1,41 @@
 """The rules of a review: who may give one, and what it must hold."""
 
+import re
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from tsrecon.export.signoff import ACCEPTED, ESCALATED, RETURNED, SIGNED, TrailEntry
+from tsrecon.export.signoff import ACCEPTED, ESCALATED, RETURNED, SIGNED, TOGETHER, TrailEntry
+from tsrecon.stamps.text import counted
 from tsrecon.store.database import StoreError
+from tsrecon.store.escalations import referring
 from tsrecon.store.runs import AWAITING, ListedRun, SavedRun
 from tsrecon.store.trail import Person, log
+
+SHOWN = "was shown"
+"""Of a change from the usual that the reviewer neither accepted nor escalated."""
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`action` is accepted or escalated, or None where the reviewer chose neither."""
+    """`action` is accepted or escalated, or None where the reviewer chose neither.
+
+    `follows` refers to the same decision on an earlier day of the same incident.
+    """
 
     action: str | None
     comment: str = ""
+    follows: str = ""
+
+
+@dataclass(frozen=True)
+class Review:
+    """`decisions` are by each finding's number, from 1. `changes` has each change from the usual that was shown."""
+
+    run_id: str
+    decisions: Mapping[int, Decision] = field(default_factory=dict)
+    changes: Mapping[str, Decision] = field(default_factory=dict)
 
 
 def obstacle(run: SavedRun, name: str) -> str | None:
@@ -45,43 +64,56 @@ def lapse_in_words(run: ListedRun) -> str:
     return f"It replaces the signed run {signed.run_id}, which History keeps. That signature does not cover this run."
 
 
-def decisions_of(run: SavedRun) -> dict[int, TrailEntry]:
+def move_in_words(run: ListedRun) -> str:
+    """That the run was moved to another day, as a sentence. It is empty if it was not."""
+    if not (move := run.move):
+        return ""
+    reason = f": “{move.comment}”" if move.comment else ", with no reason."
+    return f"Moved from {run.saved_day or 'no day'} to {run.day} by {move.person}{reason}"
+
+
+def decisions_of(run: ListedRun) -> dict[int, TrailEntry]:
     """What the reviewer decided of each finding, by its number from 1."""
-    entries = {entry.subject: entry for entry in run.signoff.entries if entry.action in (ACCEPTED, ESCALATED)}
-    subjects = {number: _subject(number, finding) for number, finding in enumerate(run.result["findings"], 1)}
-    return {number: entries[subject] for number, subject in subjects.items() if subject in entries}
+    decided = (entry for entry in run.signoff.entries if entry.action in (ACCEPTED, ESCALATED))
+    return {int(found[1]): entry for entry in decided if (found := re.match(r"finding (\d+):", entry.subject))}
 
 
 def log_review(
     database: sqlite3.Connection,
     run: SavedRun,
+    review: Review,
+    *,
     person: Person,
     outcome: str,
-    decisions: Mapping[int, Decision],
     comment: str,
+    others: int,
 ) -> None:
+    """`others` counts the runs that are signed with this one, in one act."""
     findings = dict(enumerate(run.result["findings"], 1))
-    if reason := obstacle(run, person.name) or _gap(findings, outcome, decisions, comment):
-        raise StoreError(reason)
-    for number, decision in sorted(decisions.items()):
-        if decision.action:
-            log(database, run.id, decision.action, person, _subject(number, findings[number]), decision.comment)
-    log(database, run.id, outcome, person, f"run {run.id}", comment)
+    if reason := obstacle(run, person.name) or _gap(findings, outcome, review, comment):
+        raise StoreError(f"{run.label}: {reason} No run was signed." if others else reason)
+    decided = {_subject(at, findings[at]): each for at, each in sorted(review.decisions.items()) if each.action}
+    for subject, decision in {**decided, **review.changes}.items():
+        log(database, run.id, decision.action or SHOWN, person, referring(subject, decision.follows), decision.comment)
+    together = f", {TOGETHER} {counted(others, 'other run')}" if others else ""
+    log(database, run.id, outcome, person, f"run {run.id}{together}", comment)
 
 
-def _gap(findings: Mapping[int, Any], outcome: str, decisions: Mapping[int, Decision], comment: str) -> str | None:
+def _gap(findings: Mapping[int, Any], outcome: str, review: Review, comment: str) -> str | None:
     if outcome not in (SIGNED, RETURNED):
         return f"A review ends as {SIGNED} or {RETURNED}, not as {outcome!r}."
-    for number, decision in sorted(decisions.items()):
-        if number not in findings:
-            return f"This run has no finding {number}."
+    if unknown := review.decisions.keys() - findings.keys():
+        return f"This run has no finding {min(unknown)}."
+    named = {f"finding {number}": decision for number, decision in sorted(review.decisions.items())}
+    named |= {subject.partition(":")[0]: decision for subject, decision in review.changes.items()}
+    for name, decision in named.items():
         if decision.action not in (ACCEPTED, ESCALATED) and (decision.action or decision.comment.strip()):
-            return f"Accept or escalate finding {number}, so that your comment on it is kept."
+            return f"Accept or escalate {name}, so that your comment on it is kept."
         if decision.action == ESCALATED and not decision.comment.strip():
-            return f"Say in its comment why you escalate finding {number}."
+            return f"Say in its comment why you escalate {name}."
     if outcome == RETURNED:
         return None if comment.strip() else "Say in the comment on the run what the preparer should change."
-    decided = {number for number, decision in decisions.items() if decision.action}
+    decided = {number for number, decision in review.decisions.items() if decision.action}
     undecided = [str(at) for at, finding in findings.items() if finding["severity"] != "note" and at not in decided]
     if not undecided:
         return None

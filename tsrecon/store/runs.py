@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from tsrecon.export.document import Document
 from tsrecon.export.fingerprint import digest
 from tsrecon.export.signoff import ESCALATED, RETURNED, SIGNED, SUPERSEDED, UNREVIEWED, SignOff, TrailEntry, same_person
 from tsrecon.report.methods import method_versions, recorded_versions
-from tsrecon.store import format_1
+from tsrecon.store import format_1, format_2
 from tsrecon.store.database import StoreError
 from tsrecon.store.document import document_from_json, with_sign_off
 from tsrecon.store.record import RunRecord
@@ -34,7 +34,8 @@ _migrated_runs: dict[tuple[str, str], tuple[dict[str, Any], str]] = {}
 
 @dataclass(frozen=True)
 class ListedRun:
-    """A run without its result and charts. `day` is the one that it is filed under, after any correction.
+    """A run without its result and charts. `day` is the one that it is filed under, after any correction, and
+    `saved_day` the one that it was saved under.
 
     `replaced` is the trail of the run that this one supersedes, if that was reviewed. Past runs that nobody reviewed,
     it is that of the latest one that was.
@@ -43,6 +44,7 @@ class ListedRun:
     id: str
     title: str
     day: str
+    saved_day: str
     verdict: str
     supersedes: str | None
     lineage: str | None
@@ -73,6 +75,17 @@ class ListedRun:
         return self.replaced if is_lapsed else None
 
     @property
+    def move(self) -> TrailEntry | None:
+        """The entry that filed it under another day than it was saved under."""
+        moves = [entry for entry in self.signoff.entries if entry.action == DATED]
+        return moves[-1] if self.day != self.saved_day else None
+
+    @property
+    def batch(self) -> tuple[str, str] | None:
+        """The settings file and the title of the batch that saved it, if one did."""
+        return (self.outline.get("batch_file", ""), self.title) if self.slot else None
+
+    @property
     def preparer(self) -> TrailEntry | None:
         return self.signoff.preparer
 
@@ -94,8 +107,16 @@ class ListedRun:
         return [feed["vendor"] for feed in self.outline["feeds"]]
 
     @property
+    def expected_vendors(self) -> list[str]:
+        return [*self.vendors, *self.outline["absent"]]
+
+    @property
     def label(self) -> str:
         return f"{self.day} · {self.title} · {self.id}"
+
+    def corrects(self, earlier: "ListedRun") -> bool:
+        """A run may be saved in the place of any other. It corrects one of its own day."""
+        return self.supersedes == earlier.id and self.saved_day in (earlier.day, earlier.saved_day)
 
     def was_prepared_by(self, name: str) -> bool:
         return self.preparer is not None and same_person(self.preparer.person, name)
@@ -146,11 +167,19 @@ def list_runs(database: sqlite3.Connection) -> list[ListedRun]:
     return [ListedRun(**_facts(database, row)) for row in rows]
 
 
-def list_returned(database: sqlite3.Connection) -> list[ListedRun]:
-    """The runs that a reviewer sent back, and that no later run has answered."""
-    returned = "id IN (SELECT run FROM trail WHERE json_extract(entry, '$.action') = ?)"
-    rows = database.execute(f"{_LISTED} WHERE {returned} AND superseded_by IS NULL ORDER BY number DESC", [RETURNED])
+def list_with(database: sqlite3.Connection, action: str) -> list[ListedRun]:
+    """The runs whose trails hold this act. The latest saved comes first."""
+    holding = "id IN (SELECT run FROM trail WHERE json_extract(entry, '$.action') = ?)"
+    rows = database.execute(f"{_LISTED} WHERE {holding} ORDER BY number DESC", [action])
     return [ListedRun(**_facts(database, row)) for row in rows.fetchall()]
+
+
+def corrections_of(run: ListedRun, find: Callable[[str], ListedRun]) -> list[ListedRun]:
+    """The run, and each that has corrected it in turn. The last is superseded only if another day's took its place."""
+    chain = [run]
+    while (later_id := chain[-1].superseded_by) and (later := find(later_id)).corrects(chain[-1]):
+        chain.append(later)
+    return chain
 
 
 def read_run(database: sqlite3.Connection, run_id: str) -> SavedRun:
@@ -196,10 +225,12 @@ def _facts(database: sqlite3.Connection, row: sqlite3.Row) -> dict[str, Any]:
         if "symbols" not in outline:
             outline, bulk_day = _migrated(database, row["id"], signoff.result_hash)
             day = day if row["slot"] else bulk_day
+        elif format_2.lacks_extremes(outline):
+            outline["pairs"] = format_2.pairs_with_extremes(database, row["id"])
     except (ValueError, TypeError, LookupError) as error:
         raise StoreError(f"The saved run {row['id']} is damaged. Restore a backup.") from error
-    day = next((entry.subject for entry in reversed(signoff.entries) if entry.action == DATED), day)
-    read = {"day": day, "outline": outline, "signoff": signoff, "replaced": replaced}
+    filed = next((entry.subject for entry in reversed(signoff.entries) if entry.action == DATED), day)
+    read = {"day": filed, "saved_day": day, "outline": outline, "signoff": signoff, "replaced": replaced}
     return {**row, **read, "has_inputs": bool(row["has_inputs"])}
 
 

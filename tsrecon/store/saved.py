@@ -1,23 +1,26 @@
 """The store: save a run, read it back, review it, and remove its inputs."""
 
-import secrets
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from tsrecon.engine.workers import Progress
 from tsrecon.evidence.replay import recompute
-from tsrecon.export.signoff import PREPARED, RETURNED, SUPERSEDED, SUPERSEDES
+from tsrecon.export.signoff import RETURNED
 from tsrecon.feeds.sources import FileSource, Source
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.settings.places import data_dir
 from tsrecon.store.database import StoreError, changing, explained, reading
+from tsrecon.store.entering import enter_run
+from tsrecon.store.escalations import log_follow_up
+from tsrecon.store.gaps import Gap, add_gap, fill_gap, list_gaps
 from tsrecon.store.inputs import InputFolder
 from tsrecon.store.record import RunRecord
-from tsrecon.store.review import Decision, log_review
-from tsrecon.store.runs import ListedRun, SavedRun, list_returned, list_runs, read_run, seal
+from tsrecon.store.review import Decision, Review, log_review
+from tsrecon.store.runs import ListedRun, SavedRun, list_runs, list_with, read_run
 from tsrecon.store.trail import DATED, INPUTS_ADDED, INPUTS_REMOVED, Person, log
 
 
@@ -36,7 +39,8 @@ class Store:
     def returned(self, preparer: str = "") -> list[ListedRun]:
         """The returned runs that nothing supersedes yet: this preparer's, or without a name everyone's."""
         with reading(self.folder) as database:
-            return [run for run in list_returned(database) if not preparer or run.was_prepared_by(preparer)]
+            unanswered = [run for run in list_with(database, RETURNED) if not run.superseded_by]
+        return [run for run in unanswered if not preparer or run.was_prepared_by(preparer)]
 
     def run(self, run_id: str) -> SavedRun:
         with reading(self.folder) as database:
@@ -49,18 +53,16 @@ class Store:
         sources = report.tape.sources
         files = {each.sha256: each for each in sources if each.sha256}
         is_of_files = all(each.sha256 for each in sources)
-        return self.keep(RunRecord.of(report, title), files if is_of_files else {}, person, supersedes)
+        record = RunRecord.of(report, title)
+        if supersedes:
+            record = _as_correction(record, self.run(supersedes), title.strip(), report.settings.part.day)
+        return self.keep(record, files if is_of_files else {}, person, supersedes)
 
     def keep(
         self, record: RunRecord, files: Mapping[str, Source], person: Person, supersedes: str | None = None
     ) -> SavedRun:
         """`files` are the inputs by their hashes."""
-
-        def enter(database: sqlite3.Connection) -> str:
-            twin = _twin(database, record, person, bool(files), supersedes)
-            return twin or _insert(database, record, list(files), person, supersedes)
-
-        return self._with_files(files, enter)
+        return self._with_files(files, lambda database: enter_run(database, record, list(files), person, supersedes))
 
     def add_inputs(self, run_id: str, files: Mapping[str, Source], person: Person) -> SavedRun:
         """Store the inputs of a run that was saved without them. It stays the same run, with any review."""
@@ -112,16 +114,47 @@ class Store:
         self, run_id: str, person: Person, outcome: str, decisions: Mapping[int, Decision], comment: str = ""
     ) -> SavedRun:
         """Sign or return a run, once. `decisions` are by each finding's number, from 1."""
-        with changing(self.folder) as database:
-            log_review(database, read_run(database, run_id), person, outcome, decisions, comment)
-            return read_run(database, run_id)
+        self.review_together([Review(run_id, decisions)], person, outcome, comment)
+        return self.run(run_id)
 
-    def correct_day(self, run_id: str, day: date, person: Person, reason: str = "") -> SavedRun:
-        """File a run under another day. The trail records it, and the result stays as it is."""
+    def review_together(self, reviews: Sequence[Review], person: Person, outcome: str, comment: str = "") -> None:
+        """All of them or none. Each run's trail says with how many others."""
         with changing(self.folder) as database:
-            if read_run(database, run_id).day != str(day):
+            for review in reviews:
+                run = read_run(database, review.run_id)
+                log_review(
+                    database, run, review, person=person, outcome=outcome, comment=comment, others=len(reviews) - 1
+                )
+
+    def follow_up(self, reference: str, person: Person, text: str, *, closes: bool = False) -> None:
+        """Add a note to the escalation with this reference, or close it."""
+        with changing(self.folder) as database:
+            log_follow_up(database, reference, person, text, closes=closes)
+
+    def correct_day(self, run_id: str, day: date, person: Person, reason: str) -> SavedRun:
+        """File a run under another day. The trail records it, and the result stays as it is."""
+        if not reason.strip():
+            raise StoreError("Say why the run belongs to another day: the reports of both days show it.")
+        with changing(self.folder) as database:
+            run = read_run(database, run_id)
+            if run.signoff.review and run.was_prepared_by(person.name):
+                raise StoreError("This run has been reviewed, so somebody other than its preparer must move it.")
+            if run.day != str(day):
                 log(database, run_id, DATED, person, str(day), reason)
             return read_run(database, run_id)
+
+    def gaps(self) -> list[Gap]:
+        with reading(self.folder) as database:
+            return list_gaps(database)
+
+    def add_gap(self, gap: Gap) -> None:
+        with changing(self.folder) as database:
+            add_gap(database, gap)
+
+    def fill_gap(self, gap: Gap) -> None:
+        """The day has run since."""
+        with changing(self.folder) as database:
+            fill_gap(database, gap)
 
     def remove_inputs(self, run_id: str, person: Person, reason: str) -> SavedRun:
         """The hashes stay, and so does a file that another run holds."""
@@ -168,53 +201,18 @@ class Store:
         self.inputs.sweep()
 
 
+def _as_correction(record: RunRecord, earlier: ListedRun, told_title: str, told_day: str | None) -> RunRecord:
+    """Unless told otherwise, a run of the same files keeps the earlier one's day, and one of the same day its title."""
+    if record.lineage and record.lineage == earlier.lineage and told_day is None:
+        record = replace(record, day=earlier.saved_day)
+    if record.day in (earlier.day, earlier.saved_day) and not told_title:
+        record = replace(record, title=earlier.title)
+    return record
+
+
 def _input_names(run: SavedRun) -> str:
     return "; ".join(f"{each.name} ({each.sha256})" for each in run.replay_spec.sources)
 
 
 def _held(database: sqlite3.Connection) -> list[str]:
     return [sha256 for (sha256,) in database.execute("SELECT DISTINCT sha256 FROM inputs WHERE held ORDER BY sha256")]
-
-
-def _current(database: sqlite3.Connection, column: str, value: str | None) -> list[SavedRun]:
-    """The runs with this value that nothing supersedes, latest first."""
-    rows = database.execute(
-        f"SELECT id FROM runs WHERE {column} = ? AND id NOT IN (SELECT supersedes FROM runs WHERE supersedes NOT NULL) "
-        "ORDER BY number DESC",
-        [value],
-    )
-    return [read_run(database, run_id) for (run_id,) in rows.fetchall()]
-
-
-def _twin(
-    database: sqlite3.Connection, record: RunRecord, person: Person, has_inputs: bool, supersedes: str | None
-) -> str | None:
-    """A second click saves nothing new. Nor does a batch that is started twice, by whomever."""
-    for run in _current(database, "result_hash", record.result_hash):
-        is_theirs = bool(record.slot) or run.was_prepared_by(person.name)
-        is_alike = (run.title, run.slot, run.job, run.has_inputs) == (record.title, record.slot, record.job, has_inputs)
-        if is_theirs and is_alike and run.status != RETURNED and supersedes in (None, run.supersedes):
-            return run.id
-    return None
-
-
-def _predecessor(database: sqlite3.Connection, record: RunRecord) -> str | None:
-    """A batch replaces its own run of the day."""
-    return next((run.id for run in _current(database, "slot", record.slot)), None)
-
-
-def _insert(
-    database: sqlite3.Connection, record: RunRecord, hashes: list[str], person: Person, supersedes: str | None
-) -> str:
-    if supersedes and (later := read_run(database, supersedes).superseded_by):
-        raise StoreError(f"Run {later} already supersedes run {supersedes}. Supersede that one instead.")
-    run_id, supersedes = secrets.token_hex(6), supersedes or _predecessor(database, record)
-    row = {"id": run_id, "supersedes": supersedes, **vars(record)}
-    database.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
-    database.executemany("INSERT INTO inputs VALUES (?, ?, 1)", [(run_id, sha256) for sha256 in hashes])
-    log(database, run_id, PREPARED, person, seal(run_id, supersedes, record))
-    if supersedes:
-        earlier_hash = read_run(database, supersedes).signoff.result_hash
-        log(database, run_id, SUPERSEDES, person, f"run {supersedes}, result {earlier_hash}")
-        log(database, supersedes, SUPERSEDED, person, f"by run {run_id}, result {record.result_hash}")
-    return run_id

@@ -46,7 +46,8 @@ def save_control(report: TimestampReconciliationReport) -> None:
 def _ask_and_save(report: TimestampReconciliationReport) -> None:
     plain("This keeps the result, its settings and a copy of the files, where everyone on this dashboard can see them.")
     name = ask_name("preparer")
-    title = st.text_input("Title (optional)", max_chars=200, placeholder=", ".join(report.vendors))
+    help = "Without one, a correction keeps the title of the run that it supersedes."
+    title = st.text_input("Title (optional)", max_chars=200, placeholder=", ".join(report.vendors), help=help)
     lineage = state.remember(lineage_of)
     earlier = _choose_superseded(lineage)
     is_confirmed = earlier is None or _confirm(earlier, lineage)

@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from", metavar="DATE", help="the first day: YYYY-MM-DD, yesterday or '7 days ago', in UTC")
     parser.add_argument("--to", metavar="DATE", help="the last day, included (default: the first)")
     parser.add_argument("--weekdays", action="store_const", const=True, help="leave out Saturdays and Sundays")
+    parser.add_argument("--calendar", metavar="CODE", help="leave out this exchange's closed days, such as XNYS")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
     parser.add_argument("--without-inputs", action="store_true", help="keep the inputs' hashes, and no copies")
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each day")
@@ -48,7 +49,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tsrecon.batch.days import plan_days
+    from tsrecon.batch.calendars import WEEKEND
+    from tsrecon.batch.days import BATCH_KEYS, plan_days
     from tsrecon.batch.notices import Notifier, tell
     from tsrecon.batch.reports import check_report_paths, write_period_reports
     from tsrecon.batch.runner import run_batch
@@ -68,18 +70,23 @@ def run(args: argparse.Namespace) -> int:
             print(f"tsrecon: {printable(error.message)}", file=sys.stderr)
 
     try:
-        days = plan_days(args.settings, {name: getattr(args, name) for name in ("from", "to", "weekdays", "title")})
+        days = plan_days(args.settings, {name: getattr(args, name) for name in BATCH_KEYS})
         if days:
             title = days[0].title
             vendor = days[0].settings.recipient.vendor if (told := getattr(args, "for")) is None else told
             check_report_paths(args.report, vendor, days)
         ended = run_batch(days, store, preparer_of(args), args.scheduler, with_inputs=not args.without_inputs)
         for result in with_changes(days, ended, store):
+            if result.closure == WEEKEND:
+                continue
             results.append(result)
-            print(json.dumps(_facts(result)) if args.json else "\n".join(map(printable, _lines(result))), flush=True)
+            if not args.json:
+                print("\n".join(map(printable, _lines(result))), flush=True)
+            elif not result.closure:
+                print(json.dumps(_facts(result)), flush=True)
         print(_summary(results), file=sys.stderr if args.json else sys.stdout, flush=True)
         if days:
-            write_period_reports(args.report, vendor, results, store)
+            write_period_reports(args.report, vendor, days, results, store)
     except Exception:
         notify(has_stopped=True)
         raise
@@ -91,14 +98,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _endings(results: Sequence["DayResult"]) -> Counter[str]:
-    return Counter(result.run.verdict if result.run else "error" for result in results)
+    return Counter(result.run.verdict if result.run else "closed" if result.closure else "error" for result in results)
 
 
 def _summary(results: Sequence["DayResult"]) -> str:
     counts, changed = _endings(results), sum(bool(result.changes) for result in results)
     return (
-        f"{counted(len(results), 'day')}: {counts['pass']} pass, {counts['fail']} fail, {counts['inconclusive']} "
-        f"inconclusive, {counts['error']} could not run; {sum(result.skipped for result in results)} already done."
+        f"{counted(len(results) - counts['closed'], 'day')}: {counts['pass']} pass, {counts['fail']} fail, "
+        f"{counts['inconclusive']} inconclusive, {counts['error']} could not run; "
+        f"{sum(result.skipped for result in results)} already done."
+        + (f" The market was closed on {counted(counts['closed'], 'holiday')}." if counts["closed"] else "")
         + (f" {counted(changed, 'day')} changed from the usual." if changed else "")
     )
 
@@ -123,6 +132,7 @@ def _lines(result: "DayResult") -> list[str]:
     if result.watched and (new := result.watched.too_few_days):
         line += f"  (too few days to tell a change{' in ' + ', '.join(new) if result.watched.ranges else ''})"
     more = [*_of_review(result.run), *(f"changed: {change}" for change in result.changes)] if result.run else []
+    more += [f"{each.standing}: {each.subject}: “{each.raised.comment}”" for each in result.reopened]
     return [line, *(f"            {words}" for words in more)]
 
 
@@ -131,14 +141,15 @@ def _of_review(run: "ListedRun") -> list[str]:
     from tsrecon.export.signoff import RETURNED
     from tsrecon.store.review import lapse_in_words, review_comment
 
-    if run.superseded_by:
-        return [f"review: Run {run.superseded_by} supersedes it. The verdict here is still this run's."]
     if run.status == RETURNED:
         return [f"review: It was returned. {review_comment(run)}"]
-    return [f"review: {lapse_in_words(run)}"] if run.lapsed_signature else []
+    corrected = "" if run.slot else f"It is a correction of the batch's run, and is {run.standing}."
+    return [f"review: {words}" for words in (corrected, lapse_in_words(run)) if words]
 
 
 def _line(ended: "DayResult") -> str:
+    if ended.closure:
+        return f"{ended.date}  closed: {ended.closure}"
     if ended.run is None:
         return f"{ended.date}  could not run: {ended.error}"
     run = ended.run

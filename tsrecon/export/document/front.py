@@ -1,5 +1,6 @@
 """The first page, which someone who has never handled market data can read alone."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from tsrecon.charts.calls import notices, whom_to_call
 from tsrecon.charts.verdict import is_skipped, kinds_in_words, reasons_in_words, verdict_in_words
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.checks.wording import listed
-from tsrecon.export.signoff import RETURNED, SignOff, TrailEntry
+from tsrecon.export.signoff import RETURNED, SUPERSEDES, TOGETHER, SignOff, TrailEntry
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.report.verdict import LIMITS
 from tsrecon.stamps.text import counted, format_duration
@@ -34,7 +35,7 @@ TERMS = (
 _MOST_VENDORS = 6
 # What is left of the page for findings, in lines of about this many characters.
 _FINDING_LINES, _LINE = 19, 88
-_SCOPE_LINES = 3
+_SCOPE_LINES = _CORRECTION_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,8 @@ def review_lines(signoff: SignOff) -> list[str]:
         by_run = later.subject.partition(",")[0]
         lines.append(f"Superseded {by_run}, saved by {_who(later)}. Rely on that run, not on this one.")
     lines.append(f"Prepared by {_who(preparer)}." if preparer else "No preparer is recorded: this is not a saved run.")
+    corrections = (entry.comment for entry in signoff.entries if entry.action == SUPERSEDES and entry.comment)
+    lines += [textwrap.shorten(text, _LINE * _CORRECTION_LINES, placeholder=" …") for text in corrections]
     if review is None:
         return [*lines, "Unreviewed: no one has signed or returned this result."]
     escalated = f" with {counted(len(signoff.escalations), 'finding')} escalated" if signoff.escalations else ""
@@ -171,7 +174,8 @@ def review_lines(signoff: SignOff) -> list[str]:
         act = f"Returned to the preparer{escalated}"
     else:
         act = f"{'Earlier signed' if later else 'Signed'}{escalated}: reviewed"
-    lines.append(f"{act} by {_who(review)}, for result {review.result_hash[:16]}.")
+    _, together, others = review.subject.partition(f", {TOGETHER}")
+    lines.append(f"{act} by {_who(review)}{together}{others}, for result {review.result_hash[:16]}.")
     return lines
 
 

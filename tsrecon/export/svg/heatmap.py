@@ -15,39 +15,48 @@ def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
     left = 32 + min(max(map(text_width, chart.rows), default=0), 170)
     lines = max((label.count("\n") + 1 for labels in chart.labels for label in labels), default=1)
     width, height = (
-        min((WIDTH - left - 12) / columns, 190),
-        min(14 * lines + (14 if rows <= 8 else 4), _MOST_HEIGHT / rows),
+        min((WIDTH - left - 12) / columns, 30 if chart.legend else 190),
+        min(14 * lines + (14 if rows <= 8 and not chart.legend else 4), _MOST_HEIGHT / rows),
     )
     top = 4 + max(0, text_width(chart.y_title) - rows * height) / 2 if rows > 2 else 4
     bottom = top + rows * height
+    colours = {label: colour for label, _, colour in chart.legend}
     for row, name in enumerate(chart.rows):
         y = top + row * height
         if row % math.ceil(11 / height) == 0:
             canvas.text(left - 7, y + height / 2 + 4, shortened(name, 170), "end")
         for column, (shade, label) in enumerate(zip(chart.shades[row], chart.labels[row], strict=True)):
             tip = canvas.tip(f"{name}, {chart.columns[column]}: {label}" if label else "")
-            _cell(canvas, left + column * width, y, width, height, shade, label, tip)
+            fill = colours.get(label) or (None if shade is None else _shaded(shade))
+            ink = INK if fill is None else "#FFF" if (shade or 0) > 0.64 else "#000"
+            _cell(canvas, left + column * width, y, width, height, fill=fill, ink=ink, label=label, tip=tip)
     below = _column_names(canvas, chart, left, width, bottom)
+    _legend(canvas, chart, left, below + 18)
     canvas.text(left + columns * width / 2, below + 18, shortened(chart.x_title, WIDTH - left), "middle")
     title, middle = shortened(chart.y_title, below + 24), max((top + bottom) / 2, text_width(chart.y_title) / 2)
     canvas.text(12, min(middle, below / 2 + 12), title, "middle", angle=-90)
     return below + 26
 
 
+def _shaded(shade: float) -> str:
+    mixed = (round(light + (dark - light) * min(max(shade, 0), 1)) for light, dark in zip(_LIGHT, _DARK, strict=True))
+    return f"#{bytes(mixed).hex()}"
+
+
+def _legend(canvas: Canvas, chart: HeatMap, x: float, baseline: float) -> None:
+    """It takes the place of the columns' title."""
+    for label, meaning, colour in chart.legend:
+        _cell(canvas, x, baseline - 12, 18, 17, fill=colour, ink="#000", label=label, tip="")
+        canvas.text(x + 21, baseline, meaning)
+        x += 32 + text_width(meaning)
+
+
 def _cell(
-    canvas: Canvas, x: float, y: float, width: float, height: float, shade: float | None, label: str, tip: str
+    canvas: Canvas, x: float, y: float, width: float, height: float, *, fill: str | None, ink: str, label: str, tip: str
 ) -> None:
     gap = 1.5 if width > 14 else 0
     box = {"x": x, "y": y, "width": width - gap, "height": height - 1.5}
-    ink = INK
-    if shade is None:
-        canvas.add(element("rect", tip, fill_opacity="0.04", **box))
-    else:
-        mixed = (
-            round(light + (dark - light) * min(max(shade, 0), 1)) for light, dark in zip(_LIGHT, _DARK, strict=True)
-        )
-        canvas.add(element("rect", tip, fill=f"#{bytes(mixed).hex()}", **box))
-        ink = "#FFF" if shade > 0.64 else "#000"
+    canvas.add(element("rect", tip, fill=fill, fill_opacity=None if fill else "0.04", **box))
     lines = label.split("\n")
     size = min(FONT_SIZE, (height - 3) / len(lines) / 1.2, FONT_SIZE * (width - 6) / max(1, *map(text_width, lines)))
     for at, line in enumerate(lines if size >= _LEAST_FONT else ()):

@@ -7,6 +7,7 @@ import streamlit as st
 from tsrecon.store.runs import SavedRun
 from tsrecon.store.saved import Store
 from tsrecon.ui.access import acting_as, ask_name, visitor
+from tsrecon.ui.team import REVIEWER
 from tsrecon.ui.text import plain
 
 # The years that a stamp can have.
@@ -14,16 +15,18 @@ _EARLIEST, _LATEST = date(1678, 1, 1), date(2261, 12, 31)
 
 
 def draw_day_correction(run: SavedRun) -> None:
-    if not (roles := visitor().roles):
+    """Once a run has been reviewed, only a reviewer can move it."""
+    role = REVIEWER if run.signoff.review else min(visitor().roles)
+    if role not in visitor().roles:
         return
     fold = st.expander("Correct its day", key="dating fold", on_change="rerun")
     if not fold.open:
         return
     with fold, st.form("dating", border=False, enter_to_submit=False):
-        plain("A run is filed under its batch's day, or the UTC date of most of its ticks. The trail records a change.")
+        plain("A run is filed under its batch's day, or the UTC date of most of its ticks. Reports show a move.")
         filed = date.fromisoformat(run.day) if run.day else None
         day = st.date_input("Trading day", filed, min_value=_EARLIEST, max_value=_LATEST, format="YYYY-MM-DD")
-        name = ask_name("dater")
+        name, reason = ask_name("dater"), st.text_input("Why it moves", max_chars=500, key="dating reason")
         if st.form_submit_button("File it under this day") and day:
-            Store().correct_day(run.id, day, acting_as(min(roles), name))
+            Store().correct_day(run.id, day, acting_as(role, name), reason)
             st.rerun()

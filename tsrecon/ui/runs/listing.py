@@ -10,30 +10,34 @@ from tsrecon.ui.runs.view import who_and_when
 from tsrecon.ui.text import plain
 
 _OPENED = "history opened"
+_COLOURS = {"pass": "green", "inconclusive": "violet", "fail": "red"}
 
 
-def filtered(runs: list[ListedRun]) -> list[ListedRun]:
+def _filtered(runs: list[ListedRun]) -> list[ListedRun]:
     words, verdicts, statuses, days = st.columns(4)
     return matching(
         runs,
         words.text_input("Search", placeholder="Title, vendor, person, comment or id"),
-        verdicts.multiselect("Verdict", ["pass", "inconclusive", "fail"], placeholder="Any"),
+        verdicts.multiselect("Verdict", list(_COLOURS), placeholder="Any"),
         statuses.multiselect("Status", STATUSES, placeholder="Any"),
         [str(day) for day in days.date_input("Days", [], format="YYYY-MM-DD")],
     )
 
 
 def draw_list(runs: list[ListedRun]) -> None:
-    by_day = sorted(runs, key=lambda run: run.day, reverse=True)
+    by_day = sorted(_filtered(runs), key=lambda run: run.day, reverse=True)
+    if not by_day:
+        plain("No saved run fits these filters.")
+        return
     chosen = _choose("Open a run", by_day, None)
     rows = [
         {
             "Open": "Open",
             "Day": run.day,
             "Title": run.title,
-            "Verdict": run.verdict,
+            "Verdict": [run.verdict],
             "Problems": run.outline["problems"],
-            "Status": run.standing,
+            "Status": run.standing + f", moved from {run.saved_day}" * bool(run.move),
             "Prepared by": who_and_when(run.preparer),
             "Run": run.id,
             "Reviewed by": who_and_when(run.signoff.review),
@@ -41,7 +45,8 @@ def draw_list(runs: list[ListedRun]) -> None:
         for run in by_day
     ]
     opening = st.column_config.ButtonColumn("", type="tertiary", key=_OPENED, pinned=True)
-    st.dataframe(rows, hide_index=True, column_config={"Open": opening})
+    verdict = st.column_config.MultiselectColumn(options=_COLOURS, color=list(_COLOURS.values()))
+    st.dataframe(rows, hide_index=True, column_config={"Open": opening, "Verdict": verdict})
     if click := st.session_state.get(_OPENED):
         chosen = by_day[click["row"]].id
     if chosen:
@@ -50,7 +55,7 @@ def draw_list(runs: list[ListedRun]) -> None:
 
 def draw_comparison(runs: list[ListedRun]) -> None:
     if len(runs) < 2:
-        plain("A comparison needs two runs in the list.")
+        plain("A comparison needs two saved runs.")
         return
     left, right = st.columns(2)
     with left:

@@ -32,8 +32,8 @@ def draw_returned() -> None:
     runs = Store().returned(visitor().name)
     if not runs:
         return
-    heading("Returned to you" if visitor().signed_in else "Returned to the preparer")
-    note("To answer one, save a new run that supersedes it.")
+    title = "Returned to you" if visitor().signed_in else "Returned to the preparer"
+    heading(title, help="To answer one, save a new run that supersedes it.")
     for run in runs[:_MOST_SHOWN]:
         with st.container(horizontal=True, vertical_alignment="center"):
             prepared = f"Prepared by {who_and_when(run.preparer)}."
@@ -41,4 +41,3 @@ def draw_returned() -> None:
             st.page_link(_PAGE, label=f"Open run {run.id}", query_params={"run": run.id})
     if len(runs) > _MOST_SHOWN:
         note(f"These are the latest {_MOST_SHOWN} of {len(runs):,}. History lists all.")
-    heading("The queue")

@@ -1,23 +1,38 @@
 """A saved run as it was saved. Nothing here reads its inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
+from itertools import islice
 from typing import Any
 
 import streamlit as st
 
-from tsrecon.charts.model import Figure, Section, Table
+from tsrecon.charts.model import Figure, Plot, Section, Table
+from tsrecon.export.document.front import review_lines
 from tsrecon.export.document.text import with_text
-from tsrecon.export.signoff import SIGNED, TrailEntry
+from tsrecon.export.signoff import SIGNED, SUPERSEDES, TrailEntry
+from tsrecon.history.incidents import finding_faults
+from tsrecon.history.jobs import Job, job_of, saved_jobs
+from tsrecon.history.trends import TrendView, trend
+from tsrecon.store.compare import correction_in_words
 from tsrecon.store.database import StoreError
-from tsrecon.store.review import lapse_in_words, review_comment
+from tsrecon.store.review import lapse_in_words, move_in_words, review_comment
 from tsrecon.store.runs import AWAITING, SavedRun
 from tsrecon.store.saved import Store
-from tsrecon.ui.draw import draw, folded
-from tsrecon.ui.markup import card_html, cards_html, verdict_html
-from tsrecon.ui.text import answer, for_this_page, heading, note, plain, show_error
+from tsrecon.ui.draw import draw, draw_plot, folded
+from tsrecon.ui.markup import card_html, cards_html, help_html, verdict_html
+from tsrecon.ui.runs.escalations import draw_escalation
+from tsrecon.ui.text import answer, for_this_page, heading, note, show_error
 from tsrecon.ui.wording import read_flags
+
+_MARKS = {"pass": "✓", "inconclusive": "?", "fail": "✕"}
+_PICTURE_PX, _TREND_DAYS = 250, 22
+_SKEW = (
+    "Skew is the gap between two vendors' times for the same trade, and zero means that they agree. Trades beyond a "
+    "threshold line count against this run. Skew cannot show which of the two is right."
+)
 
 
 def linked_run(page: str, back: str) -> SavedRun | None:
@@ -46,38 +61,90 @@ def who_and_when(entry: TrailEntry | None) -> str:
     return f"{entry.person}, {entry.at[:16].replace('T', ' ')} UTC" if entry else ""
 
 
-def draw_front(run: SavedRun, page: str) -> None:
-    """What the PDF's first page says: the verdict, each check as a question, and who prepared and reviewed it."""
+def job_around(run: SavedRun) -> Job:
+    return job_of(run, saved_jobs(Store()))
+
+
+def draw_front(run: SavedRun, job: Job, page: str) -> None:
+    """The verdict, each check, the pictures, and then all that the record says of the run and of its day."""
     front = run.document.front
-    heading(f"{run.title} · {run.day}")
-    st.html(verdict_html(front.verdict, front.headline, worded(run, front.reasons)))
-    plain(front.scope)
-    checks = (
+    heading(f"{run.title} · {run.day}", help=front.scope)
+    changes = [f"Changed: {change}" for change in job.watch.of(run).changes if run.verdict == "pass"]
+    problems = [str(fault) for fault in finding_faults(run).values() if fault.kind == "problem"]
+    # A run of only a part of the files must not look like one of the whole.
+    lines = [" · ".join(problems), *worded(run, front.reasons), *changes, front.scope * bool(run.outline["filters"])]
+    st.html(verdict_html(front.verdict, front.headline, lines))
+    checks = zip(run.result["checks"], worded(run, front.checks), strict=True)
+    draw_statuses([(name.capitalize(), each.status, f"{each.question} {each.detail}.") for name, each in checks])
+    _draw_pictures(run, job)
+    _draw_standing(run, page)
+    carried = [each for each in job.escalations if any(carrier.id == run.id for carrier, _ in each.carried_by)]
+    earlier = [each for each in job.earlier_escalations(run) if each not in carried]
+    for escalation in (*carried, *earlier):
+        draw_escalation(escalation)
+
+
+def draw_statuses(statuses: Sequence[tuple[str, str, str]]) -> None:
+    """A tile for each (name, status, what it means). A mark sets the statuses apart as well as the colour."""
+    tiles = (
         card_html(
-            escape(check.question), f"{check.status.capitalize()}. {check.detail}.", style=f"ts-{_tone(check.status)}"
+            f"{_MARKS.get(status, '–')} {escape(name)}: {escape(status)}{help_html(meaning)}",
+            style=f"ts-line ts-{status if status in _MARKS else 'unchecked'}",
         )
-        for check in worded(run, front.checks)
+        for name, status, meaning in statuses
     )
-    st.html(cards_html(checks))
-    escalations = (f"Escalated {worded(run, entry.subject)}. “{entry.comment}”" for entry in run.signoff.escalations)
-    style = "" if run.standing in (AWAITING, SIGNED) else "ts-fail-edge"
-    said = [*front.review, lapse_in_words(run), review_comment(run), *escalations]
-    st.html(card_html(f"Status: {escape(run.standing)}", *said, style=style))
+    st.html(cards_html(tiles))
+
+
+def _draw_pictures(run: SavedRun, job: Job) -> None:
+    """What changed and what failed come before the skew, which is always shown."""
+    leading = [
+        (section.topic, plot)
+        for section in run.document.charts
+        for plot in islice((each for each in section.figures if isinstance(each, Plot)), 1)
+    ]
+    failed = [topic for topic, status in run.result["checks"].items() if status == "fail" and topic != "skew"]
+    faults = [plot for topic, plot in leading if topic in failed] or _changed(run, job)
+    plots = [*faults[:1], *(plot for topic, plot in leading if topic == "skew")][:2]
+    for position, (column, plot) in enumerate(zip(st.columns(len(plots) or 1), plots, strict=False)):
+        with column:
+            heading(plot.title, 3, help=f"{plot.caption} {_SKEW * ('skew' in plot.title.lower())}".strip())
+            draw_plot(plot, f"leading {position}", height=_PICTURE_PX)
+
+
+def _changed(run: SavedRun, job: Job) -> list[Plot]:
+    """The first change from the usual of a run that passed, among the days before it."""
+    for change in job.watch.of(run).changes[: run.verdict == "pass"]:
+        days = [job.watch.of(each) for each in [*(each for each in job.runs if each.day < run.day), run][-_TREND_DAYS:]]
+        return list(filter(None, [trend(days, TrendView([change.vendor], change.against, {}), change.figure)]))
+    return []
+
+
+def _draw_standing(run: SavedRun, page: str) -> None:
+    correction = correction_in_words(Store().run(run.supersedes), run) if run.supersedes else ""
+    told = [correction, lapse_in_words(run), move_in_words(run), review_comment(run)]
+    # The trail's own words on a correction are cut to fit the PDF's first page.
+    entries = tuple(entry for entry in run.signoff.entries if entry.action != SUPERSEDES)
+    who = review_lines(replace(run.signoff, entries=entries))
+    if run.status == AWAITING:
+        who = [f"Prepared by {who_and_when(run.preparer)}."]
+    style = "" if run.standing in (AWAITING, SIGNED) and not run.move else "ts-fail-edge"
+    st.html(card_html(f"Status: {escape(run.standing)}", *who, *told, style=style))
     for words, other in (("Supersedes", run.supersedes), ("Superseded by", run.superseded_by)):
         if other:
             st.page_link(page, label=f"{words} run {other}", icon=":material/history:", query_params={"run": other})
 
 
-def draw_folded(run: SavedRun, sections: Iterable[Section]) -> None:
+def draw_saved(run: SavedRun) -> None:
+    """Every section, folded, and then the run's link."""
+
     def contents(section: Section) -> None:
         answer(worded(run, section.answer))
         draw_figures(run, section.title, section.figures)
 
-    for position, section in enumerate(sections):
+    heading("The run as it was saved", help=run.document.front.terms)
+    for position, section in enumerate([*run.document.charts, *run.document.record]):
         folded(section.title, f"saved {section.title} {position}", partial(contents, section))
-
-
-def draw_link(run: SavedRun) -> None:
     note(f"The link to this run, whose result hash is {run.signoff.result_hash}:")
     st.code(f"{st.context.url}?run={run.id}", language=None)
     note(run.document.front.limits)
@@ -86,7 +153,3 @@ def draw_link(run: SavedRun) -> None:
 def draw_figures(run: SavedRun, key: str, figures: Iterable[Figure]) -> None:
     for position, figure in enumerate(figures):
         draw(worded(run, figure) if isinstance(figure, Table) else figure, f"saved {key} {position}")
-
-
-def _tone(status: str) -> str:
-    return status if status in ("pass", "inconclusive", "fail") else "unchecked"

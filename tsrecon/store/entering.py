@@ -1,0 +1,65 @@
+"""Enter a run in the database: as a new one, in an earlier one's place, or not at all where it is already there."""
+
+import json
+import secrets
+import sqlite3
+from functools import partial
+
+from tsrecon.export.signoff import PREPARED, RETURNED, SUPERSEDED, SUPERSEDES
+from tsrecon.store.compare import correction_in_words
+from tsrecon.store.database import StoreError
+from tsrecon.store.record import RunRecord
+from tsrecon.store.runs import corrections_of, read_run, seal
+from tsrecon.store.trail import Person, log
+
+
+def enter_run(
+    database: sqlite3.Connection, record: RunRecord, hashes: list[str], person: Person, supersedes: str | None
+) -> str:
+    """`hashes` are those of the inputs that are stored with it. Gives the run's id."""
+    if twin := _twin(database, record, person, bool(hashes), supersedes):
+        return twin
+    if supersedes and (later := read_run(database, supersedes).superseded_by):
+        raise StoreError(f"Run {later} already supersedes run {supersedes}. Supersede that one instead.")
+    run_id, supersedes = secrets.token_hex(6), supersedes or _predecessor(database, record)
+    row = {"id": run_id, "supersedes": supersedes, **vars(record)}
+    database.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    database.executemany("INSERT INTO inputs VALUES (?, ?, 1)", [(run_id, sha256) for sha256 in hashes])
+    log(database, run_id, PREPARED, person, seal(run_id, supersedes, record))
+    if supersedes:
+        earlier = read_run(database, supersedes)
+        why = correction_in_words(earlier, read_run(database, run_id))
+        log(database, run_id, SUPERSEDES, person, f"run {supersedes}, result {earlier.signoff.result_hash}", why)
+        log(database, supersedes, SUPERSEDED, person, f"by run {run_id}, result {record.result_hash}")
+    return run_id
+
+
+def _twin(
+    database: sqlite3.Connection, record: RunRecord, person: Person, has_inputs: bool, supersedes: str | None
+) -> str | None:
+    """A second click saves nothing new. Nor does a batch that is started twice, by whomever."""
+    rows = database.execute("SELECT id FROM runs WHERE result_hash = ? ORDER BY number DESC", [record.result_hash])
+    for run in (read_run(database, run_id) for (run_id,) in rows.fetchall()):
+        is_open = not run.superseded_by and run.status != RETURNED
+        is_theirs = bool(record.slot) or run.was_prepared_by(person.name)
+        is_alike = (run.title, run.slot, run.job, run.has_inputs) == (record.title, record.slot, record.job, has_inputs)
+        if is_open and is_theirs and is_alike and supersedes in (None, run.supersedes):
+            return run.id
+    return None
+
+
+def _predecessor(database: sqlite3.Connection, record: RunRecord) -> str | None:
+    """A batch replaces the run that stands for its day: its own, or the last correction of that."""
+    if not record.slot:
+        return None
+    outline, find = json.loads(record.outline), partial(read_run, database)
+    rows = database.execute(
+        "SELECT id FROM runs WHERE day = ? AND title = ? AND slot NOT NULL ORDER BY number DESC",
+        [record.day, record.title],
+    )
+    for run in (find(run_id) for (run_id,) in rows.fetchall()):
+        # The slot changes with the inputs, as when a vendor is added, and that is still the same batch's day.
+        is_same_batch = all(run.outline.get(name) == outline[name] for name in ("batch_file", "filters"))
+        if (run.slot == record.slot or is_same_batch) and not (last := corrections_of(run, find)[-1]).superseded_by:
+            return last.id
+    return None
