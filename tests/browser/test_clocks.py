@@ -11,7 +11,7 @@ def test_the_step_in_the_samples_can_be_zoomed_into_and_its_events_listed(page, 
     load_samples(page, server)
     go_to(page, "Skew")
     page.get_by_text("Over time", exact=True).click()
-    expect(page.get_by_role("heading", name="Skew over time")).to_be_visible()
+    expect(page.get_by_role("button", name="Zoom out")).to_be_visible()
     choose(page, "Pair", "charlie against alpha")
     expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
     expect(page.get_by_text(re.compile("charlie's .* \\+?12 ms")).first).to_be_visible()

@@ -35,7 +35,7 @@ def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, serv
 
 def test_the_overview_gives_the_proof_for_a_vendor_and_the_file_for_a_nightly_run(page, server):
     load_samples(page, server)
-    late = page.get_by_test_id("stHorizontalBlock").filter(has=page.get_by_alt_text("When delta's ticks were late"))
+    late = page.get_by_test_id("stHorizontalBlock").filter(has=page.get_by_label("When delta's ticks were late"))
     late.get_by_text("Details").click()
     with page.expect_download() as started:
         page.get_by_role("button", name="Download the proof for delta").click()

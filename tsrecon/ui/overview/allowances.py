@@ -27,7 +27,7 @@ def draw_allowances(report: TimestampReconciliationReport) -> None:
             vendor, code = split_allowed(entry)
             setting_widget(
                 st.text_input,
-                escape_markdown(f"Allowance for {code}{f' of {vendor}' * bool(vendor)}"),
+                f"Allowance for {code}" + f" of {escape_markdown(vendor)}" * bool(vendor),
                 f"allow {entry}",
                 allowed.get(entry, ""),
                 partial(assign, "allow", entry),

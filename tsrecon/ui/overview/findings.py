@@ -78,7 +78,7 @@ def _headline_html(report: TimestampReconciliationReport, position: int) -> str:
     finding, picture = report.all_findings[position], ""
     if plot := small_chart(report, finding):
         source = f"data:image/svg+xml;base64,{b64encode(thumbnail_svg(plot).encode(errors='replace')).decode()}"
-        picture = f'<img src="{source}" alt="{escape(plot.title)}">'
+        picture = f'<div role="img" aria-label="{escape(plot.title)}" style="background-image: url({source})"></div>'
     return (
         f'<div class="ts-finding"><span class="ts-badge ts-{finding.severity}">{finding.severity.capitalize()}</span>'
         f'<div class="ts-thumbnail">{picture}</div><p>{escape(for_this_page(finding.headline))}</p></div>'
