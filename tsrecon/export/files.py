@@ -1,14 +1,16 @@
 """Write an output whole or not at all, and never over an input."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from tsrecon.errors import SettingError, TsreconError
 from tsrecon.report import TimestampReconciliationReport
 
+_OPEN_FILES = Path("/proc/self/fd")
 TABLE_SUFFIXES = (".csv", ".parquet")
 REPORT_SUFFIXES = (".html", ".pdf", ".xlsx", ".json", ".zip")
 
@@ -46,13 +48,56 @@ def refuse_replacing(paths: Iterable[Path | None], read: Iterable[Path]) -> None
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """The file takes the place of any earlier one only once it is whole."""
+    """The file takes the place of any earlier one only once it is whole.
+
+    Until then it has no name, so a killed process leaves nothing. Where the system cannot do that it is a hidden
+    `.part`, which the next write of the same output removes.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        with partial.open("wb") as file:
+        _remove_abandoned(path)
+        unnamed = _unnamed_file(path.parent)
+        with unnamed or partial.open("wb") as file:
             yield file
+            if unnamed:
+                file.flush()
+                _give_name(file, partial)
         partial.replace(path)
     except OSError as error:
         raise TsreconError(f"{path} cannot be written ({error.strerror or error}).") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _unnamed_file(folder: Path) -> BinaryIO | None:
+    if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            handle = os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+            return open(_OPEN_FILES / str(handle), "wb", opener=lambda *_: handle)
+    return None
+
+
+def _give_name(file: BinaryIO, path: Path) -> None:
+    path.unlink(missing_ok=True)
+    open_files = os.open(_OPEN_FILES, os.O_RDONLY)
+    try:
+        os.link(str(file.fileno()), path, src_dir_fd=open_files)
+    finally:
+        os.close(open_files)
+
+
+def _remove_abandoned(path: Path) -> None:
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+        process = partial.name.split(".")[-2]
+        with suppress(OSError):
+            if process.isdecimal() and not _is_running(int(process)):
+                partial.unlink()
+
+
+def _is_running(process: int) -> bool:
+    """On Windows it does not matter, since a file that is open there cannot be removed."""
+    if os.name == "posix":
+        with suppress(ProcessLookupError, OverflowError):
+            os.kill(process, 0)
+            return True
+    return False

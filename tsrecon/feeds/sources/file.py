@@ -1,7 +1,7 @@
 """A file on this machine."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -14,21 +14,34 @@ from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
 from tsrecon.feeds.cells import read_only
 from tsrecon.feeds.sources.base import ByteSource
+from tsrecon.feeds.sources.bus_errors import ending_on_bus_error
 
-_may_map = ContextVar("may_map", default=False)
+_opened: ContextVar[dict[Path, "FileSource"] | None] = ContextVar("opened", default=None)
 
 
 @contextmanager
 def mapping_files() -> Iterator[None]:
     """Files that are named in this block are mapped into memory for whole passes, which spares copying them.
 
-    The system ends a process whose mapped file is cut short, so this is for one that does nothing but one audit.
+    A read past the end of a mapped file that has been cut short cannot be resumed, and ends the process with status 2.
+    So this is for one that does nothing but one audit.
     """
-    token = _may_map.set(True)
+    opened: dict[Path, FileSource] = {}
+    token = _opened.set(opened)
     try:
-        yield
+        with ending_on_bus_error(lambda: _why_unreadable(opened.values())):
+            yield
     finally:
-        _may_map.reset(token)
+        _opened.reset(token)
+
+
+def _why_unreadable(sources: Iterable["FileSource"]) -> str:
+    for source in list(sources):
+        try:
+            source.open().close()
+        except FeedError as error:
+            return error.message
+    return "a file could not be read to its end. Check its disk, and the room left in TMPDIR, and audit it again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +49,7 @@ class FileSource(ByteSource):
     """It is read where it lies, so it is refused once its size or time differs from when it was first opened."""
 
     path: Path
-    is_mapped: bool = field(default_factory=_may_map.get, kw_only=True)
+    is_mapped: bool = field(default_factory=lambda: _opened.get() is not None, kw_only=True)
 
     @property
     def identity(self) -> Hashable:
@@ -63,6 +76,8 @@ class FileSource(ByteSource):
         except OSError as error:
             raise FeedError(self.name, f"the file cannot be opened ({error.strerror}).") from error
         status = os.fstat(file.fileno())
+        if (opened := _opened.get()) is not None:
+            opened.setdefault(self.path, self)
         version = (status.st_size, status.st_mtime_ns)
         if self.__dict__.setdefault("_version", version) != version:
             file.close()
