@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from glob import glob
 
 import pytest
 
@@ -41,7 +42,8 @@ def program(name):
     """Its path. Without it the test is skipped, or fails where `.ci/run` has installed everything."""
     if lock := os.environ.get("TSRECON_INSTALL_LOCK"):
         subprocess.run(["flock", lock, "true"], check=True)
-    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+    folders = [*os.get_exec_path(), "/usr/sbin", *glob("/usr/lib/postgresql/*/bin")]
+    path = shutil.which(name, path=os.pathsep.join(folders))
     if not path:
         (pytest.fail if os.environ.get("TSRECON_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
     return path

@@ -199,9 +199,8 @@ def test_json_as_pandas_saves_it_is_read_or_refused_with_the_fix():
     import pandas as pd
 
     frame = pd.DataFrame({"timestamp": STAMPS, "symbol": SYMBOLS})
-    for orient in ("records", "split", "table"):
+    for orient in ("records", "split", "table", "columns"):
         tape = upload(frame.to_json(orient=orient))
         assert (stamps(tape), symbols(tape)) == (STAMPS, SYMBOLS)
-    for orient in ("columns", "index"):
-        with pytest.raises(FeedError, match='orient="records"'):
-            upload(frame.to_json(orient=orient))
+    with pytest.raises(FeedError, match='orient="records"'):
+        upload(frame.to_json(orient="index"))

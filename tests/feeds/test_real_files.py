@@ -18,6 +18,9 @@ FILES = json.loads(_LIST.read_text())["files"] if _LIST.exists() else {}
 CLOCKS = [(name, clock) for name, facts in FILES.items() for clock in (None, *facts["other_clocks"])]
 # The list takes a FIX session's heartbeats for ticks, so those files' sending times have a test of their own.
 CLOCKS = [(name, clock) for name, clock in CLOCKS if clock or not name.startswith("fix/")]
+# It also takes the snapshot in this file for a live tick.
+WITH_SNAPSHOT = "databento/es-20240701.mbp-1.dbn.zst"
+CLOCKS = [(name, clock) for name, clock in CLOCKS if name != WITH_SNAPSHOT]
 
 
 @pytest.mark.parametrize(("name", "clock"), CLOCKS or [("", None)])
@@ -56,6 +59,27 @@ def test_a_real_fix_log_has_a_tick_for_each_order_and_entry(shared, name):
     assert (stamps(tape), left_out(tape), rejected_lines(tape)) == (expected, others, [])
 
 
+@pytest.mark.parametrize("clock", ["ts_event", "ts_recv"])
+def test_a_real_snapshot_is_set_aside_as_databentos_own_decoder_flags_it(shared, clock):
+    import databento_dbn as dbn
+    import zstandard
+
+    path, decoder = shared / "feeds" / WITH_SNAPSHOT, dbn.DBNDecoder()
+    with zstandard.open(path) as file:
+        decoder.write(file.read())
+    _metadata, *records = decoder.decode()
+    live = [getattr(record, clock) for record in records if not record.flags & dbn.F_SNAPSHOT]
+    tape = read(path, time=clock)
+    assert (stamps(tape), left_out(tape)) == (live, FILES[WITH_SNAPSHOT]["rows"] - len(live))
+    assert left_out(tape) == 1
+
+
+def test_a_real_file_that_is_all_snapshot_has_no_latency_and_is_no_pass(shared):
+    result = reconcile(shared / "feeds" / "databento" / "esh4-glbx-mdp3-20231224.mbo.dbn.zst").to_dict()
+    (finding,) = (each for each in result["findings"] if each["code"] == "not_live")
+    assert (result["verdict"], finding["count"], result["health"]) == ("inconclusive", 8_725, None)
+
+
 def test_two_real_feeds_are_compared_on_their_receive_clocks(shared):
     folder = shared / "feeds" / "databento"
     result = reconcile(
@@ -89,11 +113,15 @@ def test_dbn_reads_as_its_own_library_writes_it_out(shared, tmp_path):
 
 @pytest.mark.parametrize("name", ["binance/futures-capture.ws.gz", "hftbacktest/hyperliquid-btcusd_20250126.gz"])
 def test_a_real_capture_reads_as_the_standard_library_reads_it(shared, name):
-    received, happened = Counter(), Counter()
+    received, happened, replayed = Counter(), Counter(), 0
     for line in gzip.decompress((shared / "feeds" / name).read_bytes()).decode().splitlines():
         if line[0].isdigit():
             stamp, text = line.split(" ", 1)
             data = json.loads(text)["data"]
+            # Hyperliquid answers a subscription to trades with the last thirty.
+            if isinstance(data, list) and not replayed:
+                replayed = len(data)
+                continue
             for tick in data if isinstance(data, list) else [data]:
                 symbol = tick.get("s") or tick["coin"]
                 received[symbol, int(Decimal(stamp[:-1]) * 10**9) if "." in stamp else int(stamp)] += 1
@@ -107,4 +135,5 @@ def test_a_real_capture_reads_as_the_standard_library_reads_it(shared, name):
         for ns in part.tolist()
     ]
     assert Counter(zip(symbols(tape), event_ns, strict=True)) == happened
-    assert reconcile(shared / "feeds" / name).to_dict()["verdict"] == "pass"
+    assert left_out(tape) >= replayed
+    assert reconcile(shared / "feeds" / name, max_latency="2s").verdict == "pass"

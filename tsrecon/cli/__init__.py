@@ -14,12 +14,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from tsrecon import __version__
 from tsrecon.cli import commands
 from tsrecon.cli.terminal import printable
 from tsrecon.errors import TsreconError
+from tsrecon.feeds.secrets import masked
 from tsrecon.settings.places import using_data_dir
 
 PASS, FAIL, COULD_NOT_RUN, INCONCLUSIVE = 0, 1, 2, 3
@@ -70,10 +72,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         print(f"tsrecon: {printable(str(error.filename or 'the system'))}: {error.strerror or error}.", file=sys.stderr)
-    except Exception:
-        # Left to Python, a crash would exit 1, which means that the feeds failed.
-        traceback.print_exc()
+    except SystemExit:
+        raise
+    except BaseException as error:
+        # Left to Python, a crash would exit 1, which means that the feeds failed. A library's panic is no `Exception`.
+        print(f"tsrecon: {printable(_crash_in_words(error))}", file=sys.stderr)
     return COULD_NOT_RUN
+
+
+def _crash_in_words(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory. Give --memory a lower budget, or audit fewer files at once."
+    package = Path(__file__).parent.parent
+    own = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).is_relative_to(package)]
+    place = f"{Path(own[-1].filename).relative_to(package.parent).as_posix()}, line {own[-1].lineno}"
+    reason = masked(str(error).strip().partition("\n")[0])
+    return (
+        f"a fault in tsrecon {__version__} stopped it, and nothing is known of the feeds. Report this: "
+        f"{type(error).__name__} in {place}: {reason}"
+    )
 
 
 @contextmanager

@@ -43,6 +43,16 @@ QUOTE_ROLES = ("bid", "ask", "bid_size", "ask_size")
 AMOUNT_ROLES = ("price", "size", *QUOTE_ROLES)
 """The fields of a tick that say what happened, as against when."""
 PRICE_ROLES = ("price", "bid", "ask")
+SIDES = ("buy", "sell", "bid", "ask", "offer", "b", "s", "a")
+AMOUNTS_IN_MESSAGES = {
+    "price": ("p",),
+    "size": ("s", "v", "q"),
+    "bid": ("bp",),
+    "ask": ("ap",),
+    "bid_size": ("bs",),
+    "ask_size": ("as",),
+}
+"""Keys that hold these if their values are numbers. Here letter case counts."""
 SYMBOLS_IN_MESSAGES = ("s", "stream", "topic", "ch")
 """Keys that name the instrument if their values are words. To some vendors `s` is the size or the side."""
 ZONES = ("timezone", "tz", "zone", "timezoneid", "zoneid")
@@ -104,6 +114,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+def words_in(name: str) -> list[str]:
+    """In lower case: `agg` and `trade` of `aggTrade`, or of `AGG_TRADE.5`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
 @lru_cache(maxsize=8192)
 def is_usual_name(name: str) -> bool:
     return plain(name) in _USUAL or bool(re.fullmatch(r"(time|timestamp|ts|epoch)(utc|[mun]?s)", plain(name)))
@@ -140,4 +155,9 @@ def is_fraction_without_unit(name: str, clock_name: str) -> bool:
 
 
 def suggests_time(name: str) -> bool:
-    return bool(re.search(r"time|stamp|epoch|date|(^|[\W_])(ts|ns|us|ms|at)($|[\W_])", name, re.IGNORECASE))
+    pattern = r"time|stamp|epoch|(?<!up)date|updated|(^|[\W_])(ts|ns|us|ms|at)($|[\W_])"
+    return bool(re.search(pattern, name, re.IGNORECASE))
+
+
+def suggests_id(name: str) -> bool:
+    return bool(re.search(r"(id|key|seq|sequence|no|num|number|nonce)$", plain(name))) and not suggests_time(name)

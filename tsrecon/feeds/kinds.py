@@ -1,5 +1,7 @@
 """The kinds of message in a feed. Each is compared only with its own kind."""
 
+from tsrecon.feeds.column_names import plain, words_in
+
 TRADE, QUOTE, BOOK = "trade", "quote", "book update"
 BLOCK_TRADE = "block trade"
 """Agreed off the book, and numbered in a series of its own."""
@@ -16,3 +18,24 @@ REPLAY = "replay"
 ABOUT_OTHER_EVENTS = (ECHO, CANCEL, CANDLE, BAR, REPLAY)
 """Their sizes add nothing to a feed's volume."""
 NEVER_COMPARED = (BAR, REPLAY)
+OF_A_ROW = ("", TRADE, QUOTE, BOOK, BLOCK_TRADE, ECHO, CANCEL, REPLAY)
+"""The kinds that a row can say it is of. In a column a kind is its position here, and 0 leaves it to the table."""
+REPLAY_CODE = OF_A_ROW.index(REPLAY)
+
+_WORDS = {
+    REPLAY: "snapshot snap replay replayed backfill lastmatch",
+    CANCEL: "cancel tradecancel cancellation bust tradebust tradebreak correction",
+    BLOCK_TRADE: "blocktrade",
+    ECHO: "ticker tickers",
+    QUOTE: "quote quotes bbo nbbo bookticker",
+    TRADE: "trade trades match matches",
+    BOOK: "book books depth orderbook",
+}
+"""Where a label has several, the first kind here is taken."""
+KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+
+
+def kind_of_label(label: str) -> str | None:
+    """What a stream's label says, such as `trade_snapshot` or `bookTicker`."""
+    found = {KIND_OF_WORD.get(word) for word in (plain(label), *words_in(label))}
+    return next((kind for kind in _WORDS if kind in found), None)

@@ -14,7 +14,7 @@ _DAY_WORDS = tuple(int.from_bytes(word) for word in (b"d", b"day", b"days"))
 # In the place of a UTC offset: there is none, or the stamp ends in an abbreviation, or in a zone's name.
 _NO_OFFSET, _ABBREVIATION, _ZONE_NAME = 1_000_000, 1_000_001, 1_000_002
 _SPACE, _PLUS, _COMMA, _DASH, _POINT, _SLASH, _COLON, _BRACKET, _END_BRACKET = b" +,-./:[]"
-_BEFORE_TIME = tuple(b"TtD_ ,-:")
+_BEFORE_TIME = tuple(b"TtD_ ,-:;@|/")
 
 
 @step
@@ -284,14 +284,27 @@ def _read_suffix(data: Any, i: int, end: int, hour: int, may_abbreviate: bool) -
         return hour if is_abbreviation else -1, _ABBREVIATION
     if i == end:
         return hour, offset_s
+    return _read_offset(data, i, end, hour, word != 0) if word != _Z else (-1, 0)
+
+
+@step
+def _read_offset(data: Any, i: int, end: int, hour: int, follows_word: bool) -> tuple[int, int]:
+    """As `_read_suffix`, from the sign. An hour of one digit must show that it is whole, as in GMT+1 and +5:30."""
     sign = at(data, i)
     hours, stop = read_digits(data, i + 1, min(end, i + 3), 0)
-    if (sign != _PLUS and sign != _DASH) or word == _Z or stop != i + 3 or hours > 23:
+    is_short = stop == i + 2 and (follows_word or _peek(data, stop, end) == _COLON)
+    if (sign != _PLUS and sign != _DASH) or not (stop == i + 3 or is_short) or hours > 23:
         return -1, 0
-    minutes = 0
-    if stop < end:
-        i = stop + 1 if at(data, stop) == _COLON else stop
-        minutes, stop = read_digits(data, i, min(end, i + 2), 0)
-        if stop != i + 2 or stop != end or minutes > 59:
-            return -1, 0
-    return hour, (hours * 3600 + minutes * 60) * (-1 if sign == _DASH else 1)
+    offset_s = hours * 3600
+    for unit_s in (60, 1):
+        if stop < end and at(data, stop) != _SPACE:
+            i = stop + 1 if at(data, stop) == _COLON else stop
+            count, stop = read_digits(data, i, min(end, i + 2), 0)
+            if stop != i + 2 or count > 59:
+                return -1, 0
+            offset_s += count * unit_s
+    # An abbreviation after an offset, as Go writes one, adds nothing to it.
+    word, stop = _read_word(data, _skip_spaces(data, stop, end), end)
+    if stop != end or not (word == 0 or (word == _UTC and offset_s == 0) or (word < 2**32 and word & 255 == 116)):
+        return -1, 0
+    return hour, -offset_s if sign == _DASH else offset_s

@@ -21,13 +21,15 @@ SHORT_EXPONENT, FLOAT_NANOSECONDS, NO_UNIT_FITS, UNKNOWN_FORMAT, SHORT_FLOAT = 1
 LONE_UNIT, LONE_WALL_CLOCK, SKIPPED_TIME, REPEATED_TIME, NO_DATE = 19, 20, 21, 22, 23
 # Rows that could not be split into their fields.
 TOO_FEW_FIELDS, TOO_MANY_FIELDS, STRAY_QUOTE, MALFORMED = 24, 25, 26, 27
-# Sound rows that are not audited.
-FILTERED, NO_CLOCK, NO_TICK, LATE_KIND = 29, 30, 32, 33
+# Rows that are known to be no live tick, or that the user left out.
+FILTERED, NO_TICK, SUBSCRIPTION, REPLAY = 29, 32, 35, 36
+# Sound rows that may be ticks, and could not be audited.
+NO_CLOCK, LATE_KIND, NOT_UNDERSTOOD = 30, 33, 37
 NOT_DATA = 31
 """A repeated header, a comment or a trailer, which is not counted as a row."""
 OTHER_HEADER = 34
 """A header that puts the columns in other places than the first one did."""
-STATUS_COUNT = 35
+STATUS_COUNT = 38
 
 REASONS = {
     DATE: "it is a date with no time of day",
@@ -59,6 +61,9 @@ EXCLUSIONS = {
     NO_CLOCK: "no stamp on an optional clock",
     NO_TICK: "a message that holds no tick",
     LATE_KIND: "a kind of message that the start of the file lacks",
+    SUBSCRIPTION: "a subscription, or the answer to one",
+    REPLAY: "a snapshot or replay, which is not live",
+    NOT_UNDERSTOOD: "a message in a form that is not understood",
 }
 
 
@@ -89,5 +94,7 @@ is_stamp = StatusSet(*is_dated.members, *is_time_of_day.members)
 is_rejected = StatusSet(*REASONS)
 is_malformed = StatusSet(TOO_FEW_FIELDS, TOO_MANY_FIELDS, STRAY_QUOTE, MALFORMED)
 is_excluded = StatusSet(*EXCLUSIONS)
+is_unchecked = StatusSet(NO_CLOCK, LATE_KIND, NOT_UNDERSTOOD)
+"""Excluded, though it is not known to be no tick. It counts against the verdict."""
 is_candidate = StatusSet(*is_stamp.members, *set(REASONS).difference(is_malformed.members))
 """A well-formed row that is meant to be a tick, whether or not its stamp can be read."""

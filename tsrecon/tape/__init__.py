@@ -5,9 +5,11 @@ A tick's *reference* is its `arrival_index`: its place among the accepted rows o
 look-up.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +23,6 @@ from tsrecon.feeds.formats.table import Chunk
 from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
 from tsrecon.feeds.parse.corrections import REGULAR
 from tsrecon.feeds.plan import Clock, Plan
-from tsrecon.stamps import status
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +107,20 @@ class Lanes:
         return ~np.isin(self.kind.names, kinds.ABOUT_OTHER_EVENTS)[self.kind.codes]
 
 
+class LostKey(NamedTuple):
+    """How many ticks lack a JSON key that the first records all have, and the line of the first of them."""
+
+    ticks: int
+    line: int
+
+
 @dataclass(frozen=True, eq=False)
 class Input:
     """One table as it was read.
 
     `left_out` counts the rows that are not ticks by (vendor, status), and `tally` counts all rows by status. `units`
-    has, for each vendor whose unit changed, the units in the order of their first use.
+    has, for each vendor whose unit changed, the units in the order of their first use. `lost_keys` are by column.
+    It `is_live` unless the whole run is a snapshot, whose rows are then kept as ticks, for want of any others.
     """
 
     plan: Plan
@@ -123,16 +132,12 @@ class Input:
     assumed_utc: int
     rounded: int
     unreadable_amounts: Mapping[str, int]
+    lost_keys: Mapping[int, LostKey]
+    is_live: bool
 
     @property
     def ticks(self) -> int:
         return sum(map(len, self.blocks))
-
-    @property
-    def passed_over(self) -> list[str]:
-        """What was not read, in or beside its file, though it could hold ticks."""
-        late = f"the kinds of message that begin late in {self.plan.table.source.name}"
-        return [*self.plan.left_out, *([late] if self.tally[status.LATE_KIND] else [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,6 +189,13 @@ class Tape:
 
     def ticks_of(self, vendor: str) -> int:
         return int(self.lanes.ticks[self.lanes_of(vendor)].sum())
+
+    def left_out_of(self, vendor: str) -> Counter[int]:
+        """The vendor's rows that are not ticks, by status."""
+        counts: Counter[int] = Counter()
+        for each in self.inputs_of(vendor):
+            counts.update({found: count for (name, found), count in each.left_out.items() if name == vendor})
+        return counts
 
     def span_ns(self, vendor: str | None = None) -> tuple[int, int] | None:
         """The lowest and highest stamp of a vendor, or of all."""

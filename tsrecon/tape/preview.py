@@ -8,6 +8,7 @@ import numpy as np
 
 from tsrecon.errors import NotStatedError, TsreconError
 from tsrecon.feeds.formats.table import SourceTable
+from tsrecon.feeds.layouts.columns import head_columns
 from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.plan.recognise import Recogniser
 from tsrecon.feeds.sources import Source
@@ -103,7 +104,7 @@ def _without_stand_ins(plan: Plan, shown: Preview) -> Plan:
 
 
 def _head(table: SourceTable) -> tuple[tuple[str, ...], ...]:
-    columns = table.head().scan(range(len(table.columns))).cells
+    columns = head_columns(table)
     return tuple(zip(*(cells.take(np.arange(min(len(cells), SHOWN_ROWS))).texts() for cells in columns), strict=True))
 
 

@@ -1,6 +1,5 @@
 """Read planned inputs into a tape, with every row accounted for."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -16,8 +15,8 @@ from tsrecon.engine.instructions import seldom
 from tsrecon.engine.kernels import SMALL_BYTES, Array, at, compiling, kernel, unsigned
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.engine.workers import advance, each, in_order
-from tsrecon.errors import FeedError, NotStatedError, SettingError, TsreconError
-from tsrecon.feeds.cells import Cells
+from tsrecon.errors import FeedError, SettingError, TsreconError
+from tsrecon.feeds import kinds
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.formats.table import Chunk
 from tsrecon.feeds.layouts.columns import find_column
@@ -26,19 +25,23 @@ from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
 from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.feeds.parse.endings import mark_last_row
 from tsrecon.feeds.parse.idle_options import idle_options, refuse_idle_options
+from tsrecon.feeds.parse.refusals import refuse_duplicate_ids, refuse_other_header, refuse_unusable
+from tsrecon.feeds.parse.replays import mark_opening_replays, set_replays_aside
 from tsrecon.feeds.parse.resolver import TimestampResolver
+from tsrecon.feeds.parse.restarts import ask_about_restarts
 from tsrecon.feeds.parse.scanning import LaneNames, ParsedChunk, Scanner
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
-from tsrecon.messages import embed, setting
+from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.part import Part
 from tsrecon.stamps import status
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.symbology.naming import RawNames, layout_exchanges
-from tsrecon.tape import Block, Input, Lanes, Tape
+from tsrecon.tape import Block, Input, Lanes, LostKey, Tape
 from tsrecon.tape.naming import lanes_wanted
 from tsrecon.tape.read_ahead import chunks_of
+from tsrecon.tape.shared_kinds import settled_kinds
 from tsrecon.tape.unknown_names import refuse_miscased_values
 
 _TICKS, _LOWEST_NS, _HIGHEST_NS = range(3)
@@ -56,7 +59,7 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
         tables = [plan.table for plan in plans]
         with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
             scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
-            vendors, symbols, venues = _scan(scanners, chunks)
+            vendors, symbols, venues, told_kinds = _scan(scanners, chunks)
         is_replayed = any(plan.table.source.is_replayed for plan in plans)
         if not is_replayed:
             refuse_miscased_values({pair for scanner in scanners for pair in scanner.filter_spellings})
@@ -65,17 +68,22 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
             inputs = np.repeat(np.arange(len(plans)), [len(scanner.lanes) for scanner in scanners])
             written = RawNames(vendors, symbols, venues, layout_exchanges(plans, inputs))
             is_chosen = lanes_wanted(written, settings, is_replayed=is_replayed)
-        finish = partial(_finish, settings.part, is_chosen, vendors, symbols)
-        finished = each("Resolving stamps", finish, scanners)
+        told_kinds = set_replays_aside(scanners, told_kinds)
+        resolved = each("Resolving stamps", partial(_resolve, vendors, symbols), scanners)
+        for _, of_source in groupby(scanners, lambda scanner: scanner.plan.table.source):
+            if (log := list(of_source))[0].plan.table.format == "json":
+                mark_opening_replays(log)
+        finish = partial(_finish, settings.part, is_chosen, vendors, told_kinds)
+        finished = each("Keeping ticks", lambda job: finish(*job), list(zip(scanners, resolved, strict=True)))
         has_overrides = settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date
         if has_overrides and not head_only and not is_replayed:
             idle = []
-            for scanner, done in zip(scanners, finished, strict=True):
+            for scanner, (resolver, parsed_tally) in zip(scanners, resolved, strict=True):
                 own_symbols = symbols.part(scanner.lanes).names
-                options = idle_options(scanner.plan, done.parsed_tally, own_symbols, uses_zone=done.uses_zone)
+                options = idle_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
                 idle.append((scanner.plan, set(options)))
             refuse_idle_options(settings, idle)
-    tape = _assemble(finished, symbols, venues, spool)
+    tape = _assemble(finished, symbols, venues, told_kinds, spool)
     if not tape.ticks and not head_only:
         raise TsreconError(
             f"The filters leave no tick to audit. Widen {setting('from')}, {setting('to')}, {setting('only')} or "
@@ -121,61 +129,76 @@ def _refuse_many_vendors(count: int) -> None:
         )
 
 
-def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[Categorical, Categorical, Categorical]:
-    """`chunks` has those of each scanner's table. Return each lane's vendor, symbol and venue, as they are written."""
+def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[Categorical, ...]:
+    """`chunks` has those of each scanner's table. Return each lane's vendor, symbol, venue and kind."""
     jobs = ((position, chunk) for position, own in enumerate(chunks) for chunk in own)
     weights, names = np.cumsum([0, *(scanner.plan.table.weight + 1 for scanner in scanners)]), LaneNames()
     results = in_order(lambda job: (job[0], scanners[job[0]].parse(job[1])), jobs)
     for position, own in groupby(results, lambda result: result[0]):
-        for _, (parsed, lane_hashes, lane_cells) in own:
-            scanners[position].append(parsed, lane_hashes, lane_cells, names)
+        for _, (parsed, lane_cells) in own:
+            scanners[position].append(parsed, lane_cells, names)
             done = weights[position] + min(parsed.stamps.chunk.share, 1) * (weights[position + 1] - weights[position])
             advance("Reading", done / weights[-1])
         scanners[position].close()
-    return names.vendors.finished(), names.symbols.finished(), names.venues.finished()
+    return tuple(column.finished() for column in (names.vendors, names.symbols, names.venues, names.kinds))
+
+
+def _resolve(vendors: Categorical, symbols: Categorical, scanner: Scanner) -> tuple[TimestampResolver, Array]:
+    """Turn one input's stamps into instants. Also return the tally of its statuses as they were parsed."""
+    plan, chunks = scanner.plan, scanner.chunks
+    if not chunks:
+        raise FeedError(plan.name, "the file has no data rows. Export it again.")
+    chunk_stamps = [parsed.stamps for parsed in chunks]
+    refuse_other_header(plan, chunk_stamps)
+    if not plan.is_strict:
+        mark_last_row(plan, chunks)
+    parsed_tally = _tally(chunk_stamps)
+    own_symbols = symbols.codes[scanner.lanes.start : scanner.lanes.stop]
+    resolver = TimestampResolver(plan, plan.clock, chunk_stamps, vendors.part(scanner.lanes).codes, own_symbols).run()
+    refuse_unusable(plan, chunk_stamps, _tally(chunk_stamps))
+    if "tick_id" in plan.roles:
+        refuse_duplicate_ids(plan, chunks)
+    if plan.may_lack_symbol:
+        ask_about_restarts(plan, chunk_stamps)
+    return resolver, parsed_tally
+
+
+def _tally(chunk_stamps: Sequence[ChunkStamps]) -> Array:
+    return sum((stamps.tally for stamps in chunk_stamps), np.zeros(status.STATUS_COUNT, np.int64))
 
 
 @dataclass
 class _Finished:
-    """One input, with its lanes' vendors, facts and most decimal places. The vendors' names may repeat.
-
-    `parsed_tally` counts its statuses before they were resolved.
-    """
+    """One input, with its lanes' vendors, facts and most decimal places. The vendors' names may repeat."""
 
     input: Input
     vendors: Categorical
     places: dict[str, Array]
     facts: Array
-    parsed_tally: Array
-    uses_zone: bool
 
 
 def _finish(
-    part: Part, is_chosen: Array | None, all_vendors: Categorical, symbols: Categorical, scanner: Scanner
+    part: Part,
+    is_chosen: Array | None,
+    all_vendors: Categorical,
+    told_kinds: Categorical,
+    scanner: Scanner,
+    resolved: tuple[TimestampResolver, Array],
 ) -> _Finished:
-    """`is_chosen`, `all_vendors` and `symbols` are by lane, for all inputs."""
-    plan, chunks = scanner.plan, scanner.chunks
-    if not chunks:
-        raise FeedError(plan.name, "the file has no data rows. Export it again.")
+    """`is_chosen`, `all_vendors` and `told_kinds` are by lane, for all inputs."""
+    chunks, (resolver, _) = scanner.chunks, resolved
     vendors, first_lane = all_vendors.part(scanner.lanes), scanner.lanes.start
-    chunk_stamps = [parsed.stamps for parsed in chunks]
-    _refuse_other_header(plan, chunk_stamps)
-    if not plan.is_strict:
-        mark_last_row(plan, chunks)
-    parsed_tally = sum((stamps.tally for stamps in chunk_stamps), np.zeros(status.STATUS_COUNT, np.int64))
-    own_symbols = symbols.codes[first_lane : scanner.lanes.stop]
-    resolver = TimestampResolver(plan, plan.clock, chunk_stamps, vendors.codes, own_symbols).run()
-    tally = sum((stamps.tally for stamps in chunk_stamps), np.zeros(status.STATUS_COUNT, np.int64))
-    _refuse_unusable(plan, chunk_stamps, tally)
-    if "tick_id" in plan.roles:
-        _refuse_duplicate_ids(plan, chunks)
-
+    tally, rounded = _tally(resolver.chunk_stamps), sum(stamps.rounded for stamps in resolver.chunk_stamps)
+    resolver.chunk_stamps = []
+    lost_keys: dict[int, LostKey] = {}
     facts = np.zeros((len(scanner.lanes), 3), np.int64)
     places = {role: np.zeros(len(facts), np.uint8) for role in chunks[0].amounts}
     facts[:, _LOWEST_NS], facts[:, _HIGHEST_NS] = HIGHEST_NS, LOWEST_NS
     blocks, unreadable = [], sum((parsed.unreadable for parsed in chunks), Counter[str]())
     while chunks:
-        block = _block(chunks.pop(0), part, is_chosen, scanner.spool)
+        parsed = chunks.pop(0)
+        block = _block(parsed, part, is_chosen, scanner.spool)
+        _count_lost_keys(parsed, block, lost_keys)
         lanes = block.lanes.read()
         _tally_lanes(len(block), block.ns.read(), lanes, first_lane, facts)
         for role, packed in block.amounts.items():
@@ -199,81 +222,30 @@ def _finish(
     by_name: Counter[tuple[str, int]] = Counter()
     for (vendor, row_status), count in left_out.items():
         by_name[names[vendor], row_status] += count
+    is_replay = told_kinds.texts(np.flatnonzero(facts[:, _TICKS])[:1] + first_lane) == kinds.REPLAY
+    plan = replace(scanner.plan, clock=resolver.clock)
     input = Input(
-        plan=replace(plan, clock=resolver.clock),
+        plan=replace(plan, clocks=(plan.clock,)) if is_replay.any() else plan,
         blocks=tuple(blocks),
         vendors=tuple(sorted(set(names))),
         left_out=dict(by_name),
         units={names[vendor]: units for vendor, units in resolver.units.items()},
         tally=tally,
         assumed_utc=resolver.assumed_utc,
-        rounded=sum(stamps.rounded for stamps in chunk_stamps),
+        rounded=rounded,
         unreadable_amounts=dict(unreadable),
+        lost_keys=lost_keys,
+        is_live=not is_replay.any(),
     )
-    return _Finished(
-        input=input,
-        vendors=replace(vendors, names=tuple(names)),
-        places=places,
-        facts=facts,
-        parsed_tally=parsed_tally,
-        uses_zone=resolver.uses_zone,
-    )
+    return _Finished(input=input, vendors=replace(vendors, names=tuple(names)), places=places, facts=facts)
 
 
-def _refuse_other_header(plan: Plan, chunk_stamps: list[ChunkStamps]) -> None:
-    for stamps in chunk_stamps:
-        if stamps.tally[status.OTHER_HEADER]:
-            line, _ = stamps.place(int(np.argmax(stamps.statuses() == status.OTHER_HEADER)), [plan.clock.column])
-            problem = "a second header has other columns, or another order. Save each part as a file of its own."
-            raise FeedError(plan.name, problem, line)
-
-
-def _refuse_unusable(plan: Plan, chunk_stamps: list[ChunkStamps], tally: Array) -> None:
-    if status.is_stamp.count(tally) and not (plan.is_strict and status.is_rejected.count(tally)):
-        return
-    for stamps in chunk_stamps:
-        if status.is_rejected.count(stamps.tally):
-            found = stamps.statuses()
-            position = int(np.argmax(status.is_rejected(found)))
-            line, value = stamps.place(position, [plan.clock.column])
-            problem = f"{value[:80]!r} cannot be read: {embed(status.REASONS[found[position]])}."
-            if odd := next((char for char in value if not char.isascii()), None):
-                problem += f" It holds the character {unicodedata.name(odd, repr(odd))}; export plain digits."
-            if plan.is_strict:
-                raise TsreconError(f"Tick {stamps.place(position, [plan.roles['tick_id']])[1]!r}: {problem}")
-            if found[position] == status.NO_UNIT_FITS:
-                raise NotStatedError(plan.name, f"no row is usable. {problem}", line, option="unit")
-            raise FeedError(plan.name, f"no row is usable. {problem}", line)
-    problem = "has no data rows" if not tally[status.NO_CLOCK] else "has no stamp on the chosen clock"
-    raise FeedError(plan.name, f"the file {problem}.")
-
-
-def _refuse_duplicate_ids(plan: Plan, chunks: list[ParsedChunk]) -> None:
-    """Look for equal hashes, a share of them at a time, then compare the texts behind them."""
-    empty = Cells.of([""]).hashes()[0]
-    shares = 1 + sum(len(parsed.stamps.ns) for parsed in chunks) // 20_000_000
-
-    def hashes(parsed: ParsedChunk) -> tuple[Array, Array]:
-        assert parsed.tick_ids is not None
-        values = parsed.tick_ids.read()
-        return values, (values != empty) & status.is_candidate(parsed.stamps.statuses())
-
-    for share in range(shares):
-        found = np.sort(
-            np.concatenate(
-                [ids[used & (ids % shares == share)] if shares > 1 else ids[used] for ids, used in map(hashes, chunks)]
-            )
-        )
-        if not len(twice := found[1:][found[1:] == found[:-1]]):
-            continue
-        first_line: dict[str, int] = {}
-        for parsed in chunks:
-            ids, used = hashes(parsed)
-            for position in np.flatnonzero(used & np.isin(ids, twice[:100])).tolist():
-                line, text = parsed.stamps.place(position, [plan.roles["tick_id"]])
-                if first_line.setdefault(text, line) != line:
-                    places = f"{'records' if plan.is_strict else 'lines'} {first_line[text]} and {line}"
-                    raise FeedError(plan.name, f"duplicate tick_id {text!r} in {places}. Give each tick its own id.")
+def _count_lost_keys(parsed: ParsedChunk, block: Block, lost_keys: dict[int, LostKey]) -> None:
+    for column, lacking in parsed.lacking.items():
+        rows = lacking.read() if block.rows is None else np.intersect1d(lacking.read(), block.rows.read())
+        if len(rows):
+            so_far = lost_keys.get(column) or LostKey(0, int(block.chunk.lines(rows[:1])[0]) + block.first_line)
+            lost_keys[column] = so_far._replace(ticks=so_far.ticks + len(rows))
 
 
 def _block(parsed: ParsedChunk, part: Part, is_chosen: Array | None, spool: Spool) -> Block:
@@ -283,6 +255,7 @@ def _block(parsed: ParsedChunk, part: Part, is_chosen: Array | None, spool: Spoo
     if is_filtered or status.is_accepted.count(stamps.tally) < len(stamps.ns):
         statuses, ns = stamps.statuses(), stamps.ns.read()
         unwanted = np.zeros(len(statuses), bool) if parsed.wanted is None else ~parsed.wanted.read()
+        statuses[unwanted & status.is_unchecked(statuses)] = status.FILTERED
         if is_chosen is not None:
             unwanted |= ~is_chosen[parsed.lanes.read()]
         if part.from_ns is not None:
@@ -290,7 +263,7 @@ def _block(parsed: ParsedChunk, part: Part, is_chosen: Array | None, spool: Spoo
         if part.to_ns is not None:
             unwanted |= status.is_accepted(statuses) & (ns >= part.to_ns)
         # A ragged row's fields cannot be trusted to say whether it is wanted.
-        statuses[unwanted & status.is_candidate(statuses)] = status.FILTERED
+        statuses[unwanted & (status.is_candidate(statuses) | (statuses == status.NO_CLOCK))] = status.FILTERED
         rows = np.flatnonzero(status.is_accepted(statuses)).astype(np.int32)
         others = np.flatnonzero(status.is_rejected(statuses) | status.is_excluded(statuses))
         left_out = np.column_stack([others, statuses[others], parsed.lanes.read()[others]]).astype(np.int32)
@@ -333,7 +306,9 @@ def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, most
             most[lane] = places
 
 
-def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categorical, spool: Spool) -> Tape:
+def _assemble(
+    finished: list[_Finished], symbols: Categorical, venues: Categorical, told_kinds: Categorical, spool: Spool
+) -> Tape:
     inputs, start = [], 0
     for position, done in enumerate(finished):
         blocks = []
@@ -356,8 +331,11 @@ def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categoric
         for role, most in done.places.items():
             places[role][first_lane : first_lane + len(most)] = most
         first_lane += len(done.facts)
+    of_input = np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.facts) for done in finished])
+    plans = [each.plan for each in inputs]
+    kind, is_compared = settled_kinds(plans, inputs=of_input, vendors=vendors, told=told_kinds, ticks=ticks)
     lanes = Lanes(
-        input=np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.facts) for done in finished]),
+        input=of_input,
         vendor=vendors,
         symbol=symbols,
         raw_symbol=symbols,
@@ -367,7 +345,7 @@ def _assemble(finished: list[_Finished], symbols: Categorical, venues: Categoric
         lowest_ns=lowest_ns,
         highest_ns=highest_ns,
         decimal_places=places,
-        kind=Categorical(np.zeros(len(ticks), np.int32), ("",)),
-        is_compared=np.ones(len(ticks), bool),
+        kind=kind,
+        is_compared=is_compared,
     )
     return Tape(tuple(inputs), lanes, spool)

@@ -14,6 +14,7 @@ from tsrecon.feeds.cells import series_of
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.plan import Plan
 from tsrecon.stamps import status
+from tsrecon.stamps.status import StatusSet
 from tsrecon.tape import Block, Tape
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ Batch = Mapping[str, Array]
 TEXT_COLUMNS = ("tick_id", "event_key", "raw_timestamp", *AMOUNT_ROLES)
 ROW_COLUMNS = ("vendor_id", "symbol", "timestamp_utc", "raw_timestamp", "event_key", "file", "line")
 _BATCH_ROWS = 1_000_000
+_REASONS = status.REASONS | status.EXCLUSIONS
+_has_no_fields = StatusSet(*status.is_malformed.members, *status.is_unchecked.members)
 
 
 @dataclass(frozen=True)
@@ -178,33 +181,35 @@ def _facts_schema() -> dict[str, Any]:
     return {"place": pl.Int64, "line": pl.Int64, "timestamp_ns": pl.Int64, "lane": pl.Int32}
 
 
-def _rejected(tape: Tape, vendor: str | None) -> Iterator[tuple[int, Block, Array]]:
+def _left_out(tape: Tape, vendor: str | None, among: StatusSet) -> Iterator[tuple[int, Block, Array]]:
     blocks = (block for each in tape.inputs for block in each.blocks)
     for position, block in enumerate(blocks):
         rows = block.left_out.read()
         _, statuses, lanes = rows.T
-        wanted = status.is_rejected(statuses)
+        wanted = among(statuses)
         if vendor is not None:
             wanted &= tape.lanes.vendor.codes[lanes] == tape.vendors.index(vendor)
         if wanted.any():
             yield position, block, rows[wanted]
 
 
-def first_rejected_rows(tape: Tape, limit: int, vendor: str | None = None) -> list[dict[str, Any]]:
-    """The `value` of a row that is ragged is the whole row."""
+def first_rejected_rows(
+    tape: Tape, limit: int, vendor: str | None = None, *, among: StatusSet = status.is_rejected
+) -> list[dict[str, Any]]:
+    """The `value` of a row that is ragged, or was not understood, is the whole row."""
     found: list[dict[str, Any]] = []
-    for _, block, rows in _rejected(tape, vendor):
+    for _, block, rows in _left_out(tape, vendor, among):
         plan = tape.inputs[block.input].plan
         positions, statuses, _ = rows[: limit - len(found)].T.copy()
         values = block.chunk.cells([plan.clock.column], positions)[0].texts()
         for row, line, value, row_status in zip(positions, block.chunk.lines(positions), values, statuses, strict=True):
-            shown = block.chunk.row_text(int(row)) if status.is_malformed(row_status) else value
+            shown = block.chunk.row_text(int(row)) if _has_no_fields(row_status) else value
             found.append(
                 {
                     "file": plan.name,
                     "line": int(line) + block.first_line,
                     "value": shown[:200],
-                    "reason": status.REASONS[row_status],
+                    "reason": _REASONS[row_status],
                 }
             )
         if len(found) >= limit:
@@ -212,12 +217,12 @@ def first_rejected_rows(tape: Tape, limit: int, vendor: str | None = None) -> li
     return found
 
 
-def rejected_listing(tape: Tape, vendor: str | None = None) -> Listing:
-    """Every rejected row, with its file, line, timestamp value, reason and fields."""
+def rejected_listing(tape: Tape, vendor: str | None = None, *, among: StatusSet = status.is_rejected) -> Listing:
+    """The rejected rows, or those `among` other statuses, each with its file, line, stamp, reason and fields."""
     blocks = [block for each in tape.inputs for block in each.blocks]
 
     def batches() -> Iterator[Batch]:
-        for position, _, rows in _rejected(tape, vendor):
+        for position, _, rows in _left_out(tape, vendor, among):
             positions, statuses, _ = rows.T.copy()
             yield {"block": np.full(len(rows), position), "row": positions, "status": statuses}
 
@@ -232,18 +237,18 @@ def rejected_listing(tape: Tape, vendor: str | None = None) -> Listing:
             fields = [cells.series() for cells in block.chunk.cells(range(len(plan.table.columns)), rows)]
             joined = pl.select(pl.concat_str([pl.lit(field) for field in fields], separator=",")).to_series()
             # A malformed row's fields do not fit the columns, so joining them would pad it or cut it short.
-            malformed = np.flatnonzero(status.is_malformed(batch["status"][chosen]))
+            malformed = np.flatnonzero(_has_no_fields(batch["status"][chosen]))
             as_written = [block.chunk.row_text(row) for row in rows[malformed].tolist()]
             parts.append(
                 pl.select(
                     file=pl.lit(plan.name),
                     line=pl.Series(block.chunk.lines(rows), dtype=pl.Int64) + block.first_line,
                     value=fields[plan.clock.column],
-                    reason=pl.Series(batch["status"][chosen]).replace_strict(status.REASONS),
+                    reason=pl.Series(batch["status"][chosen]).replace_strict(_REASONS),
                     row=joined.scatter(malformed, as_written) if len(malformed) else joined,
                 )
             )
         return pl.concat(parts)
 
-    count = sum(len(rows) for _, _, rows in _rejected(tape, vendor))
+    count = sum(len(rows) for _, _, rows in _left_out(tape, vendor, among))
     return Listing(count, batches, describe, no_rows("block", "row", "status"))

@@ -1,6 +1,8 @@
 """CSV and its kin, cut into chunks at row ends."""
 
-from collections.abc import Callable, Iterator, Sequence
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -118,6 +120,15 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
         first_line=header.lines + 1,
         is_unpacked_to_spool=bool(stream.layers),
     )
+
+
+def table_of_rows(stream: Stream, rows: Iterable[Iterable[object]]) -> SourceTable:
+    """The CSV that some rows, which were unpacked from the stream, would be saved as."""
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    data = text.getvalue().encode(errors="replace")
+    unpacked = Stream(stream.source, stream.name, len(data), (lambda _: io.BytesIO(data),))
+    return delimited_table(unpacked, data[:HEAD_BYTES])
 
 
 def _rows_end(name: str, data: Array, header: Header, *, is_last: bool) -> int:

@@ -29,7 +29,9 @@ _LF, _CR, _EQUALS, _POINT, _LETTER_T = b"\n\r=.T"
 _OPENING = tuple(b"8=FIX")
 _ALWAYS = {52, 55, 60}
 """A log can open with hours of heartbeats, so these are columns even where its first messages lack them."""
-_OTHER_SYMBOLS = {48, 107}
+_SECURITY_ID, _NO_SYMBOL = 48, "[N/A]"
+"""FIX has this for the symbol of an instrument that goes by its id."""
+_OTHER_SYMBOLS = {_SECURITY_ID, 107}
 _SHORTEST = 16
 LOG_TIME = "log_time"
 """The column of the stamp that a logger wrote at the start of a message's line."""
@@ -87,7 +89,12 @@ def _pick(
     wanted = np.array([tags[column] for column in columns], np.int64)
     _pick_tags(len(bounds), data, bounds, separator, wanted, spans, faults)
     spans[wanted == _LOG_TIME_TAG] = _leading_stamps(data, bounds) if _LOG_TIME_TAG in wanted else 0
-    return [Cells(data, starts, ends) for starts, ends in spans], faults
+    cells = [Cells(data, starts, ends) for starts, ends in spans]
+    for slot in np.flatnonzero(wanted == _SYMBOL).tolist():
+        if len(rows := np.flatnonzero(cells[slot].is_in([_NO_SYMBOL]))):
+            (ids,), _ = _pick(separator, [_SECURITY_ID], data, bounds[rows], [0])
+            spans[slot][:, rows] = ids.starts, ids.ends
+    return cells, faults
 
 
 def _leading_stamps(data: Array, rows: Array) -> Array:

@@ -5,17 +5,20 @@ and zone.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.spool import Spool
 from tsrecon.errors import FeedError, TsreconError
 from tsrecon.feeds.cells import Cells, Numbers, read_only
+from tsrecon.feeds.formats.arrow_types import for_polars
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
 from tsrecon.feeds.number_cells import MOST_PLACES, NumberCells, float_numbers, whole_numbers
 from tsrecon.feeds.sources.frame import Frame, FrameSource
@@ -24,6 +27,8 @@ from tsrecon.stamps import forms
 CHUNK_ROWS = 250_000
 BYTES_PER_ROW = 60
 _VIEW_BYTES, _LENGTH_BYTES = 16, 4
+_WRITTEN_DAYS = (-719_162, 2_932_896)
+"""The years 1 to 9999. A database writes infinity as a date that cannot be spelled."""
 MAX_COLUMN_BYTES = 2**29
 """In one chunk. A dictionary-encoded column can be tiny in its file and endless when spelled out."""
 
@@ -54,6 +59,8 @@ class FrameChunk:
 
 
 def series_cells(series: pl.Series) -> Cells:
+    if isinstance(series.dtype, pl.BaseExtension):
+        series = series.ext.storage()
     kind = series.dtype
     hints: dict[str, Any] = {}
     if isinstance(kind, pl.Datetime):
@@ -64,6 +71,10 @@ def series_cells(series: pl.Series) -> Cells:
         series = series.to_physical()
     elif kind.is_float():
         hints = {"flags": forms.FROM_FLOAT} if kind == pl.Float64 else {"reading": forms.AS_SHORT_FLOAT}
+    elif kind == pl.Binary:
+        series = _as_text(series)
+    elif kind == pl.Date:
+        series = series.set(~series.to_physical().is_between(*_WRITTEN_DAYS).fill_null(True), None)
     elif kind.is_nested() or kind == pl.Object:
         series = pl.Series([""]).new_from_index(0, len(series))
     if numbers := _numbers(series):
@@ -71,6 +82,15 @@ def series_cells(series: pl.Series) -> Cells:
     text = (series.fill_nan(None) if kind.is_float() else series).cast(pl.String, strict=False).fill_null("")
     cells = Cells(*_buffers(text), **hints)
     return Cells(*_buffers(text.str.strip_chars()), **hints) if _may_be_padded(*cells.spans) else cells
+
+
+def _as_text(binary: pl.Series) -> pl.Series:
+    """Bytes are text if they all spell some, and otherwise stand as `0x` and their digits, which is no number."""
+    with suppress(pl.exceptions.ComputeError):
+        text = binary.cast(pl.String)
+        if not text.str.contains(r"[\x00-\x08\x0e-\x1f]").any():
+            return text
+    return ("0x" + binary.bin.encode("hex")).alias(binary.name)
 
 
 def _numbers(series: pl.Series) -> Numbers | None:
@@ -152,8 +172,8 @@ def _as_polars(name: str, frame: Frame) -> pl.DataFrame:
 
 
 def _from_pandas(label: str, column: Any) -> pl.Series:
-    if column.dtype == object:
-        column = column.map(str, na_action="ignore").astype("string")
-    elif column.dtype.kind == "M" and column.dt.tz is not None:
-        column = column.dt.tz_convert("UTC")
-    return pl.Series(label, pl.from_pandas(column))
+    """What Arrow has no type for, such as Python objects and complex numbers, stands as its text."""
+    if column.dtype != object:
+        with suppress(pa.ArrowException, TypeError):
+            return pl.Series(label, for_polars(pa.table({label: column}).column(0)))
+    return pl.Series(label, pl.from_pandas(column.astype(object).map(str, na_action="ignore").astype("string")))

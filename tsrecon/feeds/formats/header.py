@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from tsrecon.feeds.column_names import is_usual_name
+from tsrecon.feeds.column_names import is_usual_name, suggests_time
+from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
 SEPARATORS = ",;\t|"
@@ -94,12 +95,26 @@ def _try(separator: str, texts: list[str]) -> tuple[tuple[int, ...], str, int, t
         )
     usual, _, position = max(fits)
     names_row = rows[-position]
+    if _have_row_names(names_row, rows[-position + 1 :]):
+        names_row = ["", *names_row]
     agreeing = sum(len(row) == len(names_row) for row in rows[-position + 1 :])
     while len(names_row) > 1 and not names_row[-1] and not any(row[len(names_row) - 1 :] > [""] for row in rows):
         names_row = names_row[:-1]
     heads_rows = width > 1 and 2 * agreeing > len(rows) + position - 1
     fit = (usual, heads_rows, agreeing * (usual > 0 or width > 1), sum(values), is_no_decimal_mark, width)
     return fit, separator, -position, _numbered(names_row)
+
+
+def _have_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether each row begins with a name of its own that the header leaves out, as R writes a table."""
+    whole = [row for row in rows if len(row) == len(names) + 1]
+    if 2 * len(whole) <= len(rows) or not any(row[-1] for row in whole) or len({row[0] for row in whole}) < len(whole):
+        return False
+    stamps = [at for at, cell in enumerate(whole[0]) if status.is_stamp(parse_text(cell)[1])]
+    clocks = [at for at, name in enumerate(names) if suggests_time(name)]
+    is_shifted = any(at + 1 in stamps and at not in stamps for at in clocks)
+    has_date_first = parse_text(whole[0][0])[1] == status.DATE
+    return is_shifted and not has_date_first if clocks else stamps == [0]
 
 
 def _first_row_above(texts: list[str], separator: str, header: int, below: int) -> int | None:

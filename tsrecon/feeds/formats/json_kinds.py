@@ -1,62 +1,86 @@
-"""Sort a stream's JSON messages by kind, so that trades, quotes and book updates each get their own clock and key.
+"""Sort a stream's JSON messages by shape, so that trades, quotes and book updates each get their own clock and key.
 
-A message's *label* is the first value under a key such as `e`, `channel` or `type`, or else its first key. Labels whose
-messages have the same fields, as `btcusdt@trade` and `ethusdt@trade` do, are one kind.
+Labels (see `json_labels`) whose messages have the same fields, as `btcusdt@trade` and `ethusdt@trade` do, make one
+table. A message is passed over only if it is known to hold no tick; any other that cannot be read is not understood.
 """
 
 import re
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tsrecon.engine.dictionary import Dictionary
-from tsrecon.engine.kernels import Array, at, byte_kernel
-from tsrecon.engine.words import find_byte
-from tsrecon.feeds.cells import Cells, next_word
-from tsrecon.feeds.formats.json_outline import has_stamp, is_request, leaves, parse_message
-from tsrecon.feeds.formats.json_scanning import skip_spaces, string_end
+from tsrecon.engine.kernels import Array
+from tsrecon.feeds.column_names import SIDES
+from tsrecon.feeds.formats.json_labels import NO_LABEL, find_labels, label_keys
+from tsrecon.feeds.formats.json_outline import (
+    holds_no_tick,
+    is_positional,
+    is_readable,
+    is_request,
+    keys_of_ticks,
+    leaves,
+    parse_message,
+)
 from tsrecon.feeds.formats.tagged import END, START, Find, Found
+from tsrecon.feeds.kinds import ABOUT_OTHER_EVENTS, kind_of_label
+from tsrecon.stamps import status
 
 KIND = 2
-"""The column that `label` adds to messages' bounds: a kind's position, or one of these two."""
-NO_TICK, LATE_KIND = -1, -2
+"""The column that `label` adds to messages' bounds: a table's position, or else minus the status of its row."""
 
-_KEYS = (b"e", b"ev", b"event", b"channel", b"ch", b"topic", b"table", b"type", b"stream", b"feed")
-_KEY_WORDS = tuple(next_word(key, 0, len(key))[0] for key in _KEYS)
-_LABELLED = re.compile(rb'"(%s)"\s*:\s*"' % b"|".join(_KEYS))
-_HOUSEKEEPING = re.compile(r"heartbeats?|hb|ping|pong|(un)?subscri.*|welcome", re.IGNORECASE)
-_RECORDERS_NOTE = re.compile(
-    rb'(wss?|https?)://.*|[\d\s:.TZ-]*(ping|pong)\s*|(?=.*(?i:connect|subscrib))[^{}"]*', re.DOTALL
-)
+_ADDRESS = re.compile(rb"(wss?|https?)://\S*\s*(?P<sent><-)?")
+_RECORDERS_NOTE = re.compile(rb'[\d\s:.TZ-]*(ping|pong)\s*|(?=.*(?i:connect|subscrib))[^{}"]*', re.DOTALL)
 _SUBSCRIBING = re.compile(rb'bscri(bed?"\s*[,}]|ptions"\s*:\s*\[)')
 _MOST_LABELS = 5_000
-"""Further labels go with the first kind, unseen."""
+"""Further labels go with the first table, unseen."""
 _MOST_KINDS = 32
 """With more than this, the key holds data and not kinds."""
 _TRIED_MESSAGES = 5
-_FEWEST_TICK_FIELDS = 4
-"""A recorder stamps acknowledgements too. A tick with no stamp of its own has at least this many fields."""
-_QUOTE, _COLON = b'":'
+_NO_TICK = (-status.NO_TICK, -status.SUBSCRIPTION)
+
+
+class _Shape(NamedTuple):
+    """`lists` are the keys under which a message has ticks."""
+
+    name: str
+    fields: frozenset[str]
+    lists: frozenset[str]
+
+    def is_like(self, other: "_Shape") -> bool:
+        """Under one name, some fields may come and go. Under two, they tell the kinds apart."""
+        if not (self.lists <= other.lists | other.fields and other.lists <= self.lists | self.fields):
+            return False
+        if self.name != other.name and not (_is_value(self.name) and _is_value(other.name)):
+            return self.fields == other.fields
+        is_part = self.fields <= other.fields or other.fields <= self.fields
+        return is_part or 2 * len(self.fields & other.fields) > len(self.fields | other.fields)
+
+
+def _is_value(label: str) -> bool:
+    """A side or a symbol, which says nothing of a message's kind."""
+    return label.lower() in SIDES or bool(re.fullmatch("[A-Z_0-9]{3,}", label))
 
 
 class MessageKinds:
     """The kinds are those in the stream's head. `names` has them in the order of their first messages."""
 
-    def __init__(self, *, is_stamped: bool) -> None:
+    def __init__(self, keys: tuple[bytes, ...], *, is_stamped: bool) -> None:
         self.names: list[str] = []
-        self._fields: list[set[str]] = []
-        self._is_stamped, self._is_open = is_stamped, True
-        self._kind_of_group: dict[tuple[str, bool], int] = {}
+        self._shapes: list[_Shape] = []
+        self._keys, self._is_stamped, self._is_open = keys, is_stamped, True
+        self._kind_of_group: dict[tuple[str, int], int] = {}
 
     @classmethod
     def of(cls, head: bytes, messages: Array, *, is_stamped: bool) -> Self | None:
         """None for a stream whose messages name no kinds."""
-        if not (is_stamped or _LABELLED.search(head, 0, 2**16)):
+        keys = label_keys(head, messages)
+        if not (keys or is_stamped):
             return None
-        kinds = cls(is_stamped=is_stamped)
+        kinds = cls(keys, is_stamped=is_stamped)
         kinds.label(np.frombuffer(head, np.uint8), messages)
         kinds._is_open = False
-        return kinds if 0 < len(kinds.names) <= _MOST_KINDS else None
+        return kinds if len(kinds.names) <= _MOST_KINDS and (kinds.names or is_stamped) else None
 
     def labelling(self, find: Find) -> Find:
         def find_and_label(data: Array, is_last: bool) -> Found:
@@ -67,49 +91,52 @@ class MessageKinds:
 
     def label(self, data: Array, messages: Array) -> Array:
         """The messages' bounds, with their kinds. A damaged message goes with the first kind, which rejects it."""
-        labels = Cells(data, *np.empty((2, len(messages)), np.int32))
-        _find_labels(len(data), labels.data, messages, labels.starts, labels.ends)
-        # An acknowledgement often has the label of the ticks that follow it, so it is judged apart from them.
-        is_subscribing = _are_subscribing(data, messages)
-        codes, first_rows = Dictionary().encode(labels.hashes() ^ is_subscribing)
+        labels, has_records = find_labels(data, messages, self._keys)
+        # An acknowledgement or a snapshot often has the label of the ticks that follow it, so it is judged apart.
+        traits = has_records + 2 * _are_subscribing(data, messages) + 4 * starts_with_word(data, messages)
+        codes, first_rows = Dictionary().encode(labels.hashes() ^ traits)
         kinds = np.zeros(len(first_rows), np.int32)
         for code, label in enumerate(labels.take(first_rows[:_MOST_LABELS]).texts()):
-            group = (label, bool(is_subscribing[first_rows[code]]))
+            group = (label, int(traits[first_rows[code]]))
             if group in self._kind_of_group:
                 kinds[code] = self._kind_of_group[group]
             elif len(self._kind_of_group) < _MOST_LABELS:
                 kinds[code] = self._kind_of_some(group, data, messages[codes == code])
         return np.column_stack([messages, kinds[codes]])
 
-    def _kind_of_some(self, group: tuple[str, bool], data: Array, messages: Array) -> int:
+    def _kind_of_some(self, group: tuple[str, int], data: Array, messages: Array) -> int:
         """Try the first few and the longest. Only a kind is remembered, since later messages may yet hold ticks."""
         longest = messages[np.argmax(messages[:, END] - messages[:, START])]
-        tried = (parse_message(data[start:end].tobytes()) for start, end in [*messages[:_TRIED_MESSAGES], longest])
+        lines = (data[start:end].tobytes() for start, end in [*messages[:_TRIED_MESSAGES], longest])
         kind = 0
-        for message in filter(None, tried):
-            kind = self._kind_of(group[0], message)
+        for message in filter(None, (parse_message(line) for line in lines if not is_recorders_note(line))):
+            kind = self._kind_of(group[0].removeprefix(NO_LABEL), message)
             if kind >= 0:
                 self._kind_of_group[group] = kind
-            if kind != NO_TICK:
+            if kind not in _NO_TICK:
                 break
         return kind
 
     def _kind_of(self, label: str, message: object) -> int:
+        if is_request(message, label):
+            return -status.SUBSCRIPTION
+        if holds_no_tick(message, label):
+            return -status.NO_TICK
         # `trade` of `btcusdt@trade@100ms`, and of `trade.BTCUSDT`.
         name = re.sub(r"\W+", "_", re.split("[@.:]", label.partition("@")[2] or label)[0])[:40]
-        if _HOUSEKEEPING.fullmatch(name) or is_request(message):
-            return NO_TICK
-        fields = {key for key, _ in leaves(message)}
-        for kind, known in enumerate(self._fields):
-            is_mostly_alike = name == self.names[kind] and 2 * len(fields & known) > len(fields | known)
-            if fields <= known or known <= fields or is_mostly_alike:
+        fields = [name] if is_positional(message) else dict(leaves(message))
+        shape = _Shape(name=name, fields=frozenset(fields), lists=keys_of_ticks(message))
+        for kind, known in enumerate(self._shapes):
+            # A kind that begins late joins a table of events, whose rows can tell it apart.
+            own, other = kind_of_label(name), kind_of_label(known.name)
+            if shape.is_like(known) and (own == other or not (self._is_open or other in ABOUT_OTHER_EVENTS)):
                 return kind
-        if not (has_stamp(message) or (self._is_stamped and len(fields) >= _FEWEST_TICK_FIELDS)):
-            return NO_TICK
+        if not is_readable(message, label, is_stamped=self._is_stamped):
+            return -status.NOT_UNDERSTOOD
         if not self._is_open or len(self.names) > _MOST_KINDS:
-            return LATE_KIND
+            return -status.LATE_KIND
         self.names.append(f"{name} {len(self.names) + 1}" if not name or name in self.names else name)
-        self._fields.append(fields)
+        self._shapes.append(shape)
         return len(self.names) - 1
 
 
@@ -121,28 +148,14 @@ def _are_subscribing(data: Array, messages: Array) -> Array:
     return are_subscribing
 
 
+def starts_with_word(data: Array, messages: Array) -> Array:
+    """As a line does that the recorder wrote of its own, such as one that begins with an address."""
+    first_bytes = data[messages[:, START]]
+    return (first_bytes >= ord("a")) & (first_bytes <= ord("z"))
+
+
 def is_recorders_note(line: bytes) -> bool:
-    """A line that tells of a connection, or a ping."""
+    """A line that tells of a connection, of a ping, or of what the recorder sent to an address."""
+    if found := _ADDRESS.match(line):
+        return bool(found["sent"]) or parse_message(line[found.end() :]) is None
     return bool(_RECORDERS_NOTE.fullmatch(line))
-
-
-@byte_kernel
-def _find_labels(size: int, data: Array, messages: Array, starts: Array, ends: Array) -> None:
-    for message in range(len(messages)):
-        i, end = messages[message, START] + 0, messages[message, END] + 0
-        first = last = -1
-        while True:
-            i = find_byte(data, i, end, _QUOTE) + 1
-            if i >= end:
-                break
-            stop = string_end(data, i, end)
-            if first < 0:
-                first, last = i, stop
-            word, word_end = next_word(data, i, stop)
-            i = skip_spaces(data, stop + 1, end)
-            if word_end == stop and word in _KEY_WORDS and i < end and at(data, i) == _COLON:
-                i = skip_spaces(data, i + 1, end)
-                if i < end and at(data, i) == _QUOTE:
-                    first, last = i + 1, string_end(data, i + 1, end)
-                    break
-        starts[message], ends[message] = max(first, 0), max(last, 0)

@@ -10,10 +10,11 @@ from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.engine.words import find_byte
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import PLAIN_CLOCKS, plain
-from tsrecon.feeds.formats.json_kinds import KIND, LATE_KIND, NO_TICK, is_recorders_note
-from tsrecon.feeds.formats.json_outline import entries_key
+from tsrecon.feeds.formats.json_kinds import KIND, is_recorders_note, starts_with_word
+from tsrecon.feeds.formats.json_outline import NESTED_LIST, entries_key
 from tsrecon.feeds.formats.json_paths import column_names, path_codes, pick_paths, record_paths
-from tsrecon.feeds.formats.json_scanning import skip_spaces, string_end, value_end
+from tsrecon.feeds.formats.json_scanning import json_start, skip_spaces, string_end, value_end
+from tsrecon.feeds.formats.log_stamps import lead_stamp_end
 from tsrecon.feeds.formats.tagged import END, START
 from tsrecon.stamps import status
 
@@ -22,7 +23,7 @@ RECEIVE_TIME = "receive_time"
 # its entry's span, which is empty where there is none.
 _STATUS, _STAMP_END, _JSON_START, _ENTRY_START, _ENTRY_END, _ROW_WIDTH = range(2, 8)
 _QUOTE, _COLON, _COMMA, _OPEN, _OPEN_LIST, _CLOSE_LIST = b'":,{[]'
-_AFTER_STAMP = tuple(b" \t:,;|-")
+_APOSTROPHE, _SPACE = b"' "
 _SHORTEST_ENTRY = 48
 """Room is first made for entries of this many bytes. If they are shorter, they are looked for again."""
 
@@ -35,10 +36,13 @@ class MessageReader:
 
     def __init__(self, head: bytes, messages: Array, *, kind: int, is_stamped: bool, key_records: int) -> None:
         self._kind, self._is_stamped = kind, is_stamped
-        self.first = messages[_kinds(messages) == kind][:key_records]
+        is_note = starts_with_word(np.frombuffer(head, np.uint8), messages)
+        self.first = messages[(_kinds(messages) == kind) & (~is_note | is_note.all())][:key_records]
         key = entries_key(head, self.first)
         self.has_entries = key is not None
-        self._key = np.frombuffer(json.dumps(key or "", ensure_ascii=False)[1:-1].encode(errors="replace"), np.uint8)
+        self._outer_lists = int(key == NESTED_LIST)
+        spelled = "" if key in (None, NESTED_LIST) else json.dumps(key, ensure_ascii=False)[1:-1]
+        self._key = np.frombuffer(spelled.encode(errors="replace"), np.uint8)
 
         rows = self.rows(np.frombuffer(head, np.uint8), self.first[: key_records // 10 if key else None])[:key_records]
         entry_paths = record_paths(head, _entry_bounds(rows)) if self.has_entries else []
@@ -57,12 +61,13 @@ class MessageReader:
     def rows(self, data: Array, messages: Array) -> Array:
         kinds = _kinds(messages)
         is_own = kinds <= 0 if self._kind == 0 else kinds == self._kind
-        statuses = np.select([kinds == NO_TICK, kinds == LATE_KIND], [status.NO_TICK, status.LATE_KIND])
-        own = np.column_stack([messages[:, START], messages[:, END], statuses.astype(np.int32)])[is_own]
+        own = np.column_stack([messages[:, START], messages[:, END], np.maximum(-kinds, 0)])[is_own]
         count = len(own) + self.has_entries * int((own[:, END] - own[:, START]).sum()) // _SHORTEST_ENTRY
         while True:
             rows = np.empty((count, _ROW_WIDTH), np.int32)
-            count = _find_rows(len(own), data, own, self._is_stamped, self.has_entries, self._key, rows)
+            count = _find_rows(
+                len(own), data, own, self._is_stamped, self.has_entries, self._key, self._outer_lists, rows
+            )
             if count <= len(rows):
                 return rows[:count].copy()
 
@@ -103,30 +108,33 @@ def _json_bounds(rows: Array) -> Array:
 
 def _excuse_notes(data: Array, rows: Array, faults: Array) -> None:
     """Only lines that hold no JSON, or start with a word, are looked at. A log has few of them."""
-    first_bytes = data[rows[:, START]]
-    starts_with_word = (first_bytes >= ord("a")) & (first_bytes <= ord("z"))
-    for row in np.flatnonzero((rows[:, _JSON_START] == rows[:, END]) | starts_with_word).tolist():
+    for row in np.flatnonzero((rows[:, _JSON_START] == rows[:, END]) | starts_with_word(data, rows)).tolist():
         if is_recorders_note(data[rows[row, START] : rows[row, END]].tobytes()):
             faults[row] = status.NO_TICK
 
 
 @kernel
 def _find_rows(
-    count: int, data: Array, messages: Array, is_stamped: bool, has_entries: bool, key: Array, rows: Array
+    count: int,
+    data: Array,
+    messages: Array,
+    is_stamped: bool,
+    has_entries: bool,
+    key: Array,
+    outer_lists: int,
+    rows: Array,
 ) -> int:
     """Fill as many rows as there is room for, and return how many there are. A message has one at least."""
     row = 0
     for message in range(count):
         start, end, found = messages[message, START] + 0, messages[message, END] + 0, messages[message, _STATUS] + 0
-        stamp_end = json_start = start
+        stamp_end = opening = start
         if is_stamped:
-            while json_start < end and at(data, json_start) | 32 != _OPEN:
-                json_start += 1
-            stamp_end = json_start if json_start < end else start
-            while stamp_end > start and at(data, stamp_end - 1) in _AFTER_STAMP:
-                stamp_end -= 1
+            opening = json_start(data, start, end)
+            stamp_end = lead_stamp_end(data, start, opening) if opening < end else start
+            end = _unquoted_end(data, start, opening, end)
         first_row = row
-        i = _list_start(data, json_start, end, key) if has_entries and found == 0 else end + 1
+        i = _list_start(data, opening + outer_lists, end, key) if has_entries and found == 0 else end + 1
         has_list = i <= end
         while i <= end:
             i = skip_spaces(data, i, end)
@@ -147,8 +155,18 @@ def _find_rows(
             row += 1
         for each in range(first_row, min(row, len(rows))):
             rows[each, START], rows[each, END], rows[each, _STATUS] = start, end, found
-            rows[each, _STAMP_END], rows[each, _JSON_START] = stamp_end, json_start
+            rows[each, _STAMP_END], rows[each, _JSON_START] = stamp_end, opening
     return row
+
+
+@step
+def _unquoted_end(data: Any, start: int, opening: int, end: int) -> int:
+    """Where the JSON ends, if it was printed in single quotes, as Python prints bytes."""
+    last = end - 1
+    while last > opening and at(data, last) <= _SPACE:
+        last -= 1
+    is_quoted = start < opening < last and at(data, opening - 1) == _APOSTROPHE and at(data, last) == _APOSTROPHE
+    return last if is_quoted else end
 
 
 @step

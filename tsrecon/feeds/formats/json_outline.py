@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time
+from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time, words_in
 from tsrecon.feeds.formats.json_scanning import MAX_DEPTH
 from tsrecon.feeds.formats.tagged import END, START
 from tsrecon.stamps import status
@@ -15,6 +16,14 @@ _SAMPLED_MESSAGES = 50
 _SHORT_CLOCKS = ("t", "T", "E")
 _LISTS_OF_TICKS = ("trades", "ticks")
 """Entries under these keys are ticks even if only their message has a stamp."""
+_SIDES_OF_A_BOOK = re.compile(r"(bid|ask|a|b)s?")
+"""The levels under these keys may each have a stamp, but their message is one update."""
+NESTED_LIST = "[["
+"""In the place of a key, for the list of ticks in a message that is itself a list."""
+_NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
+_SESSION_WORDS = re.compile(
+    r"heartbeats?|hb|ping|pong|keepalive|welcome|hello|info|status|connect\w*|auth\w*|login|ack|success|error"
+)
 _VERB_KEYS = ("op", "method", "action", "event", "type", "command")
 _REQUEST = re.compile(r"(\w+[/:.])?((un)?subscribed?|login|auth)", re.IGNORECASE)
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
@@ -22,7 +31,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 def parse_message(line: bytes) -> object:
     """The JSON in a line, with numbers as text. None if there is none, or it is damaged."""
-    opening = re.search(rb"[{\[]", line)
+    opening = re.search(rb"\{|\[(?![A-Za-z])", line)
     try:
         return _DECODER.raw_decode(line[opening.start() :].decode(errors="replace"))[0] if opening else None
     except (ValueError, RecursionError):
@@ -51,23 +60,65 @@ def has_stamp(message: object) -> bool:
     return False
 
 
-def is_request(message: object) -> bool:
+def is_request(message: object, label: str = "") -> bool:
     """Whether it only asks or answers a subscription or a login. Some venues send their ticks as such answers."""
     fields = dict(leaves(message))
+    has_verb = any(_REQUEST.fullmatch(str(fields.get(key))) for key in _VERB_KEYS)
+    is_named = has_verb or "subscriptions" in fields or "subscri" in label.lower()
+    return is_named and not _has_ticks(message)
+
+
+def holds_no_tick(message: object, label: str) -> bool:
+    """Whether that is sure: it is named as a part of the session, or it has too few numbers to tell of a market."""
+    if any(map(_SESSION_WORDS.fullmatch, words_in(label))):
+        return not _has_ticks(message)
+    numbers = list(islice(filter(_NUMBER.fullmatch, _texts(message)), 2))
+    return len(numbers) < 2 and all(map(str.isdigit, numbers)) and not has_stamp(message) and not _has_ticks(message)
+
+
+def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
+    """Whether it makes rows with a clock. Values that have no names are read only as a labelled list of ticks."""
+    lists = list(_lists_of_ticks(message, "", 0))
+    if is_positional(message):
+        return bool(label and lists)
+    return is_stamped or has_stamp(message) or any(isinstance(first, list) for _, first in lists)
+
+
+def is_positional(message: object) -> bool:
+    """Whether it is a list of values, and not of records."""
+    return isinstance(message, list) and bool(message) and not isinstance(message[0], dict)
+
+
+def _has_ticks(message: object) -> bool:
+    fields = dict(leaves(message))
     has_list = any(key not in ("args", "params") for key, _ in _lists_of_ticks(message, "", 0))
-    has_ticks = has_list or any(_has_role(fields, role) for role in AMOUNT_ROLES)
-    is_named = "subscriptions" in fields or any(_REQUEST.fullmatch(str(fields.get(key))) for key in _VERB_KEYS)
-    return is_named and not has_ticks
+    return has_list or any(_has_role(fields, role) for role in AMOUNT_ROLES)
+
+
+def _texts(value: object, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list) and depth < MAX_DEPTH:
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner, depth + 1)
+
+
+def _is_stamped_list(value: object) -> bool:
+    texts = (each for each in value if isinstance(each, str)) if isinstance(value, list) else ()
+    return any(status.is_dated(parse_text(text)[1]) for text in texts)
 
 
 def entries_key(data: bytes, messages: Array) -> str | None:
     """The key of the one list whose entries are the messages' ticks. It is empty if a message is itself such a list."""
     keys = set[str]()
     for start, end in messages[:_SAMPLED_MESSAGES, [START, END]].tolist():
-        message = parse_message(data[start:end])
-        if not _has_role(message, "price"):
-            keys.update(key for key, _ in _lists_of_ticks(message, "", 0))
+        keys |= keys_of_ticks(parse_message(data[start:end]))
     return keys.pop() if len(keys) == 1 else None
+
+
+def keys_of_ticks(message: object) -> frozenset[str]:
+    """The keys of its lists of ticks. A message with a price of its own is itself the tick."""
+    return frozenset(() if _has_role(message, "price") else (key for key, _ in _lists_of_ticks(message, "", 0)))
 
 
 def _lists_of_ticks(value: object, key: str, depth: int) -> Iterator[tuple[str, object]]:
@@ -83,6 +134,12 @@ def _lists_of_ticks(value: object, key: str, depth: int) -> Iterator[tuple[str, 
             yield from inner_lists
         elif has_stamp(first) or key in _LISTS_OF_TICKS:
             yield key, first
+    elif isinstance(value, list) and depth == 0:
+        lists = [each for each in value if isinstance(each, list)]
+        if len(lists) == 1 and lists[0] and _is_stamped_list(lists[0][0]):
+            yield NESTED_LIST, lists[0][0]
+    elif isinstance(value, list) and value and not _SIDES_OF_A_BOOK.fullmatch(key) and _is_stamped_list(value[0]):
+        yield key, value[0]
 
 
 def _has_role(record: object, role: str) -> bool:

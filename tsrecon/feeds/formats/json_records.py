@@ -12,10 +12,11 @@ import numpy as np
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import FeedError
 from tsrecon.feeds.column_names import is_usual_name
-from tsrecon.feeds.formats.json_kinds import MessageKinds
+from tsrecon.feeds.formats.json_columns import table_by_columns
+from tsrecon.feeds.formats.json_kinds import KIND, MessageKinds
 from tsrecon.feeds.formats.json_messages import MessageReader
 from tsrecon.feeds.formats.json_outline import entries_key, has_stamp, parse_message
-from tsrecon.feeds.formats.json_paths import Path, column_names, decoded, path_codes, pick_paths, record_paths
+from tsrecon.feeds.formats.json_paths import column_names, decoded, path_codes, pick_paths, record_paths
 from tsrecon.feeds.formats.json_scanning import find_lines, find_values
 from tsrecon.feeds.formats.streams import Stream, cut_short
 from tsrecon.feeds.formats.table import SourceTable
@@ -31,11 +32,14 @@ from tsrecon.feeds.formats.tagged import (
     tagged_tables,
 )
 from tsrecon.feeds.formats.windows import line_start
+from tsrecon.feeds.secrets import masked
 from tsrecon.feeds.sources.filenames import STAMP
 from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
 KEY_RECORDS = 2_000
+NAME_THE_VALUES = "Save each tick as a CSV row, or as a JSON object that names its values."
+_QUOTED_CHARACTERS = 120
 _SNIFFED_LINES = 20
 _BOM = b"\xef\xbb\xbf"
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?(?:\s*+(?:[#`]|//).*+\n)*+\s*+(\{\s*["}]|\[\s*[{\[\]])')
@@ -43,7 +47,12 @@ _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?(?:\s*+(?:[#`]|//).*+\n)*+\s*+(\{\s*["
 _LIST_OF_RECORDS = re.compile(rb":\s*\[(?=\s*[{\[])")
 _LINES_OF_ADDRESSES = re.compile(rb"(?:(?:wss?|https?)://.*\n)+")
 """A recorder may open its log with a line for each subscription that it sent."""
-_STAMPED_LINE = re.compile(rb'(\d[\w .:+-]{8,40}?(?:(?<=:\d\d),\d+)?)[\s:,;|-]+\[?\{\s*"')
+_STAMPED_LINE = re.compile(
+    rb"""(\d[\w .:+-]{8,40}?(?:(?<=:\d\d),\d+)?)  # A stamp,
+    [\s:,;|-]+(?:[A-Za-z<>\[][\w <>:.\[\]-]{0,60}?)?'?  # any words of the logger's own,
+    (?:\[?\{\s*"|\[\s*[\d\["])  # and the JSON.""",
+    re.VERBOSE,
+)
 
 
 class _Framing(NamedTuple):
@@ -64,9 +73,13 @@ def json_tables(stream: Stream, head: bytes) -> list[SourceTable]:
     framing = _framing(stream, head)
     body = head[framing.skipped :]
     found = framing.finder()(np.frombuffer(body, np.uint8), is_whole)
+    if len(found.bounds) < 2 and not framing.is_stamped and (table := table_by_columns(stream, head)):
+        return [table]
     refuse_long_records(stream, found, len(body))
     syntax = Syntax("json", framing.finder, are_on_lines(body, found.bounds), head[: framing.skipped])
     kinds = MessageKinds.of(body, found.bounds, is_stamped=framing.is_stamped) if framing.is_by_line else None
+    if kinds and not kinds.names:
+        raise _nothing_understood(stream, syntax, body, kinds.label(np.frombuffer(body, np.uint8), found.bounds))
     # A saved run that read the stream as one table goes on doing so.
     if kinds and (len(kinds.names) == 1 or stream.name not in stream.source.layouts):
         syntax = replace(syntax, finder=lambda: kinds.labelling(framing.finder()))
@@ -92,6 +105,16 @@ def json_tables(stream: Stream, head: bytes) -> list[SourceTable]:
     return tables
 
 
+def _nothing_understood(stream: Stream, syntax: Syntax, body: bytes, messages: Array) -> FeedError:
+    unread = messages[messages[:, KIND] == -status.NOT_UNDERSTOOD]
+    if not len(unread):
+        return FeedError(stream.name, "its first messages hold no tick. Check what the recorder subscribed to.")
+    start, end = unread[0, [START, END]].tolist()
+    example = masked(body[start:end].decode(errors="backslashreplace").strip())[:_QUOTED_CHARACTERS]
+    problem = f"its messages are in a form that is not understood: {example!r}. {NAME_THE_VALUES}"
+    return FeedError(stream.name, problem, line=1 + (syntax.skipped + body[:start]).count(b"\n"))
+
+
 def _no_record(stream: Stream) -> FeedError:
     return FeedError(stream.name, "the file holds no JSON record with fields. Export it again.")
 
@@ -103,8 +126,6 @@ def _flat_table(
     paths = record_paths(body, records[:KEY_RECORDS])
     if not paths:
         raise _no_record(stream)
-    if len(records) == 1:
-        _refuse_columns_as_keys(stream, body, paths)
     paths += [(key,) for key in rare_keys]
     listed = _listed_names(syntax.skipped, len(paths)) if isinstance(paths[0], int) else None
     kind = RecordKind(
@@ -122,13 +143,6 @@ def _flat_table(
     return _with_unread_lists(table, body, records)
 
 
-def _refuse_columns_as_keys(stream: Stream, body: bytes, paths: list[Path]) -> None:
-    if any(isinstance(path, tuple) and "0" in path[:2] for path in paths):
-        raise FeedError(stream.name, 'this JSON is not a list of records. In pandas, save it with orient="records".')
-    if all(isinstance(path, tuple) for path in paths) and _are_lists(body, len(paths)):
-        raise FeedError(stream.name, "this JSON has a list for each column. Save it as a list of records.")
-
-
 def _with_unread_lists(table: SourceTable, body: bytes, records: Array) -> SourceTable:
     text = b"".join(body[start:end] for start, end in records[:500, [START, END]].tolist())
     inner = re.search(rb'"(\w{1,40})"\s*:\s*\[\s*(\{[^]]*)', text[: 2**16])
@@ -138,10 +152,6 @@ def _with_unread_lists(table: SourceTable, body: bytes, records: Array) -> Sourc
     if STAMP.search(inner[2]):
         return replace(table, left_out=(f"the lists under {key} in {table.name}",))
     return replace(table, remarks=(f"each record is one tick, and the list under its key {key} is not read",))
-
-
-def _are_lists(record: bytes, count: int) -> bool:
-    return len(re.findall(rb'"\s*:\s*\[', record)) == count
 
 
 def _listed_names(before: bytes, count: int) -> list[str] | None:

@@ -49,6 +49,17 @@ def has_backslash(size: int, data: Array) -> bool:
 
 
 @step
+def json_start(data: Any, i: int, end: int) -> int:
+    """Where the JSON in a line starts, or `end`. A bracket before a letter is a logger's, as in `[INFO]`."""
+    while i < end:
+        byte = at(data, i)
+        if byte == _OPEN or (byte == _OPEN_LIST and not (i + 1 < end and 97 <= at(data, i + 1) | 32 <= 122)):
+            return i
+        i += 1
+    return end
+
+
+@step
 def _is_comment(data: Any, i: int, end: int) -> bool:
     byte = at(data, i)
     return byte == _HASH or byte == _BACKTICK or (byte == _SLASH and i + 1 < end and at(data, i + 1) == _SLASH)

@@ -9,6 +9,9 @@ _LF, _SPACE, _COLON, _POINT, _COMMA, _PLUS, _MINUS, _SLASH, _LETTER_T, _LETTER_Z
 _LETTER_A, _LETTER_P, _LETTER_M = b"APM"
 _LONGEST_LEAD = 400
 _SHORTEST_STAMP = 8
+_BETWEEN_WORDS = tuple(b" \t:,;|-'")
+_LONGEST_ABBREVIATION, _ENDS_OF_ABBREVIATIONS = 4, tuple(b"TCMZ")
+"""As in CEST, UTC, PM and Z."""
 
 
 @kernel
@@ -49,6 +52,29 @@ def _stamp_end(data: Any, i: int, end: int) -> int:
         elif byte == _SPACE and i + 2 < end and at(data, i + 2) == _LETTER_M:
             return i + 3 if at(data, i + 1) == _LETTER_A or at(data, i + 1) == _LETTER_P else i
     return i
+
+
+@step
+def lead_stamp_end(data: Any, i: int, end: int) -> int:
+    """Where the stamp ends that opens a line, if the message starts at `end`. It may be in any spelling.
+
+    It runs to the last word that starts with a digit. A word after that belongs to it if it may tell its zone or the
+    half of the day, and is otherwise the logger's own, as `INFO` is.
+    """
+    stop = i
+    while i < end:
+        start, has_slash = i, False
+        while i < end and at(data, i) not in _BETWEEN_WORDS:
+            has_slash = has_slash or at(data, i) == _SLASH
+            i += 1
+        if i > start and _is_digit(data, start, end):
+            stop = i
+        elif i > start and start == stop + 1 and at(data, stop) == _SPACE:
+            is_offset = at(data, start) == _PLUS
+            is_short = i - start <= _LONGEST_ABBREVIATION and at(data, i - 1) in _ENDS_OF_ABBREVIATIONS
+            stop = i if is_offset or is_short or has_slash else stop
+        i += 1
+    return stop
 
 
 @step

@@ -1,33 +1,30 @@
 """Parquet files, a slice of rows at a time."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
 
 import polars as pl
-import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from tsrecon.engine.spool import Spool
 from tsrecon.feeds.formats.arrow import Batches, batched_table
+from tsrecon.feeds.formats.arrow_types import is_plain
 from tsrecon.feeds.formats.frames import BYTES_PER_ROW, FrameChunk
 from tsrecon.feeds.formats.streams import cut_short
 from tsrecon.feeds.formats.table import HEAD_ROWS, SourceTable
 from tsrecon.feeds.sources import ByteSource
 
 CHUNK_ROWS = 500_000
-_ODD_OFFSET = re.compile(r"[+-]\d\d:?(?!00)\d\d")
-"""A zone such as +05:30, as pandas writes for India. Polars cannot open a file that has one, so PyArrow reads it."""
 
 
 def parquet_table(source: ByteSource) -> SourceTable:
+    """Polars reads it if it can take every column, since it reads only those that are used. Otherwise PyArrow does."""
     with source.open() as file:
         parquet = ParquetFile(file)
-        if any(
-            pa.types.is_timestamp(kind) and _ODD_OFFSET.fullmatch(kind.tz or "") for kind in parquet.schema_arrow.types
-        ):
+        schema = parquet.schema_arrow
+        if not all(map(is_plain, schema.types)) or len(set(schema.names)) < len(schema.names):
             return batched_table(source, _batches, format="parquet", size=parquet.metadata.num_rows * BYTES_PER_ROW)
     with _scanning(source) as scan:
         columns, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()

@@ -1,6 +1,5 @@
 """Records whose fields carry their own names, as in JSON and FIX: what those formats share."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,16 +15,10 @@ from tsrecon.feeds.formats.streams import CHUNK_BYTES, Stream
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
 from tsrecon.feeds.formats.windows import Window
 from tsrecon.feeds.limits import MAX_LINE_BYTES
+from tsrecon.feeds.secrets import masked
 
 START, END = 0, 1
 """The first two columns of an array of records or of rows: the span of the whole record. A format may add more."""
-_SECRET = re.compile(
-    r"(?P<fix>\|(?:96|554|925|1402|1404)=)[^|]+"
-    r'|(?P<json>(?:api_?key|listen_?key|secret|token|jwt|pass(?:word|phrase)|sign(?:ature)?)"\s*:\s*")[^"]+'
-    r'|(?P<address>://)[^\s"]+',
-    re.IGNORECASE,
-)
-"""A log holds its logins too. These are FIX's passwords, the usual keys for one in JSON, and any address."""
 
 
 class Found(NamedTuple):
@@ -107,8 +100,8 @@ class TaggedChunk:
     def row_text(self, row: int) -> str:
         """Secrets are masked, since a rejected row is quoted in reports and packs."""
         start, end = self._rows.view()[row, [START, END]].tolist()
-        text = str(self._load()[start:end].data, "utf-8", "backslashreplace").strip().replace("\x01", "|")
-        return _SECRET.sub(r"\g<fix>\g<json>\g<address>***", text)
+        text = str(self._load()[start:end].data, "utf-8", "backslashreplace").strip()
+        return masked(text).replace("\x01", "|")
 
     def _pick(self, data: Array, rows: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
         wanted = sorted(set(columns))

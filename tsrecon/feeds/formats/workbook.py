@@ -1,6 +1,5 @@
 """XLSX workbooks. Each sheet becomes the CSV that it would be saved as, but with every digit that its cells hold."""
 
-import csv
 import datetime
 import io
 import re
@@ -16,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 from tsrecon.errors import FeedError
 from tsrecon.feeds.column_names import is_usual_name
 from tsrecon.feeds.formats.archives import is_workbook, nested, open_zip
-from tsrecon.feeds.formats.delimited import HEAD_BYTES, delimited_table
+from tsrecon.feeds.formats.delimited import table_of_rows
 from tsrecon.feeds.formats.streams import Stream, cut_short
 from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.feeds.limits import MAX_SHEET_CELLS
@@ -92,12 +91,7 @@ def _column_number(letters: bytes) -> int:
 
 def _table(stream: Stream, rows: Sequence[Sequence[Any]]) -> SourceTable:
     columns = list(zip(*rows, strict=True))
-    text = io.StringIO()
-    csv.writer(text).writerows(zip(*map(_texts, columns), strict=True))
-    data = text.getvalue().encode(errors="replace")
-    table = delimited_table(
-        Stream(stream.source, stream.name, len(data), (lambda _: io.BytesIO(data),)), data[:HEAD_BYTES]
-    )
+    table = table_of_rows(stream, zip(*map(_texts, columns), strict=True))
     return replace(table, format="xlsx", cut=frozenset(at for at, column in enumerate(columns) if _is_cut(column)))
 
 

@@ -1,22 +1,25 @@
 """Find a table's columns by name, and look at their first values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from tsrecon.errors import NotStatedError
+from tsrecon.errors import NotStatedError, TsreconError
+from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import plain
 from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.messages import setting
 
 
 def find_column(table: SourceTable, name: str) -> int | None:
-    """A column by its name in any spelling, or as `column 3`."""
+    """A column by its name in any spelling, as `column 3`, or by the last part of a name such as `message.ts`."""
     if name in table.columns:
         return table.columns.index(name)
     numbered = [f"column{position}" for position in range(1, len(table.columns) + 1)]
     for columns in (list(map(plain, table.columns)), numbered):
         if plain(name) in columns:
             return columns.index(plain(name))
-    return None
+    nested = [column for column, full_name in enumerate(table.columns) if full_name.endswith(f".{name}")]
+    return nested[0] if len(nested) == 1 and table.format == "json" else None
 
 
 def first_column(table: SourceTable, names: Sequence[str]) -> int | None:
@@ -43,3 +46,16 @@ def some(columns: Sequence[str]) -> str:
 
 def head_values(table: SourceTable, column: int) -> list[str]:
     return table.head().scan([column]).cells[0].texts()
+
+
+def head_columns(table: SourceTable) -> list[Cells]:
+    """Every column's first cells. One that cannot be read is blank: it stops the audit only if that uses it."""
+    columns = range(len(table.columns))
+    with suppress(TsreconError):
+        return table.head().scan(columns).cells
+    found: dict[int, Cells] = {}
+    for column in columns:
+        with suppress(TsreconError):
+            found[column] = table.head().scan([column]).cells[0]
+    blank = Cells.of([""] * max(map(len, found.values()), default=0))
+    return [found.get(column, blank) for column in columns]

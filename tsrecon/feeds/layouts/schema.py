@@ -11,6 +11,7 @@ from typing import Any
 from tsrecon.errors import SettingError
 from tsrecon.feeds.column_names import ROLES, plain
 from tsrecon.feeds.formats.table import SourceTable
+from tsrecon.feeds.kinds import OF_A_ROW
 from tsrecon.feeds.layouts.columns import find_column, head_values
 from tsrecon.feeds.sources.filenames import check_template, own_name, read_name
 from tsrecon.settings.feed import FeedSettings
@@ -49,6 +50,8 @@ class LayoutClock:
     late_date_column: Names = ()
     finest_unit: str | None = None
     when: tuple[tuple[str, str], ...] = ()
+    stated_date_column: Names = ()
+    void_bits: tuple[tuple[str, int], ...] = ()
 
     def applies_to(self, table: SourceTable) -> bool:
         return all(_mostly(table, name, pattern) for name, pattern in self.when)
@@ -64,11 +67,21 @@ class LayoutKey:
 
 
 @dataclass(frozen=True)
+class LayoutKinds:
+    """As `plan.KindColumn`, by name. `codes` has, for each kind, what the column holds in rows of that kind."""
+
+    column: Names
+    codes: tuple[tuple[str, Names], ...] = ()
+    replay_bits: int = 0
+
+
+@dataclass(frozen=True)
 class Signs:
     """What a table must show to be recognised. `container` is its format. `values` and `name` are patterns."""
 
     container: str | None = None
     header: tuple[Names, ...] = ()
+    lacks: Names = ()
     exact: bool = False
     widths: tuple[int, ...] = ()
     values: tuple[tuple[str, str], ...] = ()
@@ -94,6 +107,7 @@ class Layout:
     columns: tuple[tuple[str, Names], ...] = ()
     venue: tuple[Names, ...] = ()
     keys: tuple[LayoutKey, ...] = ()
+    kinds: tuple[LayoutKinds, ...] = ()
     not_clocks: Names = ()
     rare_keys: Names = ()
     corrections: tuple[tuple[str, Names], ...] = ()
@@ -115,6 +129,8 @@ class Layout:
         if signs.exact and len(table.columns) != len(signs.header):
             return False
         if not all(present.intersection(map(plain, names)) for names in signs.header):
+            return False
+        if present.intersection(map(plain, signs.lacks)):
             return False
         if signs.name and not re.search(signs.name, own_name(table.name)):
             return False
@@ -210,6 +226,14 @@ def _key(value: Any) -> LayoutKey:
     return LayoutKey(**_checked(value, _KEY))
 
 
+def _kinds(value: Any) -> LayoutKinds:
+    if not _of(dict)(value).get("column"):
+        raise SettingError("each table of kinds needs a column.")
+    checked = _checked(value, _KINDS)
+    column, replay_bits = checked.pop("column"), checked.pop("replay_bits", 0)
+    return LayoutKinds(column=column, codes=tuple(checked.items()), replay_bits=replay_bits)
+
+
 def _venue_names(value: Any) -> Any:
     """A table of its own, or the name of one that several layouts share."""
     return _pairs(_TEXT)(_shared_venue_names(value) if isinstance(value, str) else value)
@@ -224,9 +248,12 @@ def _shared_venue_names(name: str) -> dict[str, Any]:
 
 _TEXT, _SWITCH, _PATTERN = _of(str), _of(bool), _of(str, re.compile)
 _NAMES = _several(_TEXT)
+_BITS = _of(int, _among(*(2**bit for bit in range(32))))
+_KINDS = {"replay_bits": _BITS, **dict.fromkeys(("column", *filter(None, OF_A_ROW)), _NAMES)}
 _SETTINGS = {name: option.parse for name, (_, option) in FeedSettings.options().items()}
 _CLOCK = {
-    **dict.fromkeys(("column", "date_column", "late_date_column", "nulls"), _NAMES),
+    **dict.fromkeys(("column", "date_column", "late_date_column", "stated_date_column", "nulls"), _NAMES),
+    "void_bits": _pairs(_BITS),
     **{name: _SETTINGS[name] for name in ("capture", "unit", "epoch", "zone", "date_order")},
     "fractions": _pairs(_of(str, _among("ms", "us", "ns"))),
     "finest_unit": _of(str, _among(*UNITS)),
@@ -236,6 +263,7 @@ _CLOCK = {
 _SIGNS = {
     "container": _TEXT,
     "header": _several(_NAMES),
+    "lacks": _NAMES,
     "exact": _SWITCH,
     "widths": _several(_of(int)),
     "values": _pairs(_PATTERN),
@@ -243,7 +271,7 @@ _SIGNS = {
 }
 _SCOPE = _several(_of(str, _among("venue", "day")))
 _KEY = {"columns": _several(_NAMES), "kind": _of(str, _among(*KEY_KINDS)), "scope": _SCOPE}
-_ONLY_IN_LAYOUTS = ("sequence", "symbol_suffix", "last_key", "correction")
+_ONLY_IN_LAYOUTS = ("sequence", "symbol_suffix", "last_key", "key_count", "correction")
 _COLUMNS = dict.fromkeys((*(role for role in ROLES if role not in ("venue", "date")), *_ONLY_IN_LAYOUTS), _NAMES)
 _LAYOUT: dict[str, Parser] = {
     **dict.fromkeys(("name", "title", "vendor", "made_for"), _TEXT),
@@ -255,6 +283,7 @@ _LAYOUT: dict[str, Parser] = {
     "columns": lambda value: tuple(_checked(value, _COLUMNS).items()),
     "key_scope": _SCOPE,
     "keys": _several(_key),
+    "kinds": _several(_kinds),
     "not_clocks": _NAMES,
     "rare_keys": _NAMES,
     "corrections": lambda value: tuple(_checked(value, dict.fromkeys(CORRECTION_KINDS, _NAMES)).items()),

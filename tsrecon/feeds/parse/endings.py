@@ -17,6 +17,7 @@ _ROW_COUNT = re.compile(
     r"\W*(total )?((rows?|records?|lines?)( count)?\W+[\d,]+|[\d,]+ (rows?|records?|lines?)\b\D*)\W*", re.IGNORECASE
 )
 """As a database's client ends its output: `(500 rows)`, `Total rows: 500`."""
+_END_MARKER = re.compile(r"\D*(end|eof|trailer|done|complete)\D*|\W{2}\D*|\W\D*\W", re.IGNORECASE)
 
 
 def mark_last_row(plan: Plan, chunks: Sequence[ParsedChunk]) -> None:
@@ -35,10 +36,13 @@ def _is_trailer(plan: Plan, chunks: Sequence[ParsedChunk]) -> bool:
     """A trailer's word in the place of a symbol is a symbol if any other row has it."""
     stamps = chunks[-1].stamps
     last = len(stamps.ns) - 1
-    if stamps.statuses()[last] == status.TOO_FEW_FIELDS and _ROW_COUNT.fullmatch(stamps.chunk.row_text(last)):
+    is_short, text = stamps.statuses()[last] == status.TOO_FEW_FIELDS, stamps.chunk.row_text(last)
+    if is_short and _ROW_COUNT.fullmatch(text):
         return True
     word = stamps.place(last, [0])[1]
-    if word not in plan.trailers or plan.clock.column == 0:
+    # A short line that ends, and has no digit, was never a tick. Where a file was cut, its last line does not end.
+    is_marker = is_short and not chunks[-1].is_open_ended and _END_MARKER.fullmatch(text)
+    if not is_marker and (word not in plan.trailers or plan.clock.column == 0):
         return False
     return sum(int(parsed.stamps.chunk.cells([0], None)[0].is_in([word]).sum()) for parsed in chunks) == 1
 

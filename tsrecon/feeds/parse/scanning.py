@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.errors import FeedError, TsreconError
+from tsrecon.feeds import kinds
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.formats.table import Chunk
@@ -25,18 +27,22 @@ from tsrecon.feeds.parse.keys import fingerprints
 from tsrecon.feeds.parse.other_lines import mark_other_lines
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
+from tsrecon.feeds.plan.kind_columns import row_kinds
 from tsrecon.messages import setting
 from tsrecon.settings.part import Condition, Part
 from tsrecon.stamps import status
 
 _NAME_ROLES = ("vendor", "symbol", "symbol_suffix")
+_KIND_MIXER = 0x0123_4567_89AB_CDEF
+_FIRST_RECORDS = 20
 
 
 @dataclass
 class ParsedChunk:
     """Every row of a chunk, parsed. `wanted` is None where no filter on a column applies.
 
-    `other_stamps` are those of the clocks that latency is taken from, other than the audited one.
+    `other_stamps` are those of the clocks that latency is taken from, other than the audited one. `live` counts the
+    stamped rows that are no replay. `lacking` has, for a JSON key that the first records all have, the rows without it.
     """
 
     stamps: ChunkStamps
@@ -49,6 +55,8 @@ class ParsedChunk:
     tick_ids: SpooledArray | None
     wanted: SpooledArray | None
     is_open_ended: bool
+    live: int
+    lacking: dict[int, SpooledArray]
     lanes: SpooledArray = field(init=False)
 
 
@@ -57,6 +65,15 @@ class LaneNames:
 
     def __init__(self) -> None:
         self.vendors, self.symbols, self.venues = GrowingColumn(), GrowingColumn(), GrowingColumn()
+        self.kinds = GrowingColumn()
+
+
+class LaneCells(NamedTuple):
+    """What tells the lanes of a chunk's rows: a hash for each row, its naming columns, and any `row_kinds`."""
+
+    hashes: Array
+    cells: dict[int, Cells]
+    kinds: Array | None
 
 
 class Scanner:
@@ -88,9 +105,12 @@ class Scanner:
         filtered = [column for column, _ in self._filters] + [each.position for _, each in self._comparisons]
         self._other_clocks = [clock for clock in plan.clock_pair or () if clock.column != plan.clock.column]
         self._used_columns = sorted({*plan.clock.columns, *plan.key, *self._lane_columns, *others, *filtered})
-        self._columns = sorted({*self._used_columns}.union(*(clock.columns for clock in self._other_clocks)))
+        telling_kinds = (each.column for each in plan.kind_columns)
+        on_other_clocks = (column for clock in self._other_clocks for column in clock.columns)
+        self._columns = sorted({*self._used_columns, *telling_kinds, *on_other_clocks})
+        self._expected_columns = _expected_columns(plan)
 
-    def parse(self, chunk: Chunk) -> tuple[ParsedChunk, Array, dict[int, Cells]]:
+    def parse(self, chunk: Chunk) -> tuple[ParsedChunk, LaneCells]:
         plan, put = self.plan, self.spool.put_narrow
         scan = chunk.scan(self._columns)
         cells = dict(zip(self._columns, scan.cells, strict=True))
@@ -100,23 +120,16 @@ class Scanner:
         is_stamp = status.is_stamp(stamps.statuses)
         if not is_stamp.all() and not plan.is_strict:
             mark_other_lines(plan, chunk, stamps.statuses, self._used_columns)
-        lane_hashes = np.zeros(len(stamps.ns), np.int64)
-        for column in self._lane_columns:
-            cells[column].hashes(lane_hashes)
+            self._excuse_empty_rows(stamps.statuses, cells)
+        lanes = self._lane_cells(cells, len(stamps.ns))
+        is_live = is_stamp if lanes.kinds is None else is_stamp & (lanes.kinds != kinds.REPLAY_CODE)
         keys = fingerprints([cells[column] for column in plan.key]) if plan.key else None
         corrections = None
         if "correction" in plan.roles:
             corrections = parse_corrections(cells[plan.roles["correction"]], plan.corrections)
             if keys:
                 set_notices_apart(*keys, corrections)
-        wanted = [cells[column].is_in(values) != negated for (column, negated), values in self._filters.items()]
-        wanted += [cells_meeting(cells[each.position], condition, each) for condition, each in self._comparisons]
-        for (column, _), values in self._filters.items():
-            spellings = [
-                (value, other) for value in values for other in (value, value.upper(), value.lower(), value.title())
-            ]
-            is_written = np.isin(Cells.of([other for _, other in spellings]).hashes(), cells[column].hashes())
-            self.filter_spellings.update(compress(spellings, is_written))
+        wanted = self._wanted(cells)
         tick_id = plan.roles.get("tick_id")
         amounts, unreadable = {}, Counter[str]()
         for role, column_format in self._amounts.items():
@@ -134,25 +147,64 @@ class Scanner:
             corrections=None if corrections is None else put(corrections),
             unreadable=unreadable,
             tick_ids=None if tick_id is None else put(cells[tick_id].hashes()),
-            wanted=self.spool.put(np.logical_and.reduce(wanted)) if wanted else None,
+            wanted=None if wanted is None else self.spool.put(wanted),
             is_open_ended=scan.is_open_ended,
+            live=0 if plan.kind == kinds.REPLAY else int(np.count_nonzero(is_live)),
+            lacking={
+                column: self.spool.put(rows)
+                for column in self._expected_columns
+                if len(rows := np.flatnonzero((cells[column].ends == 0) & is_live))
+            },
         )
-        return parsed, lane_hashes, {column: cells[column] for column in self._lane_columns}
+        return parsed, lanes
 
-    def append(self, parsed: ParsedChunk, lane_hashes: Array, cells: dict[int, Cells], names: LaneNames) -> None:
+    def _lane_cells(self, cells: dict[int, Cells], count: int) -> LaneCells:
+        told = row_kinds(self.plan, cells)
+        hashes = np.zeros(count, np.int64) if told is None else told.astype(np.int64) * _KIND_MIXER
+        for column in self._lane_columns:
+            cells[column].hashes(hashes)
+        return LaneCells(hashes, {column: cells[column] for column in self._lane_columns}, told)
+
+    def _excuse_empty_rows(self, statuses: Array, cells: dict[int, Cells]) -> None:
+        """A row with no stamp on an optional clock is known to be no tick only if it has no amount either."""
+        rows = np.flatnonzero(statuses == status.NO_CLOCK)
+        if len(rows) and self._amounts:
+            amounts = (cells[each.position].take(rows) for each in self._amounts.values())
+            statuses[rows[np.logical_and.reduce([each.starts == each.ends for each in amounts])]] = status.NO_TICK
+
+    def _wanted(self, cells: dict[int, Cells]) -> Array | None:
+        wanted = [cells[column].is_in(values) != negated for (column, negated), values in self._filters.items()]
+        wanted += [cells_meeting(cells[each.position], condition, each) for condition, each in self._comparisons]
+        for (column, _), values in self._filters.items():
+            spellings = [
+                (value, other) for value in values for other in (value, value.upper(), value.lower(), value.title())
+            ]
+            is_written = np.isin(Cells.of([other for _, other in spellings]).hashes(), cells[column].hashes())
+            self.filter_spellings.update(compress(spellings, is_written))
+        return np.logical_and.reduce(wanted) if wanted else None
+
+    def append(self, parsed: ParsedChunk, of_lanes: LaneCells, names: LaneNames) -> None:
         parsed.stamps.first_line = self._line
         self._line += parsed.line_count
-        codes, new_rows = self._dictionary.encode(lane_hashes)
+        codes, new_rows = self._dictionary.encode(of_lanes.hashes)
         first_lane = len(names.symbols) - len(self.lanes)
         self.lanes = range(first_lane, first_lane + self._dictionary.size)
         if len(new_rows):
-            texts = {column: _names(each.take(new_rows)) for column, each in cells.items()}
+            texts = {column: _names(each.take(new_rows)) for column, each in of_lanes.cells.items()}
             self._name_lanes(texts, len(new_rows), names)
+            told = [0] * len(new_rows) if of_lanes.kinds is None else of_lanes.kinds[new_rows].tolist()
+            names.kinds.extend(map(self._kind_of_code().__getitem__, told))
         codes += first_lane
         parsed.lanes = lanes = self.spool.put_narrow(codes)
         parsed.stamps.lanes = lambda: lanes.read() - first_lane
         if len(codes):
             self.chunks.append(parsed)
+
+    def _kind_of_code(self) -> list[str]:
+        """A table that echoes another, or holds bars, does so whatever its rows call themselves."""
+        own = self.plan.kind
+        is_fixed = own in kinds.ABOUT_OTHER_EVENTS
+        return [own if not kind or (is_fixed and kind != kinds.REPLAY) else kind for kind in kinds.OF_A_ROW]
 
     def close(self) -> None:
         """After its last chunk."""
@@ -181,6 +233,15 @@ class Scanner:
             )
         if len(self.lanes) > MAX_SYMBOLS:
             raise FeedError(plan.name, f"it has over {MAX_SYMBOLS:,} symbols. Check its {setting('symbol_column')}.")
+
+
+def _expected_columns(plan: Plan) -> list[int]:
+    """The JSON keys that the audit uses, and that the first records all have."""
+    if plan.table.format != "json":
+        return []
+    used = sorted({*plan.key, *(plan.roles[role] for role in ("symbol", *AMOUNT_ROLES) if role in plan.roles)})
+    first = plan.table.head().scan([plan.clock.column, *used]).cells[1:]
+    return [column for column, cells in zip(used, first, strict=True) if cells.ends[:_FIRST_RECORDS].all()]
 
 
 def _names(cells: Cells) -> list[str]:

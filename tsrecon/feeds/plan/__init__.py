@@ -21,12 +21,24 @@ class Key:
 
 
 @dataclass(frozen=True)
+class KindColumn:
+    """A column that tells each row's kind: by a word, in its `plain` spelling, or by a bit that marks a replay."""
+
+    column: int
+    kind_of_word: Mapping[str, str] = field(default_factory=dict)
+    replay_bits: int = 0
+
+
+@dataclass(frozen=True)
 class Plan:
     """`roles` gives the columns for symbol, vendor, the amounts and whatever else a layout's `[columns]` may name.
 
     `key`, `key_kind` and `key_scope` are those of the one in `keys` that this run uses. Where there is a `last_key`
-    role, a row stands for all the ids from its key to that one. `corrections` says what each code in the `correction`
-    column means. `quotes_of` says whether quotes are each `venue`'s own or the whole `market`'s best, if that is known.
+    role, a row stands for all the ids from its key to that one; with `key_count`, for so many up to its key.
+    `corrections` says what each code in the `correction` column means. `quotes_of` says whether quotes are each
+    `venue`'s own or the whole `market`'s best, if that is known. `kind` is that of the rows of which no `kind_columns`
+    tell: one of `feeds.kinds`, a stream's own word, or empty. `may_lack_symbol` says that the user has not told of the
+    symbol, and that the first rows show none.
 
     `vendor` and `symbol` stand for rows that do not name their own. `key_scope` may hold `venue` and `day`. A row whose
     first field is one of `trailers` and that is no tick is not data. `guesses` are choices that the file left open and
@@ -61,6 +73,9 @@ class Plan:
     venue_names: Mapping[str, str] = field(default_factory=dict)
     keeps_clock: bool = False
     encoding: str | None = None
+    kind: str = ""
+    kind_columns: tuple[KindColumn, ...] = ()
+    may_lack_symbol: bool = False
 
     @property
     def name(self) -> str:
@@ -70,6 +85,11 @@ class Plan:
     def is_strict(self) -> bool:
         """Records raise where a file's row would be rejected, and take UTC where a file must state its zone."""
         return self.table.format == "records"
+
+    @property
+    def used_columns(self) -> set[int]:
+        clocks = (column for clock in self.clocks for column in (*clock.columns, clock.zone_column))
+        return {*self.roles.values(), *self.key, *self.venue, *(column for column in clocks if column is not None)}
 
     @property
     def left_out(self) -> list[str]:
@@ -103,8 +123,10 @@ class Plan:
     def describe(self) -> dict[str, object]:
         """The plan by column names, for reports."""
         names, clock = self.table.columns, self.clock
-        unusual = {"epoch": clock.epoch, "fractions": {names[column]: unit for column, unit in clock.fractions}}
+        unusual: dict[str, object] = {"epoch": clock.epoch}
+        unusual["fractions"] = {names[column]: unit for column, unit in clock.fractions}
         unusual |= {"key_kind": self.key_kind, "finest_unit": clock.finest_unit}
+        unusual["kind_columns"] = [names[each.column] for each in self.kind_columns]
         unusual["zone_column"] = None if clock.zone_column is None else names[clock.zone_column]
         return {name: value for name, value in unusual.items() if value} | {
             "layout": self.layout,

@@ -35,7 +35,9 @@ class Clock:
     `packed_fraction` is how many digits follow HHMMSS in whole numbers, where the first rows show that.
 
     A trade that is reported late takes its day from `late_date_column`, not from the other clock. Digits below
-    `finest_unit` only number the messages: they stay in the stamp, but are no precision.
+    `finest_unit` only number the messages: they stay in the stamp, but are no precision. A date in
+    `stated_date_column` comes before any other. `void_bits` are columns of flags, each with the bit that says that the
+    row's stamp is not to be trusted, and so counts as none.
     """
 
     column: int
@@ -56,11 +58,14 @@ class Clock:
     finest_unit: str | None = None
     zone_column: int | None = None
     packed_fraction: int | None = None
+    stated_date_column: int | None = None
+    void_bits: tuple[tuple[int, int], ...] = ()
 
     @property
     def columns(self) -> list[int]:
-        fractions = (column for column, _ in self.fractions)
-        columns = (self.column, self.date_column, self.late_date_column, self.format_column, *fractions)
+        dates = (self.date_column, self.late_date_column, self.stated_date_column)
+        others = (column for column, _ in (*self.fractions, *self.void_bits))
+        columns = (self.column, *dates, self.format_column, *others)
         return [column for column in columns if column is not None]
 
     @property
@@ -96,8 +101,13 @@ def parse_clock(clock: Clock, cells: Mapping[int, Cells]) -> Stamps:
         _add_fraction(stamps, parse_fraction(cells[column], unit))
     if clock.nulls:
         stamps.statuses[times.is_in(clock.nulls)] = status.EMPTY
+    for column, bit in clock.void_bits:
+        stamps.statuses[has_bit(cells[column], bit)] = status.EMPTY
     if clock.optional:
         stamps.statuses[stamps.statuses == status.EMPTY] = status.NO_CLOCK
+    if clock.stated_date_column is not None:
+        dates = _parse(cells[clock.stated_date_column], forms.AS_DATE, order)
+        _add_dates(stamps, status.is_time_of_day(stamps.statuses) & (dates.statuses != status.EMPTY), dates, False)
     if clock.date_column is not None and (undated := status.is_time_of_day(stamps.statuses)).any():
         dates = _parse(cells[clock.date_column], forms.AS_DATE, order)
         _add_dates(stamps, undated, dates, clock.borrows_date)
@@ -107,6 +117,16 @@ def parse_clock(clock: Clock, cells: Mapping[int, Cells]) -> Stamps:
     if clock.finest_unit:
         np.minimum(stamps.tiers, UNITS.index(clock.finest_unit), out=stamps.tiers)
     return stamps
+
+
+def has_bit(flags: Cells, bit: int) -> Array:
+    """A mask of the whole numbers that have this bit set."""
+    if numbers := flags.numbers():
+        whole = numbers.digits // 10 ** numbers.places.astype(np.int64) if numbers.places.any() else numbers.digits
+        return (whole > 0) & (whole & bit != 0)
+    codes, first_rows = Dictionary().encode(flags.hashes())
+    texts = (text.partition(".")[0] for text in flags.take(first_rows).texts())
+    return np.array([text.isdecimal() and int(text[:18]) & bit != 0 for text in texts], bool)[codes]
 
 
 def parse_fraction(cells: Cells, unit: str) -> Stamps:

@@ -21,7 +21,7 @@ from tsrecon.stamps.tiers import TIER_STEPS_NS, UNITS
 from tsrecon.stamps.zones import is_zone_name
 
 _UNIT_NS = dict(zip(UNITS, TIER_STEPS_NS, strict=True))
-_ZONE_STEP_NS = HOUR_NS // 4
+ZONE_STEP_NS = HOUR_NS // 4
 _FIRST_FINE_COUNT_NS = 10**18
 """September 2001. No feed counted micro- or nanoseconds before it, but .NET ticks and kdb+ counts read as if it had."""
 _USUAL_OFFSET_NS = 10 * HOUR_NS
@@ -44,7 +44,7 @@ def shown_date_order(table: SourceTable, clock: Clock) -> str | None:
     return orders.get(first_stamps(table, clock).remarks & sum(orders))
 
 
-def _step_ns(stamps: Stamps) -> int:
+def step_of(stamps: Stamps) -> int:
     """The coarsest unit of which every stamp is a whole number."""
     ns = stamps.ns[status.is_stamp(stamps.statuses)]
     return next(step_ns for step_ns in _UNIT_NS.values() if not (ns % step_ns).any())
@@ -59,10 +59,10 @@ def with_fractions(table: SourceTable, clock: Clock, taken: set[int]) -> Clock:
     }
     for column in sorted(units, key=lambda column: -_UNIT_NS[units[column]]):
         stamps = first_stamps(table, clock)
-        step_ns = _step_ns(stamps)
+        step_ns = step_of(stamps)
         part = parse_fraction(table.head().scan([column]).cells[0], units[column])
         fits = (part.statuses == status.INSTANT) & ((part.ns < step_ns) | restates_fraction(stamps, part, step_ns))
-        if _UNIT_NS[units[column]] < step_ns and _mostly(fits):
+        if _UNIT_NS[units[column]] < step_ns and mostly(fits):
             clock = replace(clock, fractions=(*clock.fractions, (column, units[column])))
     return clock
 
@@ -79,7 +79,7 @@ def _fraction_unit(table: SourceTable, column: int, clock: Clock) -> str | None:
 def distinct_clocks(table: SourceTable, clocks: Sequence[Clock]) -> list[Clock]:
     """Those that hold stamps, less any that only repeats another, as finely or less so, in whatever zone."""
     stamps = {clock: first_stamps(table, clock) for clock in clocks}
-    filled = [clock for clock in clocks if _mostly(status.is_stamp(stamps[clock].statuses))]
+    filled = [clock for clock in clocks if mostly(status.is_stamp(stamps[clock].statuses))]
     distinct: list[Clock] = []
     for clock in sorted(filled, key=lambda each: _rank(stamps[each])):
         if not any(_is_cut_from(stamps[clock], stamps[finer]) for finer in distinct):
@@ -89,22 +89,22 @@ def distinct_clocks(table: SourceTable, clocks: Sequence[Clock]) -> list[Clock]:
 
 def _rank(stamps: Stamps) -> tuple[int, bool, bool]:
     """The finest first, then those that need no date, then those that need no zone."""
-    return _step_ns(stamps), _mostly(~status.is_dated(stamps.statuses)), _mostly(~status.is_accepted(stamps.statuses))
+    return step_of(stamps), mostly(~status.is_dated(stamps.statuses)), mostly(~status.is_accepted(stamps.statuses))
 
 
 def _is_cut_from(coarse: Stamps, fine: Stamps) -> bool:
     """Or rounded from it. A stamp in whole minutes counts too."""
     both = status.is_stamp(coarse.statuses) & status.is_stamp(fine.statuses)
-    step_ns = _step_ns(coarse) if (coarse.ns[both] % (60 * SECOND_NS)).any() else 60 * SECOND_NS
-    apart_ns = (fine.ns[both] % _ZONE_STEP_NS - coarse.ns[both] % _ZONE_STEP_NS) % _ZONE_STEP_NS
-    return _mostly(np.minimum(apart_ns, _ZONE_STEP_NS - apart_ns) < step_ns)
+    step_ns = step_of(coarse) if (coarse.ns[both] % (60 * SECOND_NS)).any() else 60 * SECOND_NS
+    apart_ns = (fine.ns[both] % ZONE_STEP_NS - coarse.ns[both] % ZONE_STEP_NS) % ZONE_STEP_NS
+    return mostly(np.minimum(apart_ns, ZONE_STEP_NS - apart_ns) < step_ns)
 
 
 def counts_alike(table: SourceTable, one: Clock, other: Clock) -> bool:
     """Whether two clocks' numbers are so near that they must count from one epoch."""
     first, second = (first_stamps(table, replace(clock, epoch=None)) for clock in (one, other))
     both = status.is_accepted(first.statuses) & status.is_accepted(second.statuses)
-    return _mostly(np.abs(first.ns[both] // DAY_NS - second.ns[both] // DAY_NS) <= 1)
+    return mostly(np.abs(first.ns[both] // DAY_NS - second.ns[both] // DAY_NS) <= 1)
 
 
 def with_packed_fraction(table: SourceTable, clock: Clock) -> Clock:
@@ -134,7 +134,7 @@ def with_packed_fraction(table: SourceTable, clock: Clock) -> Clock:
 def with_zone_column(table: SourceTable, clock: Clock) -> Clock:
     """Add the column that names each row's zone, as `America/New_York` does and an abbreviation does not."""
     column = first_column(table, names.ZONES)
-    if column is None or not _mostly(np.array(list(map(is_zone_name, head_values(table, column))))):
+    if column is None or not mostly(np.array(list(map(is_zone_name, head_values(table, column))))):
         return clock
     return replace(clock, zone_column=column)
 
@@ -163,7 +163,7 @@ def ask_about_unit(table: SourceTable, clock: Clock) -> None:
     inferred = first_stamps(table, replace(clock, unit=None, format_column=None))
     is_too_early = (stated.statuses == status.INSTANT) & (stated.ns < YEAR_1990_NS)
     is_doubtful = is_too_early & status.has_inferred_unit(inferred.statuses)
-    if _mostly(is_doubtful):
+    if mostly(is_doubtful):
         row = int(is_doubtful.argmax())
         origin = setting("unit") if clock.format_column is None else table.columns[clock.format_column]
         problem = (
@@ -208,7 +208,7 @@ def ask_about_numbers(table: SourceTable, clock: Clock) -> None:
                 f"{setting('unit')}; if from another day, give {setting('epoch')}."
             )
             raise NotStatedError(table.name, problem, option="unit", choices=("ms", "us", "ns", "hhmmss"))
-    elif date_kind == status.DATE or UNITS[unit] in ("s", "ms") or not _mostly(stamps.ns[rows] < _FIRST_FINE_COUNT_NS):
+    elif date_kind == status.DATE or UNITS[unit] in ("s", "ms") or not mostly(stamps.ns[rows] < _FIRST_FINE_COUNT_NS):
         return
     problem = (
         f"{reading} if it counts from 1970. Say what it counts from with {setting('epoch')}: dotnet for .NET ticks, a "
@@ -217,6 +217,6 @@ def ask_about_numbers(table: SourceTable, clock: Clock) -> None:
     raise NotStatedError(table.name, problem, option="epoch", choices=("dotnet", "2000-01-01", "unix"))
 
 
-def _mostly(mask: Array) -> bool:
+def mostly(mask: Array) -> bool:
     """A damaged row or two must not change a reading."""
     return 2 * int(np.count_nonzero(mask)) > len(mask)

@@ -1,9 +1,7 @@
 """Propose the parts that columns play in a table of no known layout, from their names and first values."""
 
 import re
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Collection, Sequence
 
 from tsrecon.errors import FeedError, NotStatedError
 from tsrecon.feeds import column_names as names
@@ -11,46 +9,68 @@ from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.feeds.layouts.columns import head_values, some
 from tsrecon.feeds.plan import Clock
 from tsrecon.feeds.plan.first_stamps import distinct_clocks
+from tsrecon.feeds.plan.sample import Sample
+from tsrecon.feeds.plan.stamp_columns import columns_of_stamps
 from tsrecon.messages import setting
 from tsrecon.settings.feed import NONE
-from tsrecon.stamps import status
-from tsrecon.stamps.scalar import parse_text
 
 _SYMBOL = re.compile(r"(?!(buy|sell|bid|ask)$)(?=.*[a-z]{2}).{3,}", re.IGNORECASE)
-_TICKER_WITH_MARKET = re.compile(r"[A-Z0-9]+[./ ][A-Z]{1,4}")
-_USES_OF_A_SYMBOL = 3
-"""A feed that is sent twice has each event's id twice, but not more."""
+_ID = re.compile(r"[\w-]{4,}")
+_FEWEST_REPEATS, _FEWEST_IDS = 2, 10
 
 
-def usual_roles(table: SourceTable) -> dict[str, int]:
+def usual_roles(sample: Sample) -> dict[str, int]:
+    table = sample.table
     roles = {role: found[0] for role, usual in names.ROLES.items() if (found := _usual(table, usual))}
-    if table.format == "json" and "symbol" not in roles:
-        for column in _usual(table, names.SYMBOLS_IN_MESSAGES):
-            values = head_values(table, column)
-            if 2 * sum(bool(_SYMBOL.fullmatch(value)) for value in values) > len(values):
-                return roles | {"symbol": column}
-    return roles
+    if "source" in roles and table.format == "json" and sample.is_numeric(roles["source"]):
+        del roles["source"]  # A flag, and no lineage.
+    if table.format != "json":
+        return roles
+    short = {
+        role: found[0]
+        for role, keys in names.AMOUNTS_IN_MESSAGES.items()
+        if (found := [table.columns.index(key) for key in keys if key in table.columns])
+        and (found := list(filter(sample.is_numeric, found)))
+    }
+    if short.keys().isdisjoint(names.PRICE_ROLES):
+        short = {}
+    for column in _usual(table, names.SYMBOLS_IN_MESSAGES):
+        values = sample.texts(column)
+        if 2 * sum(bool(_SYMBOL.fullmatch(value)) for value in values) > len(values):
+            short.setdefault("symbol", column)
+    return short | roles
 
 
 def usual_key(table: SourceTable, guesses: list[str]) -> tuple[int, ...]:
     found = _usual(table, names.KEYS) or [
         column for column in _usual(table, names.DOUBTFUL_KEYS) if not _counts_rows(table, column, guesses)
     ]
+    if not found and table.format == "json" and {"i", "p"} <= {*table.columns}:
+        ids = head_values(table, table.columns.index("i"))
+        found = [table.columns.index("i")] * (_FEWEST_REPEATS * len(set(ids)) >= len(ids))
     if len(found) > 1:
         first, second = (table.columns[column] for column in found[:2])
         guesses.append(f"{first} is taken as the event key, though {second} could be; choose with {setting('key')}")
     return tuple(found[:1])
 
 
-def ask_for_symbol(table: SourceTable, taken: set[int], guessed_key: tuple[int, ...]) -> None:
-    """Many instruments taken as one would be out of order, and would share their keys."""
-    unread = [
-        column for column, name in enumerate(table.columns) if column not in taken and names.suggests_symbol(name)
+def ask_for_key(sample: Sample, taken: Collection[int]) -> None:
+    """Where whole rows come again with what looks like their id, a pass would hide duplicates."""
+    free = [column for column in sample.others(taken) if not sample.may_hold_stamps(column)]
+    if not free:
+        return
+    rows = list(zip(*map(sample.texts, sample.others({sample.table.receive_column})), strict=True))
+    distinct = len(set(rows))
+    if len(rows) - distinct < _FEWEST_REPEATS or distinct < _FEWEST_IDS:
+        return
+    ids = [
+        each
+        for each in free
+        if len(set(sample.texts(each))) == distinct and all(map(_ID.fullmatch, sample.texts(each)))
     ]
-    unread += [column for column in guessed_key if _names_instruments(table, column)]
-    if choices := tuple(table.columns[column] for column in unread):
-        problem = f"{some(choices)} could name the instrument. Give {setting('symbol_column')} that column, or none."
-        raise NotStatedError(table.name, problem, option="symbol_column", choices=(*choices, NONE))
+    if choices := tuple(sample.table.columns[column] for column in ids):
+        problem = f"some rows come twice, and {some(choices)} could be their id. Give {setting('key')} that, or none."
+        raise NotStatedError(sample.table.name, problem, option="key", choices=(*choices, NONE))
 
 
 def usual_clocks(table: SourceTable) -> list[Clock]:
@@ -59,14 +79,17 @@ def usual_clocks(table: SourceTable) -> list[Clock]:
     return [Clock(column, capture) for capture, usual in by_capture for column in _usual(table, usual)]
 
 
-def first_clock(table: SourceTable, clocks: list[Clock], taken: set[int], guesses: list[str]) -> Clock:
+def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: list[str]) -> Clock:
     """The one among the first kind of usual `clocks`, or else the only column of stamps that is not `taken`."""
+    table = sample.table
     rivals = [clock for clock in clocks if clock.capture == clocks[0].capture]
     if len(rivals) > 1:
         rivals = distinct_clocks(table, rivals) or rivals[:1]
     if len(rivals) == 1 or (rivals and table.source.is_replayed):
-        return _finest_twin(table, min(rivals, key=clocks.index))
-    found = [clock.column for clock in rivals] or _columns_of_stamps(table, taken)
+        return min(rivals, key=clocks.index)
+    found = [clock.column for clock in rivals] or columns_of_stamps(sample, taken)
+    if not rivals and len(found) > 1:
+        found = [clock.column for clock in distinct_clocks(table, list(map(Clock, found)))] or found
     if len(found) > 1:
         choices = tuple(table.columns[column] for column in found)
         problem = f"several columns could be the clock. Choose one with {setting('time')}: {some(choices)}."
@@ -88,28 +111,9 @@ def first_clock(table: SourceTable, clocks: list[Clock], taken: set[int], guesse
     return Clock(found[0])
 
 
-def _finest_twin(table: SourceTable, clock: Clock) -> Clock:
-    """A column such as `time_msc` beside `time`, if it holds the same stamps more finely."""
-    for column, name in enumerate(table.columns):
-        if column != clock.column and names.fraction_unit(name, table.columns[clock.column]):
-            twin = Clock(column, clock.capture)
-            if distinct_clocks(table, [clock, twin]) == [twin]:
-                return twin
-    return clock
-
-
 def _usual(table: SourceTable, usual_names: Sequence[str]) -> list[int]:
     plain = list(map(names.plain, table.columns))
     return [column for usual in usual_names for column, name in enumerate(plain) if name == usual]
-
-
-def _names_instruments(table: SourceTable, column: int) -> bool:
-    """Whether a column that is only called `id` or `key` holds tickers, or a few values over and over."""
-    if names.plain(table.columns[column]) not in names.DOUBTFUL_KEYS:
-        return False
-    values = list(filter(None, head_values(table, column)))
-    tickers = sum(bool(_TICKER_WITH_MARKET.fullmatch(value)) for value in values)
-    return 2 * tickers > len(values) or 0 < _USES_OF_A_SYMBOL * len(set(values)) <= len(values)
 
 
 def _counts_rows(table: SourceTable, column: int, guesses: list[str]) -> bool:
@@ -120,18 +124,3 @@ def _counts_rows(table: SourceTable, column: int, guesses: list[str]) -> bool:
             f"{table.columns[column]} only counts rows, so it is not the event key unless {setting('key')} says so"
         )
     return counts
-
-
-def _columns_of_stamps(table: SourceTable, taken: set[int]) -> list[int]:
-    """Columns whose first values are stamps. A number counts only where no name speaks against it."""
-    free = [column for column in range(len(table.columns)) if column not in taken]
-    found = []
-    for column, cells in zip(free, table.head().scan(free).cells if free else (), strict=True):
-        statuses = np.array([parse_text(text)[1] for text in cells.take(np.arange(min(len(cells), 9))).texts()], int)
-        name = table.columns[column]
-        are_stamps = status.is_stamp(statuses)
-        if table.has_header and not names.suggests_time(name) and not name.isdigit():
-            are_stamps &= ~status.has_inferred_unit(statuses)
-        if cells.reading is not None or 2 * are_stamps.sum() > len(statuses):
-            found.append(column)
-    return found

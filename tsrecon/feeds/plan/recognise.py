@@ -7,11 +7,14 @@ from dataclasses import replace
 from tsrecon.errors import FeedError, SettingError, TsreconError
 from tsrecon.feeds.formats import open_tables
 from tsrecon.feeds.formats.table import SourceTable
-from tsrecon.feeds.layouts.columns import find_column, head_values
+from tsrecon.feeds.kinds import REPLAY_CODE
+from tsrecon.feeds.layouts.columns import find_column
 from tsrecon.feeds.layouts.schema import Layout
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.catalogue import Catalogue
+from tsrecon.feeds.plan.clock import parse_clock
 from tsrecon.feeds.plan.keys import with_shared_keys
+from tsrecon.feeds.plan.kind_columns import row_kinds, with_echoes
 from tsrecon.feeds.plan.planning import plan_table
 from tsrecon.feeds.plan.vendors import name_vendors
 from tsrecon.feeds.sources import Source
@@ -19,6 +22,7 @@ from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.feed import FeedSettings
 from tsrecon.settings.part import Part
+from tsrecon.stamps import status
 
 _COLUMN_OPTIONS = ("time", "key", "sequence", "symbol_column", "price_column", "size_column", "date_column")
 
@@ -81,7 +85,7 @@ class Recogniser:
         ):
             guess = f"the {len(plans)} tables of {source.name} are all taken as {vendor}'s; to compare them, save each"
             plans[0] = replace(plans[0], guesses=(*plans[0].guesses, f"{guess} as a file"))
-        return plans
+        return list(with_echoes(plans))
 
 
 def _for_kind(overrides: FeedSettings, table: SourceTable, tables: Sequence[SourceTable]) -> FeedSettings:
@@ -133,8 +137,16 @@ def _offered(plan: Plan, capture: str) -> Clock | None:
     clock = plan.clock_taken_at(capture)
     if clock is None or clock is plan.clock:
         return clock
-    is_filled = any(value and value not in clock.nulls for value in head_values(plan.table, clock.column))
-    return clock if is_filled and not plan.keeps_clock else None
+    return None if plan.keeps_clock or _opens_without(plan, clock) else clock
+
+
+def _opens_without(plan: Plan, clock: Clock) -> bool:
+    """Whether the first live rows have no stamp on this clock."""
+    columns = [*clock.columns, *(each.column for each in plan.kind_columns)]
+    cells = dict(zip(columns, plan.table.head().scan(columns).cells, strict=True))
+    statuses, told = parse_clock(clock, cells).statuses, row_kinds(plan, cells)
+    live = statuses if told is None else statuses[told != REPLAY_CODE]
+    return len(live) > 0 and set(live.tolist()) <= {status.EMPTY, status.NO_CLOCK}
 
 
 def _refuse_one_clock_twice(plans: list[Plan], part: Part) -> None:

@@ -17,6 +17,7 @@ from tsrecon.feeds.sources.filenames import DATE, MONTH, PARTITION, stem
 from tsrecon.stamps import status
 
 _SAME_START_NS = 60 * 10**9
+_PART = re.compile(r"(?<![a-z])(part|chunk|shard|split|page)[-_. ]?\d+", re.IGNORECASE)
 Look = Callable[[Source, str], tuple[SourceTable, Layout | None] | None]
 """A source's first table and its layout, under a vendor's settings. None if it cannot be read."""
 
@@ -38,7 +39,11 @@ def name_vendors(sources: Sequence[Source], look: Look, keep: Collection[str]) -
             seen[source] = found[0]
             series.setdefault(_series(source, *found), []).append(source)
     merged = {mark: group for mark, group in series.items() if len({stem(each.name) for each in group}) > 1}
-    merged = {mark: group for mark, group in merged.items() if mark[0] or _are_days([seen[each] for each in group])}
+    merged = {
+        mark: group
+        for mark, group in merged.items()
+        if mark[0] or all(_PART.search(each.name) for each in group) or _are_days([seen[each] for each in group])
+    }
     makers = Counter(maker for maker, _, _ in series)
     for (maker, rest, _), group in merged.items():
         others = {name for source, name in names.items() if source not in group}
@@ -70,8 +75,8 @@ def _folder(name: str) -> str:
 
 
 def _series(source: Source, table: SourceTable, layout: Layout | None) -> tuple[str, str, object]:
-    """What files that differ only by symbol or date share: the layout's vendor, the rest of the name, the columns."""
-    rest = re.sub(f"{DATE}|{MONTH}" if layout else DATE, "", stem(source.name))
+    """What files that differ only by symbol, date or part share: the vendor, the rest of the name, the columns."""
+    rest = re.sub(f"{DATE}|{MONTH}" if layout else DATE, "", _PART.sub("", stem(source.name)))
     symbols = [source.facts.get("symbol", "")]
     if layout:
         symbols.append(layout.read_name(table.name, source.name).get("symbol", ""))

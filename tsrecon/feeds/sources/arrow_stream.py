@@ -1,18 +1,13 @@
 """Anything that offers Arrow's stream interface: a DuckDB relation, a PyArrow table or dataset, an ADBC reader."""
 
-import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from tsrecon.errors import FeedError
+from tsrecon.feeds.secrets import masked
 from tsrecon.feeds.sources.copied import CopiedSource
-
-_PASSWORD = re.compile(
-    r"""(?i)(://[^\s:/@]*:(?=\S*@)|\b(?:password|pwd|token|secret)\s*=\s*)('[^']*'|"[^"]*"|[^\s;&@]+)"""
-)
-"""A driver may quote its connection string, as a URL or as keywords."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +44,10 @@ class ArrowStreamSource(CopiedSource):
         except MemoryError:
             raise
         except Exception as error:
-            reason = _PASSWORD.sub(r"\1***", str(error).strip().partition("\n")[0])
+            # A driver may quote its connection string, so its own error is not kept as the cause.
+            reason = masked(str(error).strip().partition("\n")[0])
             fix = "Give a table of rows, or a query that runs to its end."
-            raise FeedError(self.name, f"its rows cannot be read ({reason}). {fix}") from error
+            raise FeedError(self.name, f"its rows cannot be read ({reason}). {fix}") from None
 
 
 def is_arrow_stream(value: object) -> bool:

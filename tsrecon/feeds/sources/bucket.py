@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -26,6 +26,10 @@ BLOCK_BYTES = 16 * 2**20
 """One request. A connection that is cut costs no more than this."""
 _GCS_PATIENCE = timedelta(seconds=60)
 """Left to itself, Google's client tries again for a quarter of an hour."""
+_REQUESTER_PAYS = (
+    "A bucket whose requester pays refuses sound credentials in the same way: copy from it with "
+    "aws s3 cp --request-payer requester, and give the copy."
+)
 _ADDRESS = re.compile(r"(s3|gs)://([\w.-]+)(/.*)?", re.DOTALL)
 _QUERY = re.compile(r"\?[\w-]+=")
 _WILDCARD = re.compile(r"[*?\[]")
@@ -75,6 +79,8 @@ class Bucket:
         except (OSError, ArrowException) as error:
             reason = str(error).strip().partition("\n")[0].rstrip(".")
             fix = "Check the credentials, the address and the connection."
+            if self.scheme == "s3" and "ACCESS_DENIED" in reason:
+                fix = f"{fix} {_REQUESTER_PAYS}"
             raise FeedError(self.url(path), f"it cannot be read from the bucket ({reason}). {fix}") from error
 
     def version(self, path: PurePath) -> ObjectVersion:
@@ -124,26 +130,32 @@ class Bucket:
         return self._entries[path]
 
     def _listed(self, folder: PurePath, *, recursive: bool = False) -> list[PurePath]:
-        from pyarrow.fs import FileSelector
-
         if (folder, recursive) not in self._listings:
-            with self.asking(folder) as file_system:
-                infos = file_system.get_file_info(FileSelector(_key(folder), allow_not_found=True, recursive=recursive))
-            entries: dict[PurePath, FileInfo] = {}
-            for info in infos:
-                path: PurePath = PurePosixPath("/", info.path)
-                _refuse_hidden_objects(self.url(folder), info, entries.get(path))
-                # Some tools mark a folder with an empty object of the same name.
-                if path not in entries or not info.is_file:
-                    entries[path] = info
-            self._entries |= entries
-            self._listings[folder, recursive] = list(entries)
-            if recursive:
-                children: dict[PurePath, list[PurePath]] = {folder: []}
-                for path in entries:
-                    children.setdefault(path.parent, []).append(path)
-                self._listings |= {(parent, False): paths for parent, paths in children.items()}
+            # PyArrow shows a folder at Google only if an object marks it, so they are all worked out from the keys.
+            self._list(folder, recursive=recursive or self.scheme == "gs")
         return self._listings[folder, recursive]
+
+    def _list(self, folder: PurePath, *, recursive: bool) -> None:
+        from pyarrow.fs import FileInfo, FileSelector, FileType
+
+        with self.asking(folder) as file_system:
+            infos = file_system.get_file_info(FileSelector(_key(folder), allow_not_found=True, recursive=recursive))
+        parents = {parent for info in infos for parent in PurePosixPath("/", info.path).parents}
+        infos += [FileInfo(_key(each), FileType.Directory) for each in sorted(parents) if folder in each.parents]
+        entries: dict[PurePath, FileInfo] = {}
+        for info in infos:
+            path: PurePath = PurePosixPath("/", info.path)
+            _refuse_hidden_objects(self.url(folder), info, entries.get(path))
+            # Some tools mark a folder with an empty object of the same name.
+            if path != folder and (path not in entries or not info.is_file):
+                entries[path] = info
+        self._entries |= entries
+        self._listings[folder, recursive] = list(entries)
+        if recursive:
+            children: dict[PurePath, list[PurePath]] = {folder: []}
+            for path in entries:
+                children.setdefault(path.parent, []).append(path)
+            self._listings |= {(parent, False): paths for parent, paths in children.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,21 +176,31 @@ class BucketSource(CopiedSource):
 
     @property
     def size(self) -> int:
-        return self.version.size
+        return self.fetch().size if self._may_be_unpacked else self.version.size
 
     def write_to(self, file: BinaryIO) -> None:
         for block in self._blocks():
             file.write(block)
         with self.bucket.asking(self.path) as file_system:
             version_now = ObjectVersion.of(file_system.get_file_info(_key(self.path)))
-        if version_now != self.version or file.tell() != self.size:
+        is_whole = file.tell() >= self.version.size if self._may_be_unpacked else file.tell() == self.version.size
+        if version_now != self.version or not is_whole:
             raise FeedError(self.bucket.url(self.path), "the object changed while it was read. Audit it again.")
 
+    @property
+    def _may_be_unpacked(self) -> bool:
+        """Google unpacks an object that is stored with `Content-Encoding: gzip`, and then serves it only whole."""
+        return self.bucket.scheme == "gs"
+
     def _blocks(self) -> Iterator[bytes]:
-        with self.bucket.asking(self.path) as file_system, file_system.open_input_file(_key(self.path)) as remote:
-            while block := remote.read(BLOCK_BYTES):
-                advance("Fetching", remote.tell() / remote.size())
-                yield block
+        with self.bucket.asking(self.path) as file_system:
+            as_stream = partial(file_system.open_input_stream, compression=None)
+            with (as_stream if self._may_be_unpacked else file_system.open_input_file)(_key(self.path)) as remote:
+                done = 0
+                while block := remote.read(BLOCK_BYTES):
+                    done += len(block)
+                    advance("Fetching", done / max(self.version.size, done))
+                    yield block
 
 
 def parse_address(url: str) -> tuple[Bucket, PurePath]:

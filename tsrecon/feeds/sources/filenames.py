@@ -27,6 +27,7 @@ PLACE = re.compile(r"\{(" + "|".join(_PLACES) + r")\}")
 _MAX_STARS = 3
 PARTITION = re.compile(r"(\w+)=(.*)")
 _PART_FILE = re.compile(r"(part|data|chunk)([-_.\d].*)?|[\d_]+|[\da-f-]{32,}.*")
+_NAMED_PART = re.compile(r"(part|chunk|shard|split)[-_.]?\d+([-_.][\da-f][\w.-]*)?", re.IGNORECASE)
 _NEVER_DATA = re.compile(
     r"(^|/)(\.(git|hg|svn|venv|ipynb_checkpoints|DS_Store)|\._[^/]*|__MACOSX|_delta_log|~\$[^/]*)(/|$)"
     r"|\.(checksum|crc|md5|sha\d*|pdf)$|_\$folder\$$"
@@ -95,7 +96,7 @@ def _compiled(template: str) -> re.Pattern[str]:
 def read_partitions(name: str) -> dict[str, str]:
     """What the `key=value` folders just above a file say: its vendor, symbol, venue and date.
 
-    A file that is named only by its number also gets the folder above those, as its `dataset`.
+    A file that is named only as a numbered part also gets the folder above those, as its `dataset`.
     """
     *folders, file = name.split("/")
     values: dict[str, str] = {}
@@ -110,7 +111,7 @@ def read_partitions(name: str) -> dict[str, str]:
     dates = [values.get(key, "") for key in (*ROLES["date"], "dt")]
     dates.append("".join(values.get(key, "").zfill(2) for key in ("year", "month", "day")))
     facts |= next(filter(None, (read_name("{date}", date) for date in dates)), {})
-    if values and any(folders[-1:]) and _PART_FILE.fullmatch(stem(file)):
+    if any(folders[-1:]) and (_PART_FILE if values else _NAMED_PART).fullmatch(stem(file)):
         facts["dataset"] = folders[-1]
     return facts
 

@@ -1,0 +1,113 @@
+"""What was read and is compared with nothing: snapshots, bars, and kinds of message that only one feed has."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
+from tsrecon.checks.wording import listed
+from tsrecon.engine.kernels import Array
+from tsrecon.feeds import kinds
+from tsrecon.settings import Settings
+from tsrecon.settings.remedies import Remedy
+from tsrecon.stamps import status
+from tsrecon.stamps.text import counted
+from tsrecon.tape import Tape
+
+
+@dataclass(frozen=True, kw_only=True)
+class _NoFault(Finding):
+    topic = "rows"
+    vendor: str
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotLive(_NoFault):
+    code = "not_live"
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        if self.count == self.total:
+            yield f"{name(self.vendor)} has only a snapshot, of {counted(self.count, 'row')}, and no live tick."
+        else:
+            yield f"{name(self.vendor)} has {counted(self.count, 'row')} of snapshots or replays."
+        yield "They count for no order, latency or skew."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(_NoFault):
+    code = "bars"
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{name(self.vendor)} has {counted(self.count, 'bar')}, and bars are not ticks."
+        yield "Each has the open, high, low and close of an interval, so they are compared with nothing."
+
+    def advice(self) -> Iterator[str]:
+        yield "Give the trades or quotes that they were made from."
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindNotShared(_NoFault):
+    code = "kind_not_shared"
+    counts: tuple[tuple[str, int], ...]
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        each = listed([f"{name(kind, 'another kind') or 'other'} ({count:,})" for kind, count in self.counts])
+        yield f"{name(self.vendor)} has {counted(self.count, 'message')} of kinds that no other feed has: {each}."
+        yield "Their order, precision and latency are checked, and they are compared with nothing."
+
+    def figures(self) -> Mapping[str, Any]:
+        return {"kinds": dict(self.counts)}
+
+    @property
+    def remedy(self) -> Remedy:
+        return {"allow": {self.code: "100%"}}
+
+    @property
+    def is_by_design(self) -> bool:
+        return True
+
+
+def kinds_sent(tape: Tape, vendor: str) -> dict[str, int] | None:
+    """The vendor's ticks by kind, or None where the run tells none apart."""
+    counts = _by_kind(tape, tape.lanes_of(vendor)) if any(tape.lanes.kind.names) else {}
+    return counts if any(counts) else None
+
+
+def _by_kind(tape: Tape, lanes: Array) -> dict[str, int]:
+    kind = tape.lanes.kind
+    counts = np.bincount(kind.codes[lanes], tape.lanes.ticks[lanes], len(kind.names)).astype(np.int64).tolist()
+    return {name: count for name, count in zip(kind.names, counts, strict=True) if count}
+
+
+def uncompared_kinds(tape: Tape, settings: Settings) -> Iterator[Finding]:
+    has_uncompared = not tape.lanes.is_compared.all()
+    for vendor in tape.vendors:
+        apart = _by_kind(tape, tape.lanes_of(vendor) & ~tape.lanes.is_compared) if has_uncompared else {}
+        excluded = tape.left_out_of(vendor)[status.REPLAY]
+        if not (apart or excluded):
+            continue
+        ticks, vendors = tape.ticks_of(vendor), (vendor,)
+        if replays := excluded + apart.pop(kinds.REPLAY, 0):
+            severity = Severity.INCONCLUSIVE if replays == ticks + excluded else Severity.NOTE
+            yield NotLive(severity=severity, vendor=vendor, vendors=vendors, count=replays, total=ticks + excluded)
+        if bars := apart.pop(kinds.BAR, 0):
+            severity = past_one_percent(bars, ticks, Severity.INCONCLUSIVE) if len(tape.vendors) > 1 else Severity.NOTE
+            yield Bars(severity=severity, vendor=vendor, vendors=vendors, count=bars, total=ticks)
+        if apart:
+            # An echo or a cancel is no event that another feed lacks, and a declared subset may lack any.
+            events = sum(count for kind, count in apart.items() if kind not in kinds.ABOUT_OTHER_EVENTS)
+            is_declared = set(tape.vendors) - {vendor} <= dict(settings.thresholds.subset).keys()
+            yield KindNotShared(
+                severity=Severity.NOTE if is_declared else past_one_percent(events, ticks, Severity.INCONCLUSIVE),
+                vendor=vendor,
+                vendors=vendors,
+                count=sum(apart.values()),
+                total=ticks,
+                counts=tuple(apart.items()),
+            )

@@ -1,0 +1,103 @@
+"""Tell the kinds of message apart, in any format: by a column's words, by a stream's labels, or by the values."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tsrecon.engine.dictionary import Dictionary
+from tsrecon.engine.kernels import Array
+from tsrecon.feeds import kinds
+from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.column_names import plain
+from tsrecon.feeds.layouts.columns import first_column, head_values
+from tsrecon.feeds.layouts.schema import Layout
+from tsrecon.feeds.plan import KindColumn, Plan
+from tsrecon.feeds.plan.bars import are_bars
+from tsrecon.feeds.plan.clock import has_bit
+from tsrecon.feeds.plan.sample import Sample
+
+_REPLAYS = {word: kind for word, kind in kinds.KIND_OF_WORD.items() if kind == kinds.REPLAY}
+_LIVE = ("update", "realtime", "live", "delta", "incremental", "insert", "delete", "set")
+_SIDES_OF_A_QUOTE = dict.fromkeys(("bid", "ask", "bestbid", "bestask"), kinds.QUOTE)
+"""Beside `trade` these are kinds, and otherwise the side of a trade."""
+_ORDERS = ("add", "new", "modify", "open")
+"""Beside these, a `cancel` is an order's, and as much an event as any other."""
+
+
+def is_kind_word(text: str) -> bool:
+    return text != "SNAP" and plain(text) in (*kinds.KIND_OF_WORD, *_LIVE)
+
+
+def kind_columns(sample: Sample, layout: Layout | None, taken: Collection[int]) -> tuple[KindColumn, ...]:
+    """Those that the layout names, and any other column whose first values are mostly words for kinds."""
+    named = [
+        KindColumn(column, {plain(code): kind for kind, codes in each.codes for code in codes}, each.replay_bits)
+        for each in (layout.kinds if layout else ())
+        if (column := first_column(sample.table, each.column)) is not None
+    ]
+    free = sample.others({*taken, *(each.column for each in named)})
+    return (*named, *(KindColumn(column, words) for column in free if (words := _kind_of_word(sample, column))))
+
+
+def _kind_of_word(sample: Sample, column: int) -> dict[str, str]:
+    name = sample.table.columns[column]
+    if plain(name) in ("issnapshot", "snapshot", "isreplay"):
+        return dict.fromkeys(("true", "1", "y", "yes"), kinds.REPLAY)
+    words = list(map(plain, filter(None, sample.words(column))))
+    known = dict(_REPLAYS)
+    if sample.table.format == "json" and name == "action":
+        known["partial"] = kinds.REPLAY
+    seen = {kinds.KIND_OF_WORD.get(word) for word in words}
+    if seen - {None, kinds.REPLAY} and set(words).isdisjoint(_ORDERS):
+        known |= kinds.KIND_OF_WORD | (_SIDES_OF_A_QUOTE if kinds.TRADE in seen else {})
+    return known if 2 * sum(word in known or word in _LIVE for word in words) > len(words) else {}
+
+
+def row_kinds(plan: Plan, cells: Mapping[int, Cells]) -> Array | None:
+    """Each row's position in `kinds.OF_A_ROW`, or None if no column tells. Of several, the highest holds."""
+    found = None
+    for each in plan.kind_columns:
+        own = cells[each.column]
+        if each.replay_bits:
+            told = has_bit(own, each.replay_bits) * np.uint8(kinds.REPLAY_CODE)
+        else:
+            codes, first_rows = Dictionary().encode(own.hashes())
+            words = (each.kind_of_word.get(plain(text), "") for text in own.take(first_rows).texts())
+            told = np.array(list(map(kinds.OF_A_ROW.index, words)), np.uint8)[codes]
+        found = told if found is None else np.maximum(found, told)
+    return found
+
+
+def kind_of_table(sample: Sample, plan: Plan) -> str:
+    """That of the rows which do not tell their own."""
+    label = plan.table.message_kind
+    if are_bars(sample, plan):
+        return kinds.CANDLE if label or (plan.key and plan.layout_text) else kinds.BAR
+    if labelled := kinds.kind_of_label(label):
+        return kinds.QUOTE if labelled == kinds.ECHO and "price" not in plan.roles else labelled
+    if "price" in plan.roles:
+        return kinds.TRADE
+    if "bid" in plan.roles or "ask" in plan.roles:
+        return kinds.QUOTE
+    return kinds.BOOK if plan.key_kind == "book_update" else label
+
+
+def with_echoes(plans: Sequence[Plan]) -> Iterator[Plan]:
+    """Of one stream's tables of trades, any that names the same trades as the main one only echoes it."""
+
+    def first_events(plan: Plan) -> set[tuple[str, ...]]:
+        symbol = [plan.roles["symbol"]] if "symbol" in plan.roles else []
+        rows = zip(*(head_values(plan.table, column) for column in (*symbol, *plan.key)), strict=True)
+        return {row for row in rows if row[-1]}
+
+    trades = [plan for plan in plans if plan.kind == kinds.TRADE and plan.key and plan.table.message_kind]
+    events = {plan.name: first_events(plan) for plan in trades} if len(trades) > 1 else {}
+    main = max(
+        (plan for plan in trades if plan.name in events),
+        key=lambda plan: (plain(plan.table.message_kind) in kinds.KIND_OF_WORD, len(events[plan.name])),
+        default=None,
+    )
+    for plan in plans:
+        is_echo = main and plan is not main and not events[main.name].isdisjoint(events.get(plan.name, ()))
+        yield replace(plan, kind=kinds.ECHO) if is_echo else plan
