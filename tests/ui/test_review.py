@@ -56,7 +56,9 @@ def test_history_tells_a_plain_signature_from_the_others_and_finds_escalations(s
         table = visitor.app.dataframe[0].value
         return dict(zip(table["Run"], table["Status"], strict=True))
 
-    visitor = opened("history")
+    visitor = FeedsPage()
+    visitor.app.session_state["history view"] = "Runs"
+    opened("history", visitor=visitor)
     assert statuses(visitor) == {
         run.id: "signed, 1 escalated",
         plain.id: "signed",
@@ -86,8 +88,8 @@ def test_success_is_told_from_refusal_and_a_reviewer_who_came_second_keeps_their
     first, second = (escalating(run).set("text_input", "reviewer", name) for name in ("first", "second"))
     second.set("text_area", f"comment {run.id}", "Mine, at length.")
     first.click("Sign off")
-    assert ([each.value for each in first.app.success], first.complaints) == (
-        ["Your review is recorded: you signed this run."],
+    assert ([each.value.replace("\\", "") for each in first.app.success], first.complaints) == (
+        ["Your review is recorded: you signed the run of 2025-03-03."],
         [],
     )
     second.click("Return to the preparer")

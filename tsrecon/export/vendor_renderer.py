@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import BinaryIO, cast
 
-from tsrecon.checks.outcome import Finding
 from tsrecon.export.document import Document
 from tsrecon.export.document.for_vendor import vendor_document
 from tsrecon.export.document.text import legible
@@ -35,20 +34,7 @@ class VendorRenderer(ReportRenderer):
 
     @cached_property
     def exceptions(self) -> list[Exceptions]:
-        findings = [
-            Finding(
-                code=point.code,
-                severity=point.severity,
-                topic=point.checks[0],
-                vendors=(self.copy.vendor,),
-                count=point.count,
-                total=point.total,
-                message=point.message,
-                rows=point.rows,
-            )
-            for point in self.copy.points
-        ]
-        return exceptions_of(findings, whole_in="The zip that goes with this report")
+        return exceptions_of(self.copy.points, whole_in="The zip that goes with this report")
 
     def league_lists(self) -> Mapping[str, Listing]:
         """They name every vendor."""
