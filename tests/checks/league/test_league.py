@@ -9,8 +9,8 @@ import pytest
 from tsrecon import reconcile
 from tsrecon.charts import league as charts
 from tsrecon.checks.league import breakdowns, table
-from tsrecon.cli.summary import summary
 from tsrecon.matching import partitions
+from tsrecon.report.summary import summary
 
 OPEN_NS = 1_741_703_400_000_000_000
 FIGURES = ["events", "first", "tied", "behind_median_ns", "behind_p99_ns", "behind_p999_ns"]
