@@ -1,15 +1,19 @@
-"""Which events each vendor lacks, when, and whether that is an outage or a shorter file."""
+"""Which events each vendor lacks, where and when, and whether that is its design, an outage or a shorter file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from functools import partial
+
+import numpy as np
 
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.drill import period_in_words
-from tsrecon.charts.model import Axis, Cell, Figure, Plot, Rows, Section, Table
-from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
-from tsrecon.charts.timelines import bars, in_bins
-from tsrecon.checks.coverage.queries import LackedEvents, LossKind
+from tsrecon.charts.model import Axis, Cell, Figure, Plot, Rows, Section, Series, Table
+from tsrecon.charts.palette import FAULT, NEUTRAL, TIER_COLOURS, vendor_colour
+from tsrecon.charts.timelines import bars
+from tsrecon.checks.coverage.queries import Grouping, LackedEvents, Lacking, LossKind, Outage
 from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.messages import joined
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_duration, format_instant, format_share
@@ -18,12 +22,17 @@ POSITION = 30
 TOPIC = "coverage"
 _SHOWN_ROWS = 10
 _PRINTED_SIDES = 6
+_MOST_VENUES = 24
 _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
+    LossKind.NOT_OWED: "left out by design",
 }
-_EXPLAINING = ("no_matches", "keys_not_shared", "keys_reused", "not_compared", "key_not_unique", "duplicate_events")
+_EXPLAINING = (
+    *("no_matches", "keys_not_shared", "keys_reused", "not_compared", "key_not_unique"),
+    *("duplicate_events", "outside_rule", "shared_silence", "stale_ticks"),
+)
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -39,15 +48,12 @@ def sides(report: TimestampReconciliationReport) -> dict[str, LackedEvents]:
 
 def _worst_sides(report: TimestampReconciliationReport) -> Iterator[str]:
     """One for each vendor's loss, however many pairs show it."""
-    return (name for finding in report.findings if finding.count and (name := side_of(finding)))
+    return iter(dict.fromkeys(name for finding in report.findings if finding.count and (name := side_of(finding))))
 
 
 def side_of(finding: Finding) -> str | None:
     """The name of the side that a finding is about, if it is about one."""
-    if finding.code != "missing_events":
-        return None
-    (has,) = {*finding.seen_between} - {lacks := finding.evidence["lacking"]}
-    return _side_name(lacks, has)
+    return _side_name(finding.lacking, finding.has) if isinstance(finding, Lacking) else None
 
 
 def _side_name(lacks: str, has: str) -> str:
@@ -55,50 +61,100 @@ def _side_name(lacks: str, has: str) -> str:
 
 
 def summary(report: TimestampReconciliationReport) -> Section:
-    lacking, sentences = report.coverage.lacked, []
+    words = joined([answer(report), *explanations(report)])
+    return Section(TOPIC, "Does each vendor have every event?", words, tables(report))
+
+
+def explanations(report: TimestampReconciliationReport) -> Sequence[str]:
+    """What else the findings say of the events that were not compared."""
+    return [finding.message for finding in report.findings if finding.code in _EXPLAINING][:5]
+
+
+def answer(report: TimestampReconciliationReport) -> str:
+    lacking = report.coverage.lacked
     if len(report.vendors) < 2:
-        sentences.append("Not checked: coverage compares vendors, and there is only one.")
-    elif not report.skew.pairs:
-        sentences.append("Not checked: no events were matched between vendors.")
-    elif not lacking:
-        sentences.append("Each vendor that was compared has every event that the others have.")
-    elif (worst := lacking[0]).count:
-        is_problem = any(it.code == "missing_events" and it.severity is Severity.PROBLEM for it in report.findings)
+        return "Not checked: coverage compares vendors, and there is only one."
+    if not report.skew.pairs:
+        return "Not checked: no events were matched between vendors."
+    if not lacking:
+        return "Each vendor that was compared has every event that the others have."
+    if grave := [each for each in report.findings if isinstance(each, Lacking) and each.severity is not Severity.NOTE]:
+        return joined(each.headline for each in grave[:2])
+    sentences = [f"{vendor} {design}, as declared." for vendor, design in report.coverage.designs.items()][:2]
+    if (worst := lacking[0]).count:
         sentences.append(
             f"{worst.lacks} lacks the most: {format_share(worst.count, worst.total)} of {worst.has}'s events."
-            f"{' Over 1% is a problem.' * is_problem}"
         )
-    else:
-        sentences.append("No event is missing. The files differ only by moments in when they start and end.")
-    sentences += [finding.message for finding in report.findings if finding.code in _EXPLAINING][:5]
-    figures = [_totals(lacking)] if lacking else []
-    return Section(TOPIC, "Does each vendor have every event?", joined(sentences), [*figures, _periods(report)])
+    elif sentences:
+        sentences.append("Nothing that was owed is missing.")
+    return " ".join(sentences) or "No event is missing. The files differ only by moments in when they start and end."
+
+
+def tables(report: TimestampReconciliationReport) -> list[Table]:
+    totals = [_totals(report.coverage.lacked)] if report.coverage.lacked else []
+    return [*filter(None, [costs(report)]), *totals, _periods(report)]
 
 
 def side_section(report: TimestampReconciliationReport, name: str) -> Section:
     lacked = sides(report)[name]
-    figures: list[Figure] = [lacked_over_time(report, lacked, lacked.has)]
+    figures: list[Figure] = [lacked_over_time(report, lacked, lacked.has), *_shares(report, lacked)]
     if lacked.outages:
         figures.append(_outages(lacked))
-    if len(report.tape.symbols) > 1:
+    if len(report.tape.symbols) > 1 and lacked.count:
         figures.append(_by_symbol(lacked))
     if lacked.count:
         figures.append(Rows(f"Missing events: in {lacked.has}, not in {lacked.lacks}", lacked.all_rows()))
     return Section(TOPIC, name, lacked.in_words(), figures)
 
 
+def costs(report: TimestampReconciliationReport) -> Table | None:
+    """What each vendor's design or losses cost its user, in volume and in stale quotes."""
+    feeds = report.feeds
+    columns = ["Vendor"]
+    rows: dict[str, list[Cell]] = {vendor: [vendor] for vendor in feeds}
+    if report.coverage.designs:
+        columns.append("Design")
+        for vendor in feeds:
+            rows[vendor].append(report.coverage.designs.get(vendor, "carries all"))
+    captions = []
+    if any(feed.volume for feed in feeds.values()):
+        columns += ["Volume", "Of the market's"]
+        captions.append("Volume is in the vendor's own unit, without repeats. The market's has each event once.")
+        for vendor, feed in feeds.items():
+            rows[vendor] += [feed.volume and f"{Decimal(feed.volume):,f}", _percent(feed.volume_share)]
+    if any(feed.staleness for feed in feeds.values()):
+        columns += ["Time behind the freshest quote", "Catches up in: median", "p99"]
+        captions.append("A vendor is behind from when any vendor stamps a quote until it stamps that or a later one.")
+        for vendor, feed in feeds.items():
+            waits = [format_duration(feed.staleness[it]) if feed.staleness else None for it in ("median_ns", "p99_ns")]
+            rows[vendor] += [_percent(feed.staleness["share"] if feed.staleness else None), *waits]
+    return Table("What each feed gives", columns, list(rows.values()), " ".join(captions)) if captions else None
+
+
+def _percent(share: float | None) -> str | None:
+    return None if share is None else format_share(round(share * 10**6), 10**6)
+
+
 def _totals(lacking: Sequence[LackedEvents]) -> Table:
     def row(lacked: LackedEvents) -> list[Cell]:
         where = (lacked.in_outages, lacked.before_start, lacked.after_end, lacked.in_other_symbols)
-        return [lacked.lacks, lacked.has, lacked.count, format_share(lacked.count, lacked.total), *where]
+        return [
+            lacked.lacks,
+            lacked.has,
+            lacked.count,
+            format_share(lacked.count, lacked.total),
+            *where,
+            lacked.not_owed,
+        ]
 
     worst = {lacked.lacks: lacked for lacked in reversed(lacking)}
+    where = ("In outages", "Before its start", "After its end", "Other symbols")
     return Table(
         "Events that a vendor lacks",
-        ("Vendor", "Against", "Lacks", "Share", "In outages", "Before its start", "After its end", "Other symbols"),
+        ("Vendor", "Against", "Lacks", "Share", *where, "Not owed"),
         [row(lacked) for lacked in lacking if lacked is worst[lacked.lacks]],
-        "Each vendor is held against the one that it lacks most of. Every event of the run counts, except in a "
-        "ragged edge of under a minute. In an outage, a vendor has none of the other's events.",
+        "Each vendor is held against the one that it lacks most of. Every event that it owed counts, except in a "
+        "ragged edge of under a minute. In an outage, it has none of them, or none of one symbol or venue.",
     )
 
 
@@ -117,40 +173,122 @@ def _periods(report: TimestampReconciliationReport) -> Table:
     )
 
 
+def _colours(report: TimestampReconciliationReport, lacked: LackedEvents) -> dict[LossKind, str]:
+    return {
+        LossKind.IN_OUTAGE: FAULT,
+        LossKind.SCATTERED: vendor_colour(report.vendors, lacked.lacks),
+        LossKind.OUTSIDE_FILES: TIER_COLOURS[0],
+        LossKind.NOT_OWED: NEUTRAL,
+    }
+
+
 def lacked_over_time(report: TimestampReconciliationReport, lacked: LackedEvents, called: str) -> Plot:
     """`called` stands for the vendor that has the events."""
     bins = TimeBins.covering(*report.order.usual_span_ns(lacked.has) or (0, 0))
-    colours = {
-        LossKind.IN_OUTAGE: FAULT,
-        LossKind.SCATTERED: vendor_colour(report.vendors, lacked.lacks),
-        LossKind.OUTSIDE_FILES: NEUTRAL,
-    }
-    counts = lacked.over_time(bins)
+    counts, colours = lacked.counts(lacked.by_time(bins)), _colours(report, lacked)
     return Plot(
         title=f"Events in {called} and not in {lacked.lacks}, over time",
         x=bins.axis(),
         y=Axis(f"Events in each {format_duration(bins.width_ns)}"),
-        series=[bars(_SERIES[kind], colours[kind], bins, row, "event") for kind, row in counts.items() if row.any()],
+        series=[
+            bars(name, colours[kind], bins, counts[kind], "event")
+            for kind, name in _SERIES.items()
+            if counts[kind].any()
+        ],
         caption=f"Times are {called}'s stamps.",
-        drill=partial(_events_picked, lacked, bins),
+        drill=partial(_period_picked, lacked, bins),
     )
 
 
-def _events_picked(lacked: LackedEvents, bins: TimeBins, names: frozenset[str], low: int, high: int) -> Rows:
-    kinds = [kind for kind, name in _SERIES.items() if name in names]
+def _period_picked(lacked: LackedEvents, bins: TimeBins, names: frozenset[str], low: int, high: int) -> Rows:
+    first, last = bins.index(np.array([low, high])).tolist()
     title = f"Events in {lacked.has} and not in {lacked.lacks}, {period_in_words(low, high)}"
-    return Rows(title, lacked.rows(kinds, lambda ns: in_bins(bins, ns, low, high)))
+    return Rows(title, lacked.rows(_kinds(names), lacked.by_time(bins), range(first, last + 1)))
+
+
+def _kinds(names: frozenset[str]) -> list[LossKind]:
+    return [kind for kind, name in _SERIES.items() if name in names]
+
+
+def _shares(report: TimestampReconciliationReport, lacked: LackedEvents) -> Iterator[Plot]:
+    if by_venue := lacked.by_venue():
+        yield _share_by(report, lacked, by_venue, "venue", "Venue", _most_lacking)
+    if by_size := lacked.by_size():
+        yield _share_by(
+            report, lacked, by_size, "size", "Size, from", lambda events, _: np.flatnonzero(events).tolist()
+        )
+
+
+def _most_lacking(events: Sequence[int], lacking: Sequence[int]) -> list[int]:
+    """The busiest first, of the venues in which most is lacking."""
+    shown = sorted(np.flatnonzero(events).tolist(), key=lambda group: (-lacking[group], -events[group]))[:_MOST_VENUES]
+    return sorted(shown, key=lambda group: -events[group])
+
+
+def _share_by(
+    report: TimestampReconciliationReport,
+    lacked: LackedEvents,
+    grouping: Grouping,
+    noun: str,
+    axis_title: str,
+    choose: Callable[[Sequence[int], Sequence[int]], list[int]],
+) -> Plot:
+    """`choose` gives the groups to show, in order, from each one's events and how many of them are lacking."""
+    counts, colours = lacked.counts(grouping), _colours(report, lacked)
+    events = counts.sum(axis=0).tolist()
+    groups = choose(events, counts[list(_SERIES)].sum(axis=0).tolist())
+    labels = [listed([grouping.name_of(group)], width=12) for group in groups]
+
+    def series(kind: LossKind) -> Series:
+        filled = [
+            (place, int(counts[kind, group]), events[group])
+            for place, group in enumerate(groups)
+            if counts[kind, group]
+        ]
+        return Series(
+            name=_SERIES[kind],
+            kind="bars",
+            x=[place for place, _, _ in filled],
+            y=[100 * count / total for _, count, total in filled],
+            colour=colours[kind],
+            hover=[
+                f"{axis_title} {labels[place]}: {so_many_of(count, total, 'event')}" for place, count, total in filled
+            ],
+            width=0.8,
+            marked=colours[kind] == FAULT,
+            picks=[(place, place) for place, _, _ in filled],
+        )
+
+    def picked(names: frozenset[str], low: int, high: int) -> Rows:
+        title = f"Events in {lacked.has} and not in {lacked.lacks}, by {noun}: {listed(labels[low : high + 1], most=6)}"
+        return Rows(title, lacked.rows(_kinds(names), grouping, groups[low : high + 1]))
+
+    return Plot(
+        title=f"Lacking, by {noun}",
+        x=Axis(axis_title, ticks=dict(enumerate(labels)), range=(-0.6, len(groups) - 0.4)),
+        y=Axis(f"% of {lacked.has}'s events"),
+        series=[series(kind) for kind in _SERIES if counts[kind, groups].any()],
+        caption=f"Of {lacked.has}'s events of each {noun}, the share that {lacked.lacks} does not have.",
+        drill=picked,
+    )
 
 
 def _outages(lacked: LackedEvents) -> Table:
+    def row(outage: Outage) -> list[Cell]:
+        ends, lasts = map(format_instant, (outage.first_ns, outage.last_ns)), outage.last_ns - outage.first_ns
+        return [
+            *ends,
+            format_duration(lasts),
+            outage.events,
+            f"{outage.scope} {outage.name}".strip() or "the whole feed",
+        ]
+
     outages = lacked.outages
-    rows: list[list[Cell]] = [
-        [format_instant(it.first_ns), format_instant(it.last_ns), format_duration(it.last_ns - it.first_ns), it.events]
-        for it in outages[:_SHOWN_ROWS]
-    ]
-    columns = ("First event lost (UTC)", "Last event lost (UTC)", "Lasts", "Events")
+    columns = ("First event lost (UTC)", "Last event lost (UTC)", "Lasts", "Events", "Of")
     caption = f"These are the {_SHOWN_ROWS} largest of {len(outages):,}." if len(outages) > _SHOWN_ROWS else ""
-    return Table(f"Outages of {lacked.lacks} against {lacked.has}", columns, rows, caption)
+    return Table(
+        f"Outages of {lacked.lacks} against {lacked.has}", columns, list(map(row, outages[:_SHOWN_ROWS])), caption
+    )
 
 
 def _by_symbol(lacked: LackedEvents) -> Table:

@@ -39,7 +39,7 @@ def test_an_outage_is_told_from_a_late_start_and_an_early_end(tmp_path, audit):
         "in_other_symbols": 0, "ragged_edge": 0, "in_outages": 60,
         "outages": [{"from": format_instant(NS[200]), "to": format_instant(NS[259]), "events": 60}],
     }  # fmt: skip
-    assert "60 fall in an outage" in finding.message
+    assert finding.headline.startswith("b has an outage of 59")
     plot = list(coverage.sections(report))[1].figures[0]
     assert [sum(series.y) for series in plot.series] == [60, 1, 50]
     assert lines(plot.drill(frozenset({"in an outage"}), *plot.series[0].picks[0]).listing) == list(range(202, 207))
@@ -90,10 +90,10 @@ def test_a_clock_offset_does_not_move_the_period_that_both_cover(tmp_path, audit
 def test_a_symbol_that_one_vendor_lacks_or_drops_is_named(tmp_path, audit):
     absent = only(audit(both(tmp_path, range(0, 400, 2))), "missing_events")
     assert (absent.severity, absent.count, absent.total) == ("problem", 200, 400)
-    assert absent.message.endswith("a has 200 events in symbols that b does not have (Y).")
+    assert absent.headline == "b has nothing from symbol Y, and lacks none of the rest."
     dropped = only(audit(both(tmp_path, [n for n in range(400) if n < 300 or n % 2 == 0])), "missing_events")
     assert (dropped.severity, dropped.count) == ("problem", 49)
-    assert "All are in Y." in dropped.message
+    assert [(each["symbol"], each["events"]) for each in dropped.evidence["outages"]] == [("Y", 49)]
 
 
 def test_a_file_for_one_symbol_has_its_own_period_and_an_absent_file_is_an_outage(tmp_path, audit):

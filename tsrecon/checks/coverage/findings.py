@@ -1,133 +1,222 @@
-"""The findings on events that a vendor lacks, or sends again."""
+"""The findings on events that a vendor owed and lacks, or sends again."""
 
 from collections.abc import Iterator
-from functools import partial
-from math import ceil
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.coverage.absences import AFTER, BEFORE, MISSING, OTHER_SYMBOL, Absences
+from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, OTHER_SYMBOL, Absences
+from tsrecon.checks.coverage.losses import Loss
 from tsrecon.checks.coverage.outages import Outage
-from tsrecon.checks.outcome import Finding, Severity, past_one_percent
-from tsrecon.checks.wording import listed, span_in_words
-from tsrecon.matching.events import Events
-from tsrecon.matching.listings import only_listing, set_aside_listing
-from tsrecon.messages import setting
-from tsrecon.stamps import status
+from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
+from tsrecon.checks.wording import listed, so_many_of, span_in_words
+from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
-from tsrecon.tape import Tape
 
 LISTED_OUTAGES = 10
+LISTED_SYMBOLS = 3
 
 
-def duplicates_finding(events: Events, code: int) -> Finding:
-    vendor, count = events.tape.vendors[code], events.duplicates.counts[code]
-    ticks = events.tape.ticks_of(vendor)
-    return Finding(
-        code="duplicate_events",
-        severity=past_one_percent(count, ticks, Severity.PROBLEM),
-        topic="coverage",
-        vendors=(vendor,),
-        count=count,
-        total=ticks,
-        message=f"{count:,} of {vendor}'s {counted(ticks, 'tick')} ({format_share(count, ticks)}) repeat an event that "
-        "it had already sent. Each event is taken at its earliest stamp.",
-        rows=partial(set_aside_listing, events.tape, events.duplicates, code),
-    )
+@dataclass(frozen=True, kw_only=True)
+class DuplicateEvents(Finding):
+    code = "duplicate_events"
+    topic = "coverage"
+    vendor: str
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        ticks = f"{self.count:,} of {name(self.vendor)}'s {counted(self.total, 'tick')}"
+        yield f"{ticks} ({format_share(self.count, self.total)}) repeat an event that it had already sent."
+        yield "Each event is taken at its earliest stamp."
 
 
-def missing_finding(absent: Absences, found: list[Outage], *, has_row_filter: bool) -> Finding:
-    pair, has, lacks = absent.pair, absent.has, absent.lacks
-    lacked, total, amid = absent.lacked, absent.total, absent.count(MISSING)
-    # The vendor's ticks that have no usable key may be the very events that it seems to lack.
-    uncompared = pair.events.without_key(pair.code_of(lacks))
-    sentences = []
-    if lacked:
-        share = format_share(lacked, total)
-        sentences.append(f"{lacks} lacks {lacked:,} of {has}'s {counted(total, 'event')} ({share}).")
-        sentences += _where_missing(absent, found) if amid else []
-    if outside := list(_outside(absent)):
-        sentences.append(f"{has} has {listed(outside, width=None)}.")
-    if absent.ragged:
-        which = f"{absent.ragged:,} of those" if lacked else "It" if absent.ragged == 1 else "They"
-        lie, do = ("lies", "does") if absent.ragged == 1 else ("lie", "do")
-        sentences.append(
-            f"{which} {lie} in a ragged edge, as when captures start or stop a moment apart, and {do} not count."
-        )
-    if lacked and uncompared:
-        sentences.append(f"Up to {min(lacked, uncompared):,} may be among {lacks}'s ticks with no usable key.")
-    severity = past_one_percent(lacked - uncompared, total, Severity.PROBLEM)
-    tape = pair.events.tape
-    filtered = _filtered(tape, lacks) - _filtered(tape, has) if has_row_filter else 0
-    if (
-        severity is Severity.PROBLEM
-        and past_one_percent(lacked - uncompared - filtered, total, severity) is not severity
-    ):
-        severity = Severity.INCONCLUSIVE
-        sentences.append(
-            f"{setting('where')} left out {filtered:,} more of {lacks}'s rows than of {has}'s, which may be those "
-            "events. Filter both feeds alike."
-        )
-    elif severity is Severity.PROBLEM and not found and lacked == amid <= pair.false_matches:
-        severity = Severity.INCONCLUSIVE
-        sentences.append(
-            f"Up to {ceil(pair.false_matches):,} of their matches by content may join two events that look alike, and "
-            "each would leave an event over."
-        )
-    evidence = {
-        "lacking": lacks,
-        "missing": amid,
-        "outside_coverage": pair.only_count(has) - amid,
-        "before_start": absent.count(BEFORE),
-        "after_end": absent.count(AFTER),
-        "in_other_symbols": absent.count(OTHER_SYMBOL),
-        "ragged_edge": absent.ragged,
-        "in_outages": sum(outage.events for outage in found),
-        "outages": [
-            {"from": format_instant(outage.first_ns), "to": format_instant(outage.last_ns), "events": outage.events}
-            for outage in found[:LISTED_OUTAGES]
-        ],
-    }
-    return Finding(
-        code="missing_events",
+@dataclass(frozen=True, kw_only=True)
+class StaleTicks(Finding):
+    code = "stale_ticks"
+    topic = "coverage"
+    vendor: str
+    oldest_ns: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{name(self.vendor)} has {counted(self.count, 'tick')} from an earlier session."
+        yield f"The oldest is stamped {span_in_words(self.oldest_ns, self.oldest_ns).removeprefix('at ')}."
+        yield "No other vendor is held to such ticks."
+
+    def figures(self) -> dict[str, Any]:
+        return {"oldest": format_instant(self.oldest_ns)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lacking(Finding):
+    """For whatever cause, the vendor `lacking` does not have `count` of the `total` events of the vendor `has`."""
+
+    code = "missing_events"
+    topic = "coverage"
+    lacking: str
+    has: str
+
+    def share_in_words(self, name: Naming) -> str:
+        events = f"{self.count:,} of {name(self.has)}'s {counted(self.total, 'event')}"
+        return f"{events} ({format_share(self.count, self.total)})"
+
+    def figures(self) -> dict[str, Any]:
+        return {"lacking": self.lacking, "outages": []}
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingEvents(Lacking):
+    """The events lie `amid` the vendor's others, `before` or `after` them, or in `other_symbols`. Of those outside,
+    the `ragged` do not count. So many may be among its own ticks that are `uncompared`.
+
+    `symbols` are those that it does not have, the busiest first, and `worst_symbol` has nearly all the events amid.
+    """
+
+    is_by_rule: bool
+    amid: int
+    before: int
+    after: int
+    other_symbols: int
+    ragged: int
+    uncompared: int
+    outages: tuple[Outage, ...]
+    in_outages: int
+    cut_short_ns: int
+    symbols: tuple[str, ...]
+    worst_symbol: tuple[str, int] | None
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        lacking, long = name(self.lacking), [each for each in self.outages if each.is_long]
+        owed = "that it owed" if self.is_by_rule else ""
+        if long:
+            yield f"{lacking} has an outage {_outage_in_words(long[0], name)}."
+        if self.count and owed:
+            yield f"{lacking} lacks {so_many_of(self.count, self.total, 'event')} {owed} of {name(self.has)}'s."
+        elif self.count:
+            yield f"{lacking} lacks {self.share_in_words(name)}."
+        yield from self._where_missing(name)
+        if outside := list(self._outside(name)):
+            yield f"{name(self.has)} has {listed(outside, width=None)}."
+        if self.cut_short_ns and not is_over_one_percent(self.count, self.total):
+            yield f"At one end that lasts {format_duration(self.cut_short_ns)}, which is as bad as an outage."
+        if self.ragged:
+            which = f"{self.ragged:,} of those" if self.count else "It" if self.ragged == 1 else "They"
+            lie, do = ("lies", "does") if self.ragged == 1 else ("lie", "do")
+            yield f"{which} {lie} in a ragged edge, as when captures start or stop a moment apart, and {do} not count."
+        if self.count and self.uncompared:
+            yield f"Up to {min(self.count, self.uncompared):,} may be among {lacking}'s ticks with no usable key."
+
+    def _where_missing(self, name: Naming) -> Iterator[str]:
+        def so_many(count: int) -> str:
+            return "All" if count == self.count else f"{count:,}"
+
+        if len(self.outages) == 1 and self.outages[0].is_long:
+            yield f"{so_many(self.in_outages)} fall in that outage."
+        elif self.outages:
+            largest = self.outages[0]
+            which = "an outage" if len(self.outages) == 1 else f"{len(self.outages):,} outages, the largest"
+            yield f"{so_many(self.in_outages)} fall in {which} {_outage_in_words(largest, name)}."
+        elif self.worst_symbol:
+            symbol, count = self.worst_symbol
+            yield f"{so_many(count)} are in {name(listed([symbol]), 'one symbol')}."
+
+    def _outside(self, name: Naming) -> Iterator[str]:
+        lacking = name(self.lacking)
+        if self.before:
+            yield f"{counted(self.before, 'event')} before {lacking}'s files start"
+        if self.after:
+            yield f"{counted(self.after, 'event')} after {lacking}'s files end"
+        if self.other_symbols:
+            symbols = name(listed(self.symbols, most=LISTED_SYMBOLS), counted(len(self.symbols), "symbol"))
+            yield f"{counted(self.other_symbols, 'event')} in symbols that {lacking} does not have ({symbols})"
+
+    def figures(self) -> dict[str, Any]:
+        return {
+            "lacking": self.lacking,
+            "missing": self.amid,
+            "outside_coverage": self.before + self.after + self.other_symbols,
+            "before_start": self.before,
+            "after_end": self.after,
+            "in_other_symbols": self.other_symbols,
+            "ragged_edge": self.ragged,
+            "in_outages": self.in_outages,
+            "outages": list(map(_outage_figures, self.outages[:LISTED_OUTAGES])),
+        }
+
+    @property
+    def is_disputed(self) -> bool:
+        return True
+
+    @property
+    def worse(self) -> str:
+        return self.lacking
+
+    @property
+    def unaccounted(self) -> dict[str, int]:
+        return {self.lacking: max(self.count - self.uncompared, 0)}
+
+    @property
+    def is_worth_telling(self) -> bool:
+        return bool(self.outages)
+
+    def minor_as(self, thresholds: Thresholds) -> str | None:
+        return None if self.count else "ragged edges"
+
+    def explains(self, other: Finding) -> bool:
+        is_own_note = other.severity is Severity.NOTE and other.vendors == (self.lacking,)
+        return is_own_note and other.code in ("sequence_gap", "silence") and other.count <= len(self.outages)
+
+
+def _outage_in_words(outage: Outage, name: Naming) -> str:
+    own = listed([outage.name])
+    places = {"": "", "symbol": f" in {name(own, 'one symbol')}", "venue": f" on {name(f'venue {own}', 'one venue')}"}
+    lasts = format_duration(outage.last_ns - outage.first_ns)
+    return f"of {lasts}{places[outage.scope]}, {span_in_words(outage.first_ns, outage.last_ns)}"
+
+
+def _outage_figures(outage: Outage) -> dict[str, Any]:
+    figures = {"from": format_instant(outage.first_ns), "to": format_instant(outage.last_ns), "events": outage.events}
+    return figures | {outage.scope: outage.name} if outage.scope else figures
+
+
+def missing_events(loss: Loss) -> MissingEvents:
+    """Of a vendor of which any part will do, it tells only the outages."""
+    absent, side, pair = loss.absent, loss.side, loss.side.pair
+    uncompared = pair.events.without_key(pair.code_of(side.lacks))
+    severity = past_one_percent(loss.lacked - uncompared, loss.owed.total, Severity.PROBLEM)
+    if loss.cut_short_ns or any(outage.is_long for outage in loss.outages):
+        severity = Severity.PROBLEM
+    before, after, other_symbols = (0 if loss.is_any_part else absent.count(it) for it in (BEFORE, AFTER, OTHER_SYMBOL))
+    return MissingEvents(
         severity=severity,
-        topic="coverage",
         vendors=(pair.a, pair.b),
-        count=lacked,
-        total=total,
-        message=" ".join(sentences),
-        evidence=evidence,
-        rows=partial(only_listing, pair, has, lacked, absent.is_lacked) if lacked else None,
+        count=loss.lacked,
+        total=loss.owed.total,
+        rows=(lambda: loss.listing(loss.lacked, loss.is_lacked)) if loss.lacked else None,
+        lacking=side.lacks,
+        has=side.has,
+        is_by_rule=bool(loss.owed.rules),
+        amid=loss.lacked if loss.is_any_part else absent.count(AMID),
+        before=before,
+        after=after,
+        other_symbols=other_symbols,
+        ragged=0 if loss.is_any_part else absent.ragged,
+        uncompared=uncompared,
+        outages=loss.outages,
+        in_outages=loss.in_outages,
+        cut_short_ns=loss.cut_short_ns,
+        symbols=_other_symbols(absent),
+        worst_symbol=_worst_symbol(absent),
     )
 
 
-def _filtered(tape: Tape, vendor: str) -> int:
-    return sum(each.left_out.get((vendor, status.FILTERED), 0) for each in tape.inputs_of(vendor))
+def _other_symbols(absent: Absences) -> tuple[str, ...]:
+    events, names = absent.by_symbol[:, OTHER_SYMBOL], absent.side.tape.lanes.symbol.names
+    codes = np.flatnonzero(events)
+    return tuple(names[code] for code in codes[np.argsort(-events[codes], kind="stable")])
 
 
-def _where_missing(absent: Absences, found: list[Outage]) -> Iterator[str]:
-    missing, by_symbol = absent.count(MISSING), absent.by_symbol[:, MISSING]
-
-    def so_many(count: int) -> str:
-        return "All" if count == absent.lacked else f"{count:,}"
-
-    if found:
-        first_ns, last_ns = found[0].first_ns, found[0].last_ns
-        which = "an outage" if len(found) == 1 else f"{len(found):,} outages, the largest"
-        yield (
-            f"{so_many(sum(outage.events for outage in found))} fall in {which} of "
-            f"{format_duration(last_ns - first_ns)}, {span_in_words(first_ns, last_ns)}."
-        )
-    elif 10 * by_symbol.max() >= 9 * max(missing, 10) and absent.has_symbol.sum() > 1:
-        symbol = absent.pair.events.tape.lanes.symbol.names[by_symbol.argmax()]
-        yield f"{so_many(int(by_symbol.max()))} are in {listed([symbol])}."
-
-
-def _outside(absent: Absences) -> Iterator[str]:
-    for reason, words in ((BEFORE, "before {}'s files start"), (AFTER, "after {}'s files end")):
-        if count := absent.count(reason):
-            yield f"{counted(count, 'event')} {words.format(absent.lacks)}"
-    if count := absent.count(OTHER_SYMBOL):
-        events, names = absent.by_symbol[:, OTHER_SYMBOL], absent.pair.events.tape.lanes.symbol.names
-        symbols = [names[code] for code in np.argsort(-events, kind="stable")[: np.count_nonzero(events)]]
-        yield f"{counted(count, 'event')} in symbols that {absent.lacks} does not have ({listed(symbols)})"
+def _worst_symbol(absent: Absences) -> tuple[str, int] | None:
+    by_symbol = absent.by_symbol[:, AMID]
+    if 10 * by_symbol.max() >= 9 * max(absent.count(AMID), 10) and absent.has_symbol.sum() > 1:
+        return absent.side.tape.lanes.symbol.names[by_symbol.argmax()], int(by_symbol.max())
+    return None

@@ -1,6 +1,6 @@
 """Questions about which events a vendor lacks. Instants are on the clock of the vendor that has the events."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -9,23 +9,37 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon.checks.bins import Bins
-from tsrecon.checks.coverage import all_absences
-from tsrecon.checks.coverage.absences import AFTER, BEFORE, MISSING, OTHER_SYMBOL, Absences
-from tsrecon.checks.coverage.findings import missing_finding
+from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, OTHER_SYMBOL
+from tsrecon.checks.coverage.findings import Lacking, missing_events
+from tsrecon.checks.coverage.losses import Loss, all_losses
 from tsrecon.checks.coverage.outages import Outage
+from tsrecon.checks.outcome import as_written
+from tsrecon.checks.subsets.debts import all_marks, events_at
+from tsrecon.checks.subsets.designs import designs
+from tsrecon.checks.subsets.sides import EXCUSED, MATCHED, MISSING, Marks, noun_of
+from tsrecon.checks.subsets.wording import rules_in_words
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import distinct_count
-from tsrecon.matching.listings import only_listing
-from tsrecon.tape.rows import Batch, Listing
+from tsrecon.engine.workers import in_order
+from tsrecon.feeds.parse.decimals import as_floats
+from tsrecon.settings import Settings
+from tsrecon.stamps.text import format_share
+from tsrecon.tape import Block
+from tsrecon.tape.rows import Batch, Listing, tick_listing
 from tsrecon.tape.run import Run
 
-__all__ = ["CoverageQueries", "LackedEvents", "LossKind", "Outage", "SymbolLoss"]
+__all__ = ["CoverageQueries", "Grouping", "LackedEvents", "Lacking", "LossKind", "Outage", "SymbolLoss"]
+
+SIZE_STEPS = np.array([float(f"{digit}e{power}") for power in range(-9, 13) for digit in (1, 2, 5)])
+"""The sizes at which one class ends and the next begins."""
 
 
 class LossKind(IntEnum):
     IN_OUTAGE = 0
     SCATTERED = 1
     OUTSIDE_FILES = 2
+    NOT_OWED = 3
+    NOT_LOST = 4
 
 
 class SymbolLoss(NamedTuple):
@@ -36,87 +50,159 @@ class SymbolLoss(NamedTuple):
     outside: int
 
 
+class Grouping(NamedTuple):
+    """Groups are numbered below `size`. `groups_of` gives the group of each tick of a block."""
+
+    size: int
+    groups_of: Callable[[Block], Array]
+    name_of: Callable[[int], str] = str
+
+
 @dataclass(frozen=True, eq=False)
 class LackedEvents:
-    """What one vendor lacks of the `total` that another has. `count` leaves out a ragged edge, and the rest do not."""
+    """What one vendor lacks of the `total` that another has and it owed, and how many more it did not owe.
+
+    `count` leaves out a ragged edge, and the rest do not. `design` says in words what its rules are.
+    """
 
     lacks: str
     has: str
     count: int
     total: int
+    not_owed: int
+    design: str
     before_start: int
     after_end: int
     in_other_symbols: int
+    in_outages: int
     outages: tuple[Outage, ...]
-    _absent: Absences
-
-    @property
-    def in_outages(self) -> int:
-        return sum(outage.events for outage in self.outages)
+    _loss: Loss
+    _run: Run
 
     def in_words(self) -> str:
-        return missing_finding(self._absent, list(self.outages), has_row_filter=False).message
+        found = missing_events(self._loss)
+        if not self.not_owed:
+            return found.message if found.count or found.ragged else f"{self.lacks} lacks none that count."
+        share = format_share(self.not_owed, self.not_owed + self.total)
+        rest = found.message if found.count else "It lacks none of the rest."
+        return f"{self.lacks} {self.design}, which leaves out {share} of {self.has}'s events. {rest}"
 
     def all_rows(self) -> Listing:
         """The `count` events, in row order."""
-        return only_listing(self._absent.pair, self.has, self.count, self._absent.is_lacked)
+        return self._loss.listing(self.count, self._loss.is_lacked)
 
     def by_symbol(self) -> list[SymbolLoss]:
         """The symbols that have a loss, the worst first."""
-        names, counts = self._absent.pair.events.tape.lanes.symbol.names, self._absent.by_symbol
-        amid = counts[:, MISSING]
+        names, counts = self._run.tape.lanes.symbol.names, self._loss.absent.by_symbol
+        amid = counts[:, AMID]
         outside = counts.sum(axis=1) - amid
         order = np.lexsort((-outside, -amid))[: np.count_nonzero(amid + outside)].tolist()
         return [SymbolLoss(names[at], int(amid[at]), int(outside[at])) for at in order]
 
-    def over_time(self, bins: Bins) -> dict[LossKind, Array]:
-        """For each kind of loss, the events in each bin."""
-        counts = np.zeros(len(LossKind) * bins.count, np.int64)
-        for batch in self._absent.pair.only(self.has):
-            counts += np.bincount(self._kinds(batch) * bins.count + bins.index(batch["ns"]), minlength=len(counts))
-        return dict(zip(LossKind, counts.reshape(len(LossKind), -1), strict=True))
+    def by_time(self, bins: Bins) -> Grouping:
+        return Grouping(bins.count, lambda block: bins.index(block.ns.read()))
 
-    def rows(self, kinds: Collection[LossKind], is_wanted: Callable[[Array], Array]) -> Listing:
-        """The events of these kinds whose instants pass a test, in row order."""
-        return self._absent.listing(lambda batch: np.isin(self._kinds(batch), list(kinds)) & is_wanted(batch["ns"]))
+    def by_venue(self) -> Grouping | None:
+        """None unless the vendor that has the events names several."""
+        tape, venues = self._run.tape, self._run.tape.lanes.venue
+        if distinct_count(venues.codes[tape.lanes_of(self.has)]) < 2:
+            return None
+        return Grouping(
+            len(venues.names), lambda block: venues.codes.take(block.lanes.read()), venues.names.__getitem__
+        )
 
-    def _kinds(self, batch: Batch) -> Array:
-        spans = sorted((outage.first_ns, outage.last_ns) for outage in self.outages)
-        starts_ns, ends_ns = np.array(spans, np.int64).reshape(-1, 2).T
-        in_outage = starts_ns.searchsorted(batch["ns"], "right") > ends_ns.searchsorted(batch["ns"])
-        is_outside = self._absent.reasons(batch) != MISSING
-        return np.select([is_outside, in_outage], [LossKind.OUTSIDE_FILES, LossKind.IN_OUTAGE], LossKind.SCATTERED)
+    def by_size(self) -> Grouping | None:
+        """Each class is named by its least size. The last has the ticks with none."""
+        if not all("size" in each.plan.roles for each in self._run.tape.inputs_of(self.has)):
+            return None
+        names = ["0", *(np.format_float_positional(size, trim="-") for size in SIZE_STEPS), "none"]
+
+        def classes(block: Block) -> Array:
+            sizes = as_floats(block.amounts["size"].read())
+            return SIZE_STEPS.searchsorted(sizes, "right") + np.isnan(sizes)
+
+        return Grouping(len(names), classes, names.__getitem__)
+
+    def counts(self, grouping: Grouping) -> Array:
+        """The events by `LossKind`, and then by group."""
+
+        def count(block: Block) -> Array:
+            cells = self._kinds(block).astype(np.int64) * grouping.size + grouping.groups_of(block)
+            return np.bincount(cells, minlength=(len(LossKind) + 1) * grouping.size)
+
+        return np.sum(list(in_order(count, self._marks)), axis=0).reshape(-1, grouping.size)[: len(LossKind)]
+
+    def rows(self, kinds: Collection[LossKind], grouping: Grouping, groups: Collection[int]) -> Listing:
+        """The events of these kinds in these groups, in row order."""
+
+        def batches() -> Iterator[Batch]:
+            for block in self._marks:
+                is_wanted = np.isin(self._kinds(block), list(kinds)) & np.isin(grouping.groups_of(block), list(groups))
+                yield {"ref": np.flatnonzero(is_wanted) + block.start}
+
+        return tick_listing(self._run.tape, int(self.counts(grouping)[list(kinds)][:, list(groups)].sum()), batches)
+
+    @property
+    def _marks(self) -> Marks:
+        return all_marks(self._run, self._loss.owed)
+
+    def _kinds(self, block: Block) -> Array:
+        """A `LossKind` for each tick, or a higher number for one that is no event of its own or is in doubt."""
+        marks, loss = self._marks[block].read(), self._loss
+        kinds = np.full(len(block), len(LossKind), np.uint8)
+        kinds[marks == MATCHED], kinds[marks == EXCUSED] = LossKind.NOT_LOST, LossKind.NOT_OWED
+        positions = np.flatnonzero(marks == MISSING)
+        batch = events_at(loss.side, block, positions)
+        otherwise = np.where(loss.absent.reasons(batch) == AMID, LossKind.SCATTERED, LossKind.OUTSIDE_FILES)
+        kinds[positions] = np.where(
+            loss.is_in_outage(batch), LossKind.IN_OUTAGE, LossKind.NOT_OWED if loss.is_any_part else otherwise
+        )
+        return kinds
 
 
 class CoverageQueries:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, settings: Settings = Settings()) -> None:  # noqa: B008
+        self._run, self._settings = run, settings
 
-    @property
+    @cached_property
     def lacked(self) -> tuple[LackedEvents, ...]:
         """Each vendor against each other whose events it lacks some of, the largest share first."""
-        return self._run.once(_lacked)
+        found = [
+            self._lacked(loss)
+            for loss in all_losses(self._run, self._settings)
+            if loss.owed.missing or loss.owed.excused
+        ]
+        return tuple(sorted(found, key=lambda each: (-each.count / each.total, -each.not_owed)))
+
+    @cached_property
+    def designs(self) -> dict[str, str]:
+        """For each vendor that holds only a part, what it does, as in `has nothing from venue D`."""
+        return {
+            vendor: rules_in_words(design.rules, as_written, noun=noun_of(self._run.tape, vendor))
+            or "carries only a part"
+            for vendor, design in designs(self._run, self._settings).items()
+        }
 
     @cached_property
     def symbol_counts(self) -> dict[str, int]:
         tape = self._run.tape
         return {vendor: distinct_count(tape.lanes.symbol.codes[tape.lanes_of(vendor)]) for vendor in tape.vendors}
 
-
-def _lacked(run: Run) -> tuple[LackedEvents, ...]:
-    found = [
-        LackedEvents(
-            lacks=absent.lacks,
-            has=absent.has,
-            count=absent.lacked,
-            total=absent.total,
+    def _lacked(self, loss: Loss) -> LackedEvents:
+        absent, side = loss.absent, loss.side
+        forgiven = loss.owed.missing - loss.lacked if loss.is_any_part else 0
+        return LackedEvents(
+            lacks=side.lacks,
+            has=side.has,
+            count=loss.lacked,
+            total=loss.owed.total - forgiven,
+            not_owed=loss.owed.excused + forgiven,
+            design=self.designs.get(side.lacks, ""),
             before_start=absent.count(BEFORE),
             after_end=absent.count(AFTER),
             in_other_symbols=absent.count(OTHER_SYMBOL),
-            outages=tuple(outages),
-            _absent=absent,
+            in_outages=loss.in_outages,
+            outages=loss.outages,
+            _loss=loss,
+            _run=self._run,
         )
-        for absent, outages in run.once(all_absences)
-        if absent.by_symbol.any()
-    ]
-    return tuple(sorted(found, key=lambda each: -each.count / each.total))

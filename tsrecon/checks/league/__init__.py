@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from tsrecon.checks.league.bursts import slow_under_load
+from tsrecon.checks.league.entrants import entrants
 from tsrecon.checks.league.standings import standings
 from tsrecon.checks.league.table import league_of
 from tsrecon.checks.outcome import Outcome
@@ -13,6 +14,6 @@ CODES = {"slow_under_load": "A vendor that is often first while the market is ca
 
 
 def check(run: Run, settings: Settings) -> Outcome:
-    league = run.once(league_of)
+    league = run.once(league_of, entrants(run, settings).racing)
     findings = list(slow_under_load(league)) if league and "skew" not in settings.thresholds.skip else []
     return Outcome(findings, {"league": [asdict(each) for each in standings(run, settings)]})

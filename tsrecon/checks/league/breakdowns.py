@@ -49,9 +49,9 @@ class GroupStanding:
     behind_p999_ns: int | None
 
 
-def breakdown(run: Run, by: str) -> tuple[GroupStanding, ...]:
+def breakdown(run: Run, by: str, vendors: tuple[str, ...]) -> tuple[GroupStanding, ...]:
     """A row for each vendor in each group that has an event, in the groups' order."""
-    league, events = run.once(league_of), matching.matched_events(run)
+    league, events = run.once(league_of, vendors), matching.matched_events(run)
     if league is None or not league.events:
         return ()
     size, name_of, groups_of = _grouping(run.tape, league, by)

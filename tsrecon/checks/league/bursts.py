@@ -1,13 +1,15 @@
 """Find a vendor that wins while the market is calm, and loses in bursts."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.league.load import BANDS
 from tsrecon.checks.league.table import League
-from tsrecon.checks.outcome import Finding, Severity
+from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.stamps.text import counted, format_duration, format_share
 
 _LEAST_EVENTS = 30
@@ -16,6 +18,38 @@ _LEAST_FALL = 0.25
 """Of the races that somebody wins. The vendor's share of them must also fall by half."""
 _LEAST_DEVIATIONS = 4
 """The events of one window often come in one packet, so each window counts as a single draw."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlowUnderLoad(Finding):
+    """A burst is `burst_from` events or more in one window."""
+
+    code = "slow_under_load"
+    topic = "league"
+    vendor: str
+    window_ns: int
+    burst_from: int
+    calm_events: int
+    calm_first: int
+    burst_events: int
+    burst_first: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        calm, busy = format_share(self.calm_first, self.calm_events), format_share(self.burst_first, self.burst_events)
+        yield f"{name(self.vendor)} falls behind in bursts."
+        yield (
+            f"It is first in {calm} of {counted(self.calm_events, 'event')} while the market is calm, but in {busy} of "
+            f"the {self.burst_events:,} that come in bursts of {self.burst_from:,} or more in "
+            f"{format_duration(self.window_ns)}."
+        )
+
+    def figures(self) -> dict[str, Any]:
+        names = ("window_ns", "burst_from", "calm_events", "calm_first", "burst_events", "burst_first")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        return ()
 
 
 def slow_under_load(league: League) -> Iterator[Finding]:
@@ -41,22 +75,16 @@ def slow_under_load(league: League) -> Iterator[Finding]:
 def _finding(league: League, place: int, cut: int) -> Finding:
     calm_first, busy_first = (int(league.wins[side, place].sum()) for side in np.s_[:cut, cut:])
     calm, busy = (int(league.wins[side].sum()) for side in np.s_[:cut, cut:])
-    return Finding(
-        code="slow_under_load",
+    return SlowUnderLoad(
         severity=Severity.NOTE,
-        topic="league",
         vendors=(league.vendors[place],),
+        vendor=league.vendors[place],
         count=busy - busy_first,
         total=league.events,
-        message=f"{league.vendors[place]} is first in {format_share(calm_first, calm)} of {counted(calm, 'event')} "
-        f"while the market is calm, but in {format_share(busy_first, busy)} of the {busy:,} that come in bursts of "
-        f"{2**cut:,} or more in {format_duration(league.windows.width_ns)}.",
-        evidence={
-            "window_ns": league.windows.width_ns,
-            "burst_from": 2**cut,
-            "calm_events": calm,
-            "calm_first": calm_first,
-            "burst_events": busy,
-            "burst_first": busy_first,
-        },
+        window_ns=league.windows.width_ns,
+        burst_from=2**cut,
+        calm_events=calm,
+        calm_first=calm_first,
+        burst_events=busy,
+        burst_first=busy_first,
     )

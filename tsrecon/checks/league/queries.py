@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tsrecon.checks.league.breakdowns import BREAKDOWNS, GroupStanding, breakdown
+from tsrecon.checks.league.entrants import Entrants, entrants
 from tsrecon.checks.league.standings import Standing, standings
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.checks.outcome import Finding
 from tsrecon.checks.wording import listed
+from tsrecon.engine.ranked import Ranked
 from tsrecon.errors import SettingError
 from tsrecon.settings import Settings
 from tsrecon.stamps.text import format_duration
@@ -49,23 +51,28 @@ class LeagueQueries:
         return tuple(vendor for vendor in self._run.tape.vendors if vendor not in ranked)
 
     @property
+    def barred(self) -> tuple[str, ...]:
+        """The vendors that are in no race, because their clocks were found wrong."""
+        return self._entrants.barred
+
+    @property
     def rate_window_ns(self) -> int:
         """The breakdown by rate groups events by how many share a window of this width."""
         return self._league.windows.width_ns
 
     def within(self, vendor: str, limits_ns: Sequence[int]) -> list[int]:
         """For each limit, in how many events the vendor is no further behind the winner than that."""
-        return self._league.behind[self._league.vendors.index(vendor)].at_most(limits_ns)
+        return self._behind(vendor).at_most(limits_ns)
 
     def behind_ns(self, vendor: str, share: float) -> int | None:
         """Any quantile of its time behind the winner."""
-        return self._league.behind[self._league.vendors.index(vendor)].quantile(share)
+        return self._behind(vendor).quantile(share)
 
     def breakdown(self, by: str) -> tuple[GroupStanding, ...]:
         """Every group of one of the `BREAKDOWNS`, with a row for each vendor."""
         if by not in BREAKDOWNS:
             raise SettingError(f"The league has no breakdown by {by!r}. Use one of {', '.join(BREAKDOWNS)}.")
-        return self._run.once(breakdown, by)
+        return self._run.once(breakdown, by, self._entrants.racing)
 
     def frame(self, by: str | None = None) -> "pd.DataFrame":
         """The standings, or a whole breakdown, as a pandas frame. Durations are exact integers, or missing."""
@@ -99,9 +106,16 @@ class LeagueQueries:
                 found[by] = [dict(vars(row)) for row in rows]
         return found | {"rate_window_ns": self.rate_window_ns if self.standings else None}
 
+    def _behind(self, vendor: str) -> Ranked:
+        return Ranked([]) if vendor in self.barred else self._league.behind[self._league.vendors.index(vendor)]
+
+    @cached_property
+    def _entrants(self) -> Entrants:
+        return entrants(self._run, self._settings)
+
     @property
     def _league(self) -> League:
-        if league := self._run.once(league_of):
+        if league := self._run.once(league_of, self._entrants.racing):
             return league
         raise SettingError("There is no league, since no two vendors were compared.")
 
@@ -110,8 +124,10 @@ def ranking_doubts(standings: Sequence[Standing], findings: Sequence[Finding]) -
     """Sentences on what this very run shows to have a part in the ranking, other than delivery."""
     if not standings or not standings[0].first:
         return []
-    leader, ranked, doubts = standings[0], {each.vendor for each in standings}, []
-    if any(max(each.step_ns, each.behind_median_ns or 0) < leader.step_ns for each in standings[1:]):
+    barred = [each.vendor for each in standings if each.behind_median_ns is None]
+    leader, ranked = standings[0], {each.vendor for each in standings} - {*barred}
+    doubts = [f"A clock that was found wrong wins no race: {listed(barred)}."] if barred else []
+    if any(max(each.step_ns, each.behind_median_ns or 0) < leader.step_ns for each in standings[1 : len(ranked)]):
         step = format_duration(leader.step_ns)
         doubts.append(f"{leader.vendor}'s stamps move in steps of {step}, and that rounding alone could put it first.")
     own = [each for each in findings if ranked.issuperset(each.vendors)]

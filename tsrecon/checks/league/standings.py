@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 
 from tsrecon.checks.health.scorecard import vendor_latencies
-from tsrecon.checks.league.table import league_of
+from tsrecon.checks.league.entrants import entrants
+from tsrecon.checks.league.table import League, league_of
 from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.checks.subsets.debts import owed_under
+from tsrecon.checks.subsets.designs import designs
+from tsrecon.checks.subsets.sides import all_sides
+from tsrecon.engine.ranked import Ranked
 from tsrecon.settings import Settings
 from tsrecon.tape.run import Run
 
@@ -14,8 +19,8 @@ class Standing:
     """`events` are those that every vendor in the league has. Quantiles are nearest-rank, and None is not measured.
 
     A vendor is `first` when its stamp is strictly the earliest, and `tied` when it shares the earliest. `behind` is its
-    stamp minus the earliest. It has `seen` so many of `all_events`, which are those that any vendor has. Its stamps
-    move in steps of `step_ns`.
+    stamp minus the earliest. It has `seen` so many of `all_events`, which are those that any vendor has and its rule,
+    if it has one, gives. Its stamps move in steps of `step_ns`. A vendor whose clock was found wrong is in no race.
     """
 
     vendor: str
@@ -34,13 +39,18 @@ class Standing:
 
 def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
     """The vendor that is most often first leads. It is empty where no two vendors were compared."""
-    league = run.once(league_of)
+    racing, barred = entrants(run, settings)
+    league = run.once(league_of, racing)
     if league is None:
         return ()
     latencies, delivered = vendor_latencies(run, settings), run.once(delivered_precision)
 
-    def standing(place: int, vendor: str) -> Standing:
-        behind, latency, first = league.behind[place], latencies.get(vendor), int(league.wins[:, place].sum())
+    def standing(vendor: str) -> Standing:
+        latency = latencies.get(vendor)
+        behind, first = Ranked([]), 0
+        if vendor in racing:
+            behind, first = league.behind[racing.index(vendor)], int(league.wins[:, racing.index(vendor)].sum())
+        seen, all_events = _seen(run, settings, league, vendor, has_barred=bool(barred))
         return Standing(
             vendor=vendor,
             events=league.events,
@@ -49,12 +59,24 @@ def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
             behind_median_ns=behind.quantile(0.5),
             behind_p99_ns=behind.quantile(0.99),
             behind_p999_ns=behind.quantile(0.999),
-            seen=league.seen[place],
-            all_events=league.known,
+            seen=seen,
+            all_events=all_events,
             latency_median_ns=latency.quantile(0.5) if latency else None,
             latency_p99_ns=latency.quantile(0.99) if latency else None,
-            step_ns=delivered.step_ns(league.codes[place]),
+            step_ns=delivered.step_ns(run.tape.vendors.index(vendor)),
         )
 
-    rows = (standing(place, vendor) for place, vendor in enumerate(league.vendors))
-    return tuple(sorted(rows, key=lambda row: (-row.first, -row.tied, row.behind_median_ns, row.behind_p99_ns)))
+    rows = sorted(
+        map(standing, racing), key=lambda row: (-row.first, -row.tied, row.behind_median_ns, row.behind_p99_ns)
+    )
+    return (*rows, *map(standing, barred))
+
+
+def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_barred: bool) -> tuple[int, int]:
+    """Where the races cannot say what the vendor should have, it is held to the one other that it owed most of."""
+    design = designs(run, settings).get(vendor)
+    if not has_barred and not (design and design.rules):
+        return league.seen[league.vendors.index(vendor)], league.known
+    own = [side for side in all_sides(run) if side.lacks == vendor]
+    seen = max(side.pair.matched + side.pair.only_count(vendor) for side in own)
+    return seen, seen + max(run.once(owed_under, side, design.rules if design else ()).missing for side in own)

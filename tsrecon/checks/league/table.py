@@ -8,7 +8,7 @@ import numpy as np
 
 from tsrecon import matching
 from tsrecon.checks.league.load import BANDS, WINNER_BITS, RateWindows, bands_of, count_events, count_wins
-from tsrecon.checks.league.races import contenders, races_in
+from tsrecon.checks.league.races import races_in
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, run_of
@@ -52,11 +52,11 @@ class _Heat:
     known: int
 
 
-def league_of(run: Run) -> League | None:
-    """None where no two vendors were compared."""
+def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
+    """None where no vendor races."""
     tape, events = run.tape, matching.matched_events(run)
     pairs = run.once(matching.pairs)
-    codes = contenders(len(tape.vendors), pairs)
+    codes = tuple(map(tape.vendors.index, vendors))
     if not codes:
         return None
     windows = RateWindows.spanning(*usual_span_ns(run) or (0, 0))
@@ -97,7 +97,7 @@ def league_of(run: Run) -> League | None:
 
     return League(
         codes=codes,
-        vendors=tuple(tape.vendors[code] for code in codes),
+        vendors=vendors,
         behind=tuple(map(behind, range(len(codes)))),
         seen=tuple(np.sum([done.seen for done in heats], axis=0).tolist()),
         known=sum(done.known for done in heats),

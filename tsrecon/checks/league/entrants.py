@@ -1,0 +1,25 @@
+"""Who takes part in the league's races."""
+
+from typing import NamedTuple
+
+from tsrecon import matching
+from tsrecon.checks.clocks.wrong import wrong_clocks
+from tsrecon.checks.league.races import contenders
+from tsrecon.settings import Settings
+from tsrecon.tape.run import Run
+
+
+class Entrants(NamedTuple):
+    """Vendors that were all compared with each other. Those whose clocks were found wrong are `barred`."""
+
+    racing: tuple[str, ...]
+    barred: tuple[str, ...]
+
+
+def entrants(run: Run, settings: Settings) -> Entrants:
+    vendors = [run.tape.vendors[code] for code in contenders(len(run.tape.vendors), run.once(matching.pairs))]
+    wrong = wrong_clocks(run, settings) if vendors else frozenset()
+    return Entrants(
+        racing=tuple(vendor for vendor in vendors if vendor not in wrong),
+        barred=tuple(vendor for vendor in vendors if vendor in wrong),
+    )

@@ -1,0 +1,158 @@
+"""How each vendor differs by design: what the user declared, and what the files bear out beyond that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.checks.subsets.chance import LEAST_EVENTS
+from tsrecon.checks.subsets.debts import Owed, owed_under
+from tsrecon.checks.subsets.row_search import OWN_SHARE, is_selective, row_rule, sample_of
+from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, refs_marked
+from tsrecon.checks.subsets.thinning_search import thinning_rule
+from tsrecon.errors import SettingError
+from tsrecon.matching.listings import ambiguous_listing
+from tsrecon.matching.pairing import Pair
+from tsrecon.messages import setting
+from tsrecon.settings import Settings
+from tsrecon.settings.subset import Conflated, RowRule, Rule, Subsets
+from tsrecon.settings.thresholds import is_over_one_percent
+from tsrecon.tape.rows import Listing, tick_listing
+from tsrecon.tape.run import Run
+
+MOST_FOUND = 3
+"""More rules than this at once are no simple explanation."""
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Design:
+    """`declared` is None where the user said nothing of the vendor, and empty where any part will do.
+
+    The rules that were `found` hold besides. A vendor that `chooses` keeps a small part by a rule that no column shows.
+    """
+
+    declared: tuple[Rule, ...] | None
+    found: tuple[Rule, ...] = ()
+    chooses: bool = False
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*(self.declared or ()), *self.found)
+
+    @property
+    def is_any_part(self) -> bool:
+        """Nothing but an outage counts against it."""
+        return self.declared == () or self.chooses
+
+    @property
+    def needs_accepting(self) -> bool:
+        return self.declared != () and bool(self.found or self.chooses)
+
+    @property
+    def conflation(self) -> Conflated | None:
+        """A vendor of which any part will do is allowed no delay by a rule that nobody will be asked to accept."""
+        rules = () if self.declared == () else self.rules
+        return next((rule for rule in rules if isinstance(rule, Conflated)), None)
+
+
+def designs(run: Run, settings: Settings) -> Mapping[str, Design]:
+    """The vendors that hold only a part. A rule that was found is one problem, so other checks go by it too."""
+    return run.once(_designs, settings.thresholds.subset, "coverage" not in settings.thresholds.skip)
+
+
+def held_back_ns(run: Run, settings: Settings, vendor: str) -> int:
+    """How much later than any other vendor it may stamp an event, because it conflates."""
+    design = designs(run, settings).get(vendor, Design(None))
+    if settings.thresholds.allowance("missing_events", [vendor]):
+        # An allowance may make a note of the rule that was found, and a note must not widen the threshold.
+        design = Design(design.declared)
+    return design.conflation.interval_ns if design.conflation else 0
+
+
+def owed_ambiguous(run: Run, settings: Settings, pair: Pair, vendor: str) -> Listing:
+    """The vendor's events that the other may or may not have, without those that the other did not owe."""
+    side = Side(pair, vendor)
+    design = designs(run, settings).get(side.lacks) if pair.has_skew and pair.ambiguous_count(vendor) else None
+    if design is None:
+        return ambiguous_listing(pair, vendor)
+    owed = run.once(owed_under, side, design.rules)
+    marks = {} if design.is_any_part else owed.marks or {}
+    count = owed.ambiguous if marks else 0
+    return tick_listing(run.tape, count, lambda: ({"ref": refs} for refs in refs_marked(marks, AMBIGUOUS)))
+
+
+def _designs(run: Run, subsets: Subsets, searches: bool) -> dict[str, Design]:
+    declared: dict[str, tuple[Rule, ...]] = dict.fromkeys(run.tape.partial_vendors, ()) | dict(subsets)
+    found = {}
+    for vendor in run.tape.vendors:
+        design = Design(declared.get(vendor))
+        if design.declared:
+            _refuse_unknown_column(run, vendor, design.declared)
+        if searches:
+            design = run.once(_searched, vendor, design.declared)
+        if design != Design(None):
+            found[vendor] = design
+    return found
+
+
+def _debts(run: Run, vendor: str, rules: tuple[Rule, ...]) -> list[Owed]:
+    """Against each other vendor, the one that it lacks most of first."""
+    debts = [run.once(owed_under, side, rules) for side in all_sides(run) if side.lacks == vendor]
+    return sorted(debts, key=lambda owed: -owed.missing - owed.ambiguous)
+
+
+def _refuse_unknown_column(run: Run, vendor: str, rules: tuple[Rule, ...]) -> None:
+    debts = _debts(run, vendor, rules)
+    if debts and all(owed.unknown_column for owed in debts):
+        raise SettingError(
+            f"{setting('subset')}: {vendor}'s rule names {debts[0].unknown_column!r}, but no vendor that it is "
+            f"compared with has that column. Name one of theirs, or give {setting('subset', vendor)} for any part."
+        )
+
+
+def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Design:
+    design = Design(declared)
+    while len(design.found) < MOST_FOUND:
+        debts = _debts(run, vendor, design.rules)
+        if not (rule := next(filter(None, (_next_rule(run, owed) for owed in debts)), None)):
+            break
+        design = Design(declared, (*design.found, rule))
+    if design == Design(None) and (debts := _debts(run, vendor, ())):
+        return Design(None, chooses=_chooses(run, debts[0]))
+    return design
+
+
+def _next_rule(run: Run, owed: Owed) -> Rule | None:
+    lacking = owed.missing + owed.ambiguous
+    if lacking < LEAST_EVENTS:
+        return None
+    is_much = is_over_one_percent(lacking, owed.total)
+    if not is_much and not _lacks_a_whole_name(owed):
+        return None
+    sample = run.once(sample_of, owed)
+    found: Rule | None = row_rule(run, owed, sample, reads_columns=False)
+    if is_much and not found and all(isinstance(rule, RowRule) for rule in owed.rules):
+        found = thinning_rule(run, owed)
+    if is_much and not found:
+        found = row_rule(run, owed, sample, reads_columns=True)
+    return None if found in owed.rules else found
+
+
+def _lacks_a_whole_name(owed: Owed) -> bool:
+    """A venue or a symbol that has gone matters whatever its share. This costs no pass over the ticks."""
+    tape, lanes = owed.side.tape, owed.side.tape.lanes
+    refs = np.concatenate([np.zeros(0, np.int64), *(batch["ref"] for batch in owed.missing_events())])
+    lost_lanes, own = tape.take("lanes", refs), tape.lanes_of(owed.side.has)
+    for names in (lanes.venue, lanes.symbol):
+        lost = np.bincount(names.codes[lost_lanes], minlength=len(names.names))
+        if lost[lost >= NEARLY_ALL * np.bincount(names.codes, lanes.ticks * own)].sum() >= LEAST_EVENTS:
+            return True
+    return False
+
+
+def _chooses(run: Run, owed: Owed) -> bool:
+    """It has under half of another's events and hardly any others, and not those that chance would have left it."""
+    side = owed.side
+    is_small_part = owed.missing > side.pair.matched and side.reverse.unmatched < OWN_SHARE * side.pair.matched
+    return is_small_part and is_selective(side, run.once(sample_of, owed))
