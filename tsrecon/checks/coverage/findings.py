@@ -163,7 +163,7 @@ class MissingEvents(Lacking):
 
     def explains(self, other: Finding) -> bool:
         is_own_note = other.severity is Severity.NOTE and other.vendors == (self.lacking,)
-        return is_own_note and other.code in ("sequence_gap", "silence") and other.count <= len(self.outages)
+        return is_own_note and 0 < other.holes <= len(self.outages)
 
 
 def _outage_in_words(outage: Outage, name: Naming) -> str:

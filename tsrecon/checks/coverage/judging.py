@@ -101,13 +101,15 @@ def _newly_excused(side: Side, count: int, before: Marks, after: Marks) -> Listi
 def _outside_rule(loss: Loss) -> Iterator[Finding]:
     """A rule that most of a vendor's events break is not its rule, and may be hiding a loss."""
     owed, matched = loss.owed, loss.side.pair.matched
-    if is_over_one_percent(owed.beyond, matched):
-        may_hide = 2 * owed.beyond > matched and is_over_one_percent(owed.excused, matched)
+    # An owed event that is left in doubt may have lost its match to a double.
+    beyond = min(owed.beyond - owed.ambiguous, matched)
+    if is_over_one_percent(beyond, matched):
+        may_hide = 2 * beyond > matched and is_over_one_percent(owed.excused, matched)
         yield OutsideRule(
             severity=Severity.INCONCLUSIVE if may_hide else Severity.NOTE,
             vendors=(loss.side.lacks,),
             vendor=loss.side.lacks,
-            count=min(owed.beyond, matched),
+            count=beyond,
             total=matched,
             rules=owed.rules,
         )

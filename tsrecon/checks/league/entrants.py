@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tsrecon import matching
 from tsrecon.checks.clocks.wrong import wrong_clocks
 from tsrecon.checks.league.races import contenders
+from tsrecon.checks.like_clocks import PASSED_ON, capture_of
 from tsrecon.settings import Settings
 from tsrecon.tape.run import Run
 
@@ -18,6 +19,10 @@ class Entrants(NamedTuple):
 
 def entrants(run: Run, settings: Settings) -> Entrants:
     vendors = [run.tape.vendors[code] for code in contenders(len(run.tape.vendors), run.once(matching.pairs))]
+    # The exchange's own file would win every race against stamps that are taken on receipt.
+    delivered = [vendor for vendor in vendors if capture_of(run.tape, vendor) not in PASSED_ON]
+    if len(delivered) > 1 and any(capture_of(run.tape, vendor) == "receive" for vendor in delivered):
+        vendors = delivered
     wrong = wrong_clocks(run, settings) if vendors else frozenset()
     return Entrants(
         racing=tuple(vendor for vendor in vendors if vendor not in wrong),

@@ -34,10 +34,11 @@ MOST_CATEGORIES, MOST_COLUMNS = 64, 60
 READ_STRETCHES, READ_TICKS = 4, 50_000
 """Other columns must be read again, so only some stretches of the files are."""
 FALSE_MATCH_SHARE = 0.02
-"""By content, a vendor's tick can be matched with its double from a venue that the vendor does not carry."""
+"""A vendor's tick can be matched with its double from a class that it does not carry, up to this share of the class."""
 OWN_SHARE = 0.1
 """The vendor does send what a rule denies it, if its own unmatched ticks hold this share of as many."""
-SIZE_CLASSES = 4
+SIZE_CLASSES, CHOICE_CHANCE = 4, 1e-3
+"""Sizes are split at each quartile, and scattered losses may seem to go by size this often."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,12 @@ class Sample:
         return Sample(self.refs[rows], self.ns[rows], self.lanes[rows], self.is_kept[rows], self.weight)
 
     def surprise(self, is_excused: Array) -> float:
-        """Minus the log of the chance that scattered losses take all of these."""
+        """Minus the log of the chance that scattered losses take all of these, counted on the rarer outcome."""
         is_lost = is_excused & ~self.is_kept
         if np.count_nonzero(is_lost) < LEAST_EVENTS:
             return 0
+        if 2 * np.count_nonzero(self.is_kept) < len(self.is_kept):
+            return -draws_in(self.ns[self.is_kept & ~is_excused]) * log(1 - is_excused.mean())
         return -draws_in(self.ns[is_lost]) * log(1 - self.is_kept.mean())
 
 
@@ -116,19 +119,20 @@ def row_rule(run: Run, owed: Owed, sample: Sample, *, reads_columns: bool) -> Ro
 
 def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
     lanes = side.tape.lanes
-    is_unsure = "content" in side.pair.matched_by and not any(lanes.venue.texts(side.tape.lanes_of(side.lacks)))
     venues, symbols = (Categorical(each.codes[sample.lanes], each.names) for each in (lanes.venue, lanes.symbol))
-    yield _by_names("venue", venues, sample, tolerance=FALSE_MATCH_SHARE * is_unsure)
+    names_venues = any(lanes.venue.texts(side.tape.lanes_of(side.lacks)))
+    yield _by_names("venue", venues, sample, doubles=0 if names_venues else _doubles(side))
     if not _may_be_renamed(side):
         yield _by_names("symbol", symbols, sample)
     yield from _by_size(_sizes(side.tape, sample.refs), sample)
 
 
-def _by_names(column: str, values: Categorical, sample: Sample, tolerance: float = 0) -> _Candidate | None:
+def _by_names(column: str, values: Categorical, sample: Sample, *, doubles: int = 0) -> _Candidate | None:
+    """So many matches may have been made with the `doubles` of their events, which differ only in this column."""
     events, kept = (
         np.bincount(codes, minlength=len(values.names)) for codes in (values.codes, values.codes[sample.is_kept])
     )
-    is_absent = (events > 0) & (kept <= tolerance * events)
+    is_absent = (events > 0) & (kept <= np.minimum(FALSE_MATCH_SHARE * events, doubles))
     absent, carried = np.flatnonzero(is_absent), np.flatnonzero((events > 0) & ~is_absent)
     share = events[absent].sum() / events.sum()
     if not len(absent) or not len(carried) or min(len(absent), len(carried)) > MOST_NAMES:
@@ -139,6 +143,11 @@ def _by_names(column: str, values: Categorical, sample: Sample, tolerance: float
     operator, codes = ("=", carried) if (len(carried), 1 - share) < (len(absent), share) else ("!=", absent)
     rule = RowRule(column, operator, tuple(sorted(values.names[code] for code in codes)))
     return _Candidate(rule, share, cost) if _can_be_spelled(rule) else None
+
+
+def _doubles(side: Side) -> int:
+    """How many matches could as well have been made with another event."""
+    return side.pair.matched_by.get("content", 0) + side.pair.ambiguous_count(side.has)
 
 
 def _can_be_spelled(rule: RowRule) -> bool:
@@ -215,7 +224,7 @@ def _by_other_columns(side: Side, sample: Sample) -> Iterator[_Candidate | None]
         )
         if 1 < len(first) <= MOST_CATEGORIES and name.lower() not in ("venue", "symbol"):
             texts = [text for cells in parts for text in cells[at].texts()]
-            yield _by_names(name, Categorical(codes, tuple(texts[row] for row in first)), read)
+            yield _by_names(name, Categorical(codes, tuple(texts[row] for row in first)), read, doubles=_doubles(side))
 
 
 def _sends_them_all_the_same(run: Run, side: Side, rule: RowRule, explained: float) -> bool:
@@ -238,7 +247,7 @@ def is_selective(side: Side, sample: Sample) -> bool:
         classes = [is_kept[sizes <= bound], is_kept[sizes > bound]]
         surprise = sum(len(each) * _divergence(each.mean(), rate) for each in classes if len(each))
         # The fills of one order are alike in size and are lost together.
-        if surprise * draws_in(sample.ns[sample.is_kept]) / np.count_nonzero(sample.is_kept) > -log(RULE_CHANCE):
+        if surprise * draws_in(sample.ns[sample.is_kept]) / np.count_nonzero(sample.is_kept) > -log(CHOICE_CHANCE):
             return True
     return False
 
