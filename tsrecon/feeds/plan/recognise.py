@@ -122,14 +122,19 @@ def vendors_of(sources: Sequence[Source], settings: Settings) -> list[str]:
 
 
 def _like_with_like(plans: list[Plan]) -> list[Plan]:
-    """Receive time if every vendor has it: vendors often copy the exchange's stamp, which says nothing of delivery."""
+    """Receive time wherever two vendors have it: they often copy the exchange's stamp, which says nothing of delivery.
+
+    A vendor that lacks it moves no other. Its own pairs are compared on a kind of clock that both have.
+    """
     if len({plan.vendor for plan in plans}) == 1 and not any("vendor" in plan.roles for plan in plans):
         return plans
     are_alike = len({plan.clock.capture for plan in plans}) == 1
     for capture in ("receive",) if are_alike else ("receive", "consolidator", "event"):
         clocks = [_offered(plan, capture) for plan in plans]
-        if all(clocks):
-            return [replace(plan, clock=clock or plan.clock) for plan, clock in zip(plans, clocks, strict=True)]
+        lacking = {plan.vendor for plan, clock in zip(plans, clocks, strict=True) if clock is None}
+        if not lacking or len({plan.vendor for plan in plans} - lacking) > 1:
+            moved = (plan.clock if plan.vendor in lacking else clock for plan, clock in zip(plans, clocks, strict=True))
+            return [replace(plan, clock=clock or plan.clock) for plan, clock in zip(plans, moved, strict=True)]
     return plans
 
 
