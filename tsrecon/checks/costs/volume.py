@@ -79,7 +79,7 @@ def _shares(run: Run, vendors: list[str], by_lane: Array) -> dict[str, float]:
 
 def _to_unit_of_other(side: Side) -> Array:
     """By lane, what brings this vendor's sizes to the other's unit."""
-    ratios = side.pair.agreements["size"].ratios[side.tape.lanes.series]
+    ratios = side.pair.agreements["size"].ratios[side.tape.lanes.symbol.codes]
     b_over_a = np.where(ratios > 0, ratios, -1 / ratios)
     return b_over_a if side.has == side.pair.a else 1 / b_over_a
 

@@ -19,7 +19,7 @@ def files_left_out(tape: Tape, part: Part, vendor: str) -> tuple[str, ...]:
         named = [each for each in tape.vendors if each.casefold() in file.casefold()]
         return vendor in named or not named
 
-    beside = (name for each in tape.inputs_of(vendor) for name in each.passed_over)
+    beside = (name for each in tape.inputs_of(vendor) for name in each.plan.left_out)
     return tuple(dict.fromkeys([*beside, *filter(may_be_own, part.left_out)]))
 
 

@@ -63,7 +63,7 @@ def _is_left_out(loss: Loss, batch: Batch) -> Any:
 
 def _filtered_surplus(side: Side, part: Part) -> int:
     def filtered(vendor: str) -> int:
-        return sum(each.left_out.get((vendor, status.FILTERED), 0) for each in side.tape.inputs_of(vendor))
+        return side.tape.left_out_of(vendor)[status.FILTERED]
 
     return filtered(side.lacks) - filtered(side.has) if part.where else 0
 
