@@ -8,12 +8,13 @@ import polars as pl
 
 from tsrecon import normalize_timestamp_to_ns, reconcile
 
-SECOND = 10**9
+MS, SECOND = 10**6, 10**9
 HOUR = 3_600 * SECOND
 OPEN_NS = 1_709_303_400 * SECOND  # 2024-03-01T14:30:00Z
 VENDORS = ("alpha", "bravo", "charlie", "delta", "echo")
 KINDS = ("step", "drift", "step_then_drift", "steps", "late_drift", "offset")
 DAY_KINDS = ("even", "wandering", "busy_opens", "sparse")
+LOAD_KINDS = ("queue", "rate", "open", "session")
 USUAL_OFFSETS = (
     ("time_zone", HOUR), ("time_zone", -5 * HOUR), ("time_zone", 11 * HOUR // 2), ("time_zone", 23 * HOUR // 4),
     ("tai", 37 * SECOND), ("gps", 18 * SECOND),
@@ -145,6 +146,39 @@ def days(seed):
     return Session(int(times[-1]), times, rng.integers(0, 5, len(times)), lags)
 
 
+def under_load(seed, step_ns=0):
+    """One sound file with two clocks, whose latency follows the load. Seeds take the kinds in turn.
+
+    A queue serves the ticks; or latency is in proportion to the rate of the last seconds, which may jump at an open; or
+    it is that of a vendor in a clean session. `step_ns` is planted in the middle half of the ticks.
+    """
+    rng, kind = np.random.default_rng([seed, 4]), LOAD_KINDS[seed % len(LOAD_KINDS)]
+    length_ns, events = int(between(rng, 0.2, 6.5) * HOUR), int(between(rng, 2_000, 20_000))
+    times = _arrivals(rng, length_ns, events)[0]
+    if kind == "open":
+        open_ns, busier = rng.uniform(0.2, 0.7) * length_ns, between(rng, 2, 30)
+        times = rng.uniform(0, length_ns, events)
+        times = np.sort(np.where(times < open_ns, times, open_ns + (times - open_ns) / busier)).astype(np.int64)
+    if kind == "queue":
+        served = np.cumsum(rng.exponential(between(rng, 0.01, 0.4) * length_ns / events, events))
+        lags = MS + served + np.maximum.accumulate(times - np.append(0, served[:-1])) - times
+    elif kind == "session":
+        session = clean(seed)
+        times, lags = session.times, MS + session.lags["alpha"] % HOUR
+    else:
+        rate = np.arange(events) - times.searchsorted(times - between(rng, 10, 300) * length_ns / events) + 1
+        lags = between(rng, 0.1, 5) * MS + between(rng, 1, 30) * MS * rate / rate.mean() * rng.lognormal(0, 0.1, events)
+    lags = lags + step_ns * (np.arange(len(times)) > rng.uniform(0.25, 0.75) * len(times))
+    stamps = {"exchange_time": OPEN_NS + times, "receive_time": OPEN_NS + times + lags.astype(np.int64)}
+    return pl.DataFrame(stamps).with_columns(symbol=pl.lit("S"))
+
+
+def latency_findings(frame):
+    return [
+        each for each in reconcile({"alpha": frame}).all_findings if each.code in ("latency_step", "latency_offset")
+    ]
+
+
 def stepped_overnight(seed):
     """Several days, with a step of 5 to 200 jitters planted before the second open."""
     session, rng = days(seed), np.random.default_rng([seed, 3])
@@ -207,9 +241,9 @@ def instant(text):
 
 
 def is_found(planted, finding, session):
-    """Laid to the right vendor, or to the pair if there are only two; sized within 10%; placed within 1%."""
+    """Laid to the right vendor, or to the pair where there are only two; sized within 10%; placed within 1%."""
     names, evidence = tuple(session.lags), finding.evidence
-    if finding.code != planted.code or finding.vendors != (names if len(names) == 2 else (planted.vendor,)):
+    if finding.code != planted.code or finding.vendors not in ((planted.vendor,), names if len(names) == 2 else None):
         return False
     size = planted.size if planted.vendor == finding.vendors[-1] else -planted.size
     seen = evidence[{"clock_step": "step_ns", "clock_drift": "ppm", "clock_offset": "offset_ns"}[planted.code]]

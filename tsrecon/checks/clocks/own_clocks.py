@@ -16,12 +16,13 @@ from tsrecon.checks.clocks.causes import OffsetCause
 from tsrecon.checks.clocks.faults import OFFSET, STEP, Fault, faults_of
 from tsrecon.checks.clocks.findings import SCALES, step_cause_in_words, time_of_day
 from tsrecon.checks.clocks.fit import Fit
-from tsrecon.checks.clocks.track import Track
+from tsrecon.checks.clocks.track import Track, median
 from tsrecon.checks.health.findings import LatencyFault
 from tsrecon.checks.health.latency import Latencies, latency_listing, own_latencies
 from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.engine.kernels import Array
+from tsrecon.matching.listings import chosen
 from tsrecon.messages import setting
 from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.bounds import HIGHEST_NS
@@ -32,6 +33,11 @@ from tsrecon.tape.run import Run
 
 VENUE = "\0"
 """Stands for the event clock, as a name that no vendor has."""
+_LEAST_FITTED, _MOST_IN_GROUP = 500, 16
+_LOAD_WINDOWS = 10
+"""Load is compared over this part of the ticks on each side of a step."""
+_MORE_LOAD = 1.5
+"""A rate of ticks that is this many times another is a change of load. Latency may grow by as much times its square."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +109,18 @@ def latency_fits(run: Run, latencies: Latencies | None) -> dict[str, Fit]:
     def fit(vendor: str, sample: Batch) -> Fit:
         assert latencies
         steps_ns = [int(np.gcd.reduce(sample[end] % SECOND_NS, initial=SECOND_NS)) for end in ("ns_a", "ns_b")]
-        skews, track = latencies.by_vendor[vendor], Track.of(sample, min(steps_ns))
+        skews, track = latencies.by_vendor[vendor], Track.of(_quickest(sample), min(steps_ns))
         return Fit(a=VENUE, b=vendor, skews=skews, grid_ns=max(steps_ns), track=track).fitted()
 
     return {vendor: fit(vendor, sample) for vendor, sample in latencies.samples.items()} if latencies else {}
+
+
+def _quickest(sample: Batch) -> Batch:
+    """The quickest of every few ticks. A queue only adds to latency, while a clock moves its floor too."""
+    count = len(sample["skew_ns"])
+    group = min(max(count // _LEAST_FITTED, 1), _MOST_IN_GROUP)
+    groups = np.argsort(sample["ns_a"], kind="stable")[: count - count % group].reshape(-1, group)
+    return chosen(sample, groups[np.arange(len(groups)), sample["skew_ns"][groups].argmin(axis=1)])
 
 
 def own_clock_findings(run: Run, latencies: Latencies | None, threshold_ns: int) -> Iterator[Finding]:
@@ -119,7 +133,7 @@ def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
     fits, found = run.once(latency_fits, latencies), list[Finding]()
     shared: list[Fault] = []
     for vendor, fit in fits.items():
-        for fault in (each for each in faults_of(fit) if each.code in (OFFSET, STEP)):
+        for fault in (each for each in faults_of(fit) if _is_of_a_clock(each)):
             others = {name: other for name, other in fits.items() if name != vendor}
             testimony = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
             if rule(testimony=testimony).vendor != VENUE:
@@ -129,6 +143,23 @@ def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
                 vendors = sorted([vendor, *(name for name, odd in testimony.items() if odd == VENUE)])
                 found.append(_finding(run.tape, fault, Severity.INCONCLUSIVE, tuple(vendors)))
     return found
+
+
+def _is_of_a_clock(fault: Fault) -> bool:
+    """Latency that creeps may only follow the load, so a drift is left to the pairs."""
+    return fault.code == OFFSET or (fault.code == STEP and not _follows_the_load(fault))
+
+
+def _follows_the_load(step: Fault) -> bool:
+    """Whether ticks come faster on the slower side, as after an open, and by enough to account for it."""
+    track = step.fit.track
+    reach = min(step.first, step.last - step.first, len(track) // _LOAD_WINDOWS)
+    sides = [slice(step.first - reach, step.first), slice(step.first, step.first + reach)]
+    quick, slow = sides if step.size > 0 else sides[::-1]
+    quick_seconds, slow_seconds = (float(np.ptp(track.active_seconds[side])) for side in (quick, slow))
+    load = quick_seconds / max(slow_seconds, 1e-9)
+    quick_ns, slow_ns = median(track.skews[quick]), median(track.skews[slow])
+    return load >= _MORE_LOAD and 0 < slow_ns <= _MORE_LOAD * load**2 * quick_ns
 
 
 def _finding(tape: Tape, fault: Fault, severity: Severity, vendors: tuple[str, ...]) -> Finding:
