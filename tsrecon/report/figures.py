@@ -31,6 +31,7 @@ class FeedFigures(_Figures):
     excluded_by_reason: Mapping[str, int]
     first: str | None
     last: str | None
+    kinds: Mapping[str, int] | None
     corrections: Mapping[str, int] | None
 
     out_of_order_count: int

@@ -31,9 +31,9 @@ _CHECKS = {
     "rows": Method(
         version=5,
         figures="inputs rejected_rows checks.rows feeds.vendor feeds.rows feeds.accepted feeds.rejected feeds.excluded "
-        "feeds.rejected_by_reason feeds.excluded_by_reason feeds.first feeds.last",
+        "feeds.rejected_by_reason feeds.excluded_by_reason feeds.first feeds.last feeds.kinds",
         codes="rejected_rows file_left_out wrong_day assumed_utc unit_change rounded_stamps spreadsheet_cut guessed "
-        "same_bytes vendor_absent bars kind_not_shared",
+        "not_understood key_lost not_live bars kind_not_shared same_bytes vendor_absent",
         rests_on=(),
     ),
     "symbols": Method(

@@ -103,6 +103,7 @@ def lateness(run: Run, scope: str | None, event_clocks_by_lane: bool = False, wi
 
     With `event_clocks_by_lane`, a clock known to be event time is judged within each symbol and venue. A market's best
     quote has the stamp of whichever venue moved it, and does not say which, so none of those is then late.
+    A snapshot's rows did not arrive one by one, so none of them ever is.
     """
     tape, lanes = run.tape, run.tape.lanes
     skipped = run.once(strays).refs if without_strays else np.zeros(0, np.int64)
@@ -110,6 +111,7 @@ def lateness(run: Run, scope: str | None, event_clocks_by_lane: bool = False, wi
 
     def judged(parts: list[SpooledArray]) -> Lateness:
         is_excused = np.array(by_lane) & [input.plan.quotes_of == "market" for input in tape.inputs]
+        is_excused |= [not input.is_live for input in tape.inputs]
         kept = zip(tape.blocks, parts, strict=True)
         return Lateness.of(
             tape, [tape.spool.put(part.read()[:0]) if is_excused[block.input] else part for block, part in kept]

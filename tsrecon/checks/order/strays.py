@@ -61,8 +61,10 @@ def strays(run: Run) -> Strays:
     found = []
     for position, input in enumerate(tape.inputs):
         own = (tape.lanes.input == position) & (tape.lanes.ticks > 0)
-        if input.ticks < _MIN_TICKS or not (
-            gaps := _gaps(input, int(lowest_ns[own].min()), int(highest_ns[own].max()))
+        if (
+            input.ticks < _MIN_TICKS
+            or not input.is_live
+            or not (gaps := _gaps(input, int(lowest_ns[own].min()), int(highest_ns[own].max())))
         ):
             continue
         found.append(refs := _beyond(tape, input, run.once(arrangements)[position], *gaps))
