@@ -59,7 +59,7 @@ def test_the_first_page_of_the_pdf_stands_alone(report, pack):
         "Fail",
         "Not checked",
         "exceed the 5 ms",
-        "3 too far apart",
+        "events too far apart",
         "Skew is the gap",
         LIMITS,
         signed(report).result_hash,

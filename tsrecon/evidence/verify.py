@@ -100,7 +100,7 @@ def verify_pack(
                 found.differences = given.faults
                 found.headline = "The pack is whole, but not every file given is one of its inputs."
             elif contents := _contents(reader, given.inputs, Path(folder)):
-                if report := _recomputed(record, contents, found, progress):
+                if (report := _recomputed(record, contents, found, progress)) is not None:
                     _check_result(reader, record, report, found, Path(folder))
                     _write_fresh(reader, record, report, reports, found)
             elif reports:

@@ -75,8 +75,7 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
     # How many events matched does not say why the times disagree.
     measured = [pair for pair in result["pairs"] if pair["breaches"] is not None and pair["median_ns"] is not None]
     if measured and not is_skipped(report, "skew"):
-        breaches = sum(pair["breaches"] for pair in measured)
-        details["skew"] += f"; {breaches:,} too far apart in time" if breaches else "; none too far apart in time"
+        details["skew"] += f"; {report.skew.too_far_in_words()}"
     checks = [
         Check(QUESTIONS[topic], check.status.replace("_", " "), details[topic])
         for topic, check in report.checks.items()

@@ -38,7 +38,8 @@ def draw_evidence(run: SavedRun) -> None:
         return
     if wants_pack or wants_rows:
         with state.working() as progress:
-            _reports[run.id] = report = _reports.get(run.id) or Store().recompute(run, progress)
+            if (report := _reports.get(run.id)) is None:
+                _reports[run.id] = report = Store().recompute(run, progress)
         st.session_state[_RECOMPUTED] = (run.id, report)
     run_id, report = st.session_state.get(_RECOMPUTED, (None, None))
     if run_id != run.id:
