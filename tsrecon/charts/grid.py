@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tsrecon.charts.histogram import allowed_ns
 from tsrecon.charts.skew import vendor_skews
 from tsrecon.charts.verdict import CHECK_TITLES, is_skipped
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Severity
@@ -147,7 +146,7 @@ class _Figures:
 
 def _skew_in_words(skew: PairSkew) -> str:
     """A median that is allowed would not say why the pair breaches."""
-    low_ns, high_ns = allowed_ns(skew)
+    low_ns, high_ns = skew.allowed_ns
     if skew.breaches and low_ns <= skew.median_ns <= high_ns:
         return f"{format_share(skew.breaches, skew.matched)} over"
     return _lead_in_words(skew)

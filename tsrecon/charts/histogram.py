@@ -4,7 +4,7 @@ The axis follows the bulk of the events. Those far from it go in a bar at either
 nor vanish from it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -29,18 +29,16 @@ class _Bar(NamedTuple):
     events: int
 
 
-def allowed_ns(skew: PairSkew) -> tuple[int, int]:
-    return -skew.threshold_ns, skew.threshold_ns
-
-
-def allowed_in_words(skews: Iterable[PairSkew]) -> str:
-    thresholds_ns = {skew.threshold_ns for skew in skews}
-    return f"Allowed ±{format_duration(thresholds_ns.pop())}" if len(thresholds_ns) == 1 else "Allowed"
+def allowed_in_words(skews: Collection[PairSkew]) -> str:
+    widths_ns = {skew.allowed_ns[1] - skew.expected_ns for skew in skews} | {
+        skew.expected_ns - skew.allowed_ns[0] for skew in skews
+    }
+    return f"Allowed ±{format_duration(widths_ns.pop())}" if len(widths_ns) == 1 else "Allowed"
 
 
 def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:
     """A close-up, whose axis may leave out zero. `reference` has other words for the reference than its name."""
-    least_ns, most_ns = allowed_ns(skew)
+    least_ns, most_ns = skew.allowed_ns
     start_ns, end_ns, width_ns = _scale(skew)
     lowest_ns, highest_ns = skew.quantile_ns(0), skew.quantile_ns(1)
     gap_ns = width_ns * max(2, _OVERFLOW_GAP * (end_ns - start_ns) / width_ns)
@@ -103,10 +101,9 @@ def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:
 
 def limit_labels(skew: PairSkew) -> dict[int, str]:
     """The edges of the allowed band, and its middle where a delay is expected."""
-    least_ns, most_ns = allowed_ns(skew)
-    labels = {ns: f"{format_duration(ns, signed=True)} threshold" for ns in (least_ns, most_ns)}
-    if expected_ns := (least_ns + most_ns) // 2:
-        labels[expected_ns] = f"{format_duration(expected_ns, signed=True)} expected"
+    labels = {ns: f"{format_duration(ns, signed=True)} threshold" for ns in skew.allowed_ns}
+    if skew.expected_ns:
+        labels[skew.expected_ns] = f"{format_duration(skew.expected_ns, signed=True)} expected"
     return labels
 
 
@@ -123,8 +120,8 @@ def _scale(skew: PairSkew) -> tuple[int, int, int]:
     reach_ns = 2 * max(high_ns - low_ns, step_ns)
     low_ns, high_ns = max(skew.quantile_ns(0), low_ns - reach_ns), min(skew.quantile_ns(1), high_ns + reach_ns)
     reach_ns = _THRESHOLD_REACH * max(high_ns - low_ns, step_ns) // 2
-    is_flat = high_ns == low_ns and abs(low_ns) <= 10 * threshold_ns
-    near = [ns for ns in allowed_ns(skew) if is_flat or low_ns - reach_ns <= ns <= high_ns + reach_ns]
+    is_flat = high_ns == low_ns and abs(low_ns - skew.expected_ns) <= 10 * threshold_ns
+    near = [ns for ns in skew.allowed_ns if is_flat or low_ns - reach_ns <= ns <= high_ns + reach_ns]
     low_ns, high_ns = min([low_ns, *near]), max([high_ns, *near])
     width_ns = max(round_step_ns(high_ns - low_ns + 1, _MOST_BINS), round_step_ns(step_ns, 1))
     return (low_ns // width_ns - 1) * width_ns, (high_ns // width_ns + 2) * width_ns, width_ns

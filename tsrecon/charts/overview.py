@@ -11,11 +11,6 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_duration, format_share
 
 POSITION = 0
-TERMS = (
-    "A stamp is the time on a tick, and precision the step that stamps really move in. Skew is the gap between two "
-    "vendors' stamps for one event, which is matched by its id, the venue's stamp, or its place in a run of prices "
-    "and sizes. A drift of 1 ppm is 1 µs a second."
-)
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -24,17 +19,6 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     figures = [Table("What to tell each vendor", ["Vendor", "What to say"], points)] if points else []
     answer = f"{verdict_in_words(report)} {whom_to_call(found)}".strip()
     yield Section("overview", "Overview", answer, [*figures, vendor_table(report)])
-
-
-def check_in_words(report: TimestampReconciliationReport, topic: str) -> str:
-    check = report.checks[topic]
-    if topic != "skew" or check.status == "not_checked" or not report.skew_pairs_evaluated:
-        return check.detail
-    whole = f", over {len(report.pairs)} of {len(report.pairs)} vendor pairs"
-    breaches = sum(pair.breaches or 0 for pair in report.pairs.values())
-    undecided = sum(pair.undecided or 0 for pair in report.pairs.values())
-    doubt = f", {undecided:,} undecided" if undecided else ""
-    return f"{breaches:,} over the threshold{doubt}; {check.detail.removesuffix(whole)}"
 
 
 def vendor_table(report: TimestampReconciliationReport) -> Table:

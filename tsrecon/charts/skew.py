@@ -56,7 +56,8 @@ def references(report: TimestampReconciliationReport) -> list[str]:
     def rank(vendor: str) -> tuple[object, ...]:
         medians_ns = behind_ns[vendor]
         distance_ns = median_low(map(abs, medians_ns))
-        return -len(medians_ns), vendor in blamed, report.precision.step_ns(vendor), distance_ns, sum(medians_ns)
+        is_known_late = vendor in blamed or report.settings.thresholds.expected_delay_ns(vendor) != 0
+        return -len(medians_ns), is_known_late, report.precision.step_ns(vendor), distance_ns, sum(medians_ns)
 
     return sorted(sorted(behind_ns), key=rank)
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from tsrecon.charts.axes import duration_unit, round_step_ns, skew_labels
-from tsrecon.charts.histogram import OVER, WITHIN, allowed_in_words, allowed_ns, events_picked, span_in_words
+from tsrecon.charts.histogram import OVER, WITHIN, allowed_in_words, events_picked, span_in_words
 from tsrecon.charts.model import Axis, Plot, Rows, Rule, Series
 from tsrecon.charts.palette import FAULT, NEUTRAL, SOUND
 from tsrecon.charts.rows import RowBar, VendorRows
@@ -33,9 +33,12 @@ class _Scale:
 
     @classmethod
     def of(cls, skews: Sequence[PairSkew]) -> "_Scale":
-        limits_ns = [0, *(ns for skew in skews for ns in allowed_ns(skew))]
+        limits_ns = [0, *(ns for skew in skews for ns in skew.allowed_ns)]
         # Where every vendor is far out, the nearest is still drawn where it lies.
-        reach_ns = max(_REACH * max(map(abs, limits_ns)), 4 * min(abs(skew.median_ns) for skew in skews))
+        reach_ns = max(
+            max(map(abs, limits_ns)) + _REACH * max(skew.threshold_ns for skew in skews),
+            4 * min(abs(skew.median_ns) for skew in skews),
+        )
         bulk_ns = (skew.quantile_ns(share) for skew in skews for share in _BULK)
         shown_ns = [*limits_ns, *(ns for ns in bulk_ns if abs(ns) <= reach_ns)]
         margin_ns = (max(shown_ns) - min(shown_ns)) // 10 + 1
@@ -87,7 +90,7 @@ class _Scale:
 
 
 def _shared_limits_ns(skews: Iterable[PairSkew]) -> list[int]:
-    limits = {allowed_ns(skew) for skew in skews}
+    limits = {skew.allowed_ns for skew in skews}
     return sorted({*limits.pop()} - {0}) if len(limits) == 1 else []
 
 
@@ -95,13 +98,13 @@ def shared_scale(skews: Mapping[str, PairSkew | None], reference: str, *, title:
     """A row for each of `skews`, of which the reference has None. `called` has other words for the reference."""
     measured = {vendor: skew for vendor, skew in skews.items() if skew}
     rows, scale = VendorRows(list(skews)), _Scale.of(list(measured.values()))
-    limits_ns = {vendor: allowed_ns(skew) for vendor, skew in measured.items()}
+    limits_ns = {vendor: skew.allowed_ns for vendor, skew in measured.items()}
     if reference in skews and len(shared := {*limits_ns.values()}) == 1 and not sum(*shared):
         limits_ns[reference] = shared.pop()
     bands = [(vendor, scale.x(low_ns), scale.x(high_ns)) for vendor, (low_ns, high_ns) in limits_ns.items()]
     series = [rows.allowed(bands, allowed_in_words(measured.values()))]
     series += [each for skew in measured.values() for each in _histogram(skew, rows, scale)]
-    series += [_expected(skew, rows, scale) for skew in measured.values() if sum(allowed_ns(skew))]
+    series += [_expected(skew, rows, scale) for skew in measured.values() if skew.expected_ns]
     rules = [
         Rule("x", 0, "", is_solid=True),
         *(Rule("x", scale.x(ns), "") for ns in _shared_limits_ns(measured.values())),
@@ -128,7 +131,7 @@ def shared_scale(skews: Mapping[str, PairSkew | None], reference: str, *, title:
 def _histogram(skew: PairSkew, rows: VendorRows, scale: _Scale) -> list[Series]:
     """The bins are cut at the band's edges, so each is wholly within or wholly over."""
     lowest_ns, highest_ns = skew.quantile_ns(0), skew.quantile_ns(1)
-    low_ns, high_ns = allowed_ns(skew)
+    low_ns, high_ns = skew.allowed_ns
     starts_ns = {*range(scale.start_ns, scale.end_ns + 1, scale.width_ns), low_ns, high_ns + 1}
     starts_ns |= {min(lowest_ns, scale.start_ns), max(highest_ns + 1, scale.end_ns)}
     bins = [(start, end - 1) for start, end in pairwise(sorted(starts_ns))]
@@ -149,7 +152,7 @@ def _histogram(skew: PairSkew, rows: VendorRows, scale: _Scale) -> list[Series]:
 
 
 def _expected(skew: PairSkew, rows: VendorRows, scale: _Scale) -> Series:
-    x, floor = scale.x(sum(allowed_ns(skew)) / 2), rows.floor(skew.vendor)
+    x, floor = scale.x(skew.expected_ns), rows.floor(skew.vendor)
     return Series("Expected delay", "line", [x, x], [floor, floor + 1], NEUTRAL, marked=True)
 
 

@@ -20,10 +20,11 @@ from tsrecon.ui.download_button import download_button
 from tsrecon.ui.downloads import vendor_stem
 from tsrecon.ui.draw import draw
 from tsrecon.ui.menu import TITLES
-from tsrecon.ui.overview.leading import lead_to, page_of
+from tsrecon.ui.overview.leading import aim_at, page_of
 from tsrecon.ui.remedies import draw_applied_remedy, promise_in_words, remedy_button
 from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
+from tsrecon.ui.wording import PAGES
 
 _PAGE_FINDINGS, _MOST_RELATED, _MOST_PROOFS = 10, 20, 4
 _PROOF = "A zip to send to this vendor: what to say, a report, and its own rows by line. It names no other vendor."
@@ -86,17 +87,14 @@ def _headline_html(report: TimestampReconciliationReport, position: int) -> str:
 
 
 def _draw_detail(report: TimestampReconciliationReport, position: int, key: str) -> None:
-    finding = report.all_findings[position]
+    finding, here = report.all_findings[position], st.session_state["page title"]
     plain(for_this_page(finding.detail))
     if finding.remedy:
         note(state.remember(_promise, position))
     with st.container(horizontal=True, vertical_alignment="center"):
         _draw_proofs(report, finding, key)
-        label = f"Open {TITLES[page_of(finding.topic)]}"
-        is_elsewhere = finding.code != MINOR_NOTES and label != f"Open {st.session_state['page title']}"
-        if is_elsewhere and st.button(label, f"{key} page", icon=":material/arrow_forward:"):
-            lead_to(finding.topic, next(iter(finding.laid_to or finding.vendors), None), finding)
-    if st.session_state["page title"] == TITLES["overview"]:
+        _draw_ways_on(finding, key, here)
+    if here == TITLES["overview"]:
         for chart in state.remember(_charts, position):
             draw(chart, key)
     if finding.rows:
@@ -107,6 +105,17 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
             draw_finding(place)
         left = len(finding.related) - _MOST_RELATED
         note(f"The JSON has {left:,} more." if left > 0 else "")
+
+
+def _draw_ways_on(finding: Finding, key: str, here: str) -> None:
+    """To the page that charts it, and to each page with a control that it names."""
+    charted = page_of(finding.topic)
+    named = {PAGES.get(each.name) for each in finding.message.settings}
+    for page, title in TITLES.items():
+        is_wanted = title in named or (page == charted and finding.code != MINOR_NOTES)
+        if is_wanted and title != here and st.button(f"Open {title}", f"{key} {page}", icon=":material/arrow_forward:"):
+            aim_at(next(iter(finding.laid_to or finding.vendors), None), finding)
+            st.switch_page(f"pages/{page}.py")
 
 
 def _draw_proofs(report: TimestampReconciliationReport, finding: Finding, key: str) -> None:

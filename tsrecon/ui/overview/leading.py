@@ -1,7 +1,5 @@
 """From a cell of the grid or from a finding to the page, and the view on it, that shows why."""
 
-import streamlit as st
-
 from tsrecon.charts.coverage import side_of
 from tsrecon.checks.outcome import Finding
 from tsrecon.ui import state
@@ -27,7 +25,8 @@ def page_of(topic: str) -> str:
     return _PAGES.get(topic, "feeds")
 
 
-def lead_to(topic: str, vendor: str | None, finding: Finding | None) -> None:
+def aim_at(vendor: str | None, finding: Finding | None) -> None:
+    """Set each page's view to the one that shows this vendor or this finding."""
     code = finding.code if finding else ""
     look_at("ordering symbol", None)
     look_at("ordering view", "Causes and remedies" if code == "stray_stamp" else "Timeline")
@@ -40,4 +39,3 @@ def lead_to(topic: str, vendor: str | None, finding: Finding | None) -> None:
         if finding.topic == "skew" and pairs:
             look_at("skew pair", pairs[0])
             look_at("skew view", "Over time" if code.startswith("clock_") else "One pair")
-    st.switch_page(f"pages/{page_of(finding.topic if finding else topic)}.py")
