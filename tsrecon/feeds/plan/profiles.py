@@ -11,7 +11,7 @@ from typing import Any
 from tsrecon.errors import SettingError
 from tsrecon.feeds.layouts import built_in
 from tsrecon.feeds.layouts.columns import head_values
-from tsrecon.feeds.layouts.schema import FORMAT, GENERIC, Layout, parse_layout
+from tsrecon.feeds.layouts.schema import FORMAT, GENERIC, Layout, LayoutKinds, parse_layout
 from tsrecon.feeds.plan import Clock, Key, Plan
 from tsrecon.feeds.plan.first_stamps import shown_date_order
 from tsrecon.feeds.plan.profile_vendor import lasting_name
@@ -114,6 +114,7 @@ def profile_text(name: str, plan: Plan) -> str:
         "columns": {role: _name(plan, column) for role, column in plan.roles.items()},
         "venue_names": dict(plan.venue_names),
         "corrections": base and {kind: list(codes) for kind, codes in base.corrections},
+        "kinds": base and list(map(_kinds, base.kinds)),
         "quotes_of": plan.quotes_of,
         "rare_keys": rare_keys,
         "not_clocks": base and list(base.not_clocks),
@@ -140,11 +141,18 @@ def _key(plan: Plan, key: Key) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
 
+def _kinds(kinds: LayoutKinds) -> dict[str, Any]:
+    values = {"column": kinds.column, "replay_bits": kinds.replay_bits, **dict(kinds.codes)}
+    return {name: value for name, value in values.items() if value}
+
+
 def _clock(plan: Plan, clock: Clock) -> dict[str, Any]:
     values = asdict(clock) | {
         "column": _name(plan, clock.column),
         "date_column": None if clock.date_column is None else _name(plan, clock.date_column),
         "late_date_column": None if clock.late_date_column is None else _name(plan, clock.late_date_column),
+        "stated_date_column": None if clock.stated_date_column is None else _name(plan, clock.stated_date_column),
+        "void_bits": {_name(plan, column): bit for column, bit in clock.void_bits},
         "date_order": clock.date_order or shown_date_order(plan.table, clock),
         "fractions": {_name(plan, column): unit for column, unit in clock.fractions},
         "since_midnight": bool(clock.date and clock.unit and clock.date_column is None),
