@@ -79,6 +79,9 @@ class TimestampReconciliationReport:
     def passed(self) -> bool:
         return self.verdict == "pass"
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def __str__(self) -> str:
         return summary(self)
 
