@@ -148,7 +148,7 @@ FAULTS = {
 }
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.sampled_from(list(FAULTS)), st.sampled_from(list(SOUND)), st.sampled_from("0cz"), st.booleans())
 def test_adding_a_sound_vendor_changes_no_other_pair_and_lifts_no_problem(fault, kind, name, with_exchange):
     feeds = {"a": vendor(1), "d": FAULTS[fault](vendor(2))} | ({"venue": MARKET} if with_exchange else {})

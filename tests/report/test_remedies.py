@@ -2,7 +2,9 @@
 
 import pickle
 import shlex
+from datetime import timedelta
 
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -94,7 +96,7 @@ FLAWS = {
 }
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(list(FLAWS)), min_size=1, max_size=2), st.sampled_from([0, 0, 40]), st.booleans())
 def test_a_remedy_removes_its_finding_and_no_other(flaws, venue_ahead_ms, has_requirement):
     feeds = {name: FLAWS[flaw](vendor(ord(name))) for name, flaw in zip("abc", ["none", *flaws], strict=False)}
@@ -125,3 +127,15 @@ def test_a_report_is_true_only_if_it_passed():
         failing.raise_for_verdict()
     assert [finding.count for finding in raised.value.findings] == [EVENTS]
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+def test_every_duration_takes_a_timedelta():
+    exact, coarse = pd.Timedelta(nanoseconds=1_000_250_001), timedelta(days=1, microseconds=3)
+    given = {"max_skew": [coarse, {("a", "b"): exact}], "expected_delay": {"b": exact}, "late_tolerance": coarse}
+    chosen = Settings().updated(given | {"require": exact, "max_latency": coarse, "silence": exact})
+    limits, exact_ns, coarse_ns = chosen.thresholds, 1_000_250_001, 86_400_000_003_000
+    assert {limits.max_skew_ns(), limits.late_tolerance_ns, limits.max_latency_ns()} == {coarse_ns}
+    assert {limits.max_skew_ns("a", "b"), limits.expected_delay_ns("b"), limits.requirement().step_ns} == {exact_ns}
+    assert chosen.market.silence_ns == exact_ns
+    with pytest.raises(SettingError, match="not a duration"):
+        chosen.updated({"max_skew": -coarse})

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from tsrecon.tape.run import Run
 
 def reconcile(
     inputs: Any = None,
-    max_allowed_vendor_drift_ms: float | Decimal | None = None,
+    max_allowed_vendor_drift_ms: float | Decimal | timedelta | None = None,
     required_precision_tier: str | None = None,
     *,
     settings: Settings | str | Path | None = None,
@@ -34,7 +35,9 @@ def reconcile(
     `options` are those of `tsrecon audit`, with underscores (`max_skew="250us"`, `zone={"alpha": "Asia/Tokyo"}`), and
     override `settings`, which may be a settings file. Whatever is wrong with the input raises a `ValueError`.
     """
-    if max_allowed_vendor_drift_ms is not None:
+    if isinstance(max_allowed_vendor_drift_ms, timedelta):
+        options["max_skew"] = max_allowed_vendor_drift_ms
+    elif max_allowed_vendor_drift_ms is not None:
         options["max_skew"] = f"{Decimal(str(max_allowed_vendor_drift_ms)):f}ms"
     if required_precision_tier is not None:
         options["require"] = required_precision_tier

@@ -51,6 +51,10 @@ class FeedFigures(_Figures):
     without_key: int
     not_compared: int | None
 
+    volume: str | None
+    volume_share: float | None
+    staleness: Mapping[str, Any] | None
+
 
 class PairFigures(_Figures):
     """Two vendors, `a < b` by name. A skew is b's stamp minus a's."""

@@ -71,7 +71,7 @@ _CHECKS = {
     ),
     "coverage": Method(
         version=6,
-        figures="checks.coverage feeds.repeats feeds.volume feeds.volume_share feeds.subset feeds.staleness",
+        figures="checks.coverage feeds.repeats feeds.volume feeds.volume_share feeds.staleness",
         codes="missing_events duplicate_events shared_silence stale_ticks outside_rule",
         rests_on=_MATCHED,
     ),

@@ -158,7 +158,7 @@ class TimestampReconciliationReport:
     @cached_property
     def coverage(self) -> CoverageQueries:
         """Which events each vendor lacks."""
-        return CoverageQueries(self._run)
+        return CoverageQueries(self._run, self.settings)
 
     @property
     def vendors(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from datetime import timedelta
 from typing import Any, Self
 
 from tsrecon.errors import SettingError
@@ -47,6 +48,16 @@ def one_of(*choices: str) -> Callable[[Any], str]:
 def listed(value: Any) -> list[Any]:
     """One value or several, as a list."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+
+
+def durations_as_text(value: Any) -> Any:
+    """With each `timedelta` in it spelt as a user would type it. One from pandas keeps its nanoseconds."""
+    if isinstance(value, timedelta):
+        microseconds = (value.days * 86_400 + value.seconds) * 10**6 + value.microseconds
+        return f"{microseconds * 1_000 + getattr(value, 'nanoseconds', 0)}ns"
+    if isinstance(value, Mapping):
+        return {name: durations_as_text(each) for name, each in value.items()}
+    return type(value)(map(durations_as_text, value)) if type(value) in (list, tuple) else value
 
 
 def names(value: Any) -> tuple[str, ...]:
@@ -94,7 +105,7 @@ class OptionGroup:
         for name, (attribute, option) in self.options().items():
             if name in values:
                 try:
-                    value = values[name]
+                    value = durations_as_text(values[name])
                     changes[attribute] = getattr(type(self), attribute) if value is None else option.parse(value)
                 except (ValueError, TypeError, ArithmeticError) as error:
                     raise SettingError(f"{setting(name)}: {embed(error)}") from error

@@ -16,7 +16,7 @@ from tsrecon.checks.clocks.causes import OffsetCause
 from tsrecon.checks.clocks.faults import OFFSET, STEP, Fault, faults_of
 from tsrecon.checks.clocks.findings import SCALES, step_cause_in_words, time_of_day
 from tsrecon.checks.clocks.fit import Fit
-from tsrecon.checks.clocks.track import Track, median
+from tsrecon.checks.clocks.track import Track, jitter_of, median
 from tsrecon.checks.health.findings import LatencyFault
 from tsrecon.checks.health.latency import Latencies, latency_listing, own_latencies
 from tsrecon.checks.outcome import Finding, Naming, Severity
@@ -36,6 +36,8 @@ VENUE = "\0"
 _LEAST_FITTED, _MOST_IN_GROUP = 500, 16
 _LOAD_WINDOWS = 10
 """Load is compared over this part of the ticks on each side of a step."""
+_WILDER = 5
+"""A clock that jumps leaves the jitter as it was, while a queue that is full multiplies it."""
 _MORE_LOAD = 1.5
 """A rate of ticks that is this many times another is a change of load. Latency may grow by as much times its square."""
 
@@ -159,7 +161,9 @@ def _follows_the_load(step: Fault) -> bool:
     quick_seconds, slow_seconds = (float(np.ptp(track.active_seconds[side])) for side in (quick, slow))
     load = quick_seconds / max(slow_seconds, 1e-9)
     quick_ns, slow_ns = median(track.skews[quick]), median(track.skews[slow])
-    return load >= _MORE_LOAD and 0 < slow_ns <= _MORE_LOAD * load**2 * quick_ns
+    is_in_proportion = 0 < slow_ns <= _MORE_LOAD * load**2 * quick_ns
+    is_a_queue = jitter_of(track.skews[slow]) > _WILDER * jitter_of(track.skews[quick])
+    return load >= _MORE_LOAD and (is_in_proportion or is_a_queue)
 
 
 def _finding(tape: Tape, fault: Fault, severity: Severity, vendors: tuple[str, ...]) -> Finding:

@@ -7,6 +7,7 @@ from tsrecon.checks.health.findings import source_findings
 from tsrecon.checks.health.latency_limit import latency_findings
 from tsrecon.checks.health.scorecard import health_of
 from tsrecon.checks.outcome import Outcome
+from tsrecon.checks.subsets.designs import designs
 from tsrecon.settings import Settings
 from tsrecon.tape.run import Run
 
@@ -34,7 +35,7 @@ def check(run: Run, settings: Settings) -> Outcome:
             for each in health.latencies.clocks
         ],
     }
-    partial_vendors = {vendor for vendor, _ in settings.thresholds.subset}
+    partial_vendors = set(designs(run, settings))
     for slot in range(len(health.table)):
         findings += source_findings(health, slot, settings, partial_vendors)
     return Outcome(findings, {"health": figures})

@@ -151,13 +151,13 @@ class _Side:
         self._run, self._skew, self.vendor = run, skew, vendor
         end = "b" if vendor == skew.comparison.pair.b else "a"
         self.refs, self.ns, self.off_ns = sample[f"ref_{end}"], sample[f"ns_{end}"], off_ns if end == "b" else -off_ns
-        self.has_impossible_latency, self._latencies_ns = self._latencies()
+        self.is_impossible, self._latencies_ns = self._latencies()
 
     def marks(self, other: "_Side") -> Iterator[OwnFault]:
         tests = {
             Mark.COARSE: self._coarse(),
             Mark.FROZEN: self._frozen(other),
-            Mark.LATENCY: (self.has_impossible_latency & ~other.has_impossible_latency, self._latencies_ns),
+            Mark.LATENCY: (self._off_by_its_latency() & ~other.is_impossible, self._latencies_ns),
         }
         if self._skew.comparison.is_audited(self.vendor):
             tests[Mark.STRAY] = np.isin(self.refs, self._run.once(strays).refs), self.off_ns
@@ -192,7 +192,7 @@ class _Side:
         return (sizes_ns > 0) & (self.off_ns < 0), sizes_ns
 
     def _latencies(self) -> tuple[Array, Array]:
-        """A latency is impossible if it is negative, or the size of a zone, and this clock is off the same way."""
+        """A latency is impossible if it is negative, or the size of a zone."""
         tape, capture = self._run.tape, self._skew.captures[self.vendor]
         audited = capture_of(tape, self.vendor)
         has_event_clock = any(each.plan.clock_taken_at("event") for each in tape.inputs_of(self.vendor))
@@ -205,8 +205,11 @@ class _Side:
         if (is_long := latencies_ns > LEAST_USUAL_NS).any():
             cause = usual_cause(int(np.median(latencies_ns[is_long])), int(self.ns[0]))
             is_impossible |= cause.explains(latencies_ns) if cause else False
-        moved_ns = -latencies_ns if capture == "event" else latencies_ns
-        return is_impossible & (2 * moved_ns * np.sign(self.off_ns) >= np.abs(self.off_ns)), latencies_ns
+        return is_impossible, latencies_ns
+
+    def _off_by_its_latency(self) -> Array:
+        moved_ns = -self._latencies_ns if self._skew.captures[self.vendor] == "event" else self._latencies_ns
+        return self.is_impossible & (2 * moved_ns * np.sign(self.off_ns) >= np.abs(self.off_ns))
 
     def _disordered(self) -> Array:
         """A stamp that is too early lies behind those before it, and one that is too late has others behind it."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from tsrecon.checks.like_clocks import Comparison, passed_on_comparisons, skew_comparisons
 from tsrecon.checks.limits import Limited, Range, blur_ns, is_outside
+from tsrecon.checks.subsets.designs import held_back_ns
 from tsrecon.errors import SettingError
 from tsrecon.matching.listings import chosen, matches_where, same_event, skews_between, widest_first
 from tsrecon.matching.neighbours import AROUND, side_by_side
@@ -230,7 +231,7 @@ class PairSkew:
 
 def pair_skews(run: Run, settings: Settings) -> dict[tuple[str, str], PairSkew]:
     """Every pair whose skew is measured, with the vendor that is first by name as the reference."""
-    held_ns = tuple(0 for vendor in run.tape.vendors)
+    held_ns = tuple(held_back_ns(run, settings, vendor) for vendor in run.tape.vendors)
     return run.once(_pair_skews, settings.thresholds, held_ns)
 
 
@@ -251,7 +252,7 @@ def _pair_skews(run: Run, thresholds: Thresholds, held_ns: tuple[int, ...]) -> d
     return {names: _held_to(each, thresholds, held_back) for names, each in comparisons.items()}
 
 
-def _held_to(comparison: Comparison, thresholds: Thresholds, held_back_ns: Mapping[str, int]) -> PairSkew:
+def _held_to(comparison: Comparison, thresholds: Thresholds, held_back: Mapping[str, int]) -> PairSkew:
     """Neither a route nor conflation moves a stamp that is passed on."""
     (a, b), is_moved = comparison.vendors, not comparison.is_passed_on
     return PairSkew(
@@ -259,6 +260,6 @@ def _held_to(comparison: Comparison, thresholds: Thresholds, held_back_ns: Mappi
         vendor=b,
         threshold_ns=thresholds.max_skew_ns(a, b),
         expected_ns=thresholds.expected_delay_ns(b) - thresholds.expected_delay_ns(a) if is_moved else 0,
-        held_back_ns={vendor: held_back_ns[vendor] if is_moved else 0 for vendor in (a, b)},
+        held_back_ns={vendor: held_back[vendor] if is_moved else 0 for vendor in (a, b)},
         comparison=comparison,
     )
