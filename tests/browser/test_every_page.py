@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.driving import go_to, load_samples
+from tests.browser.driving import go_to, load_samples, settle
 from tsrecon.ui.menu import TITLES
 
 
@@ -31,6 +31,22 @@ def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, serv
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), title
         faults += serious_faults(page, **rules)
     assert faults == []
+
+
+def test_the_answer_fits_one_screen_and_on_a_phone_nothing_covers_a_chart(new_page, server):
+    page = new_page(viewport={"width": 1440, "height": 900})
+    load_samples(page, server)
+    boxes = [each.bounding_box() for each in page.locator(".ts-verdict, .ts-grid, .ts-chart").all()]
+    assert len(boxes) == 5 and max(box["y"] + box["height"] for box in boxes) < 900
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function(
+        "[...document.querySelectorAll('.ts-area')].every(each => each.layout.width === each.clientWidth)"
+    )
+    settle(page)
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+    for chart in page.locator(".ts-chart").all():
+        legend, area, tools = (chart.locator(part).bounding_box() for part in (".ts-legend", ".nsewdrag", ".modebar"))
+        assert legend["y"] + legend["height"] <= area["y"] and area["x"] + area["width"] <= tools["x"] + 1
 
 
 def test_the_overview_gives_the_proof_for_a_vendor_and_the_file_for_a_nightly_run(page, server):

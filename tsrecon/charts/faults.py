@@ -76,7 +76,13 @@ def finding_charts(
             and (not other or shown.breaches)
         ):
             other = shown.reference
-        yield from fault_charts(report, vendor, [(finding.code, other)], events=events)
+        codes = filter(None, (cause_of(finding), finding.code))
+        yield from fault_charts(report, vendor, [(code, other) for code in codes], events=events)
+
+
+def cause_of(finding: Finding) -> str | None:
+    """The code of the fault behind a breach, whose chart says more than the breach's own."""
+    return finding.evidence.get("cause") if finding.code == "skew_breach" else None
 
 
 def small_chart(report: TimestampReconciliationReport, finding: Finding) -> Plot | None:

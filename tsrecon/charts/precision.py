@@ -85,8 +85,8 @@ def _tier_bars(report: TimestampReconciliationReport, rows: VendorRows, vendor: 
     for legend, colour, is_too_coarse in (("", SOUND, False), ("Too coarse", FAULT, True)):
         bars = [bar(each, "delivered") for each in delivered if each.is_too_coarse == is_too_coarse]
         yield rows.bars(vendor, bars, legend=legend, colour=colour)
-    real = {each.tier for each in delivered}
-    padded = [each for each in report.precision.tiers(vendor, "written") if each.tier not in real]
+    finest = max((TIERS.index(each.tier) for each in delivered), default=0)
+    padded = [each for each in report.precision.tiers(vendor, "written") if TIERS.index(each.tier) > finest]
     yield Series(
         name="Only written",
         kind="points",

@@ -66,7 +66,7 @@ def plot_spec(plot: Plot, height: int, *, is_selectable: bool = False, selected:
     _add_rules(layout, plot)
     if not plot.series:
         layout["annotations"] = [
-            {"text": "None", "xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 18}}
+            {"text": "None found", "xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 18}}
         ]
     return {"data": traces, "layout": layout}
 

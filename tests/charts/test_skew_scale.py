@@ -1,0 +1,83 @@
+"""All vendors on one scale, and which bar a click means."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.ui.feeds import MS, audit
+from tsrecon.charts import skew
+from tsrecon.charts.bars import placed_bars
+from tsrecon.export.svg import chart_svg
+from tsrecon.ui.gestures import Gesture, points_meant
+
+HOUR_NS = 3_600_000 * MS
+
+
+def bars_of(plot, vendor):
+    """(legend, middle, range of skews, hover) from left to right."""
+    own = (each for each in plot.series if each.kind == "bars" and each.name == vendor)
+    found = [(each.label, *point) for each in own for point in zip(each.x, each.picks, each.hover, strict=True)]
+    return sorted(found, key=lambda bar: bar[1])
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.integers(-50, 50) | st.integers(-(10**7), 10**7) | st.integers(-(10**13), 10**13), min_size=1),
+    st.sampled_from([0, 7, 5 * MS]),
+    st.sampled_from([0, 8 * MS]),
+)
+def test_every_event_is_in_one_bar_on_its_side_of_the_band_and_zero_and_the_band_are_on_the_axis(skews, limit, delay):
+    options = {"max_skew": f"{limit}ns", "expected_delay": {"b": f"{delay}ns"}}
+    plot = skew.all_vendors(audit(options, a=[0] * len(skews), b=skews), "a")
+    counted = 0
+    for legend, x, (low, high), hover in bars_of(plot, "b"):
+        inside = [ns for ns in skews if low <= ns <= high]
+        assert hover.startswith(f"b: {len(inside):,} event")
+        assert {abs(ns - delay) > limit for ns in inside} == {legend == "Over the threshold"}
+        assert plot.x.range[0] < x < plot.x.range[1]
+        counted += len(inside)
+    assert counted == len(skews)
+    assert all(plot.x.range[0] < x < plot.x.range[1] for x in (0, *plot.series[0].x))
+
+
+def test_nine_milliseconds_and_150_microseconds_look_unlike_though_another_vendor_is_an_hour_out():
+    offsets_ns = {"a": 0, "b": 150_000, "c": 9 * MS, "d": -HOUR_NS, "e": 1000}
+    plot = skew.all_vendors(audit(**{vendor: [ns] * 40 for vendor, ns in offsets_ns.items()}), "a")
+    assert [*plot.y.ticks.values()] == ["a: reference", "b: +150 µs", "c: +9 ms", "d: −1 h", "e: +1 µs"]
+    (near,), (late,), (far,) = (bars_of(plot, vendor) for vendor in "bcd")
+    assert (near[0], late[0]) == ("Within", "Over the threshold")
+    assert (near[1], late[1]) == pytest.approx((0.15, 9), abs=0.3)
+    assert min(plot.x.ticks.items()) == (pytest.approx(far[1]), "less")
+    assert [rule.at for rule in plot.rules] == [0, -5, 5]
+    assert "c: +9 ms" in chart_svg(plot)
+
+
+def test_the_reference_is_not_the_vendor_at_fault():
+    assert skew.references(audit(a=[9 * MS] * 40, b=[0] * 40, c=[1000] * 40))[-1] == "a"
+
+
+def test_an_expected_delay_is_the_middle_of_its_vendors_band():
+    report = audit({"expected_delay": {"b": "8ms"}}, a=[0] * 40, b=[9 * MS] * 40, c=[1000] * 40)
+    plot = skew.all_vendors(report, "a")
+    band, line = plot.series[0], plot.series[-1]
+    assert (band.x[:2], band.x[3:5], line.name, line.x) == ([3, 13], [-5, 5], "Expected delay", [8, 8])
+    labels = {rule.label: rule.at for rule in skew.histogram(report, "a", "b").rules if rule.label}
+    assert labels == {"+3 ms threshold": 3, "+8 ms expected": 8, "+13 ms threshold": 13}
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "y", "meant"),
+    [
+        (1.2, 1.2, 1.1, [("b", MS)]),
+        (3.4, 3.4, 1.99, [("b", 3 * MS)]),
+        (1.2, 1.2, 0.5, [("c", MS)]),
+        (-4, -4, 1.5, []),
+        (0, 4, 1.5, [("b", MS), ("b", 3 * MS)]),
+    ],
+    ids=["on a bar", "above a low bar", "in another row", "far from all", "a drag keeps to its row"],
+)
+def test_a_gesture_means_the_bars_of_its_own_row(left, right, y, meant):
+    plot = skew.all_vendors(audit(a=[0] * 40, b=[MS] * 39 + [3 * MS], c=[MS] * 40), "a")
+    points = points_meant(plot, Gesture(left, right, y, x_per_px=0.015, y_per_px=0.015))
+    assert sorted((plot.series[place].name, plot.series[place].picks[at][0]) for place, at in points) == meant
+    assert all(0 < bar.end - bar.start < 1 for bars in placed_bars(plot.series) for bar in bars)
