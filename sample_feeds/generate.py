@@ -8,6 +8,8 @@ Every vendor receives the same trades after a short, heavy-tailed delay. Then ea
     delta    loses a minute of trades at 14:40, and delivers a burst of ticks late at 15:20
 
 delta has no trade id and no exchange time, so it can be matched only by the order of its prices and sizes.
+
+A fifth vendor is no part of the tour. echo is sound, and by design carries only the shares, and no crypto.
 """
 
 import math
@@ -160,6 +162,14 @@ def write_samples(folder: Path) -> None:
         ",",
         "receive_time exchange_time symbol trade_id price size seq",
         ((iso(row.recv_ns, 9), row.trade.event_ns // US, *fields("alpha", row)) for row in alpha),
+    )
+    (folder / "by_design").mkdir(exist_ok=True)
+    echo = (row for row in received(rng, made, 1_200 * US) if row.trade.instrument in (AAPL, MSFT, META))
+    write_text(
+        folder / "by_design" / "echo.csv",
+        ",",
+        "receive_time symbol trade_id price size",
+        ((iso(row.recv_ns, 9), *fields("alpha", row)[:-1]) for row in echo),
     )
     write_text(
         folder / "bravo.psv",

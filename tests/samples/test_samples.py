@@ -18,7 +18,7 @@ def result():
 
 def test_the_generator_reproduces_the_files(tmp_path):
     runpy.run_path(str(SAMPLES / "generate.py"))["write_samples"](tmp_path)
-    for name in ("alpha.csv", "bravo.psv", "delta.tsv"):
+    for name in ("alpha.csv", "bravo.psv", "delta.tsv", "by_design/echo.csv"):
         assert (tmp_path / name).read_bytes() == (SAMPLES / name).read_bytes()
     # A Parquet file's bytes name the version of its writer.
     assert pl.read_parquet(tmp_path / "charlie.parquet").equals(pl.read_parquet(SAMPLES / "charlie.parquet"))
@@ -49,3 +49,9 @@ def test_copying_the_samples_overwrites_nothing(tmp_path, capsys):
     assert main(["samples", str(tmp_path)]) == 2
     assert "settings.toml exists" in capsys.readouterr().err
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("settings.toml", "mine")]
+
+
+def test_the_vendor_that_differs_by_design_passes_in_one_step():
+    report = reconcile([SAMPLES / "alpha.csv", SAMPLES / "by_design" / "echo.csv"])
+    assert report.acceptance == {"subset": {"echo": "symbol!=BTC/USD,BTC/USDT"}}
+    assert report.revised(report.settings.with_remedy(report.acceptance)).passed

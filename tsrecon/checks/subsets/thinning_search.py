@@ -23,6 +23,8 @@ MOST_OVERDUE = 0.25
 """The vendor may have faults too. With more owed quotes missing than this share, the rule is not its rule."""
 NEAR_BEST = 0.005
 """Intervals fit equally well if they differ by the verdict on no more than this share of the vendor's quotes."""
+ROUNDED_UP = 1.4
+"""Of those, the shortest is offered, or a rounder one that is up to so many times as long."""
 EDGE_SHARE = 20
 """An interval is judged on the quotes that are clear of it by one part in this many."""
 _ROUND_INTERVALS_NS = [
@@ -121,4 +123,5 @@ def _interval(run: Run, side: Side, ticks: _Streams, by_chance: Array) -> int | 
     best = [each for each in fitting if misfits(each) <= min(map(misfits, fitting)) + NEAR_BEST * len(waits_ns)]
     # Stamps taken on sending are held back by up to the interval, which tells between those that fit a quiet market.
     spread_ns = side.lead_ns(0.99) - side.lead_ns(0.01)
-    return next((each for each in best if each + LEAST_SLACK_NS >= spread_ns), best[0])
+    best = [each for each in best if each + LEAST_SLACK_NS >= spread_ns] or best
+    return next(each for each in best if each in own_ns or each <= ROUNDED_UP * min(best))
