@@ -161,7 +161,7 @@ class LackedEvents:
 
 
 class CoverageQueries:
-    def __init__(self, run: Run, settings: Settings = Settings()) -> None:  # noqa: B008
+    def __init__(self, run: Run, settings: Settings) -> None:
         self._run, self._settings = run, settings
 
     @cached_property
