@@ -9,8 +9,8 @@ from playwright.sync_api import Page, expect, sync_playwright
 from tests.browser.driving import go_to, load_samples, serving, settle
 
 IMAGES = Path(__file__).parent / "images"
-WIDTH = 1280
-HEIGHTS = {"Overview": 968, "Feeds": 820, "Ordering": 590, "Precision": 940, "Skew": 1065}
+WIDTH = 1440
+HEIGHTS = {"Overview": 1080, "Feeds": 660}
 
 
 def photograph(page: Page, name: str, height: int) -> None:
@@ -30,11 +30,12 @@ def main() -> None:
         for title, height in HEIGHTS.items():
             go_to(page, title)
             photograph(page, title.lower(), height)
+        go_to(page, "Skew")
         page.get_by_text("Over time", exact=True).click()
         page.get_by_role("combobox", name="Pair").click()
         page.get_by_role("option", name="charlie against alpha").click()
         expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
-        photograph(page, "skew-over-time", 924)
+        photograph(page, "skew-over-time", 680)
 
 
 if __name__ == "__main__":
