@@ -9,7 +9,8 @@ from tests.report.feeds import MS, SECOND, as_lines, audited, changed, figures, 
 from tests.tools import audit, text_source, tick
 from tsrecon import reconcile
 from tsrecon.export.totals import broken_sums
-from tsrecon.matching import linking, partitions
+from tsrecon.matching import partitions
+from tsrecon.matching.linking import batches
 
 A = trades()
 BARE = without(A, "trade_id")
@@ -40,7 +41,7 @@ def test_an_offset_of_any_size_is_measured_exactly(offset_ns):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_mix_of_keyed_and_keyless_vendors_gives_the_planted_events(seed, monkeypatch):
-    monkeypatch.setattr(linking, "BATCH_TICKS", 700)
+    monkeypatch.setattr(batches, "BATCH_TICKS", 700)
     monkeypatch.setattr(partitions, "_PARTITION_TICKS", 500)
     chance = random.Random(seed)
     ids = [lambda rows: rows, lambda rows: without(rows, "trade_id"), lambda rows: changed(rows, trade_id=own_id)]

@@ -1,7 +1,8 @@
 """Loops written once and run two ways: compiled by numba on large inputs, interpreted on small ones.
 
 Interpreted, a kernel sees its arrays as memoryviews, so its arithmetic is on Python integers. For both ways to agree,
-a kernel must not overflow int64 (use `wrapping_product`), slice, allocate or call NumPy.
+a kernel must not overflow int64 (use `wrapping_product`), slice, allocate or call NumPy. Arrays that belong together
+may come in a named tuple.
 """
 
 import os
@@ -101,7 +102,7 @@ class Kernel:
         return (self if self._machine else self._interpret)(count, *args)
 
     def _interpret(self, count: int, *args: Any) -> Any:
-        return self.function(count, *(arg.data if isinstance(arg, np.ndarray) else arg for arg in args))
+        return self.function(count, *map(_as_interpreted, args))
 
     def _announce(self) -> None:
         if listener := _listener.get():
@@ -133,6 +134,14 @@ class Kernel:
                     machine._cache = KernelCache(self.function, on_miss=self._announce)
                 self._machine = machine
             return self._machine
+
+
+def _as_interpreted(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument.data
+    if hasattr(argument, "_make"):
+        return argument._make(map(_as_interpreted, argument))
+    return argument
 
 
 def _code_and_constants(function: Any) -> Iterator[object]:

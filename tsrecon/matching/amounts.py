@@ -14,11 +14,13 @@ import numpy as np
 from tsrecon.engine.instructions import seldom
 from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
-from tsrecon.matching.records import FIRST_AMOUNT
+from tsrecon.matching.records import FIRST_AMOUNT, SHARED_SIZE
 
-COMPARED, CONFLICTS, RATIO, VOTES = range(4)
-NO_TALLY = np.zeros((4, 0), np.int64)
-_SCALE_EVIDENCE = 3
+COMPARED, CONFLICTS, EMPTY_A, EMPTY_B, RATIO, VOTES = range(6)
+NO_TALLY = np.zeros((6, 0), np.int64)
+SCALE_EVIDENCE = 3
+"""So many matches must show one ratio before it is taken as more than a few wrong values."""
+_EMPTY_A_SHIFT, _EMPTY_B_SHIFT = 8, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class Agreement:
     """One amount in a pair's matches. It is `column` of their records, and `flag` marks its conflicts.
 
     `units` are the last decimal place that each vendor writes, and `ratios` are by symbol. Of the events that have
-    both values, `compared` counts those under each ratio, and `conflicts` those that differ.
+    both values, `compared` counts those under each ratio, and `conflicts` those that differ. `empty` counts, for
+    each vendor, the events for which only the other has a value.
     """
 
     column: int
@@ -44,10 +47,15 @@ class Agreement:
     ratios: Array
     compared: Counter[int] = field(default_factory=Counter)
     conflicts: int = 0
+    empty: tuple[int, int] = (0, 0)
 
     @property
     def flag(self) -> int:
         return 1 << (self.column - FIRST_AMOUNT)
+
+    def empty_flag(self, side: int) -> int:
+        """What marks the matches in which the first vendor, or the second, has no value."""
+        return self.flag << (_EMPTY_B_SHIFT if side else _EMPTY_A_SHIFT)
 
     @cached_property
     def _unusual_ratios(self) -> Array:
@@ -55,7 +63,7 @@ class Agreement:
         return self.ratios if (self.ratios != 1).any() else self.ratios[:0]
 
     def empty_tally(self) -> Array:
-        return np.zeros((4, len(self.ratios)), np.int64)
+        return np.zeros((6, len(self.ratios)), np.int64)
 
     def compare(self, a: Array, b: Array, matches: Matches, tally: Array) -> None:
         """Hold two vendors' columns of it against each other. Flag each match that differs, and add to the tally."""
@@ -67,22 +75,29 @@ class Agreement:
     def counted(self, tally: Array) -> "Agreement":
         ratios = {1, *self.ratios[self.ratios != 1].tolist()}
         compared = {ratio: int(tally[COMPARED, self.ratios == ratio].sum()) for ratio in ratios}
-        return replace(self, compared=Counter(compared), conflicts=int(tally[CONFLICTS].sum()))
+        conflicts, empty_a, empty_b = tally[CONFLICTS:RATIO].sum(axis=1).tolist()
+        return replace(self, compared=Counter(compared), conflicts=conflicts, empty=(empty_a, empty_b))
 
     def rescaled(self, tally: Array) -> "Agreement":
         """With the ratio that most values of a symbol differ by, where there is one. Its counts are not yet made."""
-        compared, conflicts, voted, _ = tally
+        compared, conflicts, voted = tally[[COMPARED, CONFLICTS, RATIO]]
         if not (is_scaled := (2 * conflicts > compared) & (voted != 0)).any():
             return self
         ratios = np.where(is_scaled, voted, 1)
         for ratio in np.unique(ratios[ratios != 1]).tolist():
-            if conflicts[ratios == ratio].sum() < min(_SCALE_EVIDENCE, compared.sum()):
+            if conflicts[ratios == ratio].sum() < min(SCALE_EVIDENCE, compared.sum()):
                 ratios[ratios == ratio] = 1
         return replace(self, ratios=ratios)
 
     def without_failed_ratios(self, tally: Array) -> "Agreement":
         """A ratio stays only if it explains most of its symbol's values."""
         return replace(self, ratios=np.where(2 * tally[CONFLICTS] > tally[COMPARED], 1, self.ratios))
+
+
+def power_of_ten_in(ratio: int) -> int | None:
+    """The power, signed as the ratio is, if the ratio is a power of ten. Only such a ratio is a unit."""
+    digits = str(abs(ratio))
+    return (len(digits) - 1) * (1 if ratio > 0 else -1) if digits.rstrip("0") == "1" else None
 
 
 def merged_tally(tally: Array, other: Array) -> Array:
@@ -113,9 +128,15 @@ def _compare(
     for match in range(count):
         row_a = at(rows_a, match)
         packed_a, packed_b = at(a, row_a), at(b, at(rows_b, match))
-        if seldom(min(packed_a, packed_b) == NO_NUMBER):
-            continue
         symbol = at(symbols_a, row_a)
+        if seldom(min(packed_a, packed_b) <= SHARED_SIZE):
+            # A zero is how some vendors write that there is none.
+            given = max(packed_a, packed_b)
+            if min(packed_a, packed_b) == NO_NUMBER and given > SHARED_SIZE and given >> PLACES_BITS != 0:
+                conflicts[match] |= flag << (_EMPTY_A_SHIFT if given == packed_b else _EMPTY_B_SHIFT)
+                if is_counted:
+                    by_symbol[EMPTY_A if given == packed_b else EMPTY_B, symbol] += 1
+            continue
         if is_counted:
             by_symbol[COMPARED, unsigned(symbol)] += 1
         ratio = at(ratios, symbol) if len(ratios) else 1

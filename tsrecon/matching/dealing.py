@@ -11,7 +11,7 @@ from tsrecon.engine.spool import SpooledArray, repeated
 from tsrecon.feeds.parse.corrections import is_notice
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.feeds.parse.keys import NO_KEY
-from tsrecon.matching.records import KEYLESS, as_rows
+from tsrecon.matching.records import KEYLESS, SHARED_SIZE, as_rows
 from tsrecon.tape import Block, Tape
 
 _VENDOR, _SYMBOL, _KEY_SPACE, _PARTITION, _KEEPS_KEYLESS = range(5)
@@ -25,8 +25,8 @@ COLUMNS_BEFORE_AMOUNTS = 5
 class Entries:
     """What a block enters for matching: a key for each entry, if it has keys, and which tick each entry is.
 
-    `rows` is None where each tick is one entry. A notice of a cancel is none, and an aggregate is one for each trade
-    in it. The size of an entry that `is_shared` is that of several, and so is not compared.
+    `rows` is None where each tick is one entry. A notice of a cancel is none, nor is a message that is compared with
+    nothing, and an aggregate is one for each trade in it. The size of an entry that `is_shared` is that of several.
     """
 
     block: Block
@@ -36,9 +36,14 @@ class Entries:
 
     @classmethod
     def of(cls, tape: Tape, block: Block) -> "Entries":
-        if block.corrections is None or not (notices := is_notice(block.corrections.read())).any():
+        if block.corrections is None and tape.lanes.is_compared.all():
             return cls(block, block.keys)
-        rows, put = np.flatnonzero(~notices), tape.spool.put
+        is_entry = tape.lanes.is_compared[block.lanes.read()]
+        if block.corrections is not None:
+            is_entry &= ~is_notice(block.corrections.read())
+        if is_entry.all():
+            return cls(block, block.keys)
+        rows, put = np.flatnonzero(is_entry), tape.spool.put
         keys = block.keys and (put(block.keys[0].read()[rows]), put(block.keys[1].read()[rows]))
         return cls(block, keys, put(rows))
 
@@ -56,7 +61,7 @@ class Entries:
             return repeated(NO_NUMBER, len(self))
         values = self.picked(self.block.amounts[role])
         if role == "size" and self.is_shared:
-            return SpooledArray(np.where(self.is_shared.read(), NO_NUMBER, values.read()))
+            return SpooledArray(np.where(self.is_shared.read(), SHARED_SIZE, values.read()))
         return values
 
     def keys_or_none(self) -> tuple[SpooledArray, SpooledArray]:

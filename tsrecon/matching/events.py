@@ -11,16 +11,18 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.matching.keys.scope import KeyScope
 from tsrecon.matching.records import (
-    AMBIGUOUS,
     FIRST_AMOUNT,
-    JOINED_BY_KEY_SHIFT,
-    JOINED_BY_STAMP_SHIFT,
+    IN_DOUBT,
     KEY,
+    MATCHED_BY_KEY,
+    MATCHED_BY_STAMP,
     NS,
     TAG,
+    UNCLEAR_KEY,
     Records,
 )
 from tsrecon.settings.market import EVIDENCE
+from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape import Tape
 
 BY_KEY, BY_EVENT_STAMP, BY_CONTENT = range(len(EVIDENCE))
@@ -53,6 +55,7 @@ class WideRecords(NamedTuple):
 
     keys: Array
     ns: Array
+    lanes: Array
     symbols: Array
     amounts: list[Array]
 
@@ -67,7 +70,7 @@ class Widened(dict[int, WideRecords]):
         column, records = partial(self.partition.column_of, vendor), self.partition.records
         lanes = records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
         amounts = [column(position) for position in self._amounts]
-        self[vendor] = WideRecords(column(KEY), column(NS), records.symbol_of_lane.take(lanes), amounts)
+        self[vendor] = WideRecords(column(KEY), column(NS), lanes, records.symbol_of_lane.take(lanes), amounts)
         return self[vendor]
 
 
@@ -85,12 +88,29 @@ class SetAside:
 
 
 @dataclass(frozen=True)
+class MatchDoubt:
+    """How many of a pair's matches by content are `expected_false`, and the range of skew among its sure matches."""
+
+    expected_false: float = 0.0
+    lowest_sure_ns: int = HIGHEST_NS
+    highest_sure_ns: int = LOWEST_NS
+
+    def __add__(self, other: "MatchDoubt") -> "MatchDoubt":
+        return MatchDoubt(
+            expected_false=self.expected_false + other.expected_false,
+            lowest_sure_ns=min(self.lowest_sure_ns, other.lowest_sure_ns),
+            highest_sure_ns=max(self.highest_sure_ns, other.highest_sure_ns),
+        )
+
+
+@dataclass(frozen=True)
 class Events:
     """Lists are by vendor's code. A vendor's ticks, with the further `members` of its aggregates, are its `distinct`
-    events, their `duplicates`, its `notices` of cancels, and those left out for want of a key.
+    events, their `duplicates`, its `notices` of cancels and other messages that are compared with nothing, and
+    those left out for want of a key.
 
-    `keyless` counts the ticks with no usable key, whether or not other evidence was sought for them. `false_matches`
-    has, for each pair of codes that was aligned by content, a bound on how many of its matches are wrong.
+    `keyless` counts the ticks with no usable key, whether or not other evidence was sought for them. `doubts` are
+    by pair of codes, for those that were aligned.
     """
 
     tape: Tape
@@ -102,7 +122,7 @@ class Events:
     members: list[int]
     keyless: list[int]
     goes_beyond_keys: bool = False
-    false_matches: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    doubts: Mapping[tuple[int, int], MatchDoubt] = field(default_factory=dict)
 
     @cached_property
     def distinct(self) -> list[int]:
@@ -115,18 +135,35 @@ class Events:
 
     def are_ambiguous(self, records: Array, other: int) -> Array:
         """Of records that the `other` vendor has no match for, a mask of those that it may have all the same."""
-        return (records[:, -1] >> other & 1 if self.goes_beyond_keys else records[:, TAG] & AMBIGUOUS) != 0
+        return (records[:, IN_DOUBT] >> other & 1 if self.goes_beyond_keys else records[:, TAG] & UNCLEAR_KEY) != 0
 
     def ambiguous_among(self, partition: Partition, rows: Array, other: int) -> Array:
         """The same for some rows of a partition."""
         if self.goes_beyond_keys:
-            return partition.records.values[-1].take(rows).astype(np.int64) >> other & 1 != 0
+            return _has_bit(partition.records.values[IN_DOUBT].take(rows), other)
         return partition.records.flags.take(rows) != 0
 
-    def evidence(self, keys_a: Array, keys_b: Array, rows_a: Array, rows_b: Array) -> Array:
-        """For each match of two vendors' records, what joined them, as a position in `EVIDENCE`."""
+    def numbers_for(self, sides: Widened, vendor: int, other: int) -> Array:
+        """The vendor's event numbers, for matching with the other's.
+
+        Two records may be in one event by way of a third vendor alone. They are no match, since adding a vendor must
+        change no other pair's figures, so each gets one of the two numbers after the partition's last.
+        """
+        numbers, partition = sides[vendor].keys, sides.partition
         if not self.goes_beyond_keys:
-            return np.full(len(rows_a), BY_KEY, np.uint8)
-        differences = keys_a.take(rows_a) ^ keys_b.take(rows_b)
-        not_by_key = (differences >> JOINED_BY_KEY_SHIFT).astype(np.uint8) != 0
-        return not_by_key.view(np.uint8) + (differences >= 1 << JOINED_BY_STAMP_SHIFT).view(np.uint8)
+            return numbers
+        doubts = partition.records.values[IN_DOUBT].read(*partition.bounds[vendor : vendor + 2])
+        return np.where(_has_bit(doubts, other), partition.event_count + (vendor < other), numbers)
+
+    def evidence(self, partition: Partition, a: int, b: int, rows_a: Array, rows_b: Array) -> Array:
+        """What made each match of two vendors' records, as a position in `EVIDENCE`. Rows count from its first."""
+        kinds = np.full(len(rows_a), BY_CONTENT if self.goes_beyond_keys else BY_KEY, np.uint8)
+        for kind, column in ((BY_EVENT_STAMP, MATCHED_BY_STAMP), (BY_KEY, MATCHED_BY_KEY)):
+            if self.goes_beyond_keys and (masks := partition.records.values[column].read()).any():
+                ours, theirs = masks[partition.bounds[a] :].take(rows_a), masks[partition.bounds[b] :].take(rows_b)
+                kinds[_has_bit(ours, b) | _has_bit(theirs, a)] = kind
+        return kinds
+
+
+def _has_bit(masks: Array, vendor: int) -> Array:
+    return masks >> vendor & 1 != 0

@@ -162,7 +162,7 @@ def set_aside_listing(tape: Tape, set_aside: SetAside, code: int) -> Listing:
 
 def keyless_listing(tape: Tape, vendor: str, count: int) -> Listing:
     """The `count` ticks of a vendor whose key is absent or empty, in row order."""
-    lanes = tape.lanes_of(vendor)
+    lanes = tape.lanes_of(vendor) & tape.lanes.is_compared
 
     def batches() -> Iterator[Batch]:
         for block in tape.blocks:

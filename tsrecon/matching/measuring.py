@@ -1,5 +1,6 @@
 """Measure every pair of vendors in one pass over the partitions: its skews, its conflicts, and what each one lacks."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -22,6 +23,7 @@ _SHARES, _LEAST_MATCHES = 16, 250_000
 """The partitions are cut into shares, to keep every thread busy, but not so that a pair has fewer matches in one."""
 _HELD_SKEWS, _HELD_SYMBOLS = 2 * RUN_LENGTH, 200_000
 """As many pairs are measured together as keep one thread's skews, and its tallies by symbol, within these."""
+_VENUE_CODES = 2**31
 
 
 def measure_pairs(events: Events, codes: list[tuple[int, int]]) -> list[Pair]:
@@ -51,6 +53,7 @@ class _Measured:
         self._unranked: list[Array] = []
         self._is_matched: list[SpooledArray] = []
         self._spans_ns: list[Array] = []
+        self._other_venues = Counter[tuple[int, int]]()
         self._ambiguous, self._by_evidence = np.zeros(2, np.int64), np.zeros(len(EVIDENCE), np.int64)
 
     def add(self, sides: Widened) -> None:
@@ -58,14 +61,20 @@ class _Measured:
         joined = pair.join(sides, self.tallies)
         self._unranked.append(in_32_bits_if_possible(joined.skews))
         self._spans_ns.append(joined.spans_ns)
+        if len(joined.other_venues):
+            codes, counts = np.unique(joined.other_venues @ [_VENUE_CODES, 1], return_counts=True)
+            for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
+                self._other_venues[divmod(code, _VENUE_CODES)] += count
         self._is_matched.append(events.tape.spool.put(np.packbits(joined.is_matched)))
         if events.goes_beyond_keys:
-            evidence = events.evidence(*joined.keys, joined.matches.rows_a, joined.matches.rows_b)
+            evidence = events.evidence(
+                partition, pair.code_a, pair.code_b, joined.matches.rows_a, joined.matches.rows_b
+            )
             self._by_evidence += [np.count_nonzero(evidence == kind) for kind in range(len(EVIDENCE))]
         else:
             self._by_evidence[BY_KEY] += len(joined.skews)
         if events.goes_beyond_keys or partition.has_flags:
-            left_a, left_b = map(np.flatnonzero, np.split(~joined.is_matched, [len(joined.keys[0])]))
+            left_a, left_b = map(np.flatnonzero, np.split(~joined.is_matched, [len(joined.ns[0])]))
             a, b = pair.code_a, pair.code_b
             self._ambiguous += [
                 np.count_nonzero(events.ambiguous_among(partition, left + partition.bounds[code], other))
@@ -82,6 +91,7 @@ class _Measured:
         self.tallies = {role: merged_tally(self.tallies[role], more) for role, more in later.tallies.items()}
         self._runs += later._runs
         self._spans_ns += later._spans_ns
+        self._other_venues += later._other_venues
         self._is_matched += later._is_matched
         self._ambiguous += later._ambiguous
         self._by_evidence += later._by_evidence
@@ -92,6 +102,7 @@ class _Measured:
             self.pair,
             _spans_ns=tuple(zip(lowest_ns.min(axis=1).tolist(), highest_ns.max(axis=1).tolist(), strict=True)),
             skews=Ranked(self._runs),
+            other_venues=self._other_venues,
             agreements={role: each.counted(self.tallies[role]) for role, each in self.pair.agreements.items()},
             _ambiguous=(int(self._ambiguous[0]), int(self._ambiguous[1])),
             _by_evidence=tuple(self._by_evidence.tolist()),

@@ -1,15 +1,19 @@
 """Choose one record of each event, for a tape that holds every event once.
 
-Of an event's records the best is a corrected one, then the preferred vendor's, then the earliest. An event that any
-vendor marks as cancelled has none.
+Of an event's records the best is a corrected one, then one from a sound clock, then the one whose amounts the fewest
+other vendors dispute, then the preferred vendor's, then the earliest to be received. An event that any vendor marks as
+cancelled has none.
 
-Vendors also stand in one *rank*: the preferred first, and then the fullest. What could not be matched for certain may
-be another vendor's record of the same event, so it is taken only from the highest in rank who may have it.
+Vendors also stand in one *rank*: sound clocks first, then the preferred, then the fullest. What could not be matched
+for certain may be another vendor's record of the same event, so it is taken only from the highest in rank who may have
+it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +22,9 @@ from tsrecon.engine.workers import in_order
 from tsrecon.feeds.parse.corrections import CANCELLED, CORRECTED
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.contents import content_hashes
+from tsrecon.matching.dissent import count_dissent
 from tsrecon.matching.events import Events, Partition
+from tsrecon.matching.linking.pilot import standing_of
 from tsrecon.matching.pairing import Pair, families_of
 from tsrecon.matching.records import FIRST_AMOUNT, NS, events_of, refs_of, symbols_of
 from tsrecon.matching.row_order import TickCounts
@@ -30,16 +36,26 @@ _LAST = np.iinfo(np.int64).max
 
 @dataclass(frozen=True)
 class Merge:
-    """`seen_by` counts the vendors that have a chosen tick's event, and is 0 for any other tick.
+    """`withheld` counts what was left out because a vendor of higher rank may have it. `ranks` are by vendor's code,
+    and 0 is the highest.
 
-    `withheld` counts what was left out because a vendor of higher rank may have it, and `unconfirmed` what was taken
-    although it is not known whether the others have it. `ranks` are by vendor's code, and 0 is the highest.
+    Of what was taken, the `unconfirmed` may or may not be in the other feeds, and the `disputed` have amounts that no
+    other vendor bears out. Each has its list of references.
     """
 
     seen_by: TickCounts
+    """How many vendors have a chosen tick's event. It is 0 for any other tick."""
     withheld: int
-    unconfirmed: int
+    unconfirmed: Array
+    disputed: Array
     ranks: Array
+
+
+class _Chosen(NamedTuple):
+    batch: Batch
+    withheld: int
+    unconfirmed: Array
+    disputed: Array
 
 
 @dataclass(frozen=True)
@@ -69,32 +85,55 @@ class _Candidates:
         return least[self.events]
 
 
-def merge(events: Events, pairs: Iterable[Pair], prefer: Sequence[str], are_dropped: Callable[[Array], Array]) -> Merge:
+def merge(
+    events: Events,
+    pairs: Sequence[Pair],
+    *,
+    prefer: Sequence[str],
+    wrong_clocks: Collection[str],
+    are_dropped: Callable[[Array], Array],
+) -> Merge:
     """A tick that `are_dropped` marks is never chosen, so another vendor's record of its event takes its place."""
-    merger = _Merger(events, pairs, prefer, are_dropped)
-    counts = np.zeros(2, np.int64)
+    merger = _Merger(events, pairs, prefer, wrong_clocks, are_dropped)
+    doubts: list[_Chosen] = []
 
     def batches() -> Iterator[Batch]:
-        for work, items in ((merger.of_events, events.partitions), (merger.of_no_event, events.tape.blocks)):
-            for batch, *found in in_order(work, items):  # type: ignore[arg-type]
-                counts[:] += found
-                yield batch
+        for chosen in chain(in_order(merger.of_events, events.partitions), map(merger.of_no_event, events.tape.blocks)):
+            doubts.append(chosen._replace(batch={}))
+            yield chosen.batch
 
-    seen_by = TickCounts(events.tape, batches())
-    withheld, unconfirmed = counts.tolist()
-    return Merge(seen_by=seen_by, withheld=withheld, unconfirmed=unconfirmed, ranks=merger.ranks)
+    return Merge(
+        seen_by=TickCounts(events.tape, batches()),
+        withheld=sum(each.withheld for each in doubts),
+        unconfirmed=np.concatenate([each.unconfirmed for each in doubts]),
+        disputed=np.concatenate([each.disputed for each in doubts]),
+        ranks=merger.ranks,
+    )
 
 
 class _Merger:
     def __init__(
-        self, events: Events, pairs: Iterable[Pair], prefer: Sequence[str], are_dropped: Callable[[Array], Array]
+        self,
+        events: Events,
+        pairs: Sequence[Pair],
+        prefer: Sequence[str],
+        wrong_clocks: Collection[str],
+        are_dropped: Callable[[Array], Array],
     ) -> None:
         tape, lanes = events.tape, events.tape.lanes
         self._events, self._tape, self._are_dropped = events, tape, are_dropped
-        self._preferences = np.array([prefer.index(name) if name in prefer else len(prefer) for name in tape.vendors])
-        pairs = list(pairs)
-        fullness = np.array([_fullness(tape, name, pairs) for name in tape.vendors])
-        self._by_rank = np.lexsort((-fullness, self._preferences)).tolist()
+        self._has_wrong_clock = np.array([name in wrong_clocks for name in tape.vendors])
+        places = np.array([prefer.index(name) if name in prefer else len(prefer) for name in tape.vendors])
+        self._preferences = places + self._has_wrong_clock * (len(prefer) + 1)
+        # The venue's stamp is always the earliest, but nobody could have acted on an event by then.
+        clocks = [{each.plan.clock.capture for each in tape.inputs_of(name)} for name in tape.vendors]
+        self._has_venue_clock = np.array([captures == {"event"} for captures in clocks])
+        self._dissent = count_dissent(tape, pairs)
+
+        def rank(code: int) -> tuple[int, ...]:
+            return self._preferences[code], -_fullness(events, tape.vendors[code], pairs), *standing_of(tape, code)
+
+        self._by_rank = sorted(range(len(tape.vendors)), key=rank)
         self.ranks = np.argsort(self._by_rank)
         # Vendors of one family are joined by pairs that have a skew. Between families, equal keys prove nothing.
         matched = [pair for pair in pairs if pair.has_skew]
@@ -103,7 +142,8 @@ class _Merger:
         for pair in matched:
             self._are_matched[pair.code_a, pair.code_b] = self._are_matched[pair.code_b, pair.code_a] = True
         self._has_symbol = np.zeros((len(tape.vendors), len(lanes.symbol.names)), bool)
-        self._has_symbol[lanes.vendor.codes[lanes.ticks > 0], lanes.symbol.codes[lanes.ticks > 0]] = True
+        is_held = (lanes.ticks > 0) & lanes.is_compared
+        self._has_symbol[lanes.vendor.codes[is_held], lanes.symbol.codes[is_held]] = True
         self._periods_ns = _periods_ns(tape, pairs)
 
         self._event_counts = TickCounts(tape, self._entries(), adds_up=True)
@@ -113,14 +153,15 @@ class _Merger:
             if events.members[vendor]:
                 self._take_aggregates(vendor)
 
-    def of_events(self, partition: Partition) -> tuple[Batch, int, int]:
-        """The chosen records, and how many events were withheld and are unconfirmed."""
+    def of_events(self, partition: Partition) -> _Chosen:
         found = self._candidates(partition)
         is_taken = np.isin(found.refs, self._aggregates)
         is_best = is_taken | (found.is_usable & ~found.is_aggregate & ~found.share_event_with(is_taken))
-        ranks = self.ranks[found.vendors]
-        for values in (~found.is_corrected, self._preferences[found.vendors], found.records[:, NS], ranks):
-            is_best &= values == found.least(values, is_best)
+        ranks, dissent = self.ranks[found.vendors], self._dissent.of(found.refs)
+        merits = (~found.is_corrected, self._has_wrong_clock[found.vendors], dissent, self._preferences[found.vendors])
+        for values in (*merits, self._has_venue_clock[found.vendors], found.records[:, NS], ranks):
+            if len(values) and values.min() != values.max():
+                is_best &= values == found.least(values, is_best)
 
         seen_by = np.bincount(found.events, minlength=found.event_count)[found.events]
         rows = np.flatnonzero(is_best & (seen_by < len(self.ranks)))
@@ -131,19 +172,23 @@ class _Merger:
             is_unconfirmed |= may_have & (seen_by[rows] == 1)
         is_best[rows[is_withheld]] = False
         batch: Batch = {"ref": found.refs[is_best].astype(np.int32), "count": seen_by[is_best].astype(np.uint8)}
-        return batch, int(is_withheld.sum()), int((is_unconfirmed & ~is_withheld).sum())
+        is_disputed = is_best & ~found.is_corrected & (dissent >= np.maximum(seen_by - 1, 1))
+        unconfirmed = found.refs[rows[is_unconfirmed & ~is_withheld]]
+        return _Chosen(batch, int(is_withheld.sum()), unconfirmed, disputed=found.refs[is_disputed])
 
-    def of_no_event(self, block: Block) -> tuple[Batch, int, int]:
-        """The same for the ticks that took no part in matching, for want of a key."""
+    def of_no_event(self, block: Block) -> _Chosen:
+        """The ticks that took no part in matching, for want of a key or of another feed of their kind."""
         positions, vendors, symbols = self._without_event(block)
+        is_compared = self._tape.lanes.is_compared[block.lanes.take(positions)]
         is_withheld, is_unconfirmed = np.zeros((2, len(positions)), bool)
         for other in self._by_rank:
-            may_have = self._has_symbol[other, symbols] & (vendors != other)
+            may_have = self._has_symbol[other, symbols] & (vendors != other) & is_compared
             is_withheld |= may_have & (self.ranks[other] < self.ranks[vendors])
             is_unconfirmed |= may_have
         refs = positions[~is_withheld] + block.start
         batch: Batch = {"ref": refs.astype(np.int32), "count": np.ones(len(refs), np.uint8)}
-        return batch, int(is_withheld.sum()), int((is_unconfirmed & ~is_withheld).sum())
+        unconfirmed = positions[is_unconfirmed & ~is_withheld] + block.start
+        return _Chosen(batch, int(is_withheld.sum()), unconfirmed, disputed=refs[:0])
 
     def _doubts(self, found: _Candidates, rows: Array) -> Iterator[tuple[int, Array]]:
         """For each vendor, a mask of these records whose event it may have, though it has no match for it."""
@@ -152,7 +197,10 @@ class _Merger:
         contents = self._contents(symbols, amounts.__getitem__)
         for other in self._by_rank:
             is_own = found.vendors == other
-            may_have = found.share_event_with(self._events.are_ambiguous(found.records, other))[rows]
+            is_in_doubt = self._events.are_ambiguous(found.records, other)
+            # One pair that is sure of the loss settles it. A key that is unclear stays so for all.
+            is_settled = found.share_event_with(~is_in_doubt) & self._events.goes_beyond_keys
+            may_have = (found.share_event_with(is_in_doubt) & ~is_settled)[rows]
             first_ns, last_ns = self._periods_ns[other]
             # Two feeds with no event in common are ambiguous throughout, but a third can show that they lie apart.
             is_in_period = (records[:, NS] >= first_ns) & (records[:, NS] <= last_ns)
@@ -212,7 +260,7 @@ class _Merger:
         """The positions, vendors and symbols of the ticks that are in no event and are not dropped."""
         lanes, lane_of = self._tape.lanes, block.lanes.read()
         has_any = np.array([self._events.without_key(code) > 0 for code in range(len(self.ranks))])
-        refs = np.flatnonzero(has_any[lanes.vendor.codes][lane_of]) + block.start
+        refs = np.flatnonzero((has_any[lanes.vendor.codes] | ~lanes.is_compared)[lane_of]) + block.start
         positions = refs[(self._event_counts.of(refs) == 0) & ~self._are_dropped(refs)] - block.start
         return positions, lanes.vendor.codes[lane_of[positions]], lanes.symbol.codes[lane_of[positions]]
 
@@ -232,10 +280,10 @@ class _Merger:
         return content_hashes(len(symbols), {role: amounts_of(role) for role in places}, places) + symbols
 
 
-def _fullness(tape: Tape, vendor: str, pairs: Iterable[Pair]) -> int:
-    """Its ticks, where one that is ambiguous counts against it: a feed is not fuller for sending ticks twice."""
+def _fullness(events: Events, vendor: str, pairs: Iterable[Pair]) -> int:
+    """Its events, where one that is ambiguous counts against it: a feed is not fuller for sending ticks twice."""
     ambiguous = (pair.ambiguous_count(vendor) for pair in pairs if pair.has_skew and vendor in (pair.a, pair.b))
-    return tape.ticks_of(vendor) - 2 * min(ambiguous, default=0)
+    return events.distinct[events.tape.vendors.index(vendor)] - 2 * min(ambiguous, default=0)
 
 
 def _periods_ns(tape: Tape, pairs: Iterable[Pair]) -> list[tuple[int, int]]:

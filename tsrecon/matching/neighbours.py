@@ -7,8 +7,8 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import in_order
-from tsrecon.matching.events import Events, Partition
-from tsrecon.matching.records import EVENT_MASK, KEY, NS, REF_MASK, TAG, refs_of
+from tsrecon.matching.events import Events, Partition, Widened
+from tsrecon.matching.records import NS, REF_MASK, TAG, refs_of
 from tsrecon.settings.market import EVIDENCE
 from tsrecon.tape import Tape
 from tsrecon.tape.rows import tick_rows
@@ -73,19 +73,18 @@ def _nearest(tape: Tape, lanes: Array, ref: int, around: int) -> Array:
 
 
 def _rows_in(events: Events, partition: Partition, a: int, b: int, near_a: Array, near_b: Array) -> list[_Row]:
-    keys = {vendor: partition.column_of(vendor, KEY) for vendor in (a, b)}
-    numbers = np.union1d(
-        keys[a][_holding(partition.refs_of(a), near_a)] & EVENT_MASK,
-        keys[b][_holding(partition.refs_of(b), near_b)] & EVENT_MASK,
-    )
-    if not len(numbers):
+    near = {a: _holding(partition.refs_of(a), near_a), b: _holding(partition.refs_of(b), near_b)}
+    if not len(near[a]) and not len(near[b]):
         return []
-    ours, theirs = (
-        partition.records.take(_holding(keys[vendor] & EVENT_MASK, numbers) + partition.bounds[vendor])
-        for vendor in (a, b)
-    )
-    _, in_a, in_b = np.intersect1d(ours[:, KEY] & EVENT_MASK, theirs[:, KEY] & EVENT_MASK, return_indices=True)
-    kinds = events.evidence(ours[:, KEY], theirs[:, KEY], in_a, in_b)
+    sides = Widened(partition, amounts=0)
+    keys = {a: events.numbers_for(sides, a, b), b: events.numbers_for(sides, b, a)}
+    numbers = np.union1d(keys[a][near[a]], keys[b][near[b]])
+    numbers = numbers[numbers < partition.event_count]
+    rows_a, rows_b = (np.union1d(near[vendor], np.flatnonzero(np.isin(keys[vendor], numbers))) for vendor in (a, b))
+    ours = partition.records.take(rows_a + partition.bounds[a])
+    theirs = partition.records.take(rows_b + partition.bounds[b])
+    _, in_a, in_b = np.intersect1d(keys[a][rows_a], keys[b][rows_b], return_indices=True)
+    kinds = events.evidence(partition, a, b, rows_a[in_a], rows_b[in_b])
     matches = zip(ours[in_a].tolist(), theirs[in_b].tolist(), kinds, strict=True)
     rows = [
         _Row(one[TAG] & REF_MASK, other[TAG] & REF_MASK, "matched", EVIDENCE[kind], other[NS] - one[NS])

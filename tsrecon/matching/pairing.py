@@ -1,7 +1,8 @@
 """Two vendors' matched events. For `a < b` by name, `skew = t(b) − t(a)`, in nanoseconds."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, comb, sqrt
 
@@ -12,14 +13,16 @@ from tsrecon.engine.ranked import Ranked, in_32_bits_if_possible
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import in_order
 from tsrecon.feeds.column_names import PRICE_ROLES
+from tsrecon.matching.alignment.bits import BIT, SURE
 from tsrecon.matching.amounts import NO_TALLY, Agreement, Matches
-from tsrecon.matching.events import Events, Partition, Widened
-from tsrecon.matching.records import EVENT_MASK
+from tsrecon.matching.events import Events, MatchDoubt, Partition, Widened, WideRecords
 from tsrecon.settings.market import EVIDENCE
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape.rows import Batch
 
 MATCH_COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "symbol", "skew_ns", "conflicts", "matched_by")
+OTHER_VENUE = 1 << 7
+"""Among a match's `conflicts`, beside those of the amounts."""
 SAMPLE_EVENTS = 150_000
 """For each of up to three pairs. More pairs share as many as three have, down to a third of this for each."""
 Tallies = dict[str, Array]
@@ -33,16 +36,17 @@ _CLUMP, _DEVIATIONS = 3, 3
 class _Joined:
     """One partition's matches. `skews` holds Python integers in the rare case that one does not fit int64.
 
-    Keys and stamps are those of all the two vendors' records, and `is_matched` has a's and then b's.
-    `spans_ns` has a row for each vendor, with its lowest and highest stamp in a match.
+    Stamps are those of all the two vendors' records, and `is_matched` has a's and then b's.
+    `spans_ns` has a row for each vendor, with its lowest and highest stamp in a match. `other_venues` has a row
+    of their two codes for each match that they place on different venues.
     """
 
     matches: Matches
-    keys: tuple[Array, Array]
     ns: tuple[Array, Array]
     skews: Array
     is_matched: Array
     spans_ns: Array
+    other_venues: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,7 @@ class Pair:
     """`skews` ranks every matched event, and `agreements` say how well their amounts agree.
 
     A vendor's event that the other has no match for is either ambiguous, or one that only this vendor has.
+    `other_venues` counts the matches that the two place on different venues, by the codes of both.
     """
 
     events: Events
@@ -73,6 +78,7 @@ class Pair:
     code_b: int
     agreements: Mapping[str, Agreement]
     skews: Ranked
+    other_venues: Counter[tuple[int, int]] = field(default_factory=Counter)
     _ambiguous: tuple[int, int] = (0, 0)
     _by_evidence: tuple[int, ...] = ()
     _spans_ns: tuple[tuple[int, int], ...] = ()
@@ -117,17 +123,19 @@ class Pair:
     @property
     def false_matches(self) -> float:
         """A bound on how many matches join two different events. Only contents can make such."""
-        bounds = self.events.false_matches
-        if "content" not in self.matched_by:
-            return 0.0
-        # A match may have been made by way of a third vendor, and is then as doubtful as both its halves.
-        own = [
-            max((bound for codes, bound in bounds.items() if code in codes), default=0.0)
-            for code in (self.code_a, self.code_b)
-        ]
-        expected = own[0] if len(self.events.tape.vendors) == 2 else sum(own)
+        expected = self._doubt.expected_false
         bound = expected + _DEVIATIONS * sqrt(_CLUMP * expected)
-        return min(ceil(100 * bound) / 100, self.matched_by["content"])
+        return min(ceil(100 * bound) / 100, self.matched_by.get("content", 0.0))
+
+    def could_all_be_false(self, count: int, *, low_ns: int, high_ns: int) -> bool:
+        """Whether the `count` matches whose skew is outside this range could all join different events."""
+        has_sure_one = self._doubt.lowest_sure_ns < low_ns or self._doubt.highest_sure_ns > high_ns
+        is_plausible = self._doubt.expected_false >= 2 ** -(SURE / BIT) and count <= ceil(self.false_matches)
+        return is_plausible and not has_sure_one
+
+    @property
+    def _doubt(self) -> MatchDoubt:
+        return self.events.doubts.get((self.code_a, self.code_b), MatchDoubt())
 
     def code_of(self, vendor: str) -> int:
         return self.code_a if vendor == self.a else self.code_b
@@ -161,7 +169,7 @@ class Pair:
                 "symbol": matches.symbols_a.take(rows_a).astype(np.int64),
                 "skew_ns": joined.skews,
                 "conflicts": matches.conflicts,
-                "matched_by": self.events.evidence(*joined.keys, rows_a, rows_b),
+                "matched_by": self.events.evidence(partition, self.code_a, self.code_b, rows_a, rows_b),
             }
 
         return in_order(batch, self.events.partitions if partitions is None else partitions)
@@ -216,22 +224,35 @@ class Pair:
         """A partition's matches. What their amounts show is added to any tallies."""
         partition, a, b = sides.partition, sides[self.code_a], sides[self.code_b]
         rows_a, rows_b, skews = (np.empty(min(len(a.ns), len(b.ns)), np.int64) for _ in range(3))
-        row_of_event, is_matched = np.full(partition.event_count, -1, np.int32), np.zeros(len(a.ns) + len(b.ns), bool)
-        columns = (a.keys, b.keys, a.ns, b.ns)
+        row_of_event = np.full(partition.event_count + 2, -1, np.int32)
+        is_matched = np.zeros(len(a.ns) + len(b.ns), bool)
+        numbers_a = self.events.numbers_for(sides, self.code_a, self.code_b)
+        numbers_b = self.events.numbers_for(sides, self.code_b, self.code_a)
+        columns = (numbers_a, numbers_b, a.ns, b.ns)
         spans_ns = np.empty((2, 2), np.int64)
         count, has_wrapped = _join(len(b.ns), *columns, row_of_event, rows_a, rows_b, skews, is_matched, spans_ns)
         matches = Matches(
             rows_a=rows_a[:count],
             rows_b=rows_b[:count],
             symbols_a=a.symbols,
-            conflicts=np.zeros(count, np.uint8),
+            conflicts=np.zeros(count, np.int32),
         )
         skews = skews[:count]
         if has_wrapped:
             skews = b.ns[matches.rows_b].astype(object) - a.ns[matches.rows_a].astype(object)
         for (role, each), own_a, own_b in zip(self.agreements.items(), a.amounts, b.amounts, strict=True):
             each.compare(own_a, own_b, matches, tallies[role] if tallies else NO_TALLY)
-        return _Joined(matches, (a.keys, b.keys), (a.ns, b.ns), skews, is_matched, spans_ns)
+        return _Joined(matches, (a.ns, b.ns), skews, is_matched, spans_ns, self._other_venues(a, b, matches))
+
+    def _other_venues(self, a: WideRecords, b: WideRecords, matches: Matches) -> Array:
+        venues = self.events.tape.lanes.venue
+        if len(venues.names) == 1 or self.events.scope.by_venue:
+            return np.zeros((0, 2), np.int64)
+        ours, theirs = venues.codes.take(a.lanes.take(matches.rows_a)), venues.codes.take(b.lanes.take(matches.rows_b))
+        unnamed = venues.code_of.get("", -1)
+        rows = np.flatnonzero((ours != theirs) & (ours != unnamed) & (theirs != unnamed))
+        matches.conflicts[rows] |= OTHER_VENUE
+        return np.column_stack([ours[rows], theirs[rows]])
 
 
 def families_of(vendor_count: int, pairs: Iterable[Pair]) -> Array:
@@ -257,11 +278,11 @@ def _join(
     spans_ns: Array,
 ) -> tuple[int, bool]:
     for row in range(len(keys_a)):
-        row_of_event[at(keys_a, row) & EVENT_MASK] = row
+        row_of_event[at(keys_a, row)] = row
     found, has_wrapped = 0, False
     lowest_a, highest_a, lowest_b, highest_b = HIGHEST_NS, LOWEST_NS, HIGHEST_NS, LOWEST_NS
     for row in range(count):
-        other = at(row_of_event, at(keys_b, row) & EVENT_MASK)
+        other = at(row_of_event, at(keys_b, row))
         if other >= 0:
             a, b = at(ns_a, other), at(ns_b, row)
             skew = wrapping_difference(b, a)

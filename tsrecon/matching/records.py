@@ -4,9 +4,8 @@ A record holds the tick's key, a tag, its stamp, and then each amount that the r
 code, eight more bits of the key, and the tick's reference. Once events are numbered, the key's place holds the event's
 number, and the eight bits hold flags.
 
-Where more than keys was used, two things are added. Two bytes above the event's number hold the lowest vendor that had
-the event after the keys, and after the venue's stamps: two records that agree in a byte were joined by that stage. And
-a last column has a bit for each vendor that may or may not have the event.
+Where more than keys was used, three columns follow, each with a bit for every vendor: those whose record this one
+matched by key, those that it matched by the venue's stamp, and those that may or may not have its event.
 
 Such rows are made for one partition at a time. Between times they are kept as `Records`, in half the room.
 """
@@ -18,16 +17,20 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.spool import SpooledArray
+from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.tape import Tape
 
 KEY, TAG, NS, FIRST_AMOUNT = range(4)
 REF_BITS, SYMBOL_SHIFT = 31, 39
 REF_MASK = EVENT_MASK = 2**REF_BITS - 1
-AMBIGUOUS = 1 << REF_BITS
+UNCLEAR_KEY = 1 << REF_BITS
 """The flag of a record that another vendor may have, though it could not be told which of its records that is."""
+SHARED_SIZE = NO_NUMBER + 1
+"""In the place of a size that is that of several events together, and so is not compared."""
 KEYLESS = -(2**63)
 """In the key's place, for a tick that has none."""
-JOINED_BY_KEY_SHIFT, JOINED_BY_STAMP_SHIFT = 32, 40
+MATCHED_BY_KEY, MATCHED_BY_STAMP, IN_DOUBT = range(-3, 0)
+"""Those three columns, counted from the last."""
 
 
 def refs_of(records: Array) -> Array:
@@ -86,7 +89,7 @@ class Records:
 
     def column(self, position: int, start: int = 0, stop: int | None = None) -> Array:
         """One column of what `read` gives, other than the tag."""
-        kept = self.keys if position == KEY else self.values[position - NS]
+        kept = self.keys if position == KEY else self.values[position if position < 0 else position - NS]
         return kept.read(start, stop).astype(np.int64, copy=False)
 
     def _rows(self, pick: Callable[[SpooledArray], Array]) -> Array:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tsrecon import matching
+from tsrecon.checks.limits import is_outside
+from tsrecon.checks.skew.pair_skew import pair_skews
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.matching.listings import chosen, evidence_series, skew_series
 from tsrecon.matching.pairing import Pair
@@ -18,8 +19,8 @@ from tsrecon.tape.run import Run
 if TYPE_CHECKING:
     import polars as pl
 
-_KEPT = ("ref_a", "ref_b", "skew_ns", "matched_by")
-_SIDE_COLUMNS = ("event_key", "timestamp_ns", "file", "line", "venue", "price", "size")
+_KEPT = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns", "matched_by")
+_SIDE_COLUMNS = ("event_key", "file", "line", "venue", "price", "size")
 
 
 def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
@@ -29,7 +30,8 @@ def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
     """
     import polars as pl
 
-    pairs = [pair for pair in run.once(matching.pairs).values() if pair.has_skew]
+    skews_of = pair_skews(run, settings)
+    pairs = [skew.comparison.pair for skew in skews_of.values()]
     # All frames of one file must have one type of skew.
     is_wide = any(pair.skews.beyond(2**63 - 1) for pair in pairs)
 
@@ -47,9 +49,9 @@ def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
             vendor_a=pl.lit(vendor_a),
             vendor_b=pl.lit(vendor_b),
             skew_ns=skew_series(skews),
-            breach=pl.Series((np.abs(skews) > settings.thresholds.max_skew_ns(vendor_a, vendor_b)).astype(bool)),
-            timestamp_a_ns="timestamp_ns",
-            timestamp_b_ns=b["timestamp_ns"],
+            breach=pl.Series(is_outside(skews, skews_of[vendor_a, vendor_b].allowed_ns if len(skews) else (0, 0))),
+            timestamp_a_ns=pl.Series(batch["ns_a"], dtype=pl.Int64),
+            timestamp_b_ns=pl.Series(batch["ns_b"], dtype=pl.Int64),
             file_a="file",
             line_a="line",
             file_b=b["file"],

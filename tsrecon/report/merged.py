@@ -2,33 +2,52 @@
 
 import warnings
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import polars as pl
 
 from tsrecon import matching
+from tsrecon.checks.clean_tape import lineage
 from tsrecon.checks.clean_tape.flags import DROPPED, tick_flags
 from tsrecon.checks.clean_tape.rewriting import cleaned
+from tsrecon.checks.clocks.wrong import wrong_clocks
+from tsrecon.checks.exact_amounts import scaled
 from tsrecon.engine.kernels import Array
+from tsrecon.errors import TsreconError
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.plan import Plan
 from tsrecon.matching.merging import Merge, merge
+from tsrecon.matching.units import unit_powers
+from tsrecon.messages import setting
 from tsrecon.report.frames import TICK_COLUMNS, normalized_ticks
 from tsrecon.settings import Settings
 from tsrecon.settings.market import MarketSettings
+from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.stamps.text import counted
 from tsrecon.tape import Tape
 from tsrecon.tape.run import Run
 
 _SHOWN_ROLES = ("symbol", "vendor", "tick_id", "source", *AMOUNT_ROLES)
+_RESCALED = "/rescaled"
 
 
 def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
-    tape, merged = run.tape, run.once(_merge, settings.market)
+    """Refused at once where over 1% of it would be a guess, unless the user has said which vendor to trust."""
+    wrong = wrong_clocks(run, settings)
+    merged = run.once(_merge, settings.market, wrong)
+    if not settings.market.prefer:
+        _refuse_guesses(run, merged)
     if doubts := doubts_in_words(run, settings):
         warnings.warn(doubts, stacklevel=2)
+    return _frames(run, settings, merged, wrong)
+
+
+def _frames(run: Run, settings: Settings, merged: Merge, wrong: frozenset[str]) -> Iterator[pl.DataFrame]:
+    tape = run.tape
     emitters = _fork_emitters(tape, merged, tick_flags(run, settings).forks)
-    names = _other_columns(tape)
+    names, powers = _other_columns(tape), _unit_powers(run, merged, keeps_first=bool(settings.market.prefer))
 
     def are_wanted(refs: Array) -> Array:
         return (merged.seen_by.of(refs) > 0) | np.isin(refs, emitters)
@@ -36,31 +55,82 @@ def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
     for frame in cleaned(run, settings, normalized_ticks(run, settings, tape.amount_columns, are_wanted)):
         refs, is_synthetic = frame["arrival_index"].to_numpy(), frame["synthetic"].to_numpy()
         seen_by = np.where(is_synthetic, np.isin(refs, emitters), merged.seen_by.of(refs))
-        frame = frame.with_columns(seen_by=pl.Series(seen_by, dtype=pl.Int64)).filter(seen_by > 0)
-        yield frame.hstack(_other_cells(tape, names, frame))
+        cautions = {
+            "wrong_clock": pl.col("vendor_id").is_in(sorted(wrong)),
+            "disputed": pl.Series(np.isin(refs, merged.disputed)),
+            "unconfirmed": pl.Series(np.isin(refs, merged.unconfirmed)),
+        }
+        caution = pl.coalesce(pl.when(applies).then(pl.lit(word)) for word, applies in cautions.items())
+        frame = frame.with_columns(seen_by=pl.Series(seen_by, dtype=pl.Int64), caution=caution).filter(seen_by > 0)
+        yield _in_one_unit(tape, frame, powers).hstack(_other_cells(tape, names, frame))
 
 
 def doubts_in_words(run: Run, settings: Settings) -> str:
     """What was done with the ticks that could not be matched for certain. Empty if there are none."""
-    merged = run.once(_merge, settings.market)
-    if not merged.withheld and not merged.unconfirmed:
+    merged = run.once(_merge, settings.market, wrong_clocks(run, settings))
+    if not merged.withheld and not len(merged.unconfirmed):
         return ""
     ranked = ", ".join(run.tape.vendors[code] for code in np.argsort(merged.ranks))
     return (
         "Ticks that could not be matched for certain are taken from one vendor only, the first that may have them of "
-        f"{ranked}. The merged tape holds {counted(merged.unconfirmed, 'such tick')} and leaves out "
-        f"{merged.withheld:,}, which may be the same events. One that it holds may be a tick sent twice."
+        f"{ranked}. The merged tape marks {counted(len(merged.unconfirmed), 'such tick')} as unconfirmed and "
+        f"leaves out {merged.withheld:,}, which may be the same events."
     )
 
 
-def _merge(run: Run, market: MarketSettings) -> Merge:
-    flags = tick_flags(run, Settings(market=market))
+def _refuse_guesses(run: Run, merged: Merge) -> None:
+    reasons = {
+        "could not be matched for certain, and may or may not be further events": merged.withheld,
+        "have prices or sizes that the vendors disagree on, with no majority": len(merged.disputed),
+    }
+    for reason, count in reasons.items():
+        if is_over_one_percent(count, max(map(run.tape.ticks_of, run.tape.vendors))):
+            raise TsreconError(
+                f"No merged tape is written: {counted(count, 'tick')} {reason}. To take them from a vendor that you "
+                f"trust, name it with {setting('prefer')}."
+            )
+
+
+def _merge(run: Run, market: MarketSettings, wrong: frozenset[str]) -> Merge:
+    tape, flags = run.tape, tick_flags(run, Settings(market=market))
     has_dropped = flags.count(any_of=DROPPED) > 0
 
     def are_dropped(refs: Array) -> Array:
-        return flags.flags_of(refs) & DROPPED != 0 if has_dropped else np.zeros(len(refs), bool)
+        dropped = flags.flags_of(refs) & DROPPED != 0 if has_dropped else np.zeros(len(refs), bool)
+        if not tape.lanes.has_own_volume.all():
+            dropped |= ~tape.lanes.has_own_volume[tape.take("lanes", refs)]
+        return dropped
 
-    return merge(matching.matched_events(run), run.once(matching.pairs).values(), market.prefer, are_dropped)
+    events, pairs = matching.matched_events(run), list(run.once(matching.pairs).values())
+    return merge(events, pairs, prefer=market.prefer, wrong_clocks=wrong, are_dropped=are_dropped)
+
+
+def _unit_powers(run: Run, merged: Merge, *, keeps_first: bool) -> dict[str, Array]:
+    """For the amounts that some vendor gives in another unit."""
+    pairs, by_rank = list(run.once(matching.pairs).values()), np.argsort(merged.ranks).tolist()
+    roles = matching.matched_events(run).scope.roles
+    powers = {role: unit_powers(run.tape, pairs, role, by_rank=by_rank, keeps_first=keeps_first) for role in roles}
+    return {role: each for role, each in powers.items() if each.any()}
+
+
+def _in_one_unit(tape: Tape, frame: pl.DataFrame, powers: dict[str, Array]) -> pl.DataFrame:
+    """Each distinct value is worked out once."""
+    if not powers:
+        return frame
+    lanes = tape.take("lanes", frame["arrival_index"].to_numpy())
+    is_rescaled = np.zeros(len(frame), bool)
+    for role, by_vendor in powers.items():
+        own = by_vendor[tape.lanes.vendor.codes[lanes], tape.lanes.symbol.codes[lanes]]
+        is_rescaled |= own != 0
+        for power in np.unique(own[own != 0]).tolist():
+            texts = frame[role].filter(own == power).drop_nulls().unique()
+            moved = {text: f"{scaled(Decimal(text), Fraction(10) ** power):f}" for text in texts}
+            frame = frame.with_columns(
+                pl.when(pl.Series(own == power)).then(pl.col(role).replace(moved)).otherwise(role)
+            )
+    has_room = pl.col("source").str.len_bytes() + len(_RESCALED) <= lineage.MOST_CHARACTERS
+    marked = pl.when(has_room & pl.Series(is_rescaled)).then(pl.col("source") + _RESCALED).otherwise("source")
+    return frame.with_columns(marked)
 
 
 def _fork_emitters(tape: Tape, merged: Merge, forks: tuple[tuple[int, int], ...]) -> Array:
@@ -72,7 +142,7 @@ def _fork_emitters(tape: Tape, merged: Merge, forks: tuple[tuple[int, int], ...]
 
 def _other_columns(tape: Tape) -> list[dict[str, int]]:
     """For each input, the columns that the clean tape does not show, by their names on the merged tape."""
-    own = {*TICK_COLUMNS, *tape.amount_columns, "source", "synthetic", "seen_by"}
+    own = {*TICK_COLUMNS, *tape.amount_columns, "source", "synthetic", "seen_by", "caution"}
 
     def of(plan: Plan) -> dict[str, int]:
         shown = {plan.clock.column, *plan.key, *(plan.roles.get(role) for role in _SHOWN_ROLES)}

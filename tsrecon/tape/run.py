@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from tsrecon.engine.kernels import SMALL_ROWS, compiling
 from tsrecon.tape import Tape
@@ -19,11 +19,20 @@ class _Kept:
         self.value: Any = None
 
 
+class JoinedSymbol(NamedTuple):
+    """The `spelling` of some vendors, which was taken as `symbol` since so many of their ticks `matched`."""
+
+    vendors: tuple[str, ...]
+    spelling: str
+    symbol: str
+    matched: int
+
+
 class Run:
     """A measure must not keep the run, only its tape: without a cycle, memory and scratch files go with the report."""
 
-    def __init__(self, tape: Tape, *, match: str) -> None:
-        self.tape, self.match = tape, match
+    def __init__(self, tape: Tape, *, match: str, joined_symbols: tuple[JoinedSymbol, ...] = ()) -> None:
+        self.tape, self.match, self.joined_symbols = tape, match, joined_symbols
         self._measures: dict[Hashable, dict[Hashable, _Kept]] = {}
         self._lock = threading.Lock()
 

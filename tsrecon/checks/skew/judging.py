@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from math import ceil
 
 from tsrecon.checks.blame import Ruling, rule, singled_out
 from tsrecon.checks.clocks.between_vendors import clock_faults
@@ -24,7 +23,7 @@ from tsrecon.tape.run import Run
 _LEAST_COPIES, _COPIED_SHARE = 5, 0.95
 _FINE_STEP_NS, _LEAST_COARSE_COPIES = 1_000, 100
 """On a coarser step, two clocks of their own often tie, so a copy must show in every one of many events."""
-_LEAST_FALSE_MATCHES, _MOST_DEVIATIONS = 1, 3
+_MOST_DEVIATIONS = 3
 
 
 def skew_findings(run: Run, settings: Settings) -> list[Finding]:
@@ -135,7 +134,7 @@ def _breach(skew: PairSkew, causes: Causes, ruling: Ruling, *, is_skew: bool) ->
 def _may_be_false_matches(skew: PairSkew) -> bool:
     """A false match has the skew of the gap between two events, and makes either vendor look late as often."""
     breaches = skew.limited.breaches
-    if skew.false_matches < _LEAST_FALSE_MATCHES or breaches > ceil(skew.false_matches):
+    if not skew.could_breaches_be_false:
         return False
     late_a, late_b = skew.late_counts.values()
     return (late_a - late_b) ** 2 <= _MOST_DEVIATIONS**2 * breaches

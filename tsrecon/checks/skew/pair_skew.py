@@ -83,6 +83,12 @@ class PairSkew:
         return self._pair.false_matches
 
     @property
+    def could_breaches_be_false(self) -> bool:
+        """Whether none of the matches that breach is sure, and they are few enough to be false, all of them."""
+        low_ns, high_ns = self.against(self._pair.a).allowed_ns
+        return self._pair.could_all_be_false(self.limited.breaches, low_ns=low_ns, high_ns=high_ns)
+
+    @property
     def ambiguous(self) -> int:
         """The ticks of either feed that the other may or may not have."""
         return sum(map(self._pair.ambiguous_count, (self.reference, self.vendor)))

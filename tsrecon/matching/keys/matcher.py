@@ -34,9 +34,10 @@ def match_by_key(tape: Tape, entries: Sequence[Entries]) -> Events:
 
 
 def key_spaces(tape: Tape, scope: KeyScope, families: Array) -> Array:
-    """By lane. Keys meet only within a family of vendors, which are given by vendor, and a venue if the scope says."""
+    """By lane. Keys meet only within one kind of message, one of the vendors' `families`, and the scope's venue."""
     lanes = tape.lanes
-    return families[lanes.vendor.codes] * len(lanes.venue.names) + lanes.venue.codes * scope.by_venue
+    spaces = families[lanes.vendor.codes] * len(lanes.venue.names) + lanes.venue.codes * scope.by_venue
+    return spaces * len(lanes.kind.names) + lanes.kind.codes
 
 
 def entry_counts(tape: Tape, entries: Sequence[Entries]) -> tuple[list[int], list[int]]:
@@ -51,7 +52,7 @@ def entry_counts(tape: Tape, entries: Sequence[Entries]) -> tuple[list[int], lis
     return none.tolist(), further.tolist()
 
 
-def _families_by_kind(tape: Tape) -> Array:
+def families_by_kind(tape: Tape) -> Array:
     """Ids of two kinds must not meet. One of no stated kind is tried against the commonest."""
     kinds = [next((each.plan.key_kind for each in tape.inputs_of(name)), None) for name in tape.vendors]
     stated = sorted(filter(None, set(kinds)), key=lambda kind: (-kinds.count(kind), kind))
@@ -59,7 +60,7 @@ def _families_by_kind(tape: Tape) -> Array:
 
 
 def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Events, ReuseSigns]:
-    routes = lane_routes(tape, key_spaces=key_spaces(tape, scope, _families_by_kind(tape)))
+    routes = lane_routes(tape, key_spaces=key_spaces(tape, scope, families_by_kind(tape)))
     keyed = [BlockRecords(some, routes, scope.roles) for some in entries if some.keys]
     count = partition_count(tape) if keyed else 1
     partitions = Partitions(tape, keyed, count=count, width=COLUMNS_BEFORE_AMOUNTS + len(scope.roles))

@@ -8,6 +8,7 @@ import numpy as np
 from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, parse_decimals
 from tsrecon.feeds.parse.keys import number_fingerprints
+from tsrecon.feeds.plan import Plan
 from tsrecon.matching.dealing import Entries
 from tsrecon.tape import Tape
 
@@ -19,18 +20,24 @@ MOST_MEMBERS_A_TICK = 100
 
 def with_ranges_spread(tape: Tape, entries: Sequence[Entries]) -> list[Entries]:
     """Only where some feed has single trades: aggregates match each other as they are."""
-    has_ranges = ["last_key" in each.plan.roles for each in tape.inputs]
-    if not any(each.plan.key and not ranged for each, ranged in zip(tape.inputs, has_ranges, strict=True)):
+    if not any(each.plan.key and not has_ranges(each.plan) for each in tape.inputs):
         return list(entries)
-    return [_spread(tape, some) if has_ranges[some.block.input] else some for some in entries]
+    return [_spread(tape, some) if has_ranges(tape.inputs[some.block.input].plan) else some for some in entries]
+
+
+def has_ranges(plan: Plan) -> bool:
+    """A row gives its first id and its last, or its last id and how many it stands for."""
+    return "last_key" in plan.roles or "key_count" in plan.roles
 
 
 def _spread(tape: Tape, entries: Entries) -> Entries:
     plan, put = tape.inputs[entries.block.input].plan, tape.spool.put
     if not entries.keys:
         return entries
-    packed = [entries.pick(parse_decimals(cells)) for cells in entries.block.cells([*plan.key, plan.roles["last_key"]])]
-    first, last = packed[0] >> PLACES_BITS, packed[-1] >> PLACES_BITS
+    columns = [*plan.key, plan.roles["last_key" if "last_key" in plan.roles else "key_count"]]
+    packed = [entries.pick(parse_decimals(cells)) for cells in entries.block.cells(columns)]
+    key, other = packed[0] >> PLACES_BITS, packed[-1] >> PLACES_BITS
+    first, last = (key, other) if "last_key" in plan.roles else (key - other + 1, key)
     is_range = np.all([(each != NO_NUMBER) & (each & PLACES_MASK == 0) for each in packed], axis=0)
     is_range &= (first >= 0) & (last > first) & (last - first < MOST_MEMBERS)
     counts = np.where(is_range, last - first + 1, 1)

@@ -79,7 +79,9 @@ class Repeats:
 
     @cached_property
     def _is_placeholder(self) -> Array:
-        return self._by_vendor.total(_Runs(self._keys, self._vendors, self._ns).is_first) > MOST_STAMPS
+        """One event may be sent again and again, as in snapshots, but then its contents stay the same."""
+        stamps = self._by_vendor.total(_Runs(self._keys, self._vendors, self._ns).is_first)
+        return (stamps > MOST_STAMPS) & (self._by_vendor.total(self._is_other_content | (self._contents == 0)) > 0)
 
     @cached_property
     def _is_other_content(self) -> Array:

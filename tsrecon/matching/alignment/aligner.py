@@ -1,0 +1,90 @@
+"""Run the steps of an alignment. Feed a is the fuller of the two."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.matching.alignment.bits import BIT
+from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Prior, StepCounter, Tally, costs_of, first_costs
+from tsrecon.matching.alignment.leftovers import settle_leftovers
+from tsrecon.matching.alignment.links import ADDS_UP, MISSING, OFF_TIME, gaps_in, two_sided, whole_groups
+from tsrecon.matching.alignment.out_of_turn import (
+    joined_moves,
+    link_identified,
+    link_moved_stretches,
+    link_moved_ticks,
+)
+from tsrecon.matching.alignment.proof import withdraw_unproven
+from tsrecon.matching.alignment.seeds import free_doubtful_ends, seeded_links
+from tsrecon.matching.alignment.sides import Side
+from tsrecon.matching.alignment.steps import Scoring
+from tsrecon.matching.alignment.timing import measure_timing
+from tsrecon.matching.alignment.units import in_units_of
+from tsrecon.matching.alignment.windows import link_windows
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """`a` and `b` have each tick's partner, or MISSING, AMBIGUOUS or REPEAT. A record that joins several fills is the
+    partner of each, and has the first as its own.
+
+    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual, and
+    `added_up` those where a join starts whose sizes add up. `false_matches` is how many of the links by content are
+    expected to be wrong, in `ONE_MATCH`. The rest is what the alignment showed of the pair, for a `Prior`.
+    """
+
+    a: Array
+    b: Array
+    sure: Array
+    added_up: Array
+    false_matches: int
+    scores: Array
+    tally: Tally
+    residuals: Array
+    unit_powers: Array
+
+
+def align(a: Side, b: Side, prior: Prior) -> Alignment:
+    groups, stamps_identify = whole_groups(a, b), prior.stamps_identify
+    links = seeded_links(a, b)
+    b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
+    free_doubtful_ends(a, b, links)
+    timing, residuals = measure_timing(a, b, links, prior)
+    moves = [link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=False)]
+
+    # The first pass counts the steps that this group takes, and the second is priced by those counts.
+    counter, windows = StepCounter(a, b, links), two_sided(gaps_in(groups, links))
+    scoring = Scoring(a, b, timing, first_costs(len(groups), prior), 10.0 ** -unit_powers[1], stamps_identify)
+    link_windows(windows, scoring, links, withdraws_doubtful=False)
+    scoring = scoring._replace(costs=costs_of(counter.tally(), prior).bits)
+    links.a[counter.free[0]] = links.b[counter.free[1]] = MISSING
+    wrong_choices = link_windows(windows, scoring, links, withdraws_doubtful=True)
+    scores, likeness = withdraw_unproven(scoring, links, are_related=prior.are_related)
+
+    gaps = gaps_in(groups, links)
+    moves.append(link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=True))
+    moves.append(link_moved_stretches(a, b, links))
+    single = link_moved_ticks(
+        a, b, links, gaps=gaps, timing=timing, recount=lambda moved: costs_of(counter.tally(moved), prior)
+    )
+    tally = counter.tally(single.a)
+    costs = costs_of(tally, prior)
+    settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, stamps_identify=stamps_identify)
+
+    scored = counter.free[0][links.a[counter.free[0]] >= 0]
+    moved = joined_moves([*moves, single])
+    links.a[moved.a], links.b[moved.b] = moved.b, moved.a
+    # Where each feed loses one of two equal ticks, in either order, the survivors look like a match.
+    hidden_losses = 2 * likeness >> (costs.bits[:, ONLY_A] + costs.bits[:, ONLY_B]) // BIT
+    return Alignment(
+        a=links.a,
+        b=links.b,
+        sure=np.concatenate([scored[links.notes[scored] & OFF_TIME != 0], moved.a[moved.is_sure]]),
+        added_up=scored[links.notes[scored] & ADDS_UP != 0],
+        false_matches=int(hidden_losses.sum()) + wrong_choices + moved.false_matches,
+        scores=scores,
+        tally=tally,
+        residuals=residuals,
+        unit_powers=unit_powers,
+    )

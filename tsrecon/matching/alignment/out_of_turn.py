@@ -1,0 +1,159 @@
+"""Link the ticks that one feed delivered in another order, and mark the stretches that it sent again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array
+from tsrecon.engine.spans import numbers_in
+from tsrecon.matching.alignment.bits import BIT, LIKELY, ONE_MATCH, SURE, all_bits_in
+from tsrecon.matching.alignment.costs import MOVE, ONLY_A, ONLY_B, Costs
+from tsrecon.matching.alignment.links import (
+    A_START,
+    AMBIGUOUS,
+    B_START,
+    MISSING,
+    OUT_OF_TURN,
+    REPEAT,
+    Links,
+    two_sided,
+)
+from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, proven_runs
+from tsrecon.matching.alignment.seeds import NGRAMS
+from tsrecon.matching.alignment.sides import EVERY_PART, UNKNOWN, Side, bits_of, groups_of
+from tsrecon.matching.alignment.steps import ON_TIME
+from tsrecon.matching.alignment.timing import Timing, times_of
+from tsrecon.matching.contents import EXPONENT_BITS
+
+DISTANCE_COST = 3 * BIT
+"""A move may be either way, and of about four octaves of distance. Within its octave, each place is as likely."""
+RECOUNTS = 3
+"""Moves and losses are priced by each other's counts, so they are counted again until those have settled."""
+
+_GROUP_WEIGHT = 0x61C8864680B583EB
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Links out of turn. `false_matches` is how many are expected to be wrong, in `ONE_MATCH`."""
+
+    a: Array
+    b: Array
+    is_sure: Array
+    false_matches: int = 0
+
+
+def _taken(links: Links, in_a: Array, in_b: Array) -> Moves:
+    links.a[in_a] = links.b[in_b] = OUT_OF_TURN
+    return Moves(in_a, in_b, is_sure=np.ones(len(in_a), bool))
+
+
+def _identities(side: Side, rows: Array) -> Array:
+    """Equal for ticks of one group that agree in every part."""
+    units = side.prices[rows] + (side.sizes[rows] << EXPONENT_BITS)
+    return side.tokens[rows] + units + groups_of(side, rows) * _GROUP_WEIGHT
+
+
+def link_identified(a: Side, b: Side, links: Links, *, stamps_identify: bool, takes_surplus: bool) -> Moves:
+    """Link the free ticks that agree in every part, an id or the venue's stamp among them, wherever they stand.
+
+    Where one feed has more such ticks than the other, only the order can choose. So they wait for `takes_surplus`.
+    """
+
+    def in_order(side: Side, partners: Array) -> tuple[Array, Array]:
+        rows = np.flatnonzero(partners == MISSING)
+        rows = rows[(side.ids[rows] != UNKNOWN) | (side.stamps[rows] != UNKNOWN) & stamps_identify]
+        identities = _identities(side, rows)
+        order = np.argsort(identities, kind="stable")
+        return rows[order], identities[order]
+
+    (rows_a, ours), (rows_b, theirs) = in_order(a, links.a), in_order(b, links.b)
+    own_first, their_first = theirs.searchsorted(theirs), ours.searchsorted(theirs)
+    own_count = theirs.searchsorted(theirs, "right") - own_first
+    their_count = ours.searchsorted(theirs, "right") - their_first
+    occurrence = np.arange(len(theirs)) - own_first
+    is_linked = occurrence < their_count if takes_surplus else own_count == their_count
+    return _taken(links, rows_a[(their_first + occurrence)[is_linked]], rows_b[is_linked])
+
+
+def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
+    """A proven run of free ticks was held back if the other feed's are free too, and sent again if those are linked."""
+    found = []
+    for ours, theirs, own, other in ((a, b, links.a, links.b), (b, a, links.b, links.a)):
+        in_ours, in_theirs = _runs_elsewhere(ours, theirs, own)
+        own[in_ours[other[in_theirs] >= 0]] = REPEAT
+        is_free = other[in_theirs] == MISSING
+        in_ours, in_theirs = in_ours[is_free], in_theirs[is_free]
+        in_ours, first = np.unique(in_ours, return_index=True)
+        found.append(_taken(links, *((in_ours, in_theirs[first]) if ours is a else (in_theirs[first], in_ours))))
+    return joined_moves(found)
+
+
+def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array]:
+    """The ticks of proven runs that lie in long stretches of our free ticks, and anywhere in their group."""
+    rows = np.flatnonzero(partners == MISSING)
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    counts = np.diff(starts, append=len(rows))
+    rows = rows[np.repeat(counts >= NGRAMS[0], counts)]
+    bounds, groups = rows.searchsorted(ours.bounds), np.arange(len(ours.bounds) - 1)
+    spans = np.column_stack([groups, bounds[:-1], bounds[1:], theirs.bounds[:-1], theirs.bounds[1:]])
+    if not len(spans := two_sided(spans, NGRAMS[0])):
+        return rows[:0], rows[:0]
+    runs = proven_runs(spans, ours.tokens[rows], theirs.tokens, bits_of(theirs, EVERY_PART), ngram=NGRAMS[0])
+    return rows[numbers_in(runs[:, IN_A], runs[:, LENGTH])], numbers_in(runs[:, IN_B], runs[:, LENGTH])
+
+
+def link_moved_ticks(
+    a: Side, b: Side, links: Links, *, gaps: Array, timing: Timing, recount: Callable[[Array], Costs]
+) -> Moves:
+    """Weigh each free tick, and its nearest equal in the other feed, as one move against two losses.
+
+    `recount` prices the steps anew, given a's ticks that are taken to have moved.
+    """
+    in_a, in_b, distances = _nearest_equals(a, b, links, gaps)
+    time_costs, is_off_time = times_of(timing, a, in_a, in_b)
+    # A tick that is held back is late by that very fact, so its skew is not held against it.
+    worth = np.where(is_off_time, 0, (ON_TIME - time_costs).clip(min=0)) - all_bits_in(distances) - DISTANCE_COST
+    worth += np.minimum(a.price_bits[in_a], b.price_bits[in_b]) + np.minimum(a.size_bits[in_a], b.size_bits[in_b])
+    is_best = _is_best_for_its_tick(in_a, worth) & _is_best_for_its_tick(in_b, worth)
+    in_a, in_b, worth, is_off_time = in_a[is_best], in_b[is_best], worth[is_best], is_off_time[is_best]
+
+    groups, margins = groups_of(a, in_a), np.ones(len(in_a), np.int64)
+    for _ in range(RECOUNTS if len(in_a) else 0):
+        links.a[in_a] = links.b[in_b] = np.where(margins > 0, OUT_OF_TURN, MISSING)
+        bits = recount(in_a[margins > 0]).bits
+        losses = bits[groups, ONLY_A + a.novelty[in_a]] + bits[groups, ONLY_B + b.novelty[in_b]]
+        margins = worth + losses - bits[groups, MOVE]
+    is_kept = margins >= np.where(is_off_time, SURE, LIKELY)
+    links.a[in_a] = links.b[in_b] = np.select([is_kept, margins > 0], [OUT_OF_TURN, AMBIGUOUS], MISSING)
+    false_matches = int((ONE_MATCH >> (margins[is_kept] // BIT).clip(max=63)).sum())
+    return Moves(in_a[is_kept], in_b[is_kept], is_sure=is_off_time[is_kept], false_matches=false_matches)
+
+
+def _nearest_equals(a: Side, b: Side, links: Links, gaps: Array) -> tuple[Array, Array, Array]:
+    """Free ticks of the two feeds that are equal and have no other equal between them, and how many ticks apart."""
+    rows_a, rows_b = (np.flatnonzero(partners == MISSING) for partners in (links.a, links.b))
+    ours, theirs = _identities(a, rows_a), _identities(b, rows_b)
+    is_wanted = np.isin(ours, theirs)
+    rows_a, ours = rows_a[is_wanted], ours[is_wanted]
+    gaps_b = gaps[gaps[:, B_START].searchsorted(rows_b, "right") - 1]
+    places = np.concatenate([rows_a, gaps_b[:, A_START]])
+    rows, identities = np.concatenate([rows_a, rows_b]), np.concatenate([ours, theirs])
+    order = np.lexsort((places, identities))
+    is_b = order >= len(rows_a)
+    firsts = np.flatnonzero((identities[order][1:] == identities[order][:-1]) & (is_b[1:] != is_b[:-1]))
+    of_a, of_b = order[firsts + is_b[firsts]], order[firsts + ~is_b[firsts]]
+    return rows[of_a], rows[of_b], np.abs(places[of_a] - places[of_b]) + 1
+
+
+def _is_best_for_its_tick(rows: Array, worth: Array) -> Array:
+    order = np.lexsort((-worth, rows))
+    is_best = np.zeros(len(rows), bool)
+    is_best[order[np.diff(rows[order], prepend=-1) != 0]] = True
+    return is_best
+
+
+def joined_moves(parts: list[Moves]) -> Moves:
+    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in ("a", "b", "is_sure"))
+    return Moves(*columns, false_matches=sum(part.false_matches for part in parts))

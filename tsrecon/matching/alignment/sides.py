@@ -1,0 +1,155 @@
+"""One feed's ticks as the aligner sees them, with how much each would surprise someone who had read those before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel, step, unsigned, wrapping_product
+from tsrecon.matching.alignment.bits import BIT, bits_in
+from tsrecon.matching.contents import EXPONENT_BITS
+
+ID, STAMP, PRICE, SIZE = 1, 2, 4, 8
+"""The parts of a tick, as flags. A quote's bid and ask are its price, and their sizes its size."""
+EVERY_PART = ID | STAMP | PRICE | SIZE
+UNKNOWN = 0
+"""In place of an id or a venue's stamp."""
+
+FRESH, ECHO, COPY = range(3)
+"""An echo is like a recent tick of its own feed. A copy has that tick's stamp too."""
+
+MOST_PRICE_BITS = 2 * BIT
+"""A price moves up or down by a step or two, however long ago it was last seen."""
+MOST_SIZE_BITS = 8 * BIT
+"""No size is taken to be rarer than one in 256."""
+MOST_STAMP_BITS = 20 * BIT
+"""A stamp is worth the steps since the one before it, up to a million."""
+
+_RECENT = 1024
+"""The slots that remember where a value was last seen. They hold more values than the limits above tell apart."""
+_WEIGHTS = (0x2545F4914F6CDD1D, 0x3C79AC492BA7B653, 0x1B873593CC9E2D51, 0x5851F42D4C957F2D)
+
+
+class Side(NamedTuple):
+    """Group g is `bounds[g]:bounds[g + 1]`, in the order in which its events happened.
+
+    `stamps` are the venue's, in steps that both feeds resolve. `prices` and `sizes` are as `amount_tokens` gives them,
+    and `volumes` are trades' sizes as `decimals` packs them. `tokens` hash every part, whatever its unit.
+    """
+
+    bounds: Array
+    ns: Array
+    ids: Array
+    stamps: Array
+    prices: Array
+    sizes: Array
+    volumes: Array
+    tokens: Array
+    stamp_bits: Array
+    price_bits: Array
+    size_bits: Array
+    novelty: Array
+
+
+def side_of(
+    *,
+    bounds: Array,
+    ns: Array,
+    ids: Array,
+    stamps: Array,
+    prices: Array,
+    sizes: Array,
+    volumes: Array,
+    has_own_id: Array,
+) -> Side:
+    """A tick that `has_own_id` is no copy, though the other feed may know nothing of that id."""
+    tokens = _hashed((ids, stamps, prices, sizes), EVERY_PART)
+    stamp_bits, price_bits, size_bits, novelty = np.zeros((4, len(ns)), np.uint8)
+    side = Side(bounds, ns, ids, stamps, prices, sizes, volumes, tokens, stamp_bits, price_bits, size_bits, novelty)
+    _weigh_amounts(len(ns), bounds, prices, MOST_PRICE_BITS, np.full(_RECENT, -1, np.int32), price_bits)
+    _weigh_amounts(len(ns), bounds, sizes, MOST_SIZE_BITS, np.full(_RECENT, -1, np.int32), size_bits)
+    _weigh_stamps_and_novelty(len(ns), side, has_own_id, np.full(_RECENT, -1, np.int32))
+    return side
+
+
+def tokens_of(side: Side, parts: int) -> Array:
+    return side.tokens if parts == EVERY_PART else _hashed((side.ids, side.stamps, side.prices, side.sizes), parts)
+
+
+def bits_of(side: Side, parts: int) -> Array:
+    """What each tick's agreement in these parts is worth. An id adds nothing, since two counters agree by design."""
+    total = np.zeros(len(side.ns), np.uint8)
+    for part, bits in ((STAMP, side.stamp_bits), (PRICE, side.price_bits), (SIZE, side.size_bits)):
+        if parts & part:
+            total += bits
+    return total
+
+
+def groups_of(side: Side, rows: Array) -> Array:
+    return side.bounds.searchsorted(rows, "right") - 1
+
+
+def _hashed(columns: tuple[Array, ...], parts: int) -> Array:
+    tokens = np.zeros(len(columns[0]), np.int64)
+    for part, column, weight in zip((ID, STAMP, PRICE, SIZE), columns, _WEIGHTS, strict=True):
+        if parts & part and column.any():
+            tokens += (column >> EXPONENT_BITS if part & (PRICE | SIZE) else column) * weight
+    return tokens
+
+
+@step
+def differences(a: Side, i: int, b: Side, j: int) -> int:
+    """The parts in which two ticks differ. An id or a stamp that one of them lacks is no difference."""
+    parts = PRICE * (at(a.prices, i) != at(b.prices, j)) + SIZE * (at(a.sizes, i) != at(b.sizes, j))
+    if at(a.tokens, i) != at(b.tokens, j):
+        parts += ID * (a.ids[i] != b.ids[j] and a.ids[i] != UNKNOWN and b.ids[j] != UNKNOWN)
+        parts += STAMP * (a.stamps[i] != b.stamps[j] and a.stamps[i] != UNKNOWN and b.stamps[j] != UNKNOWN)
+    return parts
+
+
+@step
+def same_id(a: Side, i: int, b: Side, j: int) -> bool:
+    return at(a.ids, i) != UNKNOWN and at(a.ids, i) == at(b.ids, j)
+
+
+@step
+def same_stamp(a: Side, i: int, b: Side, j: int) -> bool:
+    return at(a.stamps, i) != UNKNOWN and at(a.stamps, i) == at(b.stamps, j)
+
+
+@step
+def _distance_back(values: Array, row: int, start: int, recent: Array) -> int:
+    """How many ticks ago this value was last seen in its group, or 0 if it was not seen lately."""
+    value = at(values, row)
+    slot = unsigned(wrapping_product(value, 0x61C8864680B583EB) >> 40 & _RECENT - 1)
+    last, recent[slot] = recent[slot], row
+    return row - last if last >= start and at(values, last) == value else 0
+
+
+@kernel
+def _weigh_amounts(_count: int, bounds: Array, values: Array, most: int, recent: Array, bits: Array) -> None:
+    """A recency code: a value is worth the logarithm of the distance to its last use, which understates its entropy.
+
+    One that only carries on a pattern, at the same distance as the value before it, is worth nothing.
+    """
+    for group in range(len(bounds) - 1):
+        start, earlier = at(bounds, group), 0
+        for row in range(start, at(bounds, group + 1)):
+            distance = _distance_back(values, row, start, recent)
+            worth = min(bits_in(distance if distance else max(2 * (row - start), 1)), most)
+            bits[unsigned(row)] = 0 if distance and distance == earlier else worth
+            earlier = distance
+
+
+@kernel
+def _weigh_stamps_and_novelty(_count: int, side: Side, has_own_id: Array, recent: Array) -> None:
+    for group in range(len(side.bounds) - 1):
+        start = at(side.bounds, group)
+        for row in range(start, at(side.bounds, group + 1)):
+            stamp = at(side.stamps, row)
+            if stamp != UNKNOWN and row > start:
+                steps = abs((stamp >> 1) - (at(side.stamps, row - 1) >> 1))
+                side.stamp_bits[row] = min(bits_in(steps + 1), MOST_STAMP_BITS)
+            distance = _distance_back(side.tokens, row, start, recent)
+            if distance:
+                has_its_stamp = stamp != UNKNOWN or at(side.ns, row) == at(side.ns, row - distance)
+                side.novelty[row] = COPY if has_its_stamp and not has_own_id[row] else ECHO

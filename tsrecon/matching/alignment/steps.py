@@ -1,0 +1,159 @@
+"""The cost of linking the next tick of each feed: as equals, as one event with a changed value, or as joined fills.
+
+Costs are against the path that leaves the ticks unlinked, so what two ticks agree in comes off.
+"""
+
+from typing import NamedTuple
+
+from tsrecon.engine.kernels import Array, at, step
+from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
+from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE
+from tsrecon.matching.alignment.costs import JOIN, ONLY_A, ONLY_B, OTHER_ID, OTHER_PRICE, OTHER_SIZE, OTHER_STAMP
+from tsrecon.matching.alignment.links import ADDS_UP, JOINED, OFF_TIME
+from tsrecon.matching.alignment.sides import ID, PRICE, SIZE, STAMP, Side, differences, same_id, same_stamp
+from tsrecon.matching.alignment.timing import Timing, bin_of
+from tsrecon.matching.records import SHARED_SIZE
+
+SAME_ID = 64 * BIT
+"""A shared id outweighs whatever else a short gap holds."""
+ON_TIME = 8 * BIT
+"""Credited to equal ticks whose skew is ordinary, so that ordinary jitter never parts them."""
+_ROUNDING = 1e-9
+"""Sizes are added as floats, and add up within this share."""
+
+
+class Scoring(NamedTuple):
+    """`costs` are by group and step, and `size_scales` turn a group's sizes from b's unit into a's."""
+
+    a: Side
+    b: Side
+    timing: Timing
+    costs: Array
+    size_scales: Array
+    stamps_identify: bool
+
+
+class Window(NamedTuple):
+    """The free ticks of one gap. `excused` are the parts in which the links on either side of it differ too."""
+
+    group: int
+    rows_a: Array
+    rows_b: Array
+    count_a: int
+    count_b: int
+    excused: int
+
+
+@step
+def is_identified(scoring: Scoring, i: int, j: int) -> bool:
+    return same_id(scoring.a, i, scoring.b, j) or (scoring.stamps_identify and same_stamp(scoring.a, i, scoring.b, j))
+
+
+@step
+def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
+    """Its cost, how many ticks it takes of each feed, and its notes."""
+    a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
+    i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
+    parts = differences(a, i, b, j)
+    if parts & SIZE and not parts & PRICE:
+        cost, taken_a, taken_b, notes = _join_step(scoring, window, place_a, place_b)
+        if cost < IMPOSSIBLE:
+            return cost, taken_a, taken_b, notes
+    has_id = same_id(a, i, b, j) and not window.excused & ID
+    has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
+    changed = parts & ~window.excused
+    if changed & PRICE and changed & SIZE and not has_id and not has_stamp:
+        return IMPOSSIBLE, 1, 1, 0
+
+    cost, notes = _time_cost(scoring, group, i, j)
+    if has_id or has_stamp or changed & STAMP:
+        # The skew of such a link is the thing that is measured, and no sign that the link is wrong.
+        cost, notes = min(cost, ON_TIME), 0
+    if not changed and not notes:
+        cost -= ON_TIME
+    if has_id:
+        return cost - SAME_ID, 1, 1, 0
+    cost += costs[group, OTHER_ID] if changed & ID else 0
+    cost += costs[group, OTHER_STAMP] if changed & STAMP else 0
+    cost += costs[group, OTHER_PRICE] if changed & PRICE else 0
+    cost += costs[group, OTHER_SIZE] if changed & SIZE else 0
+    if has_stamp and changed and i + 1 < a.bounds[group + 1]:
+        cost -= min(at(a.stamp_bits, i), at(a.stamp_bits, i + 1))
+    return min(cost - _agreement(scoring, window, i, j, parts), IMPOSSIBLE), 1, 1, notes | changed
+
+
+@step
+def _time_cost(scoring: Scoring, group: int, i: int, j: int) -> tuple[int, int]:
+    row, found = at(scoring.timing.rows, group), bin_of(scoring.timing, scoring.a.ns, i, j)
+    return scoring.timing.costs[row, found], OFF_TIME if found >= at(scoring.timing.off_time_from, row) else 0
+
+
+@step
+def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> int:
+    """Going by the window's shorter side, so that equal rivals on the longer one are worth the same."""
+    if window.count_a <= window.count_b:
+        price_bits, size_bits = at(scoring.a.price_bits, i), at(scoring.a.size_bits, i)
+    else:
+        price_bits, size_bits = at(scoring.b.price_bits, j), at(scoring.b.size_bits, j)
+    return (0 if parts & PRICE else price_bits) + (0 if parts & SIZE else size_bits)
+
+
+@step
+def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
+    """One record against the fills that follow in the other feed, which is the one with the smaller size."""
+    a, b, group = scoring.a, scoring.b, window.group
+    i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
+    if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
+        return IMPOSSIBLE, 1, 1, 0
+    ours, theirs = _volume(a.volumes[i]), _volume(b.volumes[j])
+    scale = scoring.size_scales[group]
+    if ours < theirs * scale:
+        fills, adds_up = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale)
+        taken_a, taken_b, lost = fills, 1, scoring.costs[group, ONLY_B]
+    else:
+        fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale)
+        taken_a, taken_b, lost = 1, fills, scoring.costs[group, ONLY_A]
+    if fills < 2:
+        return IMPOSSIBLE, 1, 1, 0
+
+    # The record may carry the id and the stamp of its first fill or of its last.
+    last_i, last_j = at(window.rows_a, place_a + taken_a - 1), at(window.rows_b, place_b + taken_b - 1)
+    changed = differences(a, i, b, j) & differences(a, last_i, b, last_j) & ~window.excused
+    if changed & STAMP:
+        return IMPOSSIBLE, 1, 1, 0
+    first_cost, first_notes = _time_cost(scoring, group, i, j)
+    last_cost, last_notes = _time_cost(scoring, group, last_i, last_j)
+    cost, notes = max(first_cost, last_cost), first_notes | last_notes
+    if is_identified(scoring, i, j) and is_identified(scoring, last_i, last_j):
+        cost, notes = min(cost, ON_TIME), 0
+    cost += scoring.costs[group, JOIN] - (0 if notes else ON_TIME)
+    if same_id(a, i, b, j) or same_id(a, last_i, b, last_j):
+        cost -= SAME_ID
+    if adds_up:
+        return cost - _agreement(scoring, window, i, j, 0), taken_a, taken_b, notes | JOINED | ADDS_UP
+    return cost + lost, taken_a, taken_b, notes | JOINED
+
+
+@step
+def _fills(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool]:
+    """How many ticks at one price add up to the volume. Failing that, how many share the first one's price and stamp:
+    one of the fills may have been lost, or sent twice."""
+    first, total, fills, at_one_stamp = at(rows, place), 0.0, 0, 0
+    while place + fills < count:
+        row = at(rows, place + fills)
+        if side.prices[row] != side.prices[first] or side.volumes[row] <= SHARED_SIZE:
+            break
+        if at_one_stamp == fills and side.ns[row] == side.ns[first]:
+            at_one_stamp += 1
+        elif total > volume:
+            break
+        total += _volume(side.volumes[row])
+        fills += 1
+        if abs(total - volume) <= _ROUNDING * volume:
+            return fills, True
+    return at_one_stamp, False
+
+
+@step
+def _volume(packed: int) -> float:
+    return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

@@ -1,0 +1,186 @@
+"""How unusual a link's skew is beside those of the links around it.
+
+A *residual* is the distance from a skew to the median of the three before it, or of the three after, whichever is
+nearer. So an offset, a drift or a step of a clock leaves it small. It costs the surprise of one at least as large.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
+from tsrecon.matching.alignment.costs import SPARED, Prior
+from tsrecon.matching.alignment.links import MISSING, Links
+from tsrecon.matching.alignment.sides import Side, groups_of
+
+BINS, _BIN_WIDTH = 128, BIT // 2
+"""Residuals are counted by half octaves."""
+OFF_TIME_BINS = 4
+"""A link is off time if its residual is four times that of nearly all the others."""
+TAIL_SHARE = 0.001
+"""What "nearly all" leaves out, in a long group."""
+OWN_TIMING_TICKS = 64
+"""A shorter group has too few links to be timed by its own, and is timed as the pair is."""
+STANDING_SHARE = 0.9
+"""A thinner feed is taken to send the standing quote, as a conflated one does, if this share of its links say so."""
+_QUARTER = 2
+"""Stamps lose this many low bits, so that no difference of differences overflows."""
+
+
+class Timing(NamedTuple):
+    """`before` and `after` are the neighbours' skews at each of a's ticks, and `b_ns` are b's stamps, for timing.
+
+    A group's `costs` and `off_time_from` are in the row that `rows` gives, by a residual's bin.
+    """
+
+    b_ns: Array
+    before: Array
+    after: Array
+    rows: Array
+    costs: Array
+    off_time_from: Array
+
+
+def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing, Array]:
+    """With the count of residuals in each bin. Links that are off time are freed, to be scored."""
+    b_ns = _as_standing(a, b, links)
+    is_own = np.diff(a.bounds) >= OWN_TIMING_TICKS
+    rows = is_own.cumsum() * is_own
+    before, after = np.empty((2, len(a.ns)), np.int64)
+    bins, counts = np.zeros(len(a.ns), np.uint8), np.zeros((int(is_own.sum()) + 1, BINS), np.int64)
+    usual = prior.usual_skew_ns >> _QUARTER
+    _measure(len(a.ns), a, b_ns, links.a, usual, rows, before, after, bins, counts)
+    residuals = counts.sum(axis=0)
+
+    counts[0] = prior.residuals if prior.residuals.any() else residuals
+    at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+    totals = at_least[:, :1]
+    shares = (at_least - SPARED) / np.maximum(totals, 1)
+    costs = -all_bits_in(np.maximum(np.maximum(shares, shares[0]), 1 / prior.ticks))
+    off_time_from = (at_least > np.maximum(SPARED, TAIL_SHARE * totals)).sum(axis=1) + OFF_TIME_BINS
+    if totals[0] <= SPARED:
+        costs[0], off_time_from[0] = 0, BINS
+    timing = Timing(b_ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
+
+    suspects = np.flatnonzero(bins >= timing.off_time_from.min())
+    groups = groups_of(a, suspects)
+    is_off_time = bins[suspects] >= timing.off_time_from[rows[groups]]
+    _free_with_equals(len(a.ns), suspects[is_off_time], groups[is_off_time], a, links)
+    return timing, residuals
+
+
+def times_of(timing: Timing, a: Side, in_a: Array, in_b: Array) -> tuple[Array, Array]:
+    """What these links' skews cost, and whether each is off time."""
+    bins = np.empty(len(in_a), np.int64)
+    _bin_links(len(in_a), timing, a.ns, in_a, in_b, bins)
+    rows = timing.rows[groups_of(a, in_a)]
+    return timing.costs[rows, bins], bins >= timing.off_time_from[rows]
+
+
+def on_clock_of_a(timing: Timing, a_ns: Array, b_ns: Array, *, beside: int) -> tuple[Array, Array]:
+    """Stamps of the two feeds in one scale, going by the skew before one of a's ticks."""
+    return a_ns >> _QUARTER, (b_ns >> _QUARTER) - timing.before[beside]
+
+
+def _as_standing(a: Side, b: Side, links: Links) -> Array:
+    """b's stamps. A conflated quote is stamped when it is sent, so it takes the stamp of a's that was standing then."""
+    b_ns = b.ns
+    ours, theirs = np.diff(a.bounds), np.diff(b.bounds)
+    for group in np.flatnonzero((theirs >= OWN_TIMING_TICKS) & (theirs < STANDING_SHARE * ours)).tolist():
+        start, own = a.bounds[group], slice(*b.bounds[group : group + 2])
+        a_ns = np.maximum.accumulate(a.ns[start : a.bounds[group + 1]]) >> _QUARTER
+        sent_ns, partners = b.ns[own] >> _QUARTER, links.b[own] - start
+        linked = np.flatnonzero(partners >= 0)
+        if len(linked) > SPARED:
+            least_skew = np.partition(sent_ns[linked] - a_ns[partners[linked]], SPARED)[SPARED]
+            standing = (a_ns.searchsorted(sent_ns - least_skew, "right") - 1).clip(min=0)
+            if np.mean(a_ns[standing[linked]] == a_ns[partners[linked]]) >= STANDING_SHARE:
+                b_ns = b_ns.copy() if b_ns is b.ns else b_ns
+                b_ns[own] = a.ns[start + standing]
+    return b_ns
+
+
+@step
+def bin_of(timing: Timing, a_ns: Array, i: int, j: int) -> int:
+    return _bin(_skew(a_ns, i, timing.b_ns, j), at(timing.before, i), at(timing.after, i))
+
+
+@step
+def _bin(skew: int, before: int, after: int) -> int:
+    return bits_in(min(abs(skew - before), abs(skew - after)) + 1) // _BIN_WIDTH
+
+
+@step
+def _skew(a_ns: Array, i: int, b_ns: Array, j: int) -> int:
+    return (at(b_ns, j) >> _QUARTER) - (at(a_ns, i) >> _QUARTER)
+
+
+@step
+def _median(first: int, second: int, third: int) -> int:
+    return max(min(first, second), min(max(first, second), third))
+
+
+@step
+def _is_reference(a: Side, partners: Array, row: int, start: int) -> bool:
+    """Among equal ticks a loss on each side shifts the links, so only the first of them speaks for the skew."""
+    return at(partners, row) >= 0 and (row == start or at(a.tokens, row) != at(a.tokens, row - 1))
+
+
+@kernel
+def _measure(
+    _count: int,
+    a: Side,
+    b_ns: Array,
+    partners: Array,
+    usual: int,
+    rows: Array,
+    before: Array,
+    after: Array,
+    bins: Array,
+    counts: Array,
+) -> None:
+    for group in range(len(a.bounds) - 1):
+        start, stop = at(a.bounds, group), at(a.bounds, group + 1)
+        first = second = third = usual
+        references, row = 0, start
+        while row < stop and references < 3:
+            if _is_reference(a, partners, row, start):
+                first, second, third = second, third, _skew(a.ns, row, b_ns, partners[row])
+                references += 1
+            row += 1
+        first = second = third = _median(first, second, third)
+        for row in range(start, stop):
+            before[unsigned(row)] = _median(first, second, third)
+            if _is_reference(a, partners, row, start):
+                first, second, third = second, third, _skew(a.ns, row, b_ns, at(partners, row))
+        first = second = third = _median(first, second, third)
+        for row in range(stop - 1, start - 1, -1):
+            after[unsigned(row)] = _median(first, second, third)
+            if at(partners, row) >= 0:
+                skew = _skew(a.ns, row, b_ns, at(partners, row))
+                bins[unsigned(row)] = found = _bin(skew, at(before, row), at(after, row))
+                if _is_reference(a, partners, row, start):
+                    first, second, third = second, third, skew
+                    counts[unsigned(at(rows, group)), unsigned(found)] += references == 3
+
+
+@kernel
+def _free_with_equals(_count: int, freed: Array, groups: Array, a: Side, links: Links) -> None:
+    for place in range(len(freed)):
+        row = first = last = freed[place]
+        if links.a[row] < 0:
+            continue
+        while first > a.bounds[groups[place]] and links.a[first - 1] >= 0 and a.tokens[first - 1] == a.tokens[row]:
+            first -= 1
+        while last + 1 < a.bounds[groups[place] + 1] and links.a[last + 1] >= 0 and a.tokens[last + 1] == a.tokens[row]:
+            last += 1
+        for equal in range(first, last + 1):
+            links.b[links.a[equal]] = MISSING
+            links.a[equal] = MISSING
+
+
+@kernel
+def _bin_links(count: int, timing: Timing, a_ns: Array, in_a: Array, in_b: Array, bins: Array) -> None:
+    for link in range(count):
+        bins[link] = bin_of(timing, a_ns, at(in_a, link), at(in_b, link))

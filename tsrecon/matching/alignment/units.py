@@ -1,0 +1,41 @@
+"""Put one feed's prices and sizes in the other's units, where a group's differ by a power of ten."""
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.matching.alignment.links import Links
+from tsrecon.matching.alignment.sides import Side
+from tsrecon.matching.contents import EXPONENT_BITS, NO_AMOUNT
+
+VOTERS = 64
+"""So many of a group's links, evenly spread, vote on its unit."""
+
+
+def in_units_of(a: Side, b: Side, links: Links, usual_powers: tuple[int, int]) -> tuple[Side, Array]:
+    """With the powers of ten by which b's prices, and its sizes, were above a's in each group."""
+    powers = np.empty((2, len(a.bounds) - 1), np.int64)
+    converted = []
+    for ours, theirs, usual, found in zip((a.prices, a.sizes), (b.prices, b.sizes), usual_powers, powers, strict=True):
+        _vote(len(ours), a.bounds, ours, theirs, links.a, usual, found)
+        if found.any():
+            theirs = theirs - np.repeat(found, np.diff(b.bounds)) * (theirs != NO_AMOUNT)
+        converted.append(theirs)
+    return b._replace(prices=converted[0], sizes=converted[1]), powers
+
+
+@kernel
+def _vote(_count: int, bounds: Array, ours: Array, theirs: Array, partners: Array, usual: int, powers: Array) -> None:
+    """Boyer and Moore's majority vote. The pair's usual power wins where no link has a say."""
+    for group in range(len(bounds) - 1):
+        start, stop = at(bounds, group), at(bounds, group + 1)
+        power, votes, row = usual, 0, start
+        while row < stop:
+            partner = at(partners, row)
+            if partner < 0 or ours[row] == NO_AMOUNT or ours[row] >> EXPONENT_BITS != theirs[partner] >> EXPONENT_BITS:
+                row += 1
+                continue
+            seen = theirs[partner] - ours[row]
+            power = power if votes else seen
+            votes += 1 if seen == power else -1
+            row += 1 + (stop - start) // VOTERS
+        powers[group] = power if votes else usual
