@@ -38,6 +38,12 @@ def test_the_exchanges_own_file_hides_no_late_vendor():
     }
 
 
+def test_the_exchanges_own_file_hides_no_stray_receive_stamp():
+    report = audit(a=CLOCK_FAULTS["a day early"](vendor(1)), exchange=MARKET)
+    assert (report.verdict, blamed(report), only(report, "stray_stamp").evidence["line"]) == ("fail", {"a"}, 301)
+    assert audit(a=vendor(1), exchange=MARKET).passed
+
+
 @pytest.mark.parametrize("slab_bits", [24, 8])
 def test_venue_stamps_that_differ_are_listed_as_each_file_writes_them(monkeypatch, slab_bits):
     monkeypatch.setattr(other_clocks, "_SLAB_BITS", slab_bits)

@@ -37,7 +37,7 @@ def one_per_fault(
     """The checks' findings, merged, laid to vendors and ranked. The verdict is the same before and after."""
     disputes = list(filter(is_dispute, findings))
     about_pairs = [each for each in findings if _is_about_pair(each) and not is_dispute(each)]
-    alike = _grouped(about_pairs, lambda each: (type(each).__name__, each.code, each.severity, bool(each.implicates)))
+    alike = _grouped(about_pairs, _matter)
     merged = [
         *_settled(disputes, Referee(disputes, compared)),
         *(_merged(pairs, [vendor for each in pairs for vendor in each.implicates]) for pairs in alike),
@@ -61,6 +61,12 @@ def all_findings(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def _is_about_pair(finding: Finding) -> bool:
     return len(finding.vendors) == 2 and finding.topic in _ABOUT_PAIRS and finding.is_told_with_its_like
+
+
+def _matter(finding: Finding) -> Hashable:
+    """What several pairs' findings share if they are one. Each vendor that is singled out has its own."""
+    whose = finding.implicates if len(finding.implicates) == 1 else bool(finding.implicates)
+    return type(finding).__name__, finding.code, finding.severity, whose
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[list[Finding]]:

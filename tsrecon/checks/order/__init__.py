@@ -1,12 +1,14 @@
 """Do ticks arrive in the order of their stamps?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.order.arrangement import arrangements
+from tsrecon.checks.order.displaced import as_received, is_displaced
 from tsrecon.checks.order.episodes import main_leader
 from tsrecon.checks.order.findings import LateAcrossSymbols, LateTicks, NotArrivalOrder, StrayStamp
 from tsrecon.checks.order.lateness import Lateness, late_ticks, late_without_strays, lateness
@@ -27,6 +29,22 @@ _WORTH_NAMING = 10
 
 
 def check(run: Run, settings: Settings) -> Outcome:
+    outcome = _outcome(run, settings)
+    displaced = {vendor for each in run.tape.inputs if is_displaced(each) for vendor in each.vendors}
+    if not displaced or settings.thresholds.order == "merged":
+        return outcome
+    told = {(each.code, each.vendors) for each in outcome.findings if each.severity is Severity.PROBLEM}
+    on_receipt = [
+        each.remarked("That is on its receive clock, which no other vendor has.")
+        for each in _outcome(run.once(as_received), settings).findings
+        if each.severity is Severity.PROBLEM
+        and displaced.issuperset(each.vendors)
+        and (each.code, each.vendors) not in told
+    ]
+    return replace(outcome, findings=[*outcome.findings, *on_receipt])
+
+
+def _outcome(run: Run, settings: Settings) -> Outcome:
     tape, scope, tolerance_ns = run.tape, settings.thresholds.order, settings.thresholds.late_tolerance_ns
     late = own = late_ticks(run, settings)
     rest = late_without_strays(run, settings)
