@@ -106,3 +106,15 @@ def test_real_ice_files(shared):
 def test_real_files_of_the_tape_pass_on_either_clock(shared, name, layout, clock):
     result = reconcile(shared / "feeds" / name, time=clock).to_dict()
     assert (result["inputs"][0]["layout"], result["verdict"]) == (layout, "pass")
+
+
+def test_databentos_snapshot_and_its_doubtful_receive_stamps_give_no_latency():
+    rows = [(NS, NS - n * 10**12, 40) for n in (2, 3, 1)] + [
+        (NS + n * 10**6 + 500, NS + n * 10**6, 128) for n in range(1, 300)
+    ]
+    rows.append((NS + 10**12, NS + 10**9, 8))
+    text = "ts_recv,ts_event,flags,rtype,publisher_id,instrument_id\n" + "".join(
+        f"{a},{b},{c},160,1,5\n" for a, b, c in rows
+    )
+    report = reconcile(MemorySource("a.csv", text.encode()), max_latency="1us")
+    assert (report.verdict, report.feeds["a"].accepted, report.feeds["a"].excluded) == ("pass", 300, 3)

@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 from tests.feeds.helpers import left_out, rejected_lines, stamps, symbols, upload
@@ -187,3 +188,74 @@ def test_a_recorded_message_with_no_stamp_of_its_own_is_a_tick_from_four_fields(
     messages = [{"e": "status", "state": "open", "region": "eu"}, {"e": "trade", "s": "X", "p": "1.5", "q": "2"}] * 2
     lines = (f"2023-11-14T22:13:2{second}Z {json.dumps(message)}\n" for second, message in enumerate(messages))
     assert stamps(upload("".join(lines))) == [S + 10**9, S + 3 * 10**9]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_an_entry_has_the_fields_of_its_own_group(compiled):
+    def group(kind, symbol, *numbers):
+        return {"trades": [{"time": START_MS + n, "price": 1} for n in numbers], "type": kind, "product_id": symbol}
+
+    groups = [
+        [group("snapshot", "A", 9, 8), group("update", "B", 1, 2)],
+        [group("update", "C"), group("update", "A", 3)],
+    ]
+    with compiling(compiled):
+        tape = upload("\n".join(json.dumps({"channel": "trades", "events": each}) for each in groups))
+    assert (stamps(tape), symbols(tape), left_out(tape)) == ([MS + 10**6 * n for n in (1, 2, 3)], list("BBA"), 2)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize(
+    "line", ["1700000000.123: b'%s'", "1700000000.123 INFO recv: %s", "2023-11-14 22:13:20.123 UTC [ws] <- %s"]
+)
+def test_a_loggers_words_around_a_message_are_passed_over(line, compiled):
+    with compiling(compiled):
+        tape = upload("\r\n".join(line % quote(n) for n in (1, 2)))
+    assert (stamps(tape), symbols(tape), left_out(tape)) == ([MS] * 2, ["B"] * 2, 0)
+
+
+def test_ticks_where_no_row_is_made_of_them_are_not_understood():
+    hidden = json.dumps({"method": "trades_update", "params": ["A", [{"time": START_MS, "price": "1.5"}]]})
+    source = MemorySource("a.log", f"{NS} {quote(0)}\n{NS} {hidden}\n".encode())
+    assert [each.code for each in reconcile(source).findings if each.severity != "note"] == ["not_understood"]
+
+
+def test_a_stalled_recorders_first_messages_are_late_and_no_replay():
+    lines = [f'{NS} {{"event":"subscribed"}}', *(f"{NS + n} {quote(n - 6000)}" for n in (1, 2))]
+    lines += [f"{NS + n * 10**9} {quote(n * 1000)}" for n in range(1, 9)]
+    assert upload("\n".join(lines)).ticks == 10
+
+
+def test_a_trade_summary_has_the_trades_own_size_date_and_instrument():
+    entry = "268=1|279=0|269=2|55=[N/A]|48=4242|270=10.5|271=30|272=20231110|273=22:13:20.123|37705=1|37=7|32=4"
+    tape = upload(fix(f"35=X|52=20231114-22:13:20.200|{entry}"), time="273")
+    size = tape.blocks[0].cells([tape.inputs[0].plan.roles["size"]])[0].texts()
+    assert (stamps(tape), symbols(tape), size) == ([MS - 4 * 86_400 * 10**9], ["4242"], ["30"])
+
+
+def test_a_fix_message_that_is_sent_again_is_not_live():
+    tape = upload("\n".join(fix(f"35=8|43={again}|52=20231114-22:13:20.123|55=A") for again in "NYN"))
+    assert (tape.ticks, left_out(tape)) == (2, 1)
+
+
+def test_a_key_of_the_whole_message_goes_by_its_own_name():
+    line = '{"topic":"publicTrade.A","ts":%d,"data":[{"i":"7","T":1,"p":"1","v":"2","s":"A","time":%d}]}'
+    assert stamps(upload("\n".join([line % (START_MS, START_MS - 5)] * 2), time="ts")) == [MS] * 2
+
+
+def test_binance_spot_has_its_keys_and_block_trades_their_own_ids():
+    trade = {"E": START_MS, "s": "A", "t": 7, "p": "1.5", "q": "2", "T": START_MS}
+    messages = [
+        {"e": "trade", **trade},
+        {"e": "blockTrade", **trade},
+        {"e": "depthUpdate", "E": START_MS, "s": "A", "U": 1, "u": 7, "b": [], "a": []},
+        {"u": 7, "s": "A", "b": "1.4", "B": "1", "a": "1.5", "A": "2"},
+    ]
+    tape = upload("\n".join(f"{NS} {json.dumps(message)}" for message in messages))
+    assert [each.plan.describe()["key"] for each in tape.inputs] == [["t"], ["t"], ["u"], ["u"]]
+    assert tape.lanes.kind.texts(tape.take("lanes", np.arange(4))).tolist() == [
+        "trade",
+        "block trade",
+        "book update",
+        "quote",
+    ]

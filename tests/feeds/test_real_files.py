@@ -137,3 +137,30 @@ def test_a_real_capture_reads_as_the_standard_library_reads_it(shared, name):
     assert Counter(zip(symbols(tape), event_ns, strict=True)) == happened
     assert left_out(tape) >= replayed
     assert reconcile(shared / "feeds" / name, max_latency="2s").verdict == "pass"
+
+
+@pytest.mark.parametrize("name", ["KRAKEN.ws.48.0", "UPBIT.ws.62.0", "BITSTAMP.ws.1.0"])
+def test_a_real_log_has_a_tick_for_each_trade_and_update(shared, name):
+    path, expected = shared / "feeds" / "cryptofeed" / name, Counter()
+    for line in path.read_text().splitlines():
+        if line[:1].isdigit():
+            message = json.loads(line.split(" ", 1)[1].removeprefix("b").strip("'"))
+            if isinstance(message, list):
+                expected.update((message[3], int(Decimal(trade[2]) * 10**9)) for trade in message[1])
+            elif "cd" in message:
+                expected[message["cd"], message["tms"] * 10**6] += 1
+            elif message.get("data"):
+                expected[message["channel"], int(message["data"]["microtimestamp"]) * 1000] += 1
+    tape = read(path)
+    own = (part for each in tape.inputs for _, part, _ in read_other_clock(tape, each, each.plan.clock_pair[0]))
+    assert Counter(zip(symbols(tape), (ns for part in own for ns in part.tolist()), strict=True)) == expected
+    assert not rejected_lines(tape)
+
+
+@pytest.mark.parametrize("name", ["quotes.parquet", "quote_tick_eurusd_2019_sim_rust.parquet"])
+def test_real_binary_prices_stop_nothing_and_are_remarked_on(shared, name):
+    import pyarrow.parquet
+
+    tape = read(path := shared / "feeds" / "nautilus" / name)
+    assert stamps(tape) == pyarrow.parquet.read_table(path)["ts_event"].to_pylist()
+    assert "are no numbers" in tape.inputs[0].plan.guesses[0]

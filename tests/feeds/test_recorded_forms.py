@@ -32,6 +32,12 @@ SPELLINGS = {
     "20231114 17:13:20 US/Eastern": S,
     "2023-11-15 07:13:20 Asia/Tokyo": S,
     "2023-11-14T23:13:20+01:00[Europe/Paris]": S,
+    "20231114;221320": S,
+    "2023-11-14 23:13:20 +01:00:00": S,
+    "2023-11-14 23:13:20 GMT+1": S,
+    "2023-11-15 03:43:20+5:30": S,
+    "2023-11-14 23:13:20 +0100 CET": S,
+    "2023-11-14 22:13:20 +0000 UTC": S,
     "1 Dec 2023 00:00:00": local_ns("2023-12-01"),
 }
 
@@ -112,6 +118,8 @@ def test_an_evening_a_late_row_and_newest_first_are_no_night_session(times):
         ("Total rows: 2", False),
         ("Total,,9", False),
         ("time,Symbol,Price", False),
+        ("!ENDMSG!,", False),
+        ("never,A", True),
         ("#N/A,A,1", True),
         ("END,A,1", True),
     ],
@@ -154,3 +162,41 @@ def test_another_epoch_is_named_with_the_option_that_cures_it(epoch, ahead_s):
     (message,) = (each["message"] for each in reconcile(feeds).to_dict()["findings"] if each["code"] == "clock_offset")
     assert f"--epoch b={epoch}." in message
     assert reconcile(feeds, epoch={"b": epoch}).to_dict()["pairs"][0]["max_ns"] == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table('"time","price"', f'"1",{NS},1.5', f'"2",{NS + 1},1.5'),
+        table('"price"', '"2023-11-14T22:13:20.123456789Z",1.5', '"2023-11-14T22:13:20.123456790Z",1.5'),
+        f'{{"s": "ok", "t": [{NS}, {NS + 1}], "price": [1.5, 1.5]}}',
+    ],
+)
+def test_row_names_and_a_list_for_each_column(text):
+    tape = upload(text)
+    assert (stamps(tape), tape.blocks[0].cells([tape.inputs[0].plan.roles["price"]])[0].texts()) == (
+        [NS, NS + 1],
+        ["1.5"] * 2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (table("time", "45786.60003"), "count of days"),
+        (table("Date,Open,High,Low,Close", "2023-11-14,1,3,1,2"), "bars"),
+        (f'{{"time": [{NS}, {NS}], "price": [1]}}', "differ in length"),
+        (table("time,ref,note", *(f"{NS + n // 2},{7000 + n // 2},x" for n in range(40))), "ref could be their id"),
+    ],
+)
+def test_a_rare_form_is_refused_with_its_cause(text, cause):
+    with pytest.raises(FeedError, match=cause):
+        upload(text)
+
+
+@pytest.mark.parametrize("name", ["trades/part-{}.csv", "ticks_part{}.csv"])
+def test_numbered_parts_are_one_vendors(name, tmp_path):
+    (tmp_path / "trades").mkdir()
+    for n in range(3):
+        (tmp_path / name.format(n)).write_text(table("time", NS + n))
+    assert len(reconcile(tmp_path).vendors) == 1

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 
 import duckdb
 import pyarrow as pa
@@ -182,7 +183,19 @@ def test_a_lone_column_is_refused():
         reconcile(pa.chunked_array([[OPEN_NS]]))
 
 
-@pytest.mark.parametrize("address", ["postgresql://ann:hunter2@db/ticks", "host=db password='hunter2' user=ann"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://ann:hunter2@db/ticks",
+        "postgresql://ann:p@ss/ hunter2@db/ticks",
+        "host=db password='it\\'s hunter2' user=ann",
+        "password=p@hunter2",
+        "Pwd={a;hunter2};Uid=ann",
+        "db?sslpassword=hunter2",
+        "access_token=hunter2",
+        '{"password": "a\\"hunter2"}',
+    ],
+)
 def test_a_drivers_error_is_quoted_without_its_password(address):
     class Unreachable:
         def __arrow_c_stream__(self, requested_schema=None):
@@ -190,4 +203,4 @@ def test_a_drivers_error_is_quoted_without_its_password(address):
 
     with pytest.raises(ValueError, match="cannot connect to") as caught:
         reconcile({"a": Unreachable()})
-    assert "hunter2" not in str(caught.value)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))

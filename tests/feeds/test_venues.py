@@ -12,7 +12,7 @@ POLYGON = "ticker,bid_exchange,ask_exchange,ask_price,bid_price,participant_time
     [
         ("#RIC,Date-Time,Ex/Cntrb.ID", f"IBM,{NS},{{}}", ["NYS", "THM", "DEX", "LSE"], ["N", "Q", "K", "LSE"]),
         ("EVT_TRADE_TIME_RT,EVT_TRADE_LOCAL_EXCH_SOURCE_RT", f"{NS},{{}}", ["UN", "T", "P"], ["N", "Q", "P"]),
-        ("ts_event,rtype,instrument_id,publisher_id", f"{NS},0,5,{{}}", [2, 81, 43, 82], ["Q", "Q", "P", "D/Q"]),
+        ("ts_event,rtype,instrument_id,publisher_id", f"{NS},0,5,{{}}", [2, 43, 82, 105], ["Q", "P", "D/Q", "XCBF"]),
         (POLYGON, f"IBM,{{}},2,1,{NS},{NS}", ["12,11", "12,12", "12.0,0.0"], ["Q/P", "Q", "Q"]),
     ],
 )

@@ -1,5 +1,7 @@
 """The kinds of message in a feed. Each is compared only with its own kind."""
 
+import re
+
 from tsrecon.feeds.column_names import plain, words_in
 
 TRADE, QUOTE, BOOK = "trade", "quote", "book update"
@@ -38,4 +40,5 @@ KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.s
 def kind_of_label(label: str) -> str | None:
     """What a stream's label says, such as `trade_snapshot` or `bookTicker`."""
     found = {KIND_OF_WORD.get(word) for word in (plain(label), *words_in(label))}
+    found |= {BOOK} if re.search("book|depth|l2|level2", label, re.IGNORECASE) else set()
     return next((kind for kind in _WORDS if kind in found), None)

@@ -54,7 +54,8 @@ def is_plain(kind: pa.DataType) -> bool:
     if types.is_decimal128(kind):
         return 0 <= kind.scale <= kind.precision
     tests = [types.is_null, types.is_boolean, types.is_integer, types.is_float32, types.is_float64, types.is_date]
-    tests += [types.is_time, types.is_duration, types.is_binary, types.is_large_binary, types.is_fixed_size_binary]
+    tests += [types.is_time, types.is_duration]
+    tests += [types.is_binary, types.is_large_binary, types.is_fixed_size_binary, types.is_binary_view]
     return _is_text(kind) or any(test(kind) for test in tests)
 
 

@@ -23,7 +23,7 @@ from tsrecon.feeds.formats.json_outline import (
     parse_message,
 )
 from tsrecon.feeds.formats.tagged import END, START, Find, Found
-from tsrecon.feeds.kinds import ABOUT_OTHER_EVENTS, kind_of_label
+from tsrecon.feeds.kinds import ABOUT_OTHER_EVENTS, REPLAY, kind_of_label
 from tsrecon.stamps import status
 
 KIND = 2
@@ -131,10 +131,11 @@ class MessageKinds:
             own, other = kind_of_label(name), kind_of_label(known.name)
             if shape.is_like(known) and (own == other or not (self._is_open or other in ABOUT_OTHER_EVENTS)):
                 return kind
+        is_replay = kind_of_label(name) == REPLAY
         if not is_readable(message, label, is_stamped=self._is_stamped):
-            return -status.NOT_UNDERSTOOD
+            return -status.REPLAY if is_replay else -status.NOT_UNDERSTOOD
         if not self._is_open or len(self.names) > _MOST_KINDS:
-            return -status.LATE_KIND
+            return -status.REPLAY if is_replay else -status.LATE_KIND
         self.names.append(f"{name} {len(self.names) + 1}" if not name or name in self.names else name)
         self._shapes.append(shape)
         return len(self.names) - 1

@@ -12,7 +12,7 @@ from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import PLAIN_CLOCKS, plain
 from tsrecon.feeds.formats.json_kinds import KIND, is_recorders_note, starts_with_word
 from tsrecon.feeds.formats.json_outline import NESTED_LIST, entries_key
-from tsrecon.feeds.formats.json_paths import column_names, path_codes, pick_paths, record_paths
+from tsrecon.feeds.formats.json_paths import column_names, path_codes, pick_paths, pick_spans, record_paths
 from tsrecon.feeds.formats.json_scanning import json_start, skip_spaces, string_end, value_end
 from tsrecon.feeds.formats.log_stamps import lead_stamp_end
 from tsrecon.feeds.formats.tagged import END, START
@@ -49,14 +49,35 @@ class MessageReader:
         own_paths = [] if key == "" else record_paths(head, np.unique(_json_bounds(rows), axis=0))
         own_paths = [path for path in own_paths if isinstance(path, int) or path[-1] != key]
         self._entry_codes, self._own_codes = path_codes(entry_paths, head), path_codes(own_paths, head)
+        data = np.frombuffer(head, np.uint8)
+        self._outer_column = self._column_around_entries(data, rows) if spelled else None
+        group_paths = [] if self._outer_column is None else record_paths(head, self._group_bounds(data, rows))
+        group_paths = [path for path in group_paths if isinstance(path, int) or path[-1] != key]
+        self._group_codes = path_codes(group_paths, head)
 
         names = column_names(entry_paths)
         taken = {*map(plain, names), *PLAIN_CLOCKS} if any(plain(name) in PLAIN_CLOCKS for name in names) else set()
         names += [
             f"message.{name}" if name in names or plain(name) in taken else name for name in column_names(own_paths)
         ]
+        names += [f"group.{name}" if name in names else name for name in column_names(group_paths)]
         self.receive_column = len(names) if is_stamped else None
         self.columns = (*names, RECEIVE_TIME) if is_stamped else tuple(names)
+
+    def _column_around_entries(self, data: Array, rows: Array) -> int | None:
+        """Which of a message's own values is a list of groups, each with some fields and a list of entries."""
+        row = rows[rows[:, _ENTRY_START] < rows[:, _ENTRY_END]][:1]
+        values = pick_paths(self._own_codes, data, _json_bounds(row), range(len(self._own_codes)))[0]
+        is_around = [((each.starts < row[:, _ENTRY_START]) & (row[:, _ENTRY_END] < each.ends)).any() for each in values]
+        return is_around.index(True) if any(is_around) else None
+
+    def _group_bounds(self, data: Array, rows: Array) -> Array:
+        """The span of the group that each row's entry is in, which is empty if it is in none."""
+        is_first = np.diff(rows[:, START], prepend=-1) != 0
+        spans = pick_spans(self._own_codes, data, _json_bounds(rows[is_first]), [self._outer_column or 0])[0]
+        bounds = np.zeros((len(rows), 2), np.int32)
+        _find_groups(len(rows), data, rows, spans[0, 0][np.cumsum(is_first) - 1], bounds)
+        return bounds
 
     def rows(self, data: Array, messages: Array) -> Array:
         kinds = _kinds(messages)
@@ -72,10 +93,12 @@ class MessageReader:
                 return rows[:count].copy()
 
     def pick(self, data: Array, rows: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
-        """`columns` are in order: an entry's come first, then the message's, then the recorder's stamp."""
+        """`columns` are in order: an entry's come first, then the message's, its group's, and the recorder's stamp."""
         entry_count = len(self._entry_codes)
         of_entry = [column for column in columns if column < entry_count]
-        of_message = [column - entry_count for column in columns if entry_count <= column != self.receive_column]
+        group_start = entry_count + len(self._own_codes)
+        of_message = [column - entry_count for column in columns if entry_count <= column < group_start]
+        of_group = [column - group_start for column in columns if group_start <= column != self.receive_column]
         if self.has_entries:
             cells, faults = pick_paths(self._entry_codes, data, _entry_bounds(rows), of_entry)
             is_bare = rows[:, _ENTRY_START] == rows[:, _ENTRY_END]
@@ -88,6 +111,11 @@ class MessageReader:
                 faults = np.where(faults, faults, own_faults[message_of_row])
         else:
             cells, faults = pick_paths(self._own_codes, data, _json_bounds(rows), of_message)
+        if of_group:
+            groups = self._group_bounds(data, rows)
+            is_first = np.diff(groups[:, 0], prepend=-1) != 0
+            group_cells = pick_paths(self._group_codes, data, groups[is_first], of_group)[0]
+            cells += [each.take(np.cumsum(is_first) - 1) for each in group_cells]
         if self.receive_column in columns:
             cells.append(Cells(data, rows[:, START].copy(), rows[:, _STAMP_END].copy()))
         _excuse_notes(data, rows, faults)
@@ -157,6 +185,20 @@ def _find_rows(
             rows[each, START], rows[each, END], rows[each, _STATUS] = start, end, found
             rows[each, _STAMP_END], rows[each, _JSON_START] = stamp_end, opening
     return row
+
+
+@kernel
+def _find_groups(count: int, data: Array, rows: Array, list_starts: Array, bounds: Array) -> None:
+    start = stop = 0
+    for row in range(count):
+        entry, end, opening = rows[row, _ENTRY_START] + 0, rows[row, END] + 0, at(list_starts, row)
+        if 0 < opening < entry < rows[row, _ENTRY_END]:
+            if not opening < start <= entry:
+                start = stop = opening + 1
+            while stop <= entry:
+                start = skip_spaces(data, stop + 1 if at(data, stop) == _COMMA else stop, end)
+                stop = max(value_end(data, start, end), start + 1)
+            bounds[row, 0], bounds[row, 1] = start, min(stop, end)
 
 
 @step

@@ -81,7 +81,18 @@ def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
     lists = list(_lists_of_ticks(message, "", 0))
     if is_positional(message):
         return bool(label and lists)
-    return is_stamped or has_stamp(message) or any(isinstance(first, list) for _, first in lists)
+    return (
+        bool(lists and isinstance(lists[0][1], list))
+        or has_stamp(message)
+        or (is_stamped and not _hides_ticks(message))
+    )
+
+
+def _hides_ticks(value: object, depth: int = 0) -> bool:
+    """Whether a record with a stamp lies anywhere in it, even where no row would be made of one."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    is_tick = isinstance(value, dict) and has_stamp(value)
+    return is_tick or (depth < MAX_DEPTH and any(_hides_ticks(each, depth + 1) for each in inner))
 
 
 def is_positional(message: object) -> bool:
@@ -122,15 +133,18 @@ def keys_of_ticks(message: object) -> frozenset[str]:
 
 
 def _lists_of_ticks(value: object, key: str, depth: int) -> Iterator[tuple[str, object]]:
-    """Each one's key and first entry. Of lists within lists, the inner one is taken unless that loses the symbol."""
+    """Each one's key and first entry. Of lists within lists, the inner one is taken."""
     if depth >= MAX_DEPTH:
         return
     if isinstance(value, dict):
         for inner_key, inner in value.items():
-            yield from _lists_of_ticks(inner, inner_key, depth + 1)
+            if _has_the_only_symbols(inner, value):
+                yield inner_key, inner[0]
+            else:
+                yield from _lists_of_ticks(inner, inner_key, depth + 1)
     elif isinstance(value, list) and value and isinstance(first := value[0], dict):
         inner_lists = [] if _has_role(first, "price") else list(_lists_of_ticks(first, key, depth + 1))
-        if inner_lists and (not _has_role(first, "symbol") or _has_role(inner_lists[0][1], "symbol")):
+        if inner_lists:
             yield from inner_lists
         elif has_stamp(first) or key in _LISTS_OF_TICKS:
             yield key, first
@@ -140,6 +154,14 @@ def _lists_of_ticks(value: object, key: str, depth: int) -> Iterator[tuple[str, 
             yield NESTED_LIST, lists[0][0]
     elif isinstance(value, list) and value and not _SIDES_OF_A_BOOK.fullmatch(key) and _is_stamped_list(value[0]):
         yield key, value[0]
+
+
+def _has_the_only_symbols(entries: object, holder: dict[str, object]) -> bool:
+    """Whether a list's entries name their instruments and prices, and leave the stamp to the object that holds it."""
+    first = entries[0] if isinstance(entries, list) and entries else None
+    if not (_has_role(first, "symbol") and _has_role(first, "price")) or _has_role(holder, "symbol"):
+        return False
+    return has_stamp({key: value for key, value in holder.items() if isinstance(value, str)})
 
 
 def _has_role(record: object, role: str) -> bool:

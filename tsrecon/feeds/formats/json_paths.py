@@ -73,11 +73,17 @@ def _spelled(path: tuple[str, ...], head: bytes) -> tuple[bytes, ...]:
     return tuple(map(spelling, path))
 
 
-def pick_paths(codes: list[int], data: Array, bounds: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
+def pick_spans(codes: list[int], data: Array, bounds: Array, columns: Sequence[int]) -> tuple[Array, Array]:
+    """By column, where each record's value starts and ends, or 0 if it has no such key. And each record's fault."""
     spans, faults = np.zeros((len(columns), 2, len(bounds)), np.int32), np.empty(len(bounds), np.uint8)
     wanted = np.array([codes[column] for column in columns], np.int64)
     parents, shape = np.zeros(MAX_DEPTH, np.int64), np.zeros(3 * MAX_SHAPE, np.int64)
     pick_values(len(bounds), data, bounds, wanted, parents, shape, spans, faults)
+    return spans, faults
+
+
+def pick_paths(codes: list[int], data: Array, bounds: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
+    spans, faults = pick_spans(codes, data, bounds, columns)
     has_escapes = has_backslash(len(data), data)
     escapes = np.flatnonzero(data == ord("\\")) if has_escapes else np.zeros(0, np.int64)
     return [_unescaped(Cells(data, starts, ends), escapes) for starts, ends in spans], faults

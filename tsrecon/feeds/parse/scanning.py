@@ -236,8 +236,8 @@ class Scanner:
 
 
 def _expected_columns(plan: Plan) -> list[int]:
-    """The JSON keys that the audit uses, and that the first records all have."""
-    if plan.table.format != "json":
+    """The JSON keys that the audit uses, and that the first records all have. Updates leave out what is unchanged."""
+    if plan.table.format != "json" or plan.kind in (kinds.BOOK, *kinds.ABOUT_OTHER_EVENTS):
         return []
     used = sorted({*plan.key, *(plan.roles[role] for role in ("symbol", *AMOUNT_ROLES) if role in plan.roles)})
     first = plan.table.head().scan([plan.clock.column, *used]).cells[1:]

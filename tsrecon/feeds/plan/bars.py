@@ -22,16 +22,18 @@ _FEWEST_ROWS = 10
 
 def are_bars(sample: Sample, plan: Plan) -> bool:
     """By names if the table has no tick's price. Otherwise the values must show it, since a ticker has a day's too."""
-    # Letter case counts in a key of one letter, where `L` may stand beside `l`.
-    own = sample.table.columns
-    columns = [name if name.isupper() and name.lower() in own else plain(name) for name in own]
-    named = [next((at for at, name in enumerate(columns) if each.fullmatch(name)), None) for each in _NAMES]
-    found = [column for column in named if column is not None]
-    if len(found) == len(_NAMES) and plan.roles.keys().isdisjoint(PRICE_ROLES):
+    if (found := columns_of_bars(sample.table.columns)) and plan.roles.keys().isdisjoint(PRICE_ROLES):
         return mostly(_are_ordered(*map(sample.floats, found)))
     if (plan.layout_text and "price" in plan.roles) or len(sample.texts(0)) < _FEWEST_ROWS:
         return False
     return any(_move_as_bars(sample, plan, four) for four in _four_in_a_row(sample))
+
+
+def columns_of_bars(columns: Sequence[str]) -> list[int]:
+    """Those named as open, high, low and close, if all four are. Case counts where `L` stands beside `l`."""
+    names = [name if name.isupper() and name.lower() in columns else plain(name) for name in columns]
+    found = [[at for at, name in enumerate(names) if pattern.fullmatch(name)] for pattern in _NAMES]
+    return [each[0] for each in found] if all(found) else []
 
 
 def _four_in_a_row(sample: Sample) -> Iterator[range]:

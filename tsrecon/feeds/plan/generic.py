@@ -6,8 +6,10 @@ from collections.abc import Collection, Sequence
 from tsrecon.errors import FeedError, NotStatedError
 from tsrecon.feeds import column_names as names
 from tsrecon.feeds.formats.table import SourceTable
+from tsrecon.feeds.kinds import BOOK, kind_of_label
 from tsrecon.feeds.layouts.columns import head_values, some
 from tsrecon.feeds.plan import Clock
+from tsrecon.feeds.plan.bars import columns_of_bars
 from tsrecon.feeds.plan.first_stamps import distinct_clocks
 from tsrecon.feeds.plan.sample import Sample
 from tsrecon.feeds.plan.stamp_columns import columns_of_stamps
@@ -42,8 +44,10 @@ def usual_roles(sample: Sample) -> dict[str, int]:
 
 
 def usual_key(table: SourceTable, guesses: list[str]) -> tuple[int, ...]:
+    # In a book, a bare id is that of a level or an order, which is updated many times.
+    doubtful = () if kind_of_label(table.message_kind) == BOOK else names.DOUBTFUL_KEYS
     found = _usual(table, names.KEYS) or [
-        column for column in _usual(table, names.DOUBTFUL_KEYS) if not _counts_rows(table, column, guesses)
+        column for column in _usual(table, doubtful) if not _counts_rows(table, column, guesses)
     ]
     if not found and table.format == "json" and {"i", "p"} <= {*table.columns}:
         ids = head_values(table, table.columns.index("i"))
@@ -95,6 +99,8 @@ def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: l
         problem = f"several columns could be the clock. Choose one with {setting('time')}: {some(choices)}."
         raise NotStatedError(table.name, problem, option="time", choices=choices)
     if not found:
+        if columns_of_bars(table.columns):
+            raise FeedError(table.name, "it holds bars with no time of day, and no ticks. Give the trades or quotes.")
         if not table.has_header and len(table.columns) == 1:
             raise FeedError(table.name, "this is not a table of ticks: it has neither a header nor timestamps.")
         if len(table.columns) == 1 and len(table.columns[0].split()) > 2:

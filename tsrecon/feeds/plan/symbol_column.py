@@ -49,8 +49,9 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
     sure = [column for column in groups if _holds_pairs(sample, column)]
     sure = sure or [column for column in has_own_prices if _are_all(_TICKER, sample.texts(column))]
     named = [column for column in sample.others(taken) if names.suggests_symbol(table.columns[column])]
-    if len(sure) == 1 and set(named) <= set(sure):
-        return sure[0]
+    best = [column for column in sure if column in named] if named else sure
+    if len(best) == 1:
+        return best[0]
     doubtful = {*sure, *named, *has_own_prices}
     doubtful |= {column for column, codes in groups.items() if _parts_the_file(sample, codes, plan.clock, key)}
     doubtful |= {column for column in key if not is_key_told and _names_instruments(sample, column)}
