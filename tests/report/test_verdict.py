@@ -194,3 +194,15 @@ def test_two_vendors_with_faults_on_different_events_are_each_blamed_and_the_sou
     late, early = later(later(A, 1), 15 * MS, range(7, 600, 40)), later(later(A, 2), -20 * MS, (51, 201, 403))
     report = audited(a=A, b=late, c=early)
     assert sorted(finding.laid_to for finding in found(report, "skew_breach")) == [("b",), ("c",)]
+
+
+def test_what_is_lacking_and_what_could_not_be_compared_add_up_to_one_limit():
+    rows = trades(1_000)
+    lossy = [row for n, row in enumerate(rows) if n % 160 != 80]
+
+    def report(without_price):
+        return audited(a=rows, b=changed(lossy, range(3, 3 + 100 * without_price, 100), price=""))
+
+    assert report(without_price=3).verdict == "pass"
+    (finding,) = (each for each in report(without_price=7).findings if each.severity != "note")
+    assert (finding.code, finding.severity, finding.vendors) == ("unaccounted", "inconclusive", ("b",))

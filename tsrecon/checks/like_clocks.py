@@ -41,7 +41,7 @@ class PairOnClock(Pair):
         unranked = cls(**{each.name: getattr(pair, each.name) for each in fields(pair)}, whole=pair, stamps=stamps)
         # Copies of one stamp nearly always agree, and zeros need no room.
         zeros, runs = 0, []
-        for batch in unranked.matches():
+        for batch in replace(unranked, whole=replace(pair, agreements={})).matches():
             differing = batch["skew_ns"][batch["skew_ns"] != 0]
             zeros += len(batch["skew_ns"]) - len(differing)
             runs += [run_of(differing, stamps.tape.spool)] if len(differing) else []

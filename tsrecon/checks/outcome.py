@@ -1,15 +1,14 @@
 """What a check gives back."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from tsrecon.checks.blame import Ruling
 from tsrecon.engine.frozen import frozen, thawed
-from tsrecon.messages import Message, embed, joined
+from tsrecon.messages import Message, joined
 from tsrecon.settings.remedies import Remedy
 from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.rows import Listing
@@ -61,8 +60,9 @@ class Finding:
     """
 
     code: ClassVar[str]
-    severity: Severity
     topic: ClassVar[str]
+
+    severity: Severity
     vendors: tuple[str, ...]
     count: int
     total: int
@@ -73,13 +73,6 @@ class Finding:
     related: tuple["Finding", ...] = ()
     pairs: tuple["Finding", ...] = field(default=(), repr=False)
     remarks: tuple[str, ...] = field(default=(), repr=False)
-
-    def __new__(cls, *args: Any, **named: Any) -> Any:
-        return super().__new__(_Untyped if cls is Finding else cls)
-
-    if TYPE_CHECKING:
-
-        def __init__(self, *args: Any, **named: Any) -> None: ...
 
     def wording(self, name: Naming) -> Iterator[str]:
         """The headline, which says what is wrong with whom, and then the facts, a sentence at a time.
@@ -226,52 +219,6 @@ class Finding:
             "evidence": thawed(self.evidence),
             "related": [each.to_dict() for each in self.related],
         }
-
-
-@dataclass(frozen=True, init=False)
-class _Untyped(Finding):
-    """What `Finding(code=…, message=…)` makes, until every check has classes of its own."""
-
-    given: tuple[str, str, str, Mapping[str, Any], tuple[str, ...]] = field(repr=False)
-    is_addendum: bool = False
-    is_allowable: bool = True
-
-    def __init__(self, *args: Any, **named: Any) -> None:
-        named |= zip(
-            ("code", "severity", "topic", "vendors", "count", "total", "message", "evidence"), args, strict=False
-        )
-        if "given" not in named:
-            told = (named.pop("code"), named.pop("topic"), Message(named.pop("message")), named.pop("evidence", {}))
-            named["given"] = (*told, named.get("laid_to", ()))
-        vars(self).update(named, code=named["given"][0], topic=named["given"][1])
-
-    def wording(self, name: Naming) -> Iterator[str]:
-        return iter(re.split(r"(?<=\.) ", embed(self.given[2]), maxsplit=1))
-
-    def figures(self) -> Mapping[str, Any]:
-        return self.given[3]
-
-    @property
-    def implicates(self) -> tuple[str, ...]:
-        return self.given[4] or super().implicates
-
-    @property
-    def is_disputed(self) -> bool:
-        return self.code in ("missing_events", "price_conflict", "size_conflict", "price_scale", "size_scale")
-
-    @property
-    def worse(self) -> str | None:
-        return self.given[3].get("lacking")
-
-    @property
-    def is_worth_telling(self) -> bool:
-        return self.severity is Severity.NOTE and bool(self.given[3].get("outages"))
-
-    def minor_as(self, thresholds: Thresholds) -> str | None:
-        return "ragged edges" if self.code == "missing_events" and not self.count else None
-
-    def explains(self, other: Finding) -> bool:
-        return 0 < other.holes <= len(self.given[3].get("outages", ())) and other.severity is Severity.NOTE
 
 
 @dataclass(frozen=True)

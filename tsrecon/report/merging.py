@@ -66,7 +66,7 @@ def _is_about_pair(finding: Finding) -> bool:
 def _matter(finding: Finding) -> Hashable:
     """What several pairs' findings share if they are one. Each vendor that is singled out has its own."""
     whose = finding.implicates if len(finding.implicates) == 1 else bool(finding.implicates)
-    return type(finding).__name__, finding.code, finding.severity, whose
+    return type(finding).__name__, finding.severity, whose
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[list[Finding]]:

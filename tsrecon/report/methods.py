@@ -60,7 +60,8 @@ _CHECKS = {
         figures="pairs skew_pairs_evaluated checks.skew feeds.without_key feeds.not_compared",
         codes="skew_breach keys_not_shared no_event_key not_compared key_not_unique no_matches keys_reused "
         "key_scope_dropped price_conflict size_conflict price_scale size_scale unreadable_price "
-        "same_stamps venue_stamp_conflict mixed_clocks skew_undecided",
+        "same_stamps venue_stamp_conflict mixed_clocks skew_undecided "
+        "venue_conflict empty_values keys_differ joined_fills symbols_joined",
         rests_on=("rows", "symbols", "precision"),
     ),
     "clocks": Method(

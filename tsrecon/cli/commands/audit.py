@@ -9,7 +9,7 @@ from tsrecon.cli.rehearsal import sharing_the_compiling
 from tsrecon.cli.saving import add_saving, check_saving, save_if_asked
 from tsrecon.cli.terminal import progress_bar
 from tsrecon.engine.workers import reporting_to
-from tsrecon.errors import SettingError
+from tsrecon.errors import SettingError, TsreconError
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, check_table_path, refuse_overwriting, refuse_replacing
 from tsrecon.feeds.sources.file import mapping_files
 from tsrecon.report import TimestampReconciliationReport, reconcile
@@ -61,16 +61,26 @@ def run(args: argparse.Namespace) -> int:
         refuse_overwriting(report, outputs)
         refuse_unknown_recipient(settings.recipient.vendor, report.vendors)
         signoff = save_if_asked(report, args)
-        for name, path in _tables(args).items():
-            from tsrecon.export.tables import write_table
-
-            write_table(_TABLES[name](report), path)
         if args.report:
             from tsrecon.export.reports import write_report
 
             write_report(report, *args.report, signoff=signoff, with_inputs=args.with_inputs)
+        refusals = [error for name, path in _tables(args).items() if (error := _write_table(report, name, path))]
     print(report.to_json() if args.json else report)
+    for error in refusals:
+        raise error
     return EXIT_STATUS[report.verdict]
+
+
+def _write_table(report: TimestampReconciliationReport, name: str, path: Path) -> TsreconError | None:
+    """A table that is refused, as a merged tape can be, costs the user neither the verdict nor the other outputs."""
+    from tsrecon.export.tables import write_table
+
+    try:
+        write_table(_TABLES[name](report), path)
+    except TsreconError as error:
+        return error
+    return None
 
 
 def _check_for_vendor(args: argparse.Namespace) -> None:

@@ -13,7 +13,6 @@ from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.report import verdict
 from tsrecon.report.result import SCHEMA, TimestampReconciliationReport
 from tsrecon.report.vendor_copy.rows import OwnRows
-from tsrecon.report.vendor_copy.wording import point_in_words
 from tsrecon.tape.rows import Listing
 
 _OPEN = "The files cannot show which side is the cause, so this is laid to neither."
@@ -124,8 +123,6 @@ def _in_words(finding: Finding, vendor: str, *, is_open: bool) -> str:
     def name(text: str, instead: str = "another feed") -> str:
         return text if text == vendor else instead
 
-    if type(finding).__name__ == "_Untyped":
-        return point_in_words(finding, vendor, None, is_open=is_open)
     sentences = [each if each.startswith(vendor) else each[0].upper() + each[1:] for each in finding.wording(name)]
     if finding.allowance:
         sentences.append(f"The allowance is {finding.allowance}.")
