@@ -119,7 +119,7 @@ def test_the_proof_has_the_vendors_own_rows(proof):
     ]
     assert [row["event_key"] for row in rows_of(proof, "out_of_order")] == [str(SWAPPED + 1)]
     assert [row["raw_timestamp"] for row in rows_of(proof, "rejected_rows")] == ["soon"]
-    assert "mine lacks 10 of 200 events (5%) that another feed has" in members(proof)["note.txt"].decode()
+    assert "mine lacks 10 of another feed's 200 events (5%)" in members(proof)["note.txt"].decode()
 
 
 def one_file(tmp_path):
