@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,20 +72,15 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
         told_kinds = set_replays_aside(scanners, told_kinds)
         resolved = each("Resolving stamps", partial(_resolve, vendors, symbols), scanners)
         for _, of_source in groupby(scanners, lambda scanner: scanner.plan.table.source):
-            if (log := list(of_source))[0].plan.table.format == "json":
-                mark_opening_replays(log)
+            mark_opening_replays(list(of_source))
         finish = partial(_finish, settings.part, is_chosen, vendors, told_kinds)
         finished = each("Keeping ticks", lambda job: finish(*job), list(zip(scanners, resolved, strict=True)))
-        has_overrides = settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date
-        if has_overrides and not head_only and not is_replayed:
-            idle = []
-            for scanner, (resolver, parsed_tally) in zip(scanners, resolved, strict=True):
-                own_symbols = symbols.part(scanner.lanes).names
-                options = idle_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
-                idle.append((scanner.plan, set(options)))
-            refuse_idle_options(settings, idle)
+        if not head_only and not is_replayed:
+            _refuse_idle_options(settings, scanners, resolved, symbols)
     tape = _assemble(finished, symbols, venues, told_kinds, spool)
     if not tape.ticks and not head_only:
+        if not settings.part.filters():
+            raise FeedError(plans[0].table.source.name, "it holds only replays, and no live tick. Record for longer.")
         raise TsreconError(
             f"The filters leave no tick to audit. Widen {setting('from')}, {setting('to')}, {setting('only')} or "
             f"{setting('where')}."
@@ -110,6 +106,19 @@ def read_other_clock(tape: Tape, input: Input, clock: Clock) -> Iterator[tuple[B
     TimestampResolver(input.plan, clock, chunk_stamps, tape.lanes.vendor.codes, tape.lanes.raw_symbol.codes).run()
     for block, stamps in zip(blocks, chunk_stamps, strict=True):
         yield block, stamps.ns.read(), status.is_accepted(stamps.statuses())
+
+
+def _refuse_idle_options(
+    settings: Settings, scanners: Sequence[Scanner], resolved: Sequence["_Resolved"], symbols: Categorical
+) -> None:
+    if not (settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date):
+        return
+    idle = []
+    for scanner, (resolver, parsed_tally) in zip(scanners, resolved, strict=True):
+        own_symbols = symbols.part(scanner.lanes).names
+        options = idle_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
+        idle.append((scanner.plan, set(options)))
+    refuse_idle_options(settings, idle)
 
 
 def _refuse_unknown_columns(plans: Sequence[Plan], part: Part, vendors: set[str]) -> None:
@@ -143,8 +152,15 @@ def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[C
     return tuple(column.finished() for column in (names.vendors, names.symbols, names.venues, names.kinds))
 
 
-def _resolve(vendors: Categorical, symbols: Categorical, scanner: Scanner) -> tuple[TimestampResolver, Array]:
-    """Turn one input's stamps into instants. Also return the tally of its statuses as they were parsed."""
+class _Resolved(NamedTuple):
+    """`parsed_tally` counts an input's statuses before they were resolved."""
+
+    resolver: TimestampResolver
+    parsed_tally: Array
+
+
+def _resolve(vendors: Categorical, symbols: Categorical, scanner: Scanner) -> _Resolved:
+    """Turn one input's stamps into instants."""
     plan, chunks = scanner.plan, scanner.chunks
     if not chunks:
         raise FeedError(plan.name, "the file has no data rows. Export it again.")
@@ -160,7 +176,7 @@ def _resolve(vendors: Categorical, symbols: Categorical, scanner: Scanner) -> tu
         refuse_duplicate_ids(plan, chunks)
     if plan.may_lack_symbol:
         ask_about_restarts(plan, chunk_stamps)
-    return resolver, parsed_tally
+    return _Resolved(resolver, parsed_tally)
 
 
 def _tally(chunk_stamps: Sequence[ChunkStamps]) -> Array:
@@ -183,13 +199,13 @@ def _finish(
     all_vendors: Categorical,
     told_kinds: Categorical,
     scanner: Scanner,
-    resolved: tuple[TimestampResolver, Array],
+    resolved: _Resolved,
 ) -> _Finished:
     """`is_chosen`, `all_vendors` and `told_kinds` are by lane, for all inputs."""
-    chunks, (resolver, _) = scanner.chunks, resolved
+    chunks, resolver = scanner.chunks, resolved.resolver
     vendors, first_lane = all_vendors.part(scanner.lanes), scanner.lanes.start
     tally, rounded = _tally(resolver.chunk_stamps), sum(stamps.rounded for stamps in resolver.chunk_stamps)
-    resolver.chunk_stamps = []
+    resolver.chunk_stamps = []  # So that each chunk's arrays can go once its block is made.
     lost_keys: dict[int, LostKey] = {}
     facts = np.zeros((len(scanner.lanes), 3), np.int64)
     places = {role: np.zeros(len(facts), np.uint8) for role in chunks[0].amounts}

@@ -65,8 +65,8 @@ class KindNotShared(_NoFault):
         return {"kinds": dict(self.counts)}
 
     @property
-    def remedy(self) -> Remedy:
-        return {"allow": {self.code: "100%"}}
+    def remedy(self) -> Remedy | None:
+        return self.allowing("100%")
 
     @property
     def is_by_design(self) -> bool:

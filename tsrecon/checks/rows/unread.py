@@ -11,6 +11,7 @@ from tsrecon.feeds.formats.json_records import NAME_THE_VALUES
 from tsrecon.messages import embed, setting
 from tsrecon.settings import Settings
 from tsrecon.settings.remedies import Remedy
+from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps import status
 from tsrecon.stamps.text import counted, format_share
 from tsrecon.tape import Tape
@@ -75,8 +76,8 @@ class NotUnderstood(_SomeRows):
         return {self.vendor: self.count}
 
     @property
-    def remedy(self) -> Remedy:
-        return {"allow": {self.code: "100%"}}
+    def remedy(self) -> Remedy | None:
+        return self.allowing("100%")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +113,10 @@ class FilesLeftOut(Finding):
 
     def figures(self) -> Mapping[str, Any]:
         return {"files": list(self.files)}
+
+    def is_skipped(self, thresholds: Thresholds) -> bool:
+        """Whoever skips a check of the rows still wants all the files."""
+        return False
 
 
 def unread_rows(tape: Tape, vendor: str) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from tsrecon.cli import COULD_NOT_RUN, PASS
 from tsrecon.cli.options import add_settings, settings_of
 from tsrecon.cli.terminal import printable, table
 from tsrecon.errors import NotStatedError
+from tsrecon.feeds.kinds import BAR
 from tsrecon.feeds.plan import NO_KEY_IN_WORDS, Plan
 from tsrecon.feeds.plan.recognise import refuse_unknown_feeds, vendors_of
 from tsrecon.feeds.sources import gather_sources
@@ -63,6 +64,7 @@ def _indented(shown: "Preview") -> Iterator[str]:
         facts += _facts(shown.plans[0])
     if len(shown.plans) > 1:
         facts.append(("Tables", f"{len(shown.plans):,}, of which the first is shown: {shown.plans[0].name}"))
+        facts.append(("Kinds", ", ".join(dict.fromkeys(plan.kind for plan in shown.plans if plan.kind))))
     parts = [table([fact for fact in facts if fact[1]], left=2)]
     if shown.rows:
         rows = [(str(row.line), row.raw[:60], row.utc or f"rejected: {row.problem}") for row in shown.rows]
@@ -93,6 +95,11 @@ def _facts(plan: Plan) -> Iterator[tuple[str, str]]:
     within = [names[column] for column in plan.venue if "venue" in plan.key_scope] + ["day"] * ("day" in plan.key_scope)
     key = "+".join(names[column] for column in plan.key) + (f", within {' and '.join(within)}" if within else "")
     yield "Event key", key if plan.key else f"{NO_KEY_IN_WORDS}; name a shared id with --key"
+    yield "Kinds told by", ", ".join(names[each.column] for each in plan.kind_columns)
+    if plan.kind == BAR:
+        yield "Note", "these are bars, not ticks, and will be compared with nothing"
+    if line := plan.table.unread_line:
+        yield "Note", f"messages like that on line {line} are not understood, and will count against the verdict"
     for name in plan.cut_columns:
         yield "Note", f"a spreadsheet has cut the numbers in {name} to about 15 digits"
     for name in plan.left_out:

@@ -78,12 +78,14 @@ def json_tables(stream: Stream, head: bytes) -> list[SourceTable]:
     refuse_long_records(stream, found, len(body))
     syntax = Syntax("json", framing.finder, are_on_lines(body, found.bounds), head[: framing.skipped])
     kinds = MessageKinds.of(body, found.bounds, is_stamped=framing.is_stamped) if framing.is_by_line else None
+    labelled = kinds.label(np.frombuffer(body, np.uint8), found.bounds) if kinds else found.bounds
+    unread = _first_unread(syntax, body, labelled) if kinds else None
     if kinds and not kinds.names:
-        raise _nothing_understood(stream, syntax, body, kinds.label(np.frombuffer(body, np.uint8), found.bounds))
+        raise _nothing_understood(stream, unread)
     # A saved run that read the stream as one table goes on doing so.
     if kinds and (len(kinds.names) == 1 or stream.name not in stream.source.layouts):
         syntax = replace(syntax, finder=lambda: kinds.labelling(framing.finder()))
-        records, names = kinds.label(np.frombuffer(body, np.uint8), found.bounds), kinds.names
+        records, names = labelled, kinds.names
     else:
         records, names = found.bounds, [""]
         if not framing.is_stamped and entries_key(body, records) is None:
@@ -100,19 +102,28 @@ def json_tables(stream: Stream, head: bytes) -> list[SourceTable]:
         raise _no_record(stream)
     tables = []
     for table, reader in zip(tagged_tables(stream, body, syntax, record_kinds), readers, strict=True):
-        table = replace(table, receive_column=reader.receive_column)
+        table = replace(table, receive_column=reader.receive_column, unread_line=unread[0] if unread else None)
         tables.append(table if reader.has_entries else _with_unread_lists(table, body, reader.first))
     return tables
 
 
-def _nothing_understood(stream: Stream, syntax: Syntax, body: bytes, messages: Array) -> FeedError:
+def _first_unread(syntax: Syntax, body: bytes, messages: Array) -> tuple[int, str] | None:
+    """The line and the text of the first message that is not understood."""
     unread = messages[messages[:, KIND] == -status.NOT_UNDERSTOOD]
     if not len(unread):
-        return FeedError(stream.name, "its first messages hold no tick. Check what the recorder subscribed to.")
+        return None
     start, end = unread[0, [START, END]].tolist()
-    example = masked(body[start:end].decode(errors="backslashreplace").strip())[:_QUOTED_CHARACTERS]
-    problem = f"its messages are in a form that is not understood: {example!r}. {NAME_THE_VALUES}"
-    return FeedError(stream.name, problem, line=1 + (syntax.skipped + body[:start]).count(b"\n"))
+    text = masked(body[start:end].decode(errors="backslashreplace").strip())
+    return 1 + (syntax.skipped + body[:start]).count(b"\n"), text[:_QUOTED_CHARACTERS]
+
+
+def _nothing_understood(stream: Stream, unread: tuple[int, str] | None) -> FeedError:
+    if unread is None:
+        return FeedError(stream.name, "its first messages hold no tick. Check what the recorder subscribed to.")
+    line, text = unread
+    return FeedError(
+        stream.name, f"its messages are in a form that is not understood: {text!r}. {NAME_THE_VALUES}", line
+    )
 
 
 def _no_record(stream: Stream) -> FeedError:

@@ -66,5 +66,7 @@ class SourceTable:
     """Where a stream mixes kinds of message, each is a table of its own, and this is its name."""
     receive_column: int | None = None
     """The stamp that a recorder wrote before each message."""
+    unread_line: int | None = None
+    """The first message near the start of the stream that is not understood."""
     widened: "Callable[[Sequence[str]], SourceTable] | None" = None
     """Where records name their own fields: the same rows with these columns too, which only later records may have."""

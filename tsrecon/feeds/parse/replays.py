@@ -62,16 +62,18 @@ def mark_opening_replays(scanners: Sequence[Scanner]) -> None:
     """In the tables of one recorder's log, each symbol's first message after a subscription, if it holds an event from
     before that subscription. No later message is excused, however old.
     """
-    latencies_ns, starts_ns = [], [_subscriptions_ns(scanners[0])]
-    for scanner in scanners:
-        for timed in _timed(scanner):
-            messages = np.flatnonzero(np.diff(timed.receive_ns, prepend=-1))
-            latencies_ns.append(np.minimum.reduceat(timed.receive_ns - timed.event_ns, messages))
-            starts_ns.append(timed.receive_ns[:1] if timed.parsed is scanner.chunks[0] else timed.receive_ns[:0])
+    subscriptions_ns = _subscriptions_ns(scanners[0])
+    if scanners[0].plan.table.receive_column is None and not len(subscriptions_ns):
+        return
+    latencies_ns, firsts_ns = [], []
+    for timed in (timed for scanner in scanners for timed in _timed(scanner)):
+        messages = np.flatnonzero(np.diff(timed.receive_ns, prepend=-1))
+        latencies_ns.append(np.minimum.reduceat(timed.receive_ns - timed.event_ns, messages))
+        firsts_ns.append(timed.receive_ns[0])
     if sum(map(len, latencies_ns)) < 2:
         return
     usual_ns = int(np.quantile(np.concatenate(latencies_ns), 0.5, method="lower"))
-    sessions_ns = np.unique([*starts_ns[0], np.concatenate(starts_ns).min(initial=2**63 - 1)])
+    sessions_ns = np.unique([*subscriptions_ns, min([*firsts_ns, *subscriptions_ns])])
     for scanner in scanners:
         seen: set[int] = set()
         for timed in _timed(scanner):
