@@ -225,11 +225,48 @@ def test_a_message_that_names_a_trade_again_is_of_another_kind(rng, key, word, e
     plain_lines = MemorySource("a", "\n".join(json.dumps(message) for _, message in messages).encode())
     report = reconcile(log(*messages) if is_recorded else plain_lines)
     assert dict(report.feeds["a"].kinds) == {"trade": ROWS, "echo": ROWS // 3}
+    assert (report.verdict, report.feeds["a"].repeats) == ("pass", 0)
 
 
 def test_a_venue_that_calls_every_trade_a_snapshot_is_live():
     records = [{"type": "snapshot", "time": us, "price": 1.5} for us in instants_us(random.Random(1))]
     assert read(saved(records, "jsonl")).ticks == ROWS
+
+
+def test_quotes_that_no_other_feed_has_are_no_ones_loss():
+    rng = random.Random(2)
+    trades = [
+        {"type": "Trade", "symbol": "AAA", "trade_id": 500 + n, "recv_time": us, "price": 1.5 + n}
+        for n, us in enumerate(instants_us(rng))
+    ]
+    mixed = [each for trade in trades for each in (trade, trade | {"type": "Quote", "price": 9.5})]
+    late = [trade | {"recv_time": trade["recv_time"] + 7} for trade in trades]
+    report = reconcile([saved(mixed, "csv"), saved(late, "csv", name="b")])
+    (finding,) = (each for each in report.findings if each.severity != "note")
+    assert (finding.code, finding.severity, finding.count) == ("kind_not_shared", "inconclusive", ROWS)
+    assert (report.pairs["a", "b"].matched, report.pairs["a", "b"].only_a) == (ROWS, 0)
+
+
+@few
+@given(
+    randoms,
+    formats,
+    st.sampled_from([("open", "high", "low", "close"), "ohlc", ("Open", "High", "Low", "Last"), "wxyz"]),
+)
+def test_bars_are_called_bars_and_compared_with_nothing(rng, format, columns):
+    prices = [[100 + rng.randrange(40) / 4 for _ in range(3)] for _ in range(ROWS)]
+    ticks = [
+        {"time": (OPEN_S + n) * 1000 + 7 * at + 1, "price": price}
+        for n, own in enumerate(prices)
+        for at, price in enumerate(own)
+    ]
+    bars = [
+        {"time": OPEN_S + n, **dict(zip(columns, (own[0], max(own), min(own), own[-1]), strict=True))}
+        for n, own in enumerate(prices)
+    ]
+    report = reconcile([saved(bars, format), saved(ticks, format, name="b")])
+    assert [(each.code, each.vendors) for each in report.findings if each.topic == "rows"] == [("bars", ("a",))]
+    assert (report.verdict, report.pairs["a", "b"].matched) == ("inconclusive", 0)
 
 
 # A column that the audit does not use cannot stop it.

@@ -259,3 +259,20 @@ def test_binance_spot_has_its_keys_and_block_trades_their_own_ids():
         "book update",
         "quote",
     ]
+
+
+def test_an_okx_aggregate_covers_the_fills_up_to_its_id():
+    def log(name, channel, fills):
+        entries = (
+            {"instId": "A", "px": "1.5", "ts": START_MS + each["tradeId"] // 3, "source": "0"} | each for each in fills
+        )
+        lines = (
+            f"{MS + 10**6 * (each['ts'] - START_MS)} " + json.dumps({"arg": {"channel": channel}, "data": [each]})
+            for each in entries
+        )
+        return MemorySource(name, "\n".join(lines).encode())
+
+    each_fill = log("a", "trades-all", [{"tradeId": n, "sz": "2"} for n in range(30, 90)])
+    joined = log("b", "trades", [{"tradeId": n, "sz": "6", "count": "3"} for n in range(32, 90, 3)])
+    report = reconcile([each_fill, joined])
+    assert (report.pairs["a", "b"].only_a, report.pairs["a", "b"].only_b, report.verdict) == (0, 0, "pass")
