@@ -13,7 +13,7 @@ def test_an_outage_is_named_and_a_bar_lists_its_events(page, server, tmp_path):
     upload(page, server, paths)
     expect(page.get_by_text("Verdict: fail")).to_be_visible()
     go_to(page, "Coverage")
-    expect(page.get_by_text("60 fall in an outage of")).to_contain_text("30 events before bravo's files start")
+    expect(page.get_by_text("60 fall in that outage")).to_contain_text("30 events before bravo's files start")
     bar = page.locator(".bars .point").first
     bar.scroll_into_view_if_needed()
     settle(page)

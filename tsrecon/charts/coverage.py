@@ -9,7 +9,7 @@ import numpy as np
 from tsrecon.charts.axes import TimeBins
 from tsrecon.charts.drill import period_in_words
 from tsrecon.charts.model import Axis, Cell, Figure, Plot, Rows, Section, Series, Table
-from tsrecon.charts.palette import FAULT, NEUTRAL, TIER_COLOURS, vendor_colour
+from tsrecon.charts.palette import FAULT, NEUTRAL, TIER_COLOURS
 from tsrecon.charts.timelines import bars
 from tsrecon.checks.coverage.queries import Grouping, LackedEvents, Lacking, LossKind, Outage
 from tsrecon.checks.outcome import Finding, Severity
@@ -28,6 +28,12 @@ _SERIES = {
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
     LossKind.NOT_OWED: "left out by design",
+}
+_COLOURS = {
+    LossKind.IN_OUTAGE: FAULT,
+    LossKind.SCATTERED: TIER_COLOURS[3],
+    LossKind.OUTSIDE_FILES: TIER_COLOURS[0],
+    LossKind.NOT_OWED: NEUTRAL,
 }
 _EXPLAINING = (
     *("no_matches", "keys_not_shared", "keys_reused", "not_compared", "key_not_unique"),
@@ -97,7 +103,7 @@ def tables(report: TimestampReconciliationReport) -> list[Table]:
 
 def side_section(report: TimestampReconciliationReport, name: str) -> Section:
     lacked = sides(report)[name]
-    figures: list[Figure] = [lacked_over_time(report, lacked, lacked.has), *_shares(report, lacked)]
+    figures: list[Figure] = [lacked_over_time(report, lacked, lacked.has), *_shares(lacked)]
     if lacked.outages:
         figures.append(_outages(lacked))
     if len(report.tape.symbols) > 1 and lacked.count:
@@ -173,25 +179,16 @@ def _periods(report: TimestampReconciliationReport) -> Table:
     )
 
 
-def _colours(report: TimestampReconciliationReport, lacked: LackedEvents) -> dict[LossKind, str]:
-    return {
-        LossKind.IN_OUTAGE: FAULT,
-        LossKind.SCATTERED: vendor_colour(report.vendors, lacked.lacks),
-        LossKind.OUTSIDE_FILES: TIER_COLOURS[0],
-        LossKind.NOT_OWED: NEUTRAL,
-    }
-
-
 def lacked_over_time(report: TimestampReconciliationReport, lacked: LackedEvents, called: str) -> Plot:
     """`called` stands for the vendor that has the events."""
     bins = TimeBins.covering(*report.order.usual_span_ns(lacked.has) or (0, 0))
-    counts, colours = lacked.counts(lacked.by_time(bins)), _colours(report, lacked)
+    counts = lacked.counts(lacked.by_time(bins))
     return Plot(
         title=f"Events in {called} and not in {lacked.lacks}, over time",
         x=bins.axis(),
         y=Axis(f"Events in each {format_duration(bins.width_ns)}"),
         series=[
-            bars(name, colours[kind], bins, counts[kind], "event")
+            bars(name, _COLOURS[kind], bins, counts[kind], "event")
             for kind, name in _SERIES.items()
             if counts[kind].any()
         ],
@@ -210,13 +207,11 @@ def _kinds(names: frozenset[str]) -> list[LossKind]:
     return [kind for kind, name in _SERIES.items() if name in names]
 
 
-def _shares(report: TimestampReconciliationReport, lacked: LackedEvents) -> Iterator[Plot]:
+def _shares(lacked: LackedEvents) -> Iterator[Plot]:
     if by_venue := lacked.by_venue():
-        yield _share_by(report, lacked, by_venue, "venue", "Venue", _most_lacking)
+        yield _share_by(lacked, by_venue, "venue", "Venue", _most_lacking)
     if by_size := lacked.by_size():
-        yield _share_by(
-            report, lacked, by_size, "size", "Size, from", lambda events, _: np.flatnonzero(events).tolist()
-        )
+        yield _share_by(lacked, by_size, "size", "Size, from", lambda events, _: np.flatnonzero(events).tolist())
 
 
 def _most_lacking(events: Sequence[int], lacking: Sequence[int]) -> list[int]:
@@ -226,7 +221,6 @@ def _most_lacking(events: Sequence[int], lacking: Sequence[int]) -> list[int]:
 
 
 def _share_by(
-    report: TimestampReconciliationReport,
     lacked: LackedEvents,
     grouping: Grouping,
     noun: str,
@@ -234,7 +228,7 @@ def _share_by(
     choose: Callable[[Sequence[int], Sequence[int]], list[int]],
 ) -> Plot:
     """`choose` gives the groups to show, in order, from each one's events and how many of them are lacking."""
-    counts, colours = lacked.counts(grouping), _colours(report, lacked)
+    counts = lacked.counts(grouping)
     events = counts.sum(axis=0).tolist()
     groups = choose(events, counts[list(_SERIES)].sum(axis=0).tolist())
     labels = [listed([grouping.name_of(group)], width=12) for group in groups]
@@ -250,12 +244,12 @@ def _share_by(
             kind="bars",
             x=[place for place, _, _ in filled],
             y=[100 * count / total for _, count, total in filled],
-            colour=colours[kind],
+            colour=_COLOURS[kind],
             hover=[
                 f"{axis_title} {labels[place]}: {so_many_of(count, total, 'event')}" for place, count, total in filled
             ],
             width=0.8,
-            marked=colours[kind] == FAULT,
+            marked=_COLOURS[kind] == FAULT,
             picks=[(place, place) for place, _, _ in filled],
         )
 

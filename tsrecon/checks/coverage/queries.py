@@ -1,7 +1,7 @@
 """Questions about which events a vendor lacks. Instants are on the clock of the vendor that has the events."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from tsrecon.checks.coverage.outages import Outage
 from tsrecon.checks.outcome import as_written
 from tsrecon.checks.subsets.debts import all_marks, events_at
 from tsrecon.checks.subsets.designs import designs
-from tsrecon.checks.subsets.sides import EXCUSED, MATCHED, MISSING, Marks, noun_of
+from tsrecon.checks.subsets.sides import EXCUSED, MATCHED, MISSING, noun_of
 from tsrecon.checks.subsets.wording import rules_in_words
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import distinct_count
@@ -50,12 +50,14 @@ class SymbolLoss(NamedTuple):
     outside: int
 
 
-class Grouping(NamedTuple):
-    """Groups are numbered below `size`. `groups_of` gives the group of each tick of a block."""
+@dataclass(frozen=True)
+class Grouping:
+    """Groups are numbered below `size`, and `groups_of` gives a block's ticks theirs. Counts are kept by `key`."""
 
+    key: Hashable
     size: int
-    groups_of: Callable[[Block], Array]
-    name_of: Callable[[int], str] = str
+    groups_of: Callable[[Block], Array] = field(compare=False)
+    name_of: Callable[[int], str] = field(default=str, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ class LackedEvents:
         return [SymbolLoss(names[at], int(amid[at]), int(outside[at])) for at in order]
 
     def by_time(self, bins: Bins) -> Grouping:
-        return Grouping(bins.count, lambda block: bins.index(block.ns.read()))
+        return Grouping(bins, bins.count, lambda block: bins.index(block.ns.read()))
 
     def by_venue(self) -> Grouping | None:
         """None unless the vendor that has the events names several."""
@@ -108,7 +110,7 @@ class LackedEvents:
         if distinct_count(venues.codes[tape.lanes_of(self.has)]) < 2:
             return None
         return Grouping(
-            len(venues.names), lambda block: venues.codes.take(block.lanes.read()), venues.names.__getitem__
+            "venue", len(venues.names), lambda block: venues.codes.take(block.lanes.read()), venues.names.__getitem__
         )
 
     def by_size(self) -> Grouping | None:
@@ -121,43 +123,44 @@ class LackedEvents:
             sizes = as_floats(block.amounts["size"].read())
             return SIZE_STEPS.searchsorted(sizes, "right") + np.isnan(sizes)
 
-        return Grouping(len(names), classes, names.__getitem__)
+        return Grouping("size", len(names), classes, names.__getitem__)
 
     def counts(self, grouping: Grouping) -> Array:
         """The events by `LossKind`, and then by group."""
-
-        def count(block: Block) -> Array:
-            cells = self._kinds(block).astype(np.int64) * grouping.size + grouping.groups_of(block)
-            return np.bincount(cells, minlength=(len(LossKind) + 1) * grouping.size)
-
-        return np.sum(list(in_order(count, self._marks)), axis=0).reshape(-1, grouping.size)[: len(LossKind)]
+        return self._run.once(_counts, self._loss, grouping)
 
     def rows(self, kinds: Collection[LossKind], grouping: Grouping, groups: Collection[int]) -> Listing:
         """The events of these kinds in these groups, in row order."""
 
         def batches() -> Iterator[Batch]:
-            for block in self._marks:
-                is_wanted = np.isin(self._kinds(block), list(kinds)) & np.isin(grouping.groups_of(block), list(groups))
-                yield {"ref": np.flatnonzero(is_wanted) + block.start}
+            for block, marks in all_marks(self._run, self._loss.owed).items():
+                is_wanted = np.isin(_kinds(self._loss, block, marks.read()), list(kinds))
+                yield {
+                    "ref": np.flatnonzero(is_wanted & np.isin(grouping.groups_of(block), list(groups))) + block.start
+                }
 
         return tick_listing(self._run.tape, int(self.counts(grouping)[list(kinds)][:, list(groups)].sum()), batches)
 
-    @property
-    def _marks(self) -> Marks:
-        return all_marks(self._run, self._loss.owed)
 
-    def _kinds(self, block: Block) -> Array:
-        """A `LossKind` for each tick, or a higher number for one that is no event of its own or is in doubt."""
-        marks, loss = self._marks[block].read(), self._loss
-        kinds = np.full(len(block), len(LossKind), np.uint8)
-        kinds[marks == MATCHED], kinds[marks == EXCUSED] = LossKind.NOT_LOST, LossKind.NOT_OWED
-        positions = np.flatnonzero(marks == MISSING)
-        batch = events_at(loss.side, block, positions)
-        otherwise = np.where(loss.absent.reasons(batch) == AMID, LossKind.SCATTERED, LossKind.OUTSIDE_FILES)
-        kinds[positions] = np.where(
-            loss.is_in_outage(batch), LossKind.IN_OUTAGE, LossKind.NOT_OWED if loss.is_any_part else otherwise
-        )
-        return kinds
+def _counts(run: Run, loss: Loss, grouping: Grouping) -> Array:
+    marks = all_marks(run, loss.owed)
+
+    def count(block: Block) -> Array:
+        cells = _kinds(loss, block, marks[block].read()) * grouping.size + grouping.groups_of(block)
+        return np.bincount(cells, minlength=(len(LossKind) + 1) * grouping.size)
+
+    return np.sum(list(in_order(count, marks)), axis=0).reshape(-1, grouping.size)[: len(LossKind)]
+
+
+def _kinds(loss: Loss, block: Block, marks: Array) -> Array:
+    """A `LossKind` for each tick, or a higher number for one that is no event of its own or is in doubt."""
+    kinds = np.select([marks == MATCHED, marks == EXCUSED], [LossKind.NOT_LOST, LossKind.NOT_OWED], len(LossKind))
+    positions = np.flatnonzero(marks == MISSING)
+    batch = events_at(loss.side, block, positions)
+    is_amid = loss.absent.reasons(batch) == AMID
+    otherwise = LossKind.NOT_OWED if loss.is_any_part else np.where(is_amid, LossKind.SCATTERED, LossKind.OUTSIDE_FILES)
+    kinds[positions] = np.where(loss.is_in_outage(batch), LossKind.IN_OUTAGE, otherwise)
+    return kinds
 
 
 class CoverageQueries:
