@@ -5,6 +5,7 @@ from tsrecon.charts.model import Plot
 from tsrecon.ui.checks import stop_if_skipped
 from tsrecon.ui.controls import view_choice
 from tsrecon.ui.draw import draw, draw_table, picture_and_controls
+from tsrecon.ui.remedies import draw_applied_remedy, remedy_button
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.subsets import subset_control
 from tsrecon.ui.text import answer, for_this_page, note
@@ -15,24 +16,30 @@ st.title("Coverage")
 report = require_report("Which events does a vendor lack, and when?")
 stop_if_skipped(report, "coverage")
 answer(for_this_page(coverage.answer(report)))
+draw_applied_remedy()
 picture, controls = picture_and_controls()
 sides = list(coverage.sides(report))
 with controls:
-    side = view_choice("Show", "coverage side", sides) if sides else None
+    side = view_choice("Show", "coverage side", sides) if sides else ""
+    for position, finding in enumerate(report.findings):
+        if finding.topic == "coverage" and finding.is_by_design and finding.remedy:
+            remedy_button(finding.remedy, f"coverage {position}")
     if len(report.vendors) > 1:
         subset_control(report)
+
+section = remember(coverage.side_section, side) if side else None
+figures = section.figures if section else []
+plots = [figure for figure in figures if isinstance(figure, Plot)]
 with picture:
-    if side:
-        section = remember(coverage.side_section, side)
-        over_time, *shares = (figure for figure in section.figures if isinstance(figure, Plot))
-        draw(over_time, side, height=CHART_HEIGHT)
-        for column, plot in zip(st.columns(len(shares) or 1), shares, strict=False):
+    for row in filter(None, (plots[:1], plots[1:])):
+        for column, plot in zip(st.columns(len(row)), row, strict=True):
             with column:
                 draw(plot, side, height=CHART_HEIGHT)
-        note(section.answer)
-        for figure in section.figures[1 + len(shares) :]:
-            draw(figure, side)
-    for message in coverage.explanations(report):
-        note(for_this_page(message))
+    if costs := coverage.costs(report):
+        draw_table(costs)
+    for words in [*([section.answer] if section else []), *coverage.explanations(report)]:
+        note(for_this_page(words))
+    for figure in figures[len(plots) :]:
+        draw(figure, side)
     for table in coverage.tables(report):
         draw_table(table)

@@ -27,7 +27,7 @@ _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
-    LossKind.NOT_OWED: "left out by design",
+    LossKind.NOT_OWED: "left out by a rule",
 }
 _COLOURS = {
     LossKind.IN_OUTAGE: FAULT,
@@ -68,7 +68,9 @@ def _side_name(lacks: str, has: str) -> str:
 
 def summary(report: TimestampReconciliationReport) -> Section:
     words = joined([answer(report), *explanations(report)])
-    return Section(TOPIC, "Does each vendor have every event?", words, tables(report))
+    return Section(
+        TOPIC, "Does each vendor have every event?", words, [*filter(None, [costs(report)]), *tables(report)]
+    )
 
 
 def explanations(report: TimestampReconciliationReport) -> Sequence[str]:
@@ -98,7 +100,7 @@ def answer(report: TimestampReconciliationReport) -> str:
 
 def tables(report: TimestampReconciliationReport) -> list[Table]:
     totals = [_totals(report.coverage.lacked)] if report.coverage.lacked else []
-    return [*filter(None, [costs(report)]), *totals, _periods(report)]
+    return [*totals, _periods(report)]
 
 
 def side_section(report: TimestampReconciliationReport, name: str) -> Section:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from tsrecon import matching
-from tsrecon.checks.coverage.judging import duplicates_findings, lacking_findings, stale_findings
+from tsrecon.checks.coverage.findings import MissingEvents
+from tsrecon.checks.coverage.judging import duplicates_findings, lacking_findings, skipped_snapshots, stale_findings
 from tsrecon.checks.coverage.losses import Loss, all_losses
 from tsrecon.checks.coverage.silences import shared_silence
-from tsrecon.checks.outcome import Finding, Outcome
+from tsrecon.checks.outcome import Finding, Outcome, Severity
 from tsrecon.checks.subsets.designs import Design, designs
 from tsrecon.checks.wording import listed
-from tsrecon.matching.events import Events
 from tsrecon.settings import Settings
 from tsrecon.settings.part import Part
 from tsrecon.stamps.text import counted, format_share
@@ -36,21 +36,17 @@ def _outcome(run: Run, losses: tuple[Loss, ...], known: tuple[tuple[str, Design]
         design = dict(known).get(vendor, Design(None))
         repeated += duplicates_findings(run, vendor, design)
         if own := [loss for loss in losses if loss.side.lacks == vendor]:
-            findings += lacking_findings(run, own, design, part)
+            lacking = list(lacking_findings(run, own, design, part))
+            is_told = any(isinstance(each, MissingEvents) and each.severity is Severity.PROBLEM for each in lacking)
+            findings += [*lacking, *(() if is_told else skipped_snapshots(run, vendor, design))]
             findings += stale_findings(run, [loss for loss in losses if loss.side.has == vendor])
     findings += [*repeated, *run.once(shared_silence)]
     feeds = {vendor: {"repeats": count} for vendor, count in zip(vendors, events.duplicates.counts, strict=True)}
-    repeats = _repeats_in_words(events, sum(each.count for each in repeated))
+    repeats = counted(sum(each.count for each in repeated), "duplicate")
     if not losses:
         reason = "no events were matched between vendors" if len(feeds) > 1 else "there is only one vendor"
         return Outcome(findings, feeds=feeds, not_checked={"coverage": reason + f"; {repeats}" * bool(repeated)})
     return Outcome(findings, feeds=feeds, scope={"coverage": f"{_lacking_in_words(losses, dict(known))}; {repeats}"})
-
-
-def _repeats_in_words(events: Events, count: int) -> str:
-    if not (events.goes_beyond_keys and any(events.keyless)):
-        return counted(count, "duplicate")
-    return f"{counted(count, 'duplicate')} among ticks with ids" if count else "duplicates cannot be told without ids"
 
 
 def _lacking_in_words(losses: Sequence[Loss], known: dict[str, Design]) -> str:

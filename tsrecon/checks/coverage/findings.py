@@ -47,6 +47,23 @@ class StaleTicks(Finding):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SkippedSnapshots(Finding):
+    """Its own stamps show these. No other feed can, since the next snapshot brings the same quote."""
+
+    code = "missing_events"
+    topic = "coverage"
+    vendor: str
+    interval_ns: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{name(self.vendor)} lacks {so_many_of(self.count, self.total, 'snapshot')}."
+        yield f"It owes one for each symbol every {format_duration(self.interval_ns)}."
+
+    def figures(self) -> dict[str, Any]:
+        return {"lacking": self.vendor, "interval_ns": self.interval_ns, "outages": []}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Lacking(Finding):
     """For whatever cause, the vendor `lacking` does not have `count` of the `total` events of the vendor `has`."""
 

@@ -10,7 +10,7 @@ from tsrecon import matching
 from tsrecon.checks.coverage.absences import LEFT_OUT, STALE
 from tsrecon.checks.coverage.explanations import LacksByRule, LacksFiltered, LacksLeftOut, OutsideRule
 from tsrecon.checks.coverage.file_spans import files_left_out
-from tsrecon.checks.coverage.findings import DuplicateEvents, StaleTicks, missing_events
+from tsrecon.checks.coverage.findings import DuplicateEvents, SkippedSnapshots, StaleTicks, missing_events
 from tsrecon.checks.coverage.losses import Loss
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.outcome import Finding, Severity, past_one_percent
@@ -30,7 +30,9 @@ from tsrecon.tape.run import Run
 def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Part) -> Iterator[Finding]:
     """`losses` are those of one vendor against each other."""
     files = files_left_out(run.tape, part, losses[0].side.lacks)
-    fullest = max(losses, key=lambda loss: (not loss.owed.unknown_column, loss.side.unmatched, loss.owed.total))
+    fullest = max(
+        losses, key=lambda loss: (not loss.owed.unknown_column, loss.owed.excused + loss.owed.missing, loss.owed.total)
+    )
     if design.needs_accepting:
         yield _undeclared(run, fullest, design, part)
     elif design.declared:
@@ -50,6 +52,24 @@ def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Par
             yield LacksFiltered(**about, severity=Severity.INCONCLUSIVE, surplus=surplus)
         else:
             yield found
+
+
+def skipped_snapshots(run: Run, vendor: str, design: Design) -> Iterator[Finding]:
+    """Only of a vendor that is seen to send a quote again more often than it skips."""
+    if not (design.conflation and design.conflation.is_snapshots):
+        return
+    gaps, interval_ns = run.once(sent_gaps, vendor), design.conflation.interval_ns
+    count = gaps.skipped(interval_ns)
+    total = run.tape.ticks_of(vendor) + count
+    if gaps.timer_ns() and count < gaps.restated(interval_ns) and is_over_one_percent(count, total):
+        yield SkippedSnapshots(
+            severity=Severity.PROBLEM,
+            vendors=(vendor,),
+            vendor=vendor,
+            count=count,
+            total=total,
+            interval_ns=interval_ns,
+        )
 
 
 def _about(side: Side, count: int, total: int, rows: object) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import numpy as np
 from tsrecon.checks.coverage.absences import AMID, Absences, moved
 from tsrecon.checks.subsets.chance import DRAW_NS, LEAST_EVENTS, OUTAGE_CHANCE, too_long_from
 from tsrecon.checks.subsets.debts import all_marks, events_at
-from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, Side
+from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, UNMATCHED, Side, marks_of, refs_marked
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
@@ -63,7 +63,7 @@ def outages(run: Run, absent: Absences) -> list[Outage]:
             found += _of_one(scope, run, absent, found)
     is_plain = (each for each in found if each.events >= LEAST_EVENTS or each.is_long)
     found = [each for each in is_plain if each.last_ns - each.first_ns >= LEAST_NS]
-    return sorted(_without_ticks(absent.side, found), key=lambda each: (-each.events, each.first_ns))
+    return sorted(_without_ticks(run, absent.side, found), key=lambda each: (-each.events, each.first_ns))
 
 
 def in_outages(tape: Tape, found: Sequence[Outage], batch: Batch) -> Array:
@@ -175,12 +175,12 @@ def _joined(found: Sequence[Outage]) -> Iterator[Outage]:
         yield held
 
 
-def _without_ticks(side: Side, found: Sequence[Outage]) -> list[Outage]:
+def _without_ticks(run: Run, side: Side, found: Sequence[Outage]) -> list[Outage]:
     """A vendor that sent half as many ticks in that time was not down: they could not be matched."""
     if not found or not side.reverse.unmatched:
         return list(found)
-    own = [*side.pair.only(side.lacks), *side.pair.ambiguous(side.lacks)]
-    refs, ns = (np.concatenate([batch[name] for batch in own]) for name in ("ref", "ns"))
+    refs = np.concatenate(list(refs_marked(run.once(marks_of, side.reverse), *UNMATCHED)))
+    ns = run.tape.take("ns", refs)
     order = np.argsort(ns)
     refs, ns = refs[order], moved(ns[order], side.lead_ns())
     names_venues = any(side.tape.lanes.venue.texts(side.tape.lanes_of(side.lacks)))

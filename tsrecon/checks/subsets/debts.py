@@ -11,6 +11,7 @@ from tsrecon.checks.subsets.sides import (
     IGNORED,
     MATCHED,
     MISSING,
+    UNKEYED,
     Marks,
     Side,
     marks_of,
@@ -25,10 +26,9 @@ from tsrecon.tape.row_rules import RowTest
 from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
-_BY_MARK_AND_DEBT = np.array(
-    [MATCHED, MATCHED, EXCUSED, MISSING, IGNORED, AMBIGUOUS, EXCUSED, EXCUSED, IGNORED, IGNORED], np.uint8
-)
-"""For each mark in turn, what it becomes if the tick was not owed, and if it was."""
+_UNLESS_OWED = {MISSING: EXCUSED, AMBIGUOUS: IGNORED}
+_BY_MARK_AND_DEBT = np.array([(_UNLESS_OWED.get(mark, mark), mark) for mark in range(UNKEYED + 1)], np.uint8)
+"""What each mark becomes if the tick was not owed, and if it was."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,16 +118,21 @@ def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Desig
         if not (rule := next(filter(None, (_next_rule(run, owed) for owed in debts)), None)):
             break
         design = Design(declared, (*design.found, rule))
-    if design == Design(None) and (debts := _debts(run, vendor, ())):
+    if design.found:
+        before = _debts(run, vendor, declared or ())[0]
+        after = run.once(owed_under, before.side, design.rules)
+        # Where most is still unexplained, the rule may be a mere trace of the true one, as a venue of small trades is.
+        if after.missing <= max(before.missing - after.missing, before.side.pair.matched):
+            return design
+    if declared is None and (debts := _debts(run, vendor, ())):
         return Design(None, chooses=_chooses(run, debts[0]))
-    return design
+    return Design(declared)
 
 
 def _next_rule(run: Run, owed: Owed) -> Rule | None:
-    lacking = owed.missing + owed.ambiguous
-    if lacking < LEAST_EVENTS:
+    if owed.missing < LEAST_EVENTS:
         return None
-    is_much = is_over_one_percent(lacking, owed.total)
+    is_much = is_over_one_percent(owed.missing + owed.ambiguous, owed.total)
     if not is_much and not _lacks_a_whole_name(owed):
         return None
     sample = run.once(sample_of, owed)
@@ -136,7 +141,10 @@ def _next_rule(run: Run, owed: Owed) -> Rule | None:
         found = thinning_rule(run, owed)
     if is_much and not found:
         found = row_rule(run, owed, sample, reads_columns=True)
-    return None if found in owed.rules else found
+    if found is None or found in owed.rules:
+        return None
+    explained = owed.missing - run.once(owed_under, owed.side, (*owed.rules, found)).missing
+    return found if explained >= LEAST_EVENTS else None
 
 
 def _lacks_a_whole_name(owed: Owed) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in, too_long_from
 from tsrecon.checks.subsets.debts import Owed, all_marks
-from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, MISSING, Side, marks_of
+from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, UNMATCHED, Side, marks_of
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import SettingError
@@ -124,7 +124,7 @@ def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
     yield _by_names("venue", venues, sample, doubles=0 if names_venues else _doubles(side))
     if not _may_be_renamed(side):
         yield _by_names("symbol", symbols, sample)
-    yield from _by_size(_sizes(side.tape, sample.refs), sample)
+    yield from _by_size(_sizes(side.tape, sample.refs), sample, doubles=_doubles(side))
 
 
 def _by_names(column: str, values: Categorical, sample: Sample, *, doubles: int = 0) -> _Candidate | None:
@@ -176,21 +176,25 @@ def _sizes(tape: Tape, refs: Array) -> Array:
     return packed
 
 
-def _by_size(packed: Array, sample: Sample) -> Iterator[_Candidate]:
-    sizes = as_floats(packed)
-    kept = sizes[sample.is_kept & (packed != NO_NUMBER)]
-    if not len(kept):
-        return
+def _by_size(packed: Array, sample: Sample, *, doubles: int) -> Iterator[_Candidate]:
+    """The smallest sizes, and then the largest, as far as the vendor has hardly any."""
+    all_sizes, has_size = as_floats(packed), packed != NO_NUMBER
+    sizes, first, codes = np.unique(all_sizes[has_size], return_index=True, return_inverse=True)
+    events, kept = np.bincount(codes), np.bincount(codes, sample.is_kept[has_size])
 
-    def exactly(size: float) -> Decimal:
-        value = int(packed[np.argmax(sizes == size)])
+    def exactly(position: int) -> Decimal:
+        value = int(packed[has_size][first[position]])
         return Decimal(value >> PLACES_BITS).scaleb(-(value & PLACES_MASK))
 
-    for operator, is_excused in ((">=", sizes < kept.min()), ("<", sizes > kept.max())):
-        cost = log(len(np.unique(sizes)))
-        if sample.surprise(is_excused) - cost >= -log(RULE_CHANCE):
-            ends = (sizes[is_excused].max(), kept.min()) if operator == ">=" else (kept.max(), sizes[is_excused].min())
-            bound = _roundest(*map(exactly, ends))
+    for operator, order in ((">=", slice(None)), ("<", slice(None, None, -1))):
+        events_so_far, kept_so_far = events[order].cumsum(), kept[order].cumsum()
+        gains = np.where(kept_so_far <= doubles, events_so_far - kept_so_far / FALSE_MATCH_SHARE, 0)[:-1]
+        if gains.max(initial=0) <= 0:
+            continue
+        above = int(gains.argmax()) + 1 if operator == ">=" else len(sizes) - 1 - int(gains.argmax())
+        is_excused = all_sizes < sizes[above] if operator == ">=" else all_sizes >= sizes[above]
+        if sample.surprise(is_excused) - (cost := log(len(sizes))) >= -log(RULE_CHANCE):
+            bound = _roundest(exactly(above - 1), exactly(above))
             yield _Candidate(RowRule("size", operator, (f"{bound:f}",)), is_excused.mean(), cost)
 
 
@@ -230,10 +234,12 @@ def _by_other_columns(side: Side, sample: Sample) -> Iterator[_Candidate | None]
 def _sends_them_all_the_same(run: Run, side: Side, rule: RowRule, explained: float) -> bool:
     """Then those events could not be matched, which is no rule."""
     test = RowTest(run.tape, [rule])
-    if side.reverse.unmatched < OWN_SHARE * explained or test.unknown_column(side.lacks):
+    if side.reverse.unmatched < OWN_SHARE * explained:
         return False
+    if test.unknown_column(side.lacks):
+        return side.pair.events.without_key(side.pair.code_of(side.lacks)) >= OWN_SHARE * explained
     marks = run.once(marks_of, side.reverse)
-    unmatched = (np.isin(own.read(), (MISSING, AMBIGUOUS)) & ~test.meets(block) for block, own in marks.items())
+    unmatched = (np.isin(own.read(), UNMATCHED) & ~test.meets(block) for block, own in marks.items())
     return sum(map(np.count_nonzero, unmatched)) >= OWN_SHARE * explained
 
 

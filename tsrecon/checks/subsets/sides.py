@@ -9,12 +9,15 @@ from tsrecon import matching
 from tsrecon.checks.order.arrangement import arrangements
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
+from tsrecon.feeds.parse.corrections import is_notice
 from tsrecon.matching.pairing import Pair
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.run import Run
 
-MATCHED, MISSING, AMBIGUOUS, EXCUSED, IGNORED = range(5)
-"""An EXCUSED event is one that the other lacks and did not owe. Repeats and other vendors' ticks are IGNORED."""
+MATCHED, MISSING, AMBIGUOUS, EXCUSED, IGNORED, UNKEYED = range(6)
+"""An EXCUSED event is one that the other lacks and did not owe. Repeats and other vendors' ticks are IGNORED.
+An UNKEYED tick took no part in matching."""
+UNMATCHED = (MISSING, AMBIGUOUS, UNKEYED)
 
 Marks = Mapping[Block, SpooledArray]
 """One of those for each tick, in the blocks that hold any of the vendor's."""
@@ -40,7 +43,8 @@ class Side(NamedTuple):
 
     @property
     def unmatched(self) -> int:
-        return self.pair.only_count(self.has) + self.pair.ambiguous_count(self.has)
+        without_key = self.pair.events.without_key(self.pair.code_of(self.has))
+        return self.pair.only_count(self.has) + self.pair.ambiguous_count(self.has) + without_key
 
     @property
     def suffix(self) -> str:
@@ -66,8 +70,8 @@ def marks_of(run: Run, side: Side) -> Marks:
     """As matching left them. Get it through `run.once`."""
     tape, pair = run.tape, side.pair
     marks = np.zeros(tape.ticks, np.uint8)
-    if pair.events.without_key(pair.code_of(side.has)) or pair.events.notices[pair.code_of(side.has)]:
-        marks[:] = IGNORED
+    if pair.events.without_key(pair.code_of(side.has)):
+        marks[:] = UNKEYED
         for batch in pair.matches():
             marks[batch["ref" + side.suffix]] = MATCHED
     for repeats in pair.events.duplicates.refs:
@@ -82,13 +86,15 @@ def marks_of(run: Run, side: Side) -> Marks:
         own = marks[block.start : block.start + len(block)].copy()
         if is_foreign[tape.lanes.input == block.input].any():
             own[is_foreign.take(block.lanes.read())] = IGNORED
+        if block.corrections is not None:
+            own[is_notice(block.corrections.read())] = IGNORED
         found[block] = tape.spool.put(own)
     return found
 
 
-def refs_marked(marks: Marks, mark: int) -> Iterator[Array]:
+def refs_marked(marks: Marks, *wanted: int) -> Iterator[Array]:
     """In row order, a block at a time."""
-    return (np.flatnonzero(own.read() == mark) + block.start for block, own in marks.items())
+    return (np.flatnonzero(np.isin(own.read(), wanted, kind="sort")) + block.start for block, own in marks.items())
 
 
 def in_time_order(run: Run, vendor: str) -> Iterator[tuple[Block, slice]]:

@@ -17,6 +17,7 @@ import numpy as np
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.subsets.sides import (
     AMBIGUOUS,
+    IGNORED,
     MATCHED,
     Marks,
     Side,
@@ -143,7 +144,7 @@ def _latest_matches(count: int, refs: Array, streams: Array, marks: Array, lates
         stream, mark = at(streams, row), at(marks, row)
         if mark == MATCHED:
             latest[stream] = at(refs, row)
-        elif mark <= AMBIGUOUS and latest[stream] != _NONE:
+        elif mark != IGNORED and latest[stream] != _NONE:
             found[filled] = latest[stream]
             filled += 1
     return filled

@@ -1,0 +1,161 @@
+import json
+
+import polars as pl
+import pytest
+
+from tests.checks.building import MS, OPEN_NS, SECOND, lines, only
+from tests.checks.subsets.market import delivered, down, losing, on_a_grid, quotes, snapshots, trades
+from tests.checks.subsets.test_simulated import compiled, grave  # noqa: F401
+from tsrecon import Settings, TsreconError, reconcile
+from tsrecon.charts import coverage
+
+TRADES, QUOTES = trades(1_500), quotes(1_500)
+FULL, VENUE = delivered(TRADES), pl.col("venue")
+OTHER = delivered(TRADES, 1)
+LIT = OTHER.filter(VENUE != "D")
+
+
+def audit(part, full=FULL, **options):
+    return reconcile({"full": full, "part": part}, **options)
+
+
+@pytest.mark.parametrize(
+    ("given", "saved"),
+    [
+        ("lit", ["lit"]),
+        (["lit=venue != D", "lit=size>=100"], [{"lit": "venue!=D and size>=100"}]),
+        ({"lit": ["venue=P, N", "conflated:0.1s"]}, [{"lit": "venue=N,P and conflated:100ms"}]),
+        ('lit=conditions!="@,F",""', [{"lit": 'conditions!="","@,F"'}]),
+        ("a=b", [{"a=b": ""}]),
+    ],
+)
+def test_rules_are_saved_as_they_are_read(given, saved):
+    settings = Settings().updated({"subset": given})
+    assert settings.to_options()["subset"] == saved
+    assert Settings().updated({"subset": saved}) == settings
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("conflated", "needs an interval"),
+        ("snapshots:0s", "needs an interval"),
+        ("conflated:100", "not a duration"),
+        ("size>=many", "does not compare with a number"),
+        ("price-change", "is no rule"),
+        ("conflated:1s and snapshots:2s", "two intervals"),
+        ("exchange=N", "no vendor that it is compared with has that column"),
+    ],
+)
+def test_a_rule_that_cannot_apply_is_refused(rule, words):
+    with pytest.raises(TsreconError, match=words):
+        audit(LIT.head(50), FULL.head(70), subset={"part": rule})
+
+
+def test_a_second_venue_that_has_gone_is_named_however_small_it_is():
+    full = FULL.with_columns(venue=pl.when(pl.col("trade_id") % 120 == 0).then(pl.lit("Z")).otherwise(VENUE))
+    (finding,) = grave(
+        audit(
+            full.filter(~VENUE.is_in(["D", "Z"])).with_columns(pl.col("receive_time") + MS),
+            full,
+            subset="part=venue!=D",
+        )
+    )
+    assert finding.headline == "part also has nothing from venue Z, and lacks none of the rest."
+    assert (finding.count, finding.evidence["rule"]) == (12, "venue!=D and venue!=Z")
+
+
+@pytest.mark.parametrize("rule", ["size<300", "size>=0.5"])
+def test_a_bound_on_size_is_given_in_round_figures(rule):
+    scale, test = (1, pl.col("size") < 300) if "<" in rule else (200, pl.col("size") >= 0.5)
+    full, part = (feed.with_columns(pl.col("size") / scale) for feed in (FULL, OTHER))
+    assert audit(part.filter(test), full).acceptance == {"subset": {"part": rule}}
+
+
+def test_two_rules_at_once_are_both_found():
+    (finding,) = grave(audit(LIT.filter(pl.col("size") >= 50)))
+    assert sorted(finding.evidence["rule"].split(" and ")) == ["size>=50", "venue!=D"]
+
+
+@pytest.mark.parametrize("by_symbol", [False, True])
+def test_a_venue_that_vanishes_at_noon_is_an_outage(by_symbol):
+    part = down(OTHER, 600, 1_300, VENUE == "Q")
+    report = audit(part, FULL.sort("symbol", maintain_order=True) if by_symbol else FULL)
+    (finding,) = grave(report)
+    assert [each.get("venue") for each in finding.evidence["outages"]] == ["Q"]
+    assert (finding.count, finding.remedy, report.acceptance) == (len(OTHER) - len(part), None, None)
+
+
+def test_a_column_that_only_tells_the_time_is_no_rule_for_an_outage():
+    period = ((pl.col("receive_time") - OPEN_NS) // (200 * SECOND)).cast(pl.String).alias("period")
+    (finding,) = grave(audit(down(OTHER, 400, 600), FULL.with_columns(period)))
+    assert (finding.evidence.get("rule"), len(finding.evidence["outages"])) == (None, 1)
+
+
+def test_a_design_and_an_outage_are_two_findings_and_no_step_accepts_them():
+    report = audit(down(LIT, 300, 420))
+    found = {(each.evidence.get("rule"), len(each.evidence["outages"])) for each in grave(report)}
+    assert (found, report.acceptance) == ({("venue!=D", 0), (None, 1)}, None)
+
+
+@pytest.mark.parametrize("part", [OTHER.filter(venue="N"), losing(OTHER, 0.7)])
+def test_any_part_will_do_but_an_outage_is_still_one(part):
+    assert audit(part, subset="part").verdict == "pass"
+    (finding,) = grave(audit(down(part, 300, 600), subset="part"))
+    assert (finding.laid_to, len(finding.evidence["outages"])) == (("part",), 1)
+    assert len(finding.rows().frame()) == finding.count
+
+
+def test_a_rule_that_does_not_describe_its_vendor_does_not_pass():
+    report = audit(LIT, subset="part=venue=NN")
+    assert (report.verdict, only(report, "outside_rule").count) == ("inconclusive", len(LIT))
+
+
+def test_what_the_fuller_feed_loses_is_not_laid_to_a_conflated_one():
+    part = delivered(on_a_grid(QUOTES, 250 * MS), 1)
+    report = audit(part, losing(delivered(QUOTES), 0.1), subset="part=conflated:250ms")
+    assert [finding.laid_to for finding in grave(report)] == [("full",)]
+
+
+def test_a_file_that_is_newest_first_owes_the_same():
+    part = losing(delivered(on_a_grid(QUOTES, 250 * MS), 1), 0.03)
+    reports = [
+        audit(part, full, subset="part=conflated:250ms") for full in (delivered(QUOTES), delivered(QUOTES).reverse())
+    ]
+    forwards, backwards = (next(each.count for each in it.coverage.lacked if each.lacks == "part") for it in reports)
+    assert forwards == backwards > 0
+
+
+def test_snapshots_that_are_sent_twice_are_duplicates():
+    part = delivered(snapshots(QUOTES, 2 * SECOND), 1, "exchange_time")
+    twice = pl.concat([part, part.gather_every(10)]).sort("receive_time")
+    report = audit(twice, delivered(QUOTES, 0, "exchange_time"), subset="part=snapshots:2s")
+    assert only(report, "duplicate_events").count == len(twice) - len(part)
+
+
+def test_the_league_counts_only_the_events_that_a_vendor_owed():
+    standings = {each.vendor: each for each in audit(LIT[:-1], subset="part=venue!=D").league.standings}
+    assert (standings["part"].seen, standings["part"].all_events) == (len(LIT) - 1, len(LIT))
+
+
+def test_each_bar_by_venue_and_by_size_leads_to_its_rows(tmp_path):
+    FULL.write_csv(tmp_path / "full.csv")
+    report = audit(LIT, tmp_path / "full.csv")
+    _, by_venue, by_size = coverage.side_section(report, next(iter(coverage.sides(report)))).figures
+    lacking = FULL.with_row_index("line", 2).filter(venue="D")
+    (series,) = by_venue.series
+    assert ([by_venue.x.ticks[x] for x in series.x], series.y) == (["D"], [100])
+    assert lines(by_venue.drill(frozenset({series.name}), *series.picks[0]).listing) == lacking["line"].to_list()
+    place = next(x for x, label in by_size.x.ticks.items() if label == "100")
+    rows = by_size.drill(frozenset({series.name}), place, place).listing
+    assert lines(rows) == lacking.filter(pl.col("size").is_between(100, 199))["line"].to_list()
+
+
+@pytest.mark.parametrize(("pattern", "rule"), [("databento/es-20240701.*", "action=T"), ("pairs/databento-es/*", None)])
+def test_one_step_passes_the_real_trades_against_their_book(shared, pattern, rule):
+    report = reconcile(sorted((shared / "feeds").glob(pattern)))
+    assert only(report, "missing_events").evidence["rule"] == rule
+    accepted = reconcile(
+        sorted((shared / "feeds").glob(pattern)), settings=report.settings.with_remedy(report.acceptance)
+    )
+    assert json.loads(accepted.to_json())["verdict"] == "pass"
