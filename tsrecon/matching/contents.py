@@ -12,6 +12,8 @@ from tsrecon.tape import Tape
 
 HALF_UP, CUT, HALF_EVEN = range(3)
 """The ways in which a vendor may have dropped decimals."""
+FLOAT_NOISE_FROM = 10**14
+"""Only 13 digits of a longer amount count. A float leaves noise in the last ones, as in 18452.000000000004."""
 NO_AMOUNT, EXPONENT_BITS = 0, 8
 _EXPONENT_MASK, _EXPONENT_BIAS = 2**EXPONENT_BITS - 1, 2 ** (EXPONENT_BITS - 1)
 _MIXER = 0x5851F42D4C957F2D
@@ -66,6 +68,10 @@ def amount_tokens(count: int, amounts: Mapping[str, Array], places: Mapping[str,
 def _significant(packed: int, kept_places: int, rounding: int) -> tuple[int, int]:
     """The rounded amount's digits without their last zeros, and the power of ten that they are multiplied by."""
     digits, power = abs(packed >> PLACES_BITS), -(packed & PLACES_MASK)
+    if digits >= FLOAT_NOISE_FROM:
+        while digits >= FLOAT_NOISE_FROM:
+            digits, power = digits // 10, power + 1
+        digits, power = (digits + 5) // 10, power + 1
     first_dropped = later_dropped = 0
     while -power > kept_places:
         later_dropped += first_dropped

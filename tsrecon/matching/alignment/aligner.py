@@ -70,7 +70,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     )
     tally = counter.tally(single.a)
     costs = costs_of(tally, prior)
-    settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, stamps_identify=stamps_identify)
+    settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, prior=prior)
 
     scored = counter.free[0][links.a[counter.free[0]] >= 0]
     moved = joined_moves([*moves, single])

@@ -40,7 +40,8 @@ class Prior:
 
     `ticks` are the thinner feed's. `unit_powers` are those of b's prices and sizes over a's. If the feeds
     `are_related`, they are known to hold the same events. Where `stamps_identify`, the venue's stamp with the contents
-    names one event. Where `ids_change`, the feeds' ids agree for only a part of the run.
+    names one event. Where `ids_change`, the feeds' ids agree for only a part of the run. There is a
+    `sending_delay_ns` if b sends the standing quote; see `standing`.
     """
 
     ticks: int
@@ -51,6 +52,7 @@ class Prior:
     are_related: bool = False
     stamps_identify: bool = False
     ids_change: bool = False
+    sending_delay_ns: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,9 @@ def costs_of(own: Tally, prior: Prior) -> Costs:
     taken, chances = own.taken + prior.tally.taken, own.chances + prior.tally.chances
     own_rates = (own.taken - SPARED) / np.maximum(own.chances, 1)
     rates = np.maximum((taken + 0.5) / (chances + 1), own_rates).clip(max=1)
-    seen_rates = np.maximum(taken / np.maximum(chances, 1), own_rates)
+    # One copy is a repeat if nothing else is lost. Echoes are common, and a few of them are lost by chance.
+    spared = 2 * SPARED * np.isin(np.arange(STEPS), (ONLY_A + ECHO, ONLY_B + ECHO))
+    seen_rates = np.maximum((taken - spared) / np.maximum(chances, 1), own_rates)
     are_repeats = np.zeros(rates.shape, bool)
     for side in (ONLY_A, ONLY_B):
         loss_rates = rates[:, side + FRESH]

@@ -4,7 +4,7 @@ known."""
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Costs
+from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Costs, Prior
 from tsrecon.matching.alignment.links import (
     A_START,
     A_STOP,
@@ -22,49 +22,66 @@ from tsrecon.matching.alignment.timing import Timing, on_clock_of_a
 
 DISPUTED_TICKS = 8
 """If each feed has this many unlinked ticks at one place and time, neither was silent, and neither is said to lack."""
+DISPUTED_RATIO = 2
+"""Unless one has over this many times the other's there. Then the other lacks most of them, whichever those are."""
 
 
 def settle_leftovers(
-    a: Side, b: Side, links: Links, *, gaps: Array, costs: Costs, timing: Timing, stamps_identify: bool
+    a: Side, b: Side, links: Links, *, gaps: Array, costs: Costs, timing: Timing, prior: Prior
 ) -> None:
     """An id or the venue's stamp tells a loss by itself. Contents tell one only among ticks that are linked."""
     is_whole = (gaps[:, A_START] == a.bounds[gaps[:, GROUP]]) & (gaps[:, A_STOP] == a.bounds[gaps[:, GROUP] + 1])
-    is_unlinked = np.isin(np.arange(len(a.bounds) - 1), two_sided(gaps[is_whole])[:, GROUP])
     for gap in two_sided(gaps[~is_whole], DISPUTED_TICKS):
         _mark_disputed(a, b, links, gap, timing)
+    is_unlinked = np.zeros(len(a.bounds) - 1, bool)
+    is_unlinked[two_sided(gaps[is_whole])[:, GROUP]] = True
 
-    is_b_thinner = costs.bits[:, ONLY_A] < costs.bits[:, ONLY_B]
-    for side, partners, step in ((a, links.a, ONLY_A), (b, links.b, ONLY_B)):
+    is_b_thinned = costs.bits[:, ONLY_A] < costs.bits[:, ONLY_B]
+    for side, other, partners, step in ((a, b, links.a, ONLY_A), (b, a, links.b, ONLY_B)):
         rows = np.flatnonzero(partners == MISSING)
         groups, novelty = groups_of(side, rows), side.novelty[rows]
-        is_identified = (side.ids[rows] != UNKNOWN) | (side.stamps[rows] != UNKNOWN) & stamps_identify
+        are_repeats = _follow_links(rows, costs.are_repeats[groups, step + novelty]) & ~is_unlinked[groups]
+        are_repeats &= (np.diff(other.bounds) > 0)[groups]
         # An echo could as well be an event that the other feed drops on purpose, unless it is a snapshot's.
-        is_copy = (novelty == COPY) | (is_b_thinner[groups] & (side is b) & _follows_its_equal(side, rows))
-        are_repeats = costs.are_repeats[groups, step + novelty]
-        partners[rows[are_repeats]] = np.where(is_copy[are_repeats], REPEAT, AMBIGUOUS)
-        partners[rows[is_unlinked[groups] & ~is_identified]] = AMBIGUOUS
+        is_snapshot = is_b_thinned[groups] & (side is b) & (side.tokens[rows] == side.tokens[rows - 1])
+        partners[rows[are_repeats]] = np.where((novelty == COPY) | is_snapshot, REPEAT, AMBIGUOUS)[are_repeats]
+
+        is_identified = (side.ids[rows] != UNKNOWN) | (side.stamps[rows] != UNKNOWN) & prior.stamps_identify
+        is_surplus = prior.are_related & (np.diff(side.bounds) > DISPUTED_RATIO * np.diff(other.bounds))
+        partners[rows[(is_unlinked & ~is_surplus)[groups] & ~is_identified]] = AMBIGUOUS
 
 
-def _follows_its_equal(side: Side, rows: Array) -> Array:
-    return side.tokens[rows] == side.tokens[rows - 1]
+def _follow_links(rows: Array, are_repeats: Array) -> Array:
+    """Those repeats with only repeats between them and a link. What repeats a missing tick is missing as well."""
+    places = np.arange(len(rows))
+    run_starts = np.maximum.accumulate(np.where(np.diff(rows, prepend=-2) > 1, places, 0))
+    return np.maximum.accumulate(np.where(are_repeats, -1, places)) < run_starts
 
 
 def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -> None:
     """Outages back to back leave a gap in both feeds too, but not at one time."""
     ours, theirs = (
-        np.flatnonzero(np.isin(partners[start:stop], (MISSING, AMBIGUOUS))) + start
+        np.flatnonzero((partners[start:stop] == MISSING) | (partners[start:stop] == AMBIGUOUS)) + start
         for partners, start, stop in ((links.a, gap[A_START], gap[A_STOP]), (links.b, gap[B_START], gap[B_STOP]))
     )
     if min(len(ours), len(theirs)) < DISPUTED_TICKS:
         return
     own_ns, other_ns = on_clock_of_a(timing, a.ns[ours], b.ns[theirs], beside=int(gap[A_START]))
-    ours, theirs = ours[_are_amid(own_ns, other_ns)], theirs[_are_amid(other_ns, own_ns)]
+    reach_ns = DISPUTED_RATIO * max(_usual_pause_ns(own_ns), _usual_pause_ns(other_ns))
+    ours, theirs = ours[_are_near(own_ns, other_ns, reach_ns)], theirs[_are_near(other_ns, own_ns, reach_ns)]
     if min(len(ours), len(theirs)) >= DISPUTED_TICKS:
-        links.a[ours] = links.b[theirs] = AMBIGUOUS
+        for partners, rows, others in ((links.a, ours, theirs), (links.b, theirs, ours)):
+            if len(rows) <= DISPUTED_RATIO * len(others):
+                partners[rows] = AMBIGUOUS
 
 
-def _are_amid(ns: Array, others_ns: Array) -> Array:
-    """Within the others' span, give or take their usual spacing."""
-    first_ns, last_ns = int(others_ns.min()), int(others_ns.max())
-    spacing_ns = (last_ns - first_ns) // len(others_ns)
-    return (ns >= first_ns - spacing_ns) & (ns <= last_ns + spacing_ns)
+def _usual_pause_ns(ns: Array) -> int:
+    """The median of the pauses between ticks, which neither a burst at one stamp nor an outage moves."""
+    pauses_ns = np.sort(np.diff(np.unique(ns)))
+    return int(pauses_ns[len(pauses_ns) // 2]) if len(pauses_ns) else 0
+
+
+def _are_near(ns: Array, others_ns: Array, reach_ns: int) -> Array:
+    others_ns = np.sort(others_ns)
+    after = others_ns.searchsorted(ns).clip(1, len(others_ns) - 1)
+    return np.minimum(np.abs(others_ns[after] - ns), np.abs(ns - others_ns[after - 1])) <= reach_ns

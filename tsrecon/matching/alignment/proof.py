@@ -9,7 +9,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.matching.alignment.bits import BIT, ONE_MATCH, PROOF, bits_in
-from tsrecon.matching.alignment.links import AMBIGUOUS, OUT_OF_TURN, Links
+from tsrecon.matching.alignment.links import ADDS_UP, AMBIGUOUS, OUT_OF_TURN, Links
 from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, Side, differences, same_id, same_stamp
 from tsrecon.matching.alignment.steps import Scoring, is_identified
 
@@ -45,6 +45,7 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
             lowest = min(lowest, total)
             if j >= next_b:
                 worth = _worth(a, i, b, j, differences(a, i, b, j))
+                worth += max(at(a.size_bits, i), at(b.size_bits, j)) if at(links.notes, i) & ADDS_UP else 0
                 total += worth
                 alike += 0 if is_identified(scoring, i, j) else ONE_MATCH >> worth // BIT
             next_a, next_b = i + 1, j + 1
@@ -63,8 +64,9 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
 
 @step
 def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
+    """The fuller feed knows better how rare a size is. The thinner one may show that a price only bounces."""
     worth = 0 if parts & PRICE else min(at(a.price_bits, i), at(b.price_bits, j))
-    worth += 0 if parts & SIZE else min(at(a.size_bits, i), at(b.size_bits, j))
+    worth += 0 if parts & SIZE else at(a.size_bits, i)
     if same_stamp(a, i, b, j):
         worth += min(at(a.stamp_bits, i), at(b.stamp_bits, j))
     return worth + (PROOF if same_id(a, i, b, j) else 0)

@@ -53,25 +53,25 @@ def seeded_links(a: Side, b: Side) -> Links:
     gaps = two_sided(whole_groups(a, b))
     _link_equal_spans(tick_count(gaps), gaps, a.tokens, b.tokens, links)
     gaps = gaps[links.a[gaps[:, A_START]] == MISSING]
-    views = [EVERY_PART]
-    if a.ids.any() or a.stamps.any():
-        views += [PRICE | SIZE, STAMP]
-    for parts in [*views, SIZE, PRICE]:
+    has_names = a.ids.any() or a.stamps.any()
+    for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE) if has_names else (EVERY_PART, PRICE, SIZE):
         if not len(gaps := two_sided(gaps, STRETCH)):
             break
         tokens_a, tokens_b, bits = tokens_of(a, parts), tokens_of(b, parts), bits_of(b, parts)
-        has_all_amounts = parts & PRICE and parts & SIZE
-        # Each round searches only the gaps that the last one made. To go on, it must have halved what is left.
-        searched = gaps
-        while len(searched):
+        if parts == PRICE:
+            # Joined fills leave the changes of price as they were.
+            gaps = _after_anchoring(gaps, tokens_a, tokens_b, links)
+        while len(gaps):
             before = tick_count(gaps)
             for ngram in NGRAMS:
                 spans = two_sided(gaps, ngram)
                 runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
                 gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
-            if has_all_amounts:
+            if parts & PRICE and parts & SIZE:
                 gaps = _after_anchoring(gaps, tokens_a, tokens_b, links)
-            searched = gaps if 2 * tick_count(gaps) < before else gaps[:0]
+            # Each round must halve what is left, so that all of them together cost twice the first.
+            if 2 * tick_count(gaps) > before:
+                break
     return links
 
 

@@ -19,12 +19,12 @@ FRESH, ECHO, COPY = range(3)
 
 MOST_PRICE_BITS = 2 * BIT
 """A price moves up or down by a step or two, however long ago it was last seen."""
-MOST_SIZE_BITS = 8 * BIT
-"""No size is taken to be rarer than one in 256."""
-MOST_STAMP_BITS = 20 * BIT
-"""A stamp is worth the steps since the one before it, up to a million."""
+MOST_SIZE_BITS = 12 * BIT
+"""No size is taken to be rarer than one in 4,096."""
+MOST_STAMP_BITS = 16 * BIT
+"""A stamp is worth the steps since the one before it, up to 65,536. The three limits together fit in a byte."""
 
-_RECENT = 1024
+_RECENT = 8192
 """The slots that remember where a value was last seen. They hold more values than the limits above tell apart."""
 _WEIGHTS = (0x2545F4914F6CDD1D, 0x3C79AC492BA7B653, 0x1B873593CC9E2D51, 0x5851F42D4C957F2D)
 

@@ -11,8 +11,9 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
 from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
 from tsrecon.matching.alignment.costs import SPARED, Prior
-from tsrecon.matching.alignment.links import MISSING, Links
+from tsrecon.matching.alignment.links import ANCHORED, MISSING, Links
 from tsrecon.matching.alignment.sides import Side, groups_of
+from tsrecon.matching.alignment.standing import standing_stamps
 
 BINS, _BIN_WIDTH = 128, BIT // 2
 """Residuals are counted by half octaves."""
@@ -22,8 +23,8 @@ TAIL_SHARE = 0.001
 """What "nearly all" leaves out, in a long group."""
 OWN_TIMING_TICKS = 64
 """A shorter group has too few links to be timed by its own, and is timed as the pair is."""
-STANDING_SHARE = 0.9
-"""A thinner feed is taken to send the standing quote, as a conflated one does, if this share of its links say so."""
+RESCORED_COST = 4 * BIT
+"""Single ticks make poorer seeds than runs. Where they were needed, the one link in 16 that is worst timed is scored."""
 _QUARTER = 2
 """Stamps lose this many low bits, so that no difference of differences overflows."""
 
@@ -44,12 +45,12 @@ class Timing(NamedTuple):
 
 def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing, Array]:
     """With the count of residuals in each bin. Links that are off time are freed, to be scored."""
-    b_ns = _as_standing(a, b, links)
+    b_ns = b.ns if prior.sending_delay_ns is None else standing_stamps(a, b, prior.sending_delay_ns)
     is_own = np.diff(a.bounds) >= OWN_TIMING_TICKS
     rows = is_own.cumsum() * is_own
     before, after = np.empty((2, len(a.ns)), np.int64)
     bins, counts = np.zeros(len(a.ns), np.uint8), np.zeros((int(is_own.sum()) + 1, BINS), np.int64)
-    usual = prior.usual_skew_ns >> _QUARTER
+    usual = prior.usual_skew_ns >> _QUARTER if prior.sending_delay_ns is None else 0
     _measure(len(a.ns), a, b_ns, links.a, usual, rows, before, after, bins, counts)
     residuals = counts.sum(axis=0)
 
@@ -63,10 +64,12 @@ def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing
         costs[0], off_time_from[0] = 0, BINS
     timing = Timing(b_ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
 
-    suspects = np.flatnonzero(bins >= timing.off_time_from.min())
+    freed_from, anchored = timing.off_time_from[rows], np.unique(groups_of(a, np.flatnonzero(links.notes & ANCHORED)))
+    freed_from[anchored] = np.minimum(freed_from[anchored], (costs < RESCORED_COST).sum(axis=1)[rows[anchored]])
+    suspects = np.flatnonzero(bins >= freed_from.min(initial=BINS))
     groups = groups_of(a, suspects)
-    is_off_time = bins[suspects] >= timing.off_time_from[rows[groups]]
-    _free_with_equals(len(a.ns), suspects[is_off_time], groups[is_off_time], a, links)
+    is_freed = bins[suspects] >= freed_from[groups]
+    _free_with_equals(len(a.ns), suspects[is_freed], groups[is_freed], a, links)
     return timing, residuals
 
 
@@ -81,24 +84,6 @@ def times_of(timing: Timing, a: Side, in_a: Array, in_b: Array) -> tuple[Array, 
 def on_clock_of_a(timing: Timing, a_ns: Array, b_ns: Array, *, beside: int) -> tuple[Array, Array]:
     """Stamps of the two feeds in one scale, going by the skew before one of a's ticks."""
     return a_ns >> _QUARTER, (b_ns >> _QUARTER) - timing.before[beside]
-
-
-def _as_standing(a: Side, b: Side, links: Links) -> Array:
-    """b's stamps. A conflated quote is stamped when it is sent, so it takes the stamp of a's that was standing then."""
-    b_ns = b.ns
-    ours, theirs = np.diff(a.bounds), np.diff(b.bounds)
-    for group in np.flatnonzero((theirs >= OWN_TIMING_TICKS) & (theirs < STANDING_SHARE * ours)).tolist():
-        start, own = a.bounds[group], slice(*b.bounds[group : group + 2])
-        a_ns = np.maximum.accumulate(a.ns[start : a.bounds[group + 1]]) >> _QUARTER
-        sent_ns, partners = b.ns[own] >> _QUARTER, links.b[own] - start
-        linked = np.flatnonzero(partners >= 0)
-        if len(linked) > SPARED:
-            least_skew = np.partition(sent_ns[linked] - a_ns[partners[linked]], SPARED)[SPARED]
-            standing = (a_ns.searchsorted(sent_ns - least_skew, "right") - 1).clip(min=0)
-            if np.mean(a_ns[standing[linked]] == a_ns[partners[linked]]) >= STANDING_SHARE:
-                b_ns = b_ns.copy() if b_ns is b.ns else b_ns
-                b_ns[own] = a.ns[start + standing]
-    return b_ns
 
 
 @step
