@@ -8,6 +8,7 @@ from tsrecon.checks.outcome import Finding, Naming
 from tsrecon.matching.amounts import power_of_ten_in
 from tsrecon.messages import setting
 from tsrecon.settings.remedies import Remedy
+from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.text import counted, format_share
 
 
@@ -39,7 +40,15 @@ class _Conflict(_AboutAmounts):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PriceConflict(_Conflict):
+class _ValueConflict(_Conflict):
+    def is_skipped(self, thresholds: Thresholds) -> bool:
+        """Whoever skips the stamps still wants the same trades, unless two feeds are only held to an order."""
+        is_only_ordered = any({*self.pair} == {*pair} for pair in thresholds.precedes)
+        return is_only_ordered and {"skew", "coverage"} <= {*thresholds.skip}
+
+
+@dataclass(frozen=True, kw_only=True)
+class PriceConflict(_ValueConflict):
     code = "price_conflict"
 
     has_skew: bool = True
@@ -51,7 +60,7 @@ class PriceConflict(_Conflict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SizeConflict(_Conflict):
+class SizeConflict(_ValueConflict):
     code = "size_conflict"
 
 

@@ -85,4 +85,5 @@ def _find_gaps(_ticks: int, spans: Array, links: Links, gaps: Array) -> int:
                 i += 1
             while j < b_stop and at(links.b, j) == linked_i:
                 j += 1
+            assert i > a_start or j > b_start, "links cross"
     return count

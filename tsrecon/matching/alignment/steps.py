@@ -136,12 +136,12 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
 
 @step
 def _fills(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool]:
-    """How many ticks at one price add up to the volume. Failing that, how many share the first one's price and stamp:
+    """How many ticks in a row at one price add up to the volume. Failing that, how many share the first one's price and stamp:
     one of the fills may have been lost, or sent twice."""
     first, total, fills, at_one_stamp = at(rows, place), 0.0, 0, 0
     while place + fills < count:
         row = at(rows, place + fills)
-        if side.prices[row] != side.prices[first] or side.volumes[row] <= SHARED_SIZE:
+        if row != first + fills or side.prices[row] != side.prices[first] or side.volumes[row] <= SHARED_SIZE:
             break
         if at_one_stamp == fills and side.ns[row] == side.ns[first]:
             at_one_stamp += 1
