@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 import numpy as np
@@ -82,6 +82,21 @@ class TextChunk:
         return slots, np.empty((len(wanted), 2, capacity), np.int32)
 
 
+class _HeadChunk(TextChunk):
+    """A table's first rows, which planning looks at a column at a time. They are split once, for all columns."""
+
+    def __init__(self, rows: bytes, header: Header) -> None:
+        super().__init__(partial(np.frombuffer, rows, np.uint8), None, header, 0, Spool(2**62))
+        self._whole = super().scan(range(len(header.columns)))
+
+    def scan(self, columns: Sequence[int]) -> Scan:
+        return self._whole._replace(cells=[self._whole.cells[column] for column in columns])
+
+
+_head_chunk = lru_cache(maxsize=4)(_HeadChunk)
+"""Only the latest few are kept, since a run may have thousands of tables."""
+
+
 def _cells(data: Array, spans: Array, slots: Array, columns: Sequence[int]) -> list[Cells]:
     return [Cells(data, spans[slot, 0], spans[slot, 1], doubled_quotes=True) for slot in slots[list(columns)]]
 
@@ -113,7 +128,7 @@ def delimited_table(stream: Stream, head: bytes) -> SourceTable:
         name=name,
         format="text",
         columns=header.columns,
-        head=lambda: TextChunk(partial(np.frombuffer, first_rows, np.uint8), None, header, 0, Spool(2**62)),
+        head=partial(_head_chunk, first_rows, header),
         chunks=chunks,
         weight=size,
         has_header=header.is_named,

@@ -1,6 +1,7 @@
 """Rows that are not live: those that say so, and the history with which a venue answers a subscription."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -75,29 +76,37 @@ def mark_opening_replays(scanners: Sequence[Scanner]) -> None:
     usual_ns = int(np.quantile(np.concatenate(latencies_ns), 0.5, method="lower"))
     sessions_ns = np.unique([*subscriptions_ns, min([*firsts_ns, *subscriptions_ns])])
     for scanner in scanners:
+        has_old = [_are_old(timed, sessions_ns, sessions_ns - usual_ns).any() for timed in _timed(scanner)]
         seen: set[int] = set()
-        for timed in _timed(scanner):
+        for timed in islice(_timed(scanner), max(compress(count(1), has_old), default=0)):
             _mark_openings(timed, sessions_ns, usual_ns, seen)
+
+
+def _sessions(timed: _Timed, sessions_ns: Array) -> Array:
+    return np.maximum(sessions_ns.searchsorted(timed.receive_ns, "right") - 1, 0)
+
+
+def _are_old(timed: _Timed, sessions_ns: Array, first_live_ns: Array) -> Array:
+    """`first_live_ns` has, for each session, the stamp of the earliest event that could have come live."""
+    return timed.event_ns + _SLACK_NS < first_live_ns[_sessions(timed, sessions_ns)]
 
 
 def _mark_openings(timed: _Timed, sessions_ns: Array, usual_ns: int, seen: set[int]) -> None:
     """`seen` gathers the lanes that have had a message in each session."""
     stamps = timed.parsed.stamps
-    sessions = np.maximum(sessions_ns.searchsorted(timed.receive_ns, "right") - 1, 0)
+    sessions = _sessions(timed, sessions_ns)
     pairs = timed.parsed.lanes.read()[timed.rows].astype(np.int64) * len(sessions_ns) + sessions
     distinct, first, which = np.unique(pairs, return_index=True, return_inverse=True)
     is_new = np.array([pair not in seen for pair in distinct.tolist()])
     seen.update(distinct.tolist())
-    starts_ns = sessions_ns - usual_ns
-    if not (is_new[which] & (timed.event_ns + _SLACK_NS < starts_ns[sessions])).any():
-        return
+    first_live_ns = sessions_ns - usual_ns
     lines = stamps.chunk.lines(timed.rows)
     is_opening = is_new[which] & (lines == lines[first][which])
     # A recorder that stalled reads the answer late, with live messages queued behind it. Their second ones show that.
     later = np.flatnonzero(is_new[which] & ~is_opening)
     second = later[np.unique(which[later], return_index=True)[1]]
-    np.minimum.at(starts_ns, sessions[second], timed.event_ns[second])
-    is_old = is_opening & (timed.event_ns + _SLACK_NS < starts_ns[sessions])
+    np.minimum.at(first_live_ns, sessions[second], timed.event_ns[second])
+    is_old = is_opening & _are_old(timed, sessions_ns, first_live_ns)
     statuses = stamps.statuses()
     statuses[timed.rows[np.isin(lines, lines[is_old])]] = status.REPLAY
     stamps.update(None, statuses)
