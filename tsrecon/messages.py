@@ -7,6 +7,8 @@ program starts, so no text from a file or a user can pass for one.
 
 import json
 import os
+import re
+import shlex
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
@@ -24,6 +26,8 @@ class NamedSetting(NamedTuple):
     def as_flag(self) -> str:
         value = self.value or self.placeholder
         argument = f"{self.vendor}={value}" if self.vendor else value
+        if re.search("[<>]| and ", self.value):
+            argument = shlex.quote(argument)  # A shell would take `size>=100` for a redirection.
         return f"{flag_of(self.name)} {argument}" if argument else flag_of(self.name)
 
     def as_keyword(self) -> str:

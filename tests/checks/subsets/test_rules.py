@@ -69,7 +69,8 @@ def test_a_second_venue_that_has_gone_is_named_however_small_it_is():
 def test_a_bound_on_size_is_given_in_round_figures(rule):
     scale, test = (1, pl.col("size") < 300) if "<" in rule else (200, pl.col("size") >= 0.5)
     full, part = (feed.with_columns(pl.col("size") / scale) for feed in (FULL, OTHER))
-    assert audit(part.filter(test), full).acceptance == {"subset": {"part": rule}}
+    (finding,) = grave(audit(part.filter(test), full))
+    assert finding.message.endswith(f"--subset 'part={rule}'.")
 
 
 def test_two_rules_at_once_are_both_found():

@@ -118,27 +118,44 @@ def row_rule(run: Run, owed: Owed, sample: Sample, *, reads_columns: bool) -> Ro
 
 
 def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
-    lanes = side.tape.lanes
-    venues, symbols = (Categorical(each.codes[sample.lanes], each.names) for each in (lanes.venue, lanes.symbol))
-    names_venues = any(lanes.venue.texts(side.tape.lanes_of(side.lacks)))
-    yield _by_names("venue", venues, sample, doubles=0 if names_venues else _doubles(side))
+    yield _by_lanes("venue", side.tape.lanes.venue, side, sample)
     if not _may_be_renamed(side):
-        yield _by_names("symbol", symbols, sample)
+        yield _by_lanes("symbol", side.tape.lanes.symbol, side, sample)
     yield from _by_size(_sizes(side.tape, sample.refs), sample, doubles=_doubles(side))
 
 
-def _by_names(column: str, values: Categorical, sample: Sample, *, doubles: int = 0) -> _Candidate | None:
-    """So many matches may have been made with the `doubles` of their events, which differ only in this column."""
-    events, kept = (
-        np.bincount(codes, minlength=len(values.names)) for codes in (values.codes, values.codes[sample.is_kept])
-    )
-    is_absent = (events > 0) & (kept <= np.minimum(FALSE_MATCH_SHARE * events, doubles))
-    absent, carried = np.flatnonzero(is_absent), np.flatnonzero((events > 0) & ~is_absent)
-    share = events[absent].sum() / events.sum()
-    if not len(absent) or not len(carried) or min(len(absent), len(carried)) > MOST_NAMES:
+def _by_lanes(column: str, names: Categorical, side: Side, sample: Sample) -> _Candidate | None:
+    """Where the vendor has these names too, its own file says which it carries, even those too thin to be sampled."""
+    tape, values = side.tape, Categorical(names.codes[sample.lanes], names.names)
+    theirs, own = (np.bincount(names.codes, tape.lanes.ticks * tape.lanes_of(each)) for each in (side.has, side.lacks))
+    is_held = (own > 0) & (theirs > 0)
+    if not is_held.any():
+        return _by_values(column, values, sample, doubles=_doubles(side))
+    is_absent = _are_absent(values, sample, doubles=0) & ~is_held
+    return _by_names(column, values, sample, absent=np.flatnonzero(is_absent), carried=np.flatnonzero(is_held))
+
+
+def _by_values(column: str, values: Categorical, sample: Sample, *, doubles: int) -> _Candidate | None:
+    is_absent = _are_absent(values, sample, doubles=doubles)
+    carried = np.unique(values.codes[~is_absent[values.codes]])
+    return _by_names(column, values, sample, absent=np.flatnonzero(is_absent), carried=carried)
+
+
+def _are_absent(values: Categorical, sample: Sample, *, doubles: int) -> Array:
+    """By value. So many matches may have been made with the `doubles` of their events, which differ only in this."""
+    events = np.bincount(values.codes, minlength=len(values.names))
+    kept = np.bincount(values.codes[sample.is_kept], minlength=len(values.names))
+    return (events > 0) & (kept <= np.minimum(FALSE_MATCH_SHARE * events, doubles))
+
+
+def _by_names(column: str, values: Categorical, sample: Sample, *, absent: Array, carried: Array) -> _Candidate | None:
+    """The rule lists the values that are `absent` or those that are `carried`, whichever are fewer."""
+    is_excused = np.isin(values.codes, absent)
+    share = is_excused.mean()
+    if not 0 < share < 1 or min(len(absent), len(carried)) > MOST_NAMES:
         return None
     cost = log(comb(len(absent) + len(carried), len(absent)) * (len(absent) + len(carried)))
-    if sample.surprise(is_absent[values.codes]) - cost < -log(RULE_CHANCE):
+    if sample.surprise(is_excused) - cost < -log(RULE_CHANCE):
         return None
     operator, codes = ("=", carried) if (len(carried), 1 - share) < (len(absent), share) else ("!=", absent)
     rule = RowRule(column, operator, tuple(sorted(values.names[code] for code in codes)))
@@ -228,7 +245,7 @@ def _by_other_columns(side: Side, sample: Sample) -> Iterator[_Candidate | None]
         )
         if 1 < len(first) <= MOST_CATEGORIES and name.lower() not in ("venue", "symbol"):
             texts = [text for cells in parts for text in cells[at].texts()]
-            yield _by_names(name, Categorical(codes, tuple(texts[row] for row in first)), read, doubles=_doubles(side))
+            yield _by_values(name, Categorical(codes, tuple(texts[row] for row in first)), read, doubles=_doubles(side))
 
 
 def _sends_them_all_the_same(run: Run, side: Side, rule: RowRule, explained: float) -> bool:
