@@ -90,10 +90,10 @@ def view(page: Page, _label: str, name: str) -> None:
 
 CONTROLS = {
     "Overview": [
+        (open_finding, "Details of a finding", (0, 0, 1, 1, 2, 2, 3, 3)),
         (enter, "Exact threshold", ("1.5ms", "2.5ms", "3.5ms", "4.5ms", "5ms")),
         (enter, "Exact tolerance", ("2us", "20us", "200us", "3ms", "0ns")),
         (enter, "Required precision", ("200ns", "2us", "20us", "2ms", "20ms")),
-        (open_finding, "Details of a finding", (0, 0, 1, 1, 2, 2, 3, 3)),
     ],
     "League table": [(view, "League view", ("By symbol", "By venue", "By time of day", "By message rate"))],
     "Skew": [

@@ -31,10 +31,11 @@ with st.container(gap="xsmall"):
     with grid:
         draw_grid(report)
     draw_panels(report)
-with st.container():
+with st.empty():
     draw_applied_remedy()
 draw_findings(report)
-with st.expander("Allowances and checks to skip"):
-    draw_allowances(report)
-    skip_control(report)
+if (fold := st.expander("Allowances and checks to skip", key="allowances", on_change="rerun")).open:
+    with fold:
+        draw_allowances(report)
+        skip_control(report)
 folded("Each vendor's rows and clocks", "vendor table", lambda: draw_table(vendor_table(report)))

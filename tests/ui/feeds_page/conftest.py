@@ -40,10 +40,13 @@ class FeedsPage:
     def click(self, label):
         return self.run(next(each for each in self.app.button if each.label == label).click())
 
-    def set(self, kind, key, value, correcting=None):
+    def set(self, kind, key, value, correcting=None, unfolding=None):
         """The test client forgets that an expander is open, so it is opened again for each step."""
         if correcting:
             self.correct(correcting).app.session_state[f"correct {correcting} 1"] = True
+        if unfolding:
+            self.app.session_state[unfolding] = True
+            self.run().app.session_state[unfolding] = True
         return self.run(getattr(self.app, kind)(key=key).set_value(value))
 
     def open_findings(self):

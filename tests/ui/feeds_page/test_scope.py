@@ -21,7 +21,7 @@ def is_audited(page):
 def test_a_file_left_out_keeps_the_run_from_passing_until_it_is_dealt_with(page, remedy):
     page.upload(GOOD | {"charlie.csv": ""}).click("Audit only the 2 ready files")
     assert "Verdict: inconclusive" in page.html and "Left out: charlie.csv." in page.html
-    page.go_to("overview").set("multiselect", "skipped checks", ["order"]).go_to("feeds")
+    page.go_to("overview").set("multiselect", "skipped checks", ["order"], unfolding="allowances").go_to("feeds")
     assert tomllib.loads(settings_text(page.workspace))["left_out"] == ["charlie.csv"]
     nightly = nightly_options(page.workspace)
     assert "left_out" not in nightly and "charlie={date}/charlie.csv" in nightly["inputs"]

@@ -26,7 +26,7 @@ from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
 from tsrecon.ui.wording import PAGES
 
-_PAGE_FINDINGS, _MOST_RELATED, _MOST_PROOFS = 10, 20, 4
+_PAGE_FINDINGS, _MOST_RELATED, _MOST_PROOFS = 8, 20, 4
 _PROOF = "A zip to send to this vendor: what to say, a report, and its own rows by line. It names no other vendor."
 
 
@@ -51,21 +51,22 @@ def draw_findings_of(
     note(f"The Overview has {len(wanted) - _PAGE_FINDINGS:,} more." if wanted[_PAGE_FINDINGS:] else "")
 
 
-@st.fragment
 def draw_finding(position: int, *, is_open: bool = False) -> None:
-    """`position` is its place among all the report's findings."""
+    """`position` is its place among all the report's findings.
+
+    A closed one is a single block, since each block on a page slows every move of a threshold.
+    """
     report = state.require_report()
     finding, key = report.all_findings[position], _key(report, position)
     # Its detail says what to do, without which an inconclusive verdict is of no use.
     is_what_is_lacking = position == 0 and finding.severity is Severity.INCONCLUSIVE
-    with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.html(state.remember(_headline_html, position))
-            if finding.remedy:
-                remedy_button(finding.remedy, key)
-            is_open = is_open or st.toggle("Details", is_what_is_lacking, key=f"{key} open")
-        if is_open:
-            _draw_detail(report, position, key)
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"finding-{position}"):
+        st.html(state.remember(_headline_html, position))
+        if finding.remedy:
+            remedy_button(finding.remedy, key)
+        if is_open or st.toggle("Details", is_what_is_lacking, key=f"{key} open"):
+            with st.container():
+                _draw_detail(report, position, key)
 
 
 def _key(report: TimestampReconciliationReport, position: int) -> str:
