@@ -8,7 +8,7 @@ from tsrecon.charts.axes import TimeBins, duration_unit, skew_labels
 from tsrecon.charts.drill import period_in_words
 from tsrecon.charts.histogram import limit_labels
 from tsrecon.charts.model import Axis, Figure, Plot, Rows, Rule, Section, Series
-from tsrecon.charts.palette import FAULT, NEUTRAL, vendor_colour
+from tsrecon.charts.palette import ALLOWED, FAULT, NEUTRAL, vendor_colour
 from tsrecon.charts.skew_tables import breakdown_tables, first_table, sample_note
 from tsrecon.checks.clocks.queries import CLOCK_CODES, ClockQueries, FittedSkew, SkewGroup, SkewSample, Span
 from tsrecon.checks.outcome import Finding
@@ -177,6 +177,19 @@ def skew_over_time(
         caption=caption.strip(),
         drill=lambda _, first_ns, last_ns: events_between(clocks, a, b, (first_ns, last_ns)),
     )
+
+
+def fitted_course(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot | None:
+    """The fitted line alone, against zero and the threshold. It reads no event, so it suits a chart that is small."""
+    course = report.clocks.fitted(min(reference, vendor), max(reference, vendor)).course
+    corners = [(ns, skew_ns if reference < vendor else -skew_ns) for run in course for ns, skew_ns in run]
+    if not corners:
+        return None
+    bins = TimeBins.covering(corners[0][0], corners[-1][0])
+    low_ns, high_ns = report.skew.between(reference, vendor).allowed_ns
+    allowed = Series("Allowed", "band", x=[0, bins.count], y=[high_ns] * 2, colour=ALLOWED, low=[low_ns] * 2)
+    line = Series("Fitted line", "line", x=[bins.x(ns) for ns, _ in corners], y=[ns for _, ns in corners], colour=FAULT)
+    return Plot(f"{vendor} minus {reference}, as fitted", bins.axis(), Axis("Skew (ns)"), [allowed, line])
 
 
 def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale, colour: str) -> Series:

@@ -10,17 +10,17 @@ from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_share
 
-_SAMPLED_EVENTS, _EVENTS_IN_THUMBNAIL = 100_000, 5_000
+_SAMPLED_EVENTS = 100_000
+CHANGES_OF_A_CLOCK = ("clock_step", "clock_drift")
 _CHARTS = {
     "skew_breach": ("skew", "skew over time"),
     "clock_offset": ("skew", "skew over time"),
-    "clock_step": ("skew over time",),
-    "clock_drift": ("skew over time",),
+    **dict.fromkeys(CHANGES_OF_A_CLOCK, ("skew over time",)),
     "missing_events": ("lacked",),
     "out_of_order": ("late",),
     "precision_shortfall": ("tiers", "digits"),
     "padded_precision": ("tiers", "digits"),
-    "float_damage": ("digits",),
+    "float_damage": ("tiers", "digits"),
     "latency_breach": ("latency",),
 }
 """By a finding's code, the plainest first."""
@@ -31,7 +31,6 @@ def fault_charts(
     vendor: str,
     faults: Iterable[tuple[str, str | None]],
     alias: str = "",
-    events: int = _SAMPLED_EVENTS,
 ) -> Iterator[Plot | HeatMap]:
     """Each kind of chart once. A fault is a finding's code and the vendor that it was seen against, if any."""
     wanted: dict[str, str | None] = {}
@@ -51,33 +50,30 @@ def fault_charts(
             sides = (each for each in report.coverage.lacked if (each.lacks, each.has) == (vendor, other))
             yield from (coverage.lacked_over_time(report, lacked, alias or other) for lacked in sides)
         elif other and (min(vendor, other), max(vendor, other)) in report.skew.pairs:
-            yield _skew(report, kind, vendor, other, called=alias or other, events=events)
+            yield _skew(report, kind, vendor, other, called=alias or other)
 
 
-def _skew(
-    report: TimestampReconciliationReport, kind: str, vendor: str, other: str, *, called: str, events: int
-) -> Plot:
+def _skew(report: TimestampReconciliationReport, kind: str, vendor: str, other: str, *, called: str) -> Plot:
     if kind == "skew":
         skews = {vendor: report.skew.between(other, vendor)}
         return shared_scale(skews, other, title=f"Skew of {vendor} against {called}", called=called)
-    sample = report.clocks.sample(min(vendor, other), max(vendor, other), events=events)
+    sample = report.clocks.sample(min(vendor, other), max(vendor, other), events=_SAMPLED_EVENTS)
     return clocks.skew_over_time(report, sample, {vendor: vendor, other: called}.__getitem__)
 
 
-def finding_charts(
-    report: TimestampReconciliationReport, finding: Finding, events: int = _SAMPLED_EVENTS
-) -> Iterator[Plot | HeatMap]:
-    """They show the vendor that it is laid to or, in a dispute, the one that comes off worse."""
-    if vendor := next(filter(None, (*finding.laid_to, finding.worse, *finding.vendors[::-1])), None):
-        other = next((name for name in finding.seen_between if name != vendor), None)
-        if (
-            finding.topic == skew.TOPIC
-            and (shown := skew.vendor_skews(report).get(vendor))
-            and (not other or shown.breaches)
-        ):
-            other = shown.reference
-        codes = filter(None, (cause_of(finding), finding.code))
-        yield from fault_charts(report, vendor, [(code, other) for code in codes], events=events)
+def finding_charts(report: TimestampReconciliationReport, finding: Finding) -> Iterator[Plot | HeatMap]:
+    vendor, other = _subject_and_other(report, finding)
+    if vendor:
+        yield from fault_charts(report, vendor, [(code, other) for code in (cause_of(finding), finding.code) if code])
+
+
+def _subject_and_other(report: TimestampReconciliationReport, finding: Finding) -> tuple[str | None, str | None]:
+    """The vendor that it is laid to or, in a dispute, the one that comes off worse, and whom to draw it against."""
+    vendor = next(filter(None, (*finding.laid_to, finding.worse, *finding.vendors[::-1])), None)
+    other = next((name for name in finding.seen_between if name != vendor), None)
+    if other is None and finding.topic == skew.TOPIC and (shown := skew.vendor_skews(report).get(vendor or "")):
+        other = shown.reference
+    return vendor, other
 
 
 def cause_of(finding: Finding) -> str | None:
@@ -87,7 +83,11 @@ def cause_of(finding: Finding) -> str | None:
 
 def small_chart(report: TimestampReconciliationReport, finding: Finding) -> Plot | None:
     """Its plainest plot or, if it has none, the share that it affects."""
-    plots = (each for each in finding_charts(report, finding, _EVENTS_IN_THUMBNAIL) if isinstance(each, Plot))
+    vendor, other = _subject_and_other(report, finding)
+    is_over_time = (cause_of(finding) or finding.code) in CHANGES_OF_A_CLOCK
+    if is_over_time and vendor and other and (course := clocks.fitted_course(report, other, vendor)):
+        return course
+    plots = (each for each in finding_charts(report, finding) if isinstance(each, Plot))
     return next(plots, None) or (_share_affected(finding) if 0 < finding.count <= finding.total else None)
 
 

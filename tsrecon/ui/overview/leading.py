@@ -1,7 +1,7 @@
 """From a cell of the grid or from a finding to the page, and the view on it, that shows why."""
 
 from tsrecon.charts.coverage import side_of
-from tsrecon.charts.faults import cause_of
+from tsrecon.charts.faults import CHANGES_OF_A_CLOCK, cause_of
 from tsrecon.checks.outcome import Finding
 from tsrecon.ui import state
 from tsrecon.ui.controls import look_at
@@ -39,4 +39,4 @@ def aim_at(vendor: str | None, finding: Finding | None) -> None:
         pairs = [pair for pair in state.require_report().skew.pairs if {*finding.seen_between} <= {*pair}]
         if finding.topic == "skew" and pairs:
             look_at("skew pair", pairs[0])
-            look_at("skew view", "Over time" if (cause_of(finding) or code) in ("clock_step", "clock_drift") else "One pair")
+            look_at("skew view", "Over time" if (cause_of(finding) or code) in CHANGES_OF_A_CLOCK else "One pair")
