@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
 from html import escape
+from itertools import islice
 
 import streamlit as st
 
@@ -96,7 +97,7 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
         _draw_proofs(report, finding, key)
         _draw_ways_on(finding, key, here)
     if here == TITLES["overview"]:
-        for chart in state.remember(_charts, position):
+        for chart in state.remember(_plainest_chart, position):
             draw(chart, key)
     if finding.rows:
         draw_rows(state.remember(_rows, position), key)
@@ -123,22 +124,23 @@ def _draw_proofs(report: TimestampReconciliationReport, finding: Finding, key: s
     named = finding.laid_to or (finding.vendors if finding.is_disputed else ())
     vendors = [vendor for vendor in named if vendor in report.vendors]
     for vendor in vendors[:_MOST_PROOFS]:
-        download_button(
-            f"Download the proof for {escape_markdown(vendor)}",
-            partial(report_bytes, report, ".zip", for_=vendor),
-            f"proof-{vendor_stem(vendor)}.zip",
-            "application/zip",
-            key=f"{key} proof {vendor}",
-            help=_PROOF,
-        )
+        with st.container(width="content"):
+            download_button(
+                f"Download the proof for {escape_markdown(vendor)}",
+                partial(report_bytes, report, ".zip", for_=vendor),
+                f"proof-{vendor_stem(vendor)}.zip",
+                "application/zip",
+                key=f"{key} proof {vendor}",
+                help=_PROOF,
+            )
 
 
 def _promise(report: TimestampReconciliationReport, position: int) -> str:
     return promise_in_words(report, report.all_findings[position].remedy or {})
 
 
-def _charts(report: TimestampReconciliationReport, position: int) -> list[Plot | HeatMap]:
-    return list(finding_charts(report, report.all_findings[position]))
+def _plainest_chart(report: TimestampReconciliationReport, position: int) -> list[Plot | HeatMap]:
+    return list(islice(finding_charts(report, report.all_findings[position]), 1))
 
 
 def _rows(report: TimestampReconciliationReport, position: int) -> Rows:
