@@ -11,6 +11,7 @@ from tsrecon.charts.drill import period_in_words
 from tsrecon.charts.model import Axis, Cell, Figure, Plot, Rows, Section, Series, Table
 from tsrecon.charts.palette import FAULT, NEUTRAL, TIER_COLOURS
 from tsrecon.charts.timelines import bars
+from tsrecon.checks.costs.queries import format_fraction
 from tsrecon.checks.coverage.queries import Grouping, LackedEvents, Lacking, LossKind, Outage
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.checks.wording import listed, so_many_of
@@ -129,18 +130,14 @@ def costs(report: TimestampReconciliationReport) -> Table | None:
         columns += ["Volume", "Of the market's"]
         captions.append("Volume is in the vendor's own unit, without repeats. The market's has each event once.")
         for vendor, feed in feeds.items():
-            rows[vendor] += [feed.volume and f"{Decimal(feed.volume):,f}", _percent(feed.volume_share)]
+            rows[vendor] += [feed.volume and f"{Decimal(feed.volume):,f}", format_fraction(feed.volume_share)]
     if any(feed.staleness for feed in feeds.values()):
         columns += ["Time behind the freshest quote", "Catches up in: median", "p99"]
         captions.append("A vendor is behind from when any vendor stamps a quote until it stamps that or a later one.")
         for vendor, feed in feeds.items():
             waits = [format_duration(feed.staleness[it]) if feed.staleness else None for it in ("median_ns", "p99_ns")]
-            rows[vendor] += [_percent(feed.staleness["share"] if feed.staleness else None), *waits]
+            rows[vendor] += [format_fraction(feed.staleness["share"] if feed.staleness else None), *waits]
     return Table("What each feed gives", columns, list(rows.values()), " ".join(captions)) if captions else None
-
-
-def _percent(share: float | None) -> str | None:
-    return None if share is None else format_share(round(share * 10**6), 10**6)
 
 
 def _totals(lacking: Sequence[LackedEvents]) -> Table:
