@@ -68,8 +68,8 @@ def test_changes_are_told_and_the_usual_range_is_drawn(tmp_path):
     visitor = history("Across days")
     assert "Something changed on 3 of 5 days" in visitor.html and "from the usual 1 µs to 1 ms" in visitor.html
     assert traces(visitor, "Median skew against alpha", "Changed")[0]["x"] == [4]
-    (band,) = (each for each in traces(visitor, "Median skew against alpha", "bravo") if "fill" in each)
-    on_the_bad_day = [y for x, y in zip(band["x"], band["y"], strict=True) if x == 3.5]
+    (band,) = (each for each in traces(visitor, "Median skew against alpha", "bravo's usual range") if "fill" in each)
+    on_the_bad_day = [y for x, y in zip(band["x"], band["y"], strict=True) if x == 4]
     assert 0 < min(on_the_bad_day) < 0.35 < max(on_the_bad_day) < 1
 
 

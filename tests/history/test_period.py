@@ -78,6 +78,7 @@ def test_the_report_says_what_was_asked_and_what_was_not_checked(store, settings
     book, text = tmp_path / "month.xlsx", settings.read_text()
     batch(settings, "--from", "2025-03-03")
     terms = 'skip = ["order"]\nmax_skew = ["alpha,bravo=1s", "alpha,charlie=2s"]\nrequire = ["charlie=1ms"]\n'
+    terms += 'allow = ["charlie=missing_events=2%"]\nexpected_delay = ["charlie=1ms"]\nsubset = ["charlie"]\n'
     settings.write_text(terms + text)
     batch(settings, "--from", "2025-03-04")
     (job,) = jobs_of(store.runs())

@@ -143,6 +143,7 @@ def test_the_command_finds_the_days_and_blames_no_sound_vendor(runs, capsys):
     assert asked("--beyond", "2.5ms", "--from", RELAPSE, "--to", TENFOLD)[0] == [RELAPSE, TENFOLD]
     days, said = asked("--vendor", "charlie", "--beyond", "1ms")
     assert days == [] and f"No skew measured: {ABSENT}." in said and f"disagree with too: {INCIDENT[0]}" in said
+    assert "nightly has had no run since 2025-03-31." in said
     assert "No run: 2025-04-01 and 2025-04-02." in asked("--to", "2025-04-02")[1]
     assert [main(["history", *wrong]) for wrong in (["--vendor", "brvo"], ["--beyond", "1"])] == [2, 2]
 
@@ -192,3 +193,4 @@ def test_a_moved_run_is_marked_in_both_months_and_a_stopped_job_looks_it(store, 
     for text in (march, april):
         assert f"Moved from {RELAPSE} to 2025-04-01" in text and "Filed wrongly." in text and "It is back." in text
     assert "No run for 21 days." in april and "2025-04-02 No input found a file" in april
+    assert "No run for 22 days." in printed(5, 31)

@@ -1,9 +1,11 @@
 """What was done about a period's faults: the days beyond a threshold, the incidents, and each escalation's story."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tsrecon.charts.model import Cell, Section, Table
 from tsrecon.checks.wording import listed
+from tsrecon.export.document.front import how_known
 from tsrecon.export.signoff import ACCEPTED
 from tsrecon.history.incidents import incidents_in
 from tsrecon.history.jobs import Job
@@ -52,11 +54,11 @@ def what_was_done(found: Found, question: Question) -> str:
     else:
         sentences = [f"{run.standing.capitalize()}."]
     accepted = [entry for entry in run.signoff.entries if entry.action == ACCEPTED]
-    for entry in (each for each in accepted if (question.vendor or "") in each.subject):
+    for entry in (each for each in accepted if _names(each.subject, question.vendor)):
         what = entry.subject.split(": ", 1)[-1].partition(" (")[0].replace("_", " ")
         sentences.append(f"Accepted {what}: “{entry.comment}”" if entry.comment else f"Accepted {what}.")
     for number, escalation in enumerate(found.job.escalations, 1):
-        if run.day in escalation.days and _concerns(escalation, question.vendor):
+        if run.day in escalation.days and _names(escalation.subject, question.vendor):
             sentences.append(f"Escalation {number}: {_state(escalation)}.")
     return " ".join(sentences)
 
@@ -81,7 +83,7 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
 
     def belongs(escalation: Escalation) -> bool:
         is_carried_over = not escalation.closing and escalation.days[0] < str(question.first or "")
-        return _concerns(escalation, question.vendor) and (
+        return _names(escalation.subject, question.vendor) and (
             is_carried_over or any(map(question.covers, escalation.days))
         )
 
@@ -90,8 +92,16 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
         Table(
             f"Escalation {number}: {each.subject}",
             ("Time (UTC)", "Person", "Act", "Words"),
-            [(act.at[:16].replace("T", " "), act.person, act.action.capitalize(), act.comment) for act in each.acts],
-            f"It is {_state(each)}. It covers {listed(each.days, _MOST_DATES)}, and was raised on {each.reference}"
+            [
+                (
+                    act.at[:16].replace("T", " "),
+                    f"{act.person} ({how_known(act)})",
+                    act.action.capitalize(),
+                    act.comment,
+                )
+                for act in each.acts
+            ],
+            f"{_state(each).capitalize()}. It covers {listed(each.days, _MOST_DATES)}, and was raised on {each.reference}"
             + (", since superseded." if each.run.superseded_by else "."),
         )
         for number, each in chosen.items()
@@ -102,9 +112,9 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
         yield Section("Escalations", "Escalations", answer, tables)
 
 
-def _concerns(escalation: Escalation, vendor: str | None) -> bool:
-    """A subject names every vendor that its finding does, or none where it is of the whole run."""
-    return vendor is None or vendor in escalation.subject or escalation.subject.endswith("()")
+def _names(subject: str, vendor: str | None) -> bool:
+    """A subject has its finding's vendors in brackets, or none where it is of the whole run."""
+    return vendor is None or re.search(rf"(\(|, ){re.escape(vendor)}[,)]|\(\)", subject) is not None
 
 
 def _state(escalation: Escalation) -> str:

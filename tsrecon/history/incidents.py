@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tsrecon.checks.wording import listed
-from tsrecon.export.signoff import ACCEPTED, ESCALATED, TrailEntry
+from tsrecon.export.signoff import ACCEPTED, ESCALATED, SIGNED, TrailEntry
 from tsrecon.history import figures
 from tsrecon.history.changes import Change
 from tsrecon.history.jobs import Job
@@ -130,7 +130,7 @@ class Incident:
             return "; ".join(each.standing for each in escalations)
         if decisions := self.decisions():
             return f"accepted by {decisions[-1][1].person}"
-        return "not decided"
+        return "signed, not escalated" if all(run.status == SIGNED for run in self.runs) else "not decided"
 
 
 def incident_of(job: Job, run: ListedRun, fault: Fault) -> Incident:

@@ -45,9 +45,8 @@ class Question:
     def days_of(self, job: Job) -> list[str]:
         """The job's days in the period, with or without a run. None is before its start, or yet to end."""
         known = job.known_days
-        yesterday = datetime.now(UTC).date() - timedelta(1)
         start, latest = date.fromisoformat(known[0]), date.fromisoformat(known[-1])
-        end = min(self.last, max(latest, yesterday)) if self.last else latest
+        end = min(self.last, max(latest, _yesterday())) if self.last else latest
         return job.days_between(max(self.first or start, start), end)
 
     def widest(self, run: ListedRun) -> Widest | None:
@@ -104,7 +103,15 @@ class Answer:
             "Beyond it in a run since superseded": {each.run.day for each in self.superseded},
             "Beyond it only against a vendor that the others disagree with too": self.others,
         }
-        return (f"{words}: {listed(sorted(days), most_dates)}." for words, days in groups.items() if days)
+        yield from (f"{words}: {listed(sorted(days), most_dates)}." for words, days in groups.items() if days)
+        for job in self.jobs if self.question.last is None else ():
+            # Yesterday's files may still be to come.
+            if job.is_batch and next(job.days_from(job.known_days[-1], 1)) < str(_yesterday()):
+                yield f"{job.runs[-1].title} has had no run since {job.days[-1]}."
+
+
+def _yesterday() -> date:
+    return datetime.now(UTC).date() - timedelta(1)
 
 
 def ask(jobs: Sequence[Job], question: Question) -> Answer:

@@ -1,11 +1,13 @@
 """A day's widest skew, from a saved run's figures. Durations are integer nanoseconds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.stamps.text import format_duration
 from tsrecon.store.runs import ListedRun
+
+Pair = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,6 @@ class Widest:
     against: str
     skew_ns: int
     step_ns: int
-    threshold_ns: int
 
     @property
     def size_ns(self) -> int:
@@ -29,12 +30,14 @@ class Widest:
 
 def widest_of_run(run: ListedRun) -> Widest | None:
     """Told of the vendor that stamped later. None where no skew was measured."""
-    return max(_sides(run), key=lambda each: each.skew_ns, default=None)
+    if not (pair := max(_measured(run), key=_size_ns, default=None)):
+        return None
+    return _side(pair, pair["b"] if _widest_ns(pair) >= 0 else pair["a"])
 
 
 def widest_of_pairs(run: ListedRun, vendor: str) -> Widest | None:
     """Against any other vendor, whichever of the two is the cause."""
-    return max((each for each in _sides(run) if each.vendor == vendor), key=lambda each: each.size_ns, default=None)
+    return _widest(_measured(run, vendor), vendor)
 
 
 def widest_of_vendor(run: ListedRun, vendor: str, limit_ns: int | None = None) -> Widest | None:
@@ -43,28 +46,41 @@ def widest_of_vendor(run: ListedRun, vendor: str, limit_ns: int | None = None) -
     A skew is the other's doing where more vendors keep within the limit of this one than of the other, unless the run
     itself laid a breach to this one. Of two vendors alone, it is both's.
     """
-    sides = list(_sides(run))
 
-    def is_beyond(side: Widest) -> bool:
-        return side.size_ns > (side.threshold_ns if limit_ns is None else limit_ns)
+    def is_within(pair: Pair) -> bool:
+        return _size_ns(pair) <= (pair["threshold_ns"] if limit_ns is None else limit_ns)
 
     def agreeing_with(name: str) -> int:
-        return sum(side.vendor == name and not is_beyond(side) for side in sides)
+        return sum(map(is_within, _measured(run, name)))
 
-    own = [side for side in sides if side.vendor == vendor]
+    own = _measured(run, vendor)
     if not any(each["code"] == "skew_breach" and vendor in each["vendors"] for each in run.outline["findings"]):
-        own = [side for side in own if not is_beyond(side) or agreeing_with(vendor) <= agreeing_with(side.against)]
-    return max(own, key=lambda side: side.size_ns, default=None)
+        own = [each for each in own if is_within(each) or agreeing_with(vendor) <= agreeing_with(_other(each, vendor))]
+    return _widest(own, vendor)
 
 
-def _sides(run: ListedRun) -> Iterator[Widest]:
-    """Each pair twice, once from each of its vendors."""
-    for pair in run.outline["pairs"]:
-        if pair["max_ns"] is not None:
-            skew_ns = max(pair["max_ns"], pair["min_ns"], key=abs)
-            yield _side(pair, pair["b"], pair["a"], skew_ns)
-            yield _side(pair, pair["a"], pair["b"], -skew_ns)
+def _measured(run: ListedRun, vendor: str | None = None) -> list[Pair]:
+    pairs = run.outline["pairs"]
+    return [pair for pair in pairs if vendor in (None, pair["a"], pair["b"]) and pair["max_ns"] is not None]
 
 
-def _side(pair: Mapping[str, Any], vendor: str, against: str, skew_ns: int) -> Widest:
-    return Widest(vendor, against, skew_ns, step_ns=pair["resolution_ns"] or 0, threshold_ns=pair["threshold_ns"] or 0)
+def _widest_ns(pair: Pair) -> int:
+    """b's stamp minus a's."""
+    return pair["max_ns"] if pair["max_ns"] >= -pair["min_ns"] else pair["min_ns"]
+
+
+def _size_ns(pair: Pair) -> int:
+    return max(pair["max_ns"], -pair["min_ns"])
+
+
+def _other(pair: Pair, vendor: str) -> str:
+    return pair["a"] if vendor == pair["b"] else pair["b"]
+
+
+def _widest(pairs: Sequence[Pair], vendor: str) -> Widest | None:
+    return _side(max(pairs, key=_size_ns), vendor) if pairs else None
+
+
+def _side(pair: Pair, vendor: str) -> Widest:
+    skew_ns = _widest_ns(pair) if vendor == pair["b"] else -_widest_ns(pair)
+    return Widest(vendor, _other(pair, vendor), skew_ns, step_ns=pair["resolution_ns"] or 0)

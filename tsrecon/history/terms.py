@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tsrecon.charts.model import Section, Table
 from tsrecon.checks.wording import listed
 from tsrecon.history.incidents import finding_faults
-from tsrecon.settings.thresholds import for_reading
+from tsrecon.settings.thresholds import for_reading, split_allowed
 from tsrecon.stamps.text import counted
 from tsrecon.store.runs import ListedRun
 
@@ -64,11 +64,22 @@ def _terms_of(run: ListedRun, vendor: str | None) -> Iterator[tuple[str, str]]:
     for name, term in _LIMITS.items():
         chosen = for_reading(name, run.outline.get("settings", {}).get(name, []))
         for text in [chosen] if isinstance(chosen, str) else chosen:
-            # A subset may name no rule, and a rule may hold the sign itself.
-            whose, _, value = text.partition("=") if name == "subset" else text.rpartition("=")
-            if vendor is None or name == "allow" or not whose:
+            whose, value = _owner_and_value(name, text)
+            if vendor is None or not whose:
                 yield term, text
             elif whose == vendor:
                 yield term, f"{value} for {vendor}" if value else vendor
             elif name == "max_skew" and vendor in whose.split(","):
                 yield term, f"{value} for {vendor} and one other feed"
+
+
+def _owner_and_value(name: str, text: str) -> tuple[str, str]:
+    """A subset's rule and an allowance hold the sign themselves, and a subset may name no rule."""
+    if name == "subset":
+        whose, _, rule = text.partition("=")
+        return whose, rule
+    key, _, value = text.rpartition("=")
+    if name == "allow":
+        whose, code = split_allowed(key)
+        return whose, f"{code}={value}"
+    return key, value

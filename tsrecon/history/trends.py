@@ -164,7 +164,7 @@ def _line_and_band(
     colour: str,
     to_y: Callable[[float], float],
 ) -> list[Series]:
-    """`by_place` has the position of each day's last run. A range is one day wide, so a lone day has one too."""
+    """`by_place` has the position of each day's last run. The band is joined across the days that have none."""
     places = sorted({*by_place, *(place + 1 for place in by_place)})[:-1]
     days = [watched[by_place[place]] if place in by_place else None for place in places]
     line = Series(
@@ -176,17 +176,23 @@ def _line_and_band(
         hover=[_hover(day, measure) if day else "" for day in days],
         picks=[(by_place.get(place, 0),) * 2 for place in places],
     )
-    ranges = [day.ranges.get(measure) if day else None for day in days for _ in range(2)]
+    ranges = {place: usual for place, at in by_place.items() if (usual := watched[at].ranges.get(measure))}
+    if not ranges:
+        return [line]
+    first, last = min(ranges), max(ranges)
+    # Half a day more at each end gives a lone day a band too.
+    edges = {first - 0.5: ranges[first], **ranges, last + 0.5: ranges[last]}
     band = Series(
         name=measure.vendor,
         kind="band",
-        x=[place + edge for place in places for edge in (-0.5, 0.5)],
-        y=[to_y(each.high) if each else None for each in ranges],
-        low=[to_y(each.low) if each else None for each in ranges],
+        x=list(edges),
+        y=[to_y(each.high) for each in edges.values()],
+        low=[to_y(each.low) for each in edges.values()],
         colour=colour,
-        hover=[f"Usual: {_range_in_words(measure.figure, each.low, each.high)}" if each else "" for each in ranges],
+        hover=[f"Usual: {_range_in_words(measure.figure, each.low, each.high)}" for each in edges.values()],
+        legend=f"{measure.vendor}'s usual range",
     )
-    return [line, band] if any(ranges) else [line]
+    return [line, band]
 
 
 def _hover(day: WatchedRun, measure: Measure) -> str:

@@ -14,8 +14,10 @@ _FEED_FIGURES = (
     "delivered_tiers",
     "precision_confirmed",
 )
-_PAIR_COUNTS = ("matched", "only_a", "only_b", "breaches")
-_PAIR_DURATIONS = ("threshold_ns", "resolution_ns", "min_ns", "p01_ns", "median_ns", "p99_ns", "max_ns")
+_PAIR_FIGURES = (
+    *("a", "b", "matched", "only_a", "only_b", "breaches"),
+    *("threshold_ns", "resolution_ns", "min_ns", "p01_ns", "median_ns", "p99_ns", "max_ns"),
+)
 _TERMS = ("max_skew", "late_tolerance", "require", "max_latency", "allow", "subset", "expected_delay")
 _MOST_SYMBOLS = 48
 
@@ -41,12 +43,8 @@ def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, A
             {name: feed.get(name) for name in _FEED_FIGURES} | {"latency": latencies.get(feed["vendor"])}
             for feed in result["feeds"]
         ],
-        "pairs": pair_outlines(result["pairs"]),
+        "pairs": [{name: pair.get(name) for name in _PAIR_FIGURES} for pair in result["pairs"]],
     }
-
-
-def pair_outlines(pairs: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    return [{name: pair.get(name) for name in ("a", "b", *_PAIR_COUNTS, *_PAIR_DURATIONS)} for pair in pairs]
 
 
 def _findings(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -220,13 +220,8 @@ def matching(
 
 def _facts(database: sqlite3.Connection, row: sqlite3.Row) -> dict[str, Any]:
     try:
-        outline, day, signoff = json.loads(row["outline"]), row["day"], read_trail(database, row["id"])
-        replaced = _last_reviewed(database, row["supersedes"])
-        if "symbols" not in outline:
-            outline, bulk_day = _migrated(database, row["id"], signoff.result_hash)
-            day = day if row["slot"] else bulk_day
-        elif format_2.lacks_extremes(outline):
-            outline["pairs"] = format_2.pairs_with_extremes(database, row["id"])
+        signoff, replaced = read_trail(database, row["id"]), _last_reviewed(database, row["supersedes"])
+        outline, day = _outline_and_day(database, row, signoff.result_hash)
     except (ValueError, TypeError, LookupError) as error:
         raise StoreError(f"The saved run {row['id']} is damaged. Restore a backup.") from error
     filed = next((entry.subject for entry in reversed(signoff.entries) if entry.action == DATED), day)
@@ -242,9 +237,18 @@ def _last_reviewed(database: sqlite3.Connection, run_id: str | None) -> SignOff 
     return None
 
 
-def _migrated(database: sqlite3.Connection, run_id: str, result_hash: str) -> tuple[dict[str, Any], str]:
-    """A saved run never changes, so each is migrated once in a process."""
-    if (run_id, result_hash) not in _migrated_runs:
+def _outline_and_day(database: sqlite3.Connection, row: sqlite3.Row, result_hash: str) -> tuple[dict[str, Any], str]:
+    """A saved run never changes, so one of an earlier format is migrated once in a process."""
+    run_id = row["id"]
+    if migrated := _migrated_runs.get((run_id, result_hash)):
+        return migrated
+    outline, day = json.loads(row["outline"]), row["day"]
+    if "symbols" not in outline:
         stored = database.execute("SELECT result, document FROM runs WHERE id = ?", [run_id]).fetchone()
-        _migrated_runs[run_id, result_hash] = format_1.outline_and_day(*stored)
-    return _migrated_runs[run_id, result_hash]
+        outline, bulk_day = format_1.outline_and_day(*stored)
+        day = day if row["slot"] else bulk_day
+    elif format_2.lacks_extremes(outline):
+        format_2.add_extremes(database, run_id, outline)
+    else:
+        return outline, day
+    return _migrated_runs.setdefault((run_id, result_hash), (outline, day))

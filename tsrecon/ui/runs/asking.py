@@ -11,7 +11,7 @@ import streamlit as st
 from tsrecon.charts.model import Table
 from tsrecon.errors import SettingError
 from tsrecon.export.fingerprint import digest
-from tsrecon.history.follow_up import beyond_section, incidents_section
+from tsrecon.history.follow_up import beyond_section, escalations_section, incidents_section
 from tsrecon.history.jobs import Job, labels_of, saved_jobs
 from tsrecon.history.period import period_report
 from tsrecon.history.question import Question, ask
@@ -79,7 +79,7 @@ def draw_days(jobs: Sequence[Job]) -> None:
         section = incidents_section(
             job, [run for day in days[-MOST_DAYS:] for run in job.runs_by_day.get(day, ())], vendor
         )
-    for table in section.figures:
+    for table in (figure for each in (section, *escalations_section(job, question)) for figure in each.figures):
         if isinstance(table, Table):
             draw_table(table)
 

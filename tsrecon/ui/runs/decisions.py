@@ -16,7 +16,6 @@ from tsrecon.export.signoff import ACCEPTED, ESCALATED, RETURNED, SIGNED
 from tsrecon.history.incidents import Fault, change_fault, finding_faults
 from tsrecon.history.jobs import Job
 from tsrecon.history.queue import Task, reviews_of, task_of
-from tsrecon.history.skews import widest_of_run
 from tsrecon.stamps.text import counted
 from tsrecon.store.review import Decision, decisions_of, obstacle
 from tsrecon.store.runs import ListedRun, SavedRun
@@ -168,10 +167,9 @@ def _draw_alike(task: Task) -> None:
     for run in task.alike:
         findings = (each.get("headline", "") for each in run.outline["findings"])
         said = " ".join([*findings, *map(str, task.job.watch.of(run).changes)]).strip() or run.reason
-        widest = widest_of_run(run)
-        rows.append([run.day, run.verdict, said, f"{widest.vendor}, {widest.in_words()}" if widest else None, run.id])
+        rows.append([run.day, run.verdict, said, run.id])
     caption = "These runs have no other fault, so your decisions here are theirs too."
-    draw_table(Table("The same incident", ("Day", "Verdict", "What it shows", "Widest skew", "Run"), rows, caption))
+    draw_table(Table("The same incident", ("Day", "Verdict", "What it shows", "Run"), rows, caption))
 
 
 def _draw_item(item: _Item, task: Task, draft: _ReviewDraft, keep: Callable[[], None]) -> None:

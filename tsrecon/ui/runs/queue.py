@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from secrets import token_hex
 
 import streamlit as st
 
@@ -41,6 +42,9 @@ def draw_recorded() -> None:
     """What the visitor has just done, on the page that it led to."""
     if words := st.session_state.pop(_RECORDED, ""):
         st.success(escape_markdown(words))
+        # Streamlit keeps its place on the page, which would put the next run's button under the pointer unseen.
+        scroll = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
+        st.html(f"<script>{scroll} // {token_hex(4)}</script>", unsafe_allow_javascript=True)
 
 
 def go_on(words: str, reviewer: str) -> None:
