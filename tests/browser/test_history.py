@@ -10,11 +10,13 @@ from tsrecon.store.saved import Store
 HEADER_Y, FIRST_ROW_Y, OPEN_X, DAY_X = 18, 53, 30, 110
 
 
-def test_a_header_only_sorts_while_a_button_or_a_dot_opens_its_run(page, start_server, data_dir, tmp_path):
+def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, start_server, data_dir, tmp_path):
     batch(write_eight_days(tmp_path, ("alpha", "bravo")))
     ids = {run.day: run.id for run in Store().runs()}
     url = start_server("--data-dir", data_dir)
     page.goto(f"{url}/history")
+    page.get_by_role("tab", name="Runs").click()
+    expect(page.get_by_text("Open a run")).to_be_visible()
     settle(page)
     grid = page.locator(".dvn-scroller")
     grid.click(position={"x": DAY_X, "y": HEADER_Y})
@@ -25,11 +27,20 @@ def test_a_header_only_sorts_while_a_button_or_a_dot_opens_its_run(page, start_s
     page.wait_for_url(f"**/history?run={ids['2025-03-03']}")
 
     page.goto(f"{url}/history")
-    page.get_by_role("tab", name="Across days").click()
-    page.get_by_text("Report for a month").click()
+    settle(page)
+    page.get_by_role("button", name="Report").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the PDF").click()
     assert "2025-03-03 to 2025-03-10" in PdfReader(download.value.path()).pages[0].extract_text()
+    page.keyboard.press("Escape")
+    settle(page)
+    page.locator(".barlayer .point").first.click(force=True)
+    page.wait_for_url(f"**/history?run={ids['2025-03-09']}")
+
+    page.goto(f"{url}/history")
+    page.get_by_role("tab", name="Across days").click()
+    expect(page.get_by_text("Measure skew against")).to_be_visible()
+    settle(page)
     dot = page.locator(".scatter .trace").first.locator(".point").nth(1)
     dot.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(ids["2025-03-04"])

@@ -106,6 +106,8 @@ def test_hostile_names_stay_text_on_every_page_and_in_every_download(start_serve
     page.get_by_label("Comment on the run", exact=True).fill(TEXT)
     page.get_by_label("Your name", exact=True).fill("reviewer")
     button(page, "Return to the preparer").click()
+    expect(page.get_by_text("Your review is recorded")).to_be_visible()
+    page.goto(f"{url}/review?run={run.id}")
     expect(page.get_by_text(f"reviewer wrote: “{TEXT}”")).to_be_visible()
     seen["Review"] = unfolded_text(page)
 
@@ -135,7 +137,7 @@ def test_hostile_names_stay_text_on_every_page_and_in_every_download(start_serve
     expect(page.get_by_text("Its result was not computed again")).to_be_visible()
     settle(page)
     give(1, [(each.name, each.data) for each in sources()])
-    expect(page.get_by_text("were written again, and are the same")).to_be_visible()
+    expect(page.get_by_text("its inputs give the same result again")).to_be_visible()
     seen["Verify a pack"] = unfolded_text(page)
 
     page.goto(f"{url}/history?run={run.id}")
@@ -150,4 +152,6 @@ def test_hostile_names_stay_text_on_every_page_and_in_every_download(start_serve
     assert seen.keys() == set(TITLES.values())
     del seen["Export"]  # It names nobody; its downloads do.
     assert {title: absent(text) for title, text in seen.items() if absent(text)} == {}
-    assert all(re.fullmatch(r"runs\.sqlite|inputs|[0-9a-f]{64}", path.name) for path in data_dir.rglob("*"))
+    assert all(
+        re.fullmatch(r"runs\.sqlite|inputs|signing-key\.pem|[0-9a-f]{64}", path.name) for path in data_dir.rglob("*")
+    )

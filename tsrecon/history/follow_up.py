@@ -101,7 +101,7 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
                 )
                 for act in each.acts
             ],
-            f"{_state(each).capitalize()}. It covers {listed(each.days, _MOST_DATES)}, and was raised on {each.reference}"
+            f"{_state(each).capitalize()}. It covers {listed(each.days, _MOST_DATES)}. Raised on {each.reference}"
             + (", since superseded." if each.run.superseded_by else "."),
         )
         for number, each in chosen.items()
