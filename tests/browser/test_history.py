@@ -41,7 +41,7 @@ def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, 
     page.get_by_role("tab", name="Across days").click()
     expect(page.get_by_text("Measure skew against")).to_be_visible()
     settle(page)
-    dot = page.locator(".scatter .trace").first.locator(".point").nth(1)
+    dot = page.locator(".ts-chart .trace.scatter .point").nth(1)
     dot.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(ids["2025-03-04"])
     dot.click(force=True)

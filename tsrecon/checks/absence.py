@@ -8,6 +8,7 @@ from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
 from tsrecon.errors import SettingError
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
+from tsrecon.settings.thresholds import Thresholds
 from tsrecon.tape.run import Run
 
 CODES = {"vendor_absent": "A vendor that sent no file on a day when another did."}
@@ -31,6 +32,9 @@ class VendorAbsent(Finding):
 
     @property
     def is_allowable(self) -> bool:
+        return False
+
+    def is_skipped(self, thresholds: Thresholds) -> bool:
         return False
 
 
