@@ -2,8 +2,10 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from tsrecon.checks.costs.queries import format_fraction
 from tsrecon.checks.health.queries import VendorLatency
 from tsrecon.checks.league.queries import ONE_CLOCK, Standing, ranking_doubts
 from tsrecon.checks.outcome import Finding, Severity
@@ -35,6 +37,8 @@ def summary(report: "TimestampReconciliationReport") -> str:
         parts += [_pairs(report), textwrap.fill(matching_in_words(list(report.skew.pairs.values())), _WIDTH)]
     if report.league.standings and "skew" not in report.settings.thresholds.skip:
         parts.append(_league(report))
+    if any(feed.volume or feed.staleness for feed in report.feeds.values()):
+        parts.append(_costs(report))
     if latencies := report.health.vendor_latencies():
         parts.append(_latencies(latencies))
     if others:
@@ -81,6 +85,20 @@ def _league(report: "TimestampReconciliationReport") -> str:
     head = [title, "first", "tied", "behind: median", "p99", "p99.9", "of all events"]
     caveats = " ".join([*ranking_doubts(standings, report.all_findings), ONE_CLOCK])
     return f"{table([head, *map(row, standings)])}\n{textwrap.fill(caveats, _WIDTH)}"
+
+
+def _costs(report: "TimestampReconciliationReport") -> str:
+    feeds = report.feeds.values()
+    columns = {"what it gives": list(report.feeds)}
+    if any(feed.volume for feed in feeds):
+        columns["volume"] = [f"{Decimal(feed.volume):,f}" if feed.volume else "-" for feed in feeds]
+        columns["of the market's"] = [format_fraction(feed.volume_share) or "-" for feed in feeds]
+    if any(feed.staleness for feed in feeds):
+        behind = [feed.staleness or {} for feed in feeds]
+        columns["time behind the freshest quote"] = [format_fraction(each.get("share")) or "-" for each in behind]
+        columns["catches up: median"] = [_duration(each.get("median_ns")) for each in behind]
+        columns["p99"] = [_duration(each.get("p99_ns")) for each in behind]
+    return table([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def _latencies(latencies: Sequence[VendorLatency]) -> str:

@@ -17,9 +17,6 @@ LIMITS = (
     "evidence of clock traceability."
 )
 SKIPPED = "skipped on request"
-_CONFLICTS = ("price_conflict", "size_conflict")
-# Whoever skips a check of the stamps or the rows still wants the right files, and the same trades in them.
-_NEVER_SKIPPED = ("vendor_absent", "file_left_out", *_CONFLICTS)
 
 
 @dataclass(frozen=True)
@@ -95,22 +92,15 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
             allowance=str(allowance),
         )
 
-    def is_wanted(finding: Finding) -> bool:
-        if finding.code in _CONFLICTS and {"skew", "coverage"} <= {*settings.thresholds.skip}:
-            # Where only their order is asked, two feeds hold different records, such as orders and their fills.
-            return all({*finding.vendors} != {*pair} for pair in settings.thresholds.precedes)
-        return finding.code in _NEVER_SKIPPED or not finding.is_skipped(settings.thresholds)
-
-    def with_remedy(finding: Finding) -> Finding:
+    def with_advice(finding: Finding) -> Finding:
         is_ordered = any({*finding.vendors} <= {*pair} for pair in settings.thresholds.precedes)
         if is_ordered and finding.topic == "matching" and finding.severity is not Severity.NOTE:
-            remedy = f"To check only the records' order, add {setting('skip', 'skew,coverage')}."
-            return finding.remarked(remedy)
+            return finding.remarked(f"To check only the records' order, add {setting('skip', 'skew,coverage')}.")
         return finding
 
-    findings = (with_remedy(finding) for outcome in outcomes for finding in outcome.findings)
-    wanted = [allowed(each) for each in findings if is_wanted(each)]
-    wanted += [allowed(each) for each in unaccounted_findings(wanted) if is_wanted(each)]
+    findings = (with_advice(finding) for outcome in outcomes for finding in outcome.findings)
+    wanted = [allowed(each) for each in findings if not each.is_skipped(settings.thresholds)]
+    wanted += [allowed(each) for each in unaccounted_findings(wanted) if not each.is_skipped(settings.thresholds)]
     return tuple(sorted(wanted, key=rank))
 
 
