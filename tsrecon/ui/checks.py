@@ -1,4 +1,4 @@
-"""Controls for which checks are wanted, and for which vendors are meant to hold only a part of the events."""
+"""Controls for which checks are wanted."""
 
 import streamlit as st
 
@@ -22,20 +22,6 @@ def skip_control(report: TimestampReconciliationReport) -> None:
         placeholder="None",
         select_all=False,
         help="A skipped check does not count towards the verdict, and every report says that it was skipped.",
-    )
-
-
-def subset_control(report: TimestampReconciliationReport) -> None:
-    setting_widget(
-        st.multiselect,
-        LABELS["subset"],
-        "subset vendors",
-        list(report.settings.thresholds.subset),
-        lambda vendors: state.update_settings(subset=vendors or None),
-        options=report.vendors,
-        placeholder="None: every vendor should have every event",
-        select_all=False,
-        help="What such a vendor lacks is no problem. Its own events must still be found in the others.",
     )
 
 
