@@ -129,7 +129,9 @@ class _Figures:
         if not any(vendor in pair for pair in self._report.skew.pairs):
             return None
         worst = next((each for each in self._report.coverage.lacked if each.lacks == vendor and each.count), None)
-        return f"lacks {format_share(worst.count, worst.total)}" if worst else "complete"
+        if worst:
+            return f"lacks {format_share(worst.count, worst.total)}"
+        return "as declared" if vendor in self._report.coverage.designs else "complete"
 
     def _rows(self, vendor: str, finding: Finding | None) -> str:
         feed = self._report.feeds[vendor]

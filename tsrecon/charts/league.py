@@ -37,6 +37,7 @@ def answer(report: TimestampReconciliationReport) -> str:
         return "There is no league, since no two vendors were compared."
     leader = standings[0]
     everyone = "both vendors" if len(standings) == 2 else f"all {len(standings)} vendors"
+    everyone = "the vendors with sound clocks" if report.league.barred else everyone
     events = f"the {counted(leader.events, 'event')} that {everyone} have"
     leaders = [each.vendor for each in standings if each.first == leader.first]
     if not leader.events:
@@ -49,7 +50,7 @@ def answer(report: TimestampReconciliationReport) -> str:
     sentences += ranking_doubts(standings, report.all_findings)
     sentences += (each.message for each in report.all_findings if each.code == "slow_under_load")
     if report.league.left_out:
-        sentences.append(f"Not ranked, for want of matches with all of these: {listed(report.league.left_out)}.")
+        sentences.append(f"Not ranked, for want of matches or of a like clock: {listed(report.league.left_out)}.")
     return " ".join(sentences)
 
 

@@ -35,7 +35,7 @@ class Chart {
     this.area = element("div", "ts-area", this.frame);
     this.area.addEventListener("mousedown", (press) => (this.press = press), true);
     this.area.addEventListener("click", (click) => this.onClick(click));
-    this.resizing = new ResizeObserver(() => this.size && this.size !== this.sizeNow() && this.draw());
+    this.resizing = new ResizeObserver(() => this.hasAnotherSize() && this.draw());
     this.resizing.observe(this.area);
   }
 
@@ -46,6 +46,11 @@ class Chart {
     this.legend.replaceChildren();
     data.legend.forEach((entry) => this.addToLegend(entry));
     this.draw();
+  }
+
+  // A chart on a tab that was just left has no width, and plotly cannot place its titles there.
+  hasAnotherSize() {
+    return this.size && this.area.clientWidth > 0 && this.size !== this.sizeNow();
   }
 
   sizeNow() {
