@@ -20,6 +20,7 @@ from tests.report.market import (
     audit,
     blamed,
     in_the_way,
+    market,
     only,
     restamped,
     vendor,
@@ -82,6 +83,14 @@ def test_a_step_in_one_files_latency_is_a_problem_beyond_the_threshold(step_ms, 
     finding = only(report, "latency_step")
     assert (report.verdict, finding.count, len(finding.rows().frame())) == (verdict, 200, 200)
     assert finding.evidence["step_ns"] == pytest.approx(step_ms * MS, abs=MS / 5)
+
+
+@pytest.mark.parametrize("step_ms", [15, -15])
+def test_a_step_in_latency_is_placed_at_its_very_tick(step_ms):
+    ticks = restamped(vendor(1, 30, ticks=market(events=4_000)), ROW >= 1_003, RECEIVED + step_ms * MS)
+    finding = only(audit(a=ticks), "latency_step")
+    assert finding.count == 4_000 - 1_003
+    assert normalize_timestamp_to_ns(finding.evidence["at"], "ISO8601")[0] == ticks["exchange_time"][1_003]
 
 
 def test_a_step_that_every_vendor_shows_is_laid_to_none():

@@ -4,7 +4,7 @@ Latency is the receive stamp minus the event stamp. What the other vendors' file
 user's, and is laid to none of them.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -134,16 +134,16 @@ def own_clock_findings(run: Run, latencies: Latencies | None, threshold_ns: int)
 def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
     fits, found = run.once(latency_fits, latencies), list[Finding]()
     shared: list[Fault] = []
-    for vendor, fit in fits.items():
-        for fault in (each for each in faults_of(fit) if _is_of_a_clock(each)):
+    for vendor, sample in latencies.samples.items() if latencies else ():
+        for fault in (each for each in faults_of(fits[vendor]) if _is_of_a_clock(each)):
             others = {name: other for name, other in fits.items() if name != vendor}
             testimony = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
             if rule(testimony=testimony).vendor != VENUE:
-                found.append(_finding(run.tape, fault, Severity.PROBLEM, (vendor,)))
+                found.append(_finding(run.tape, fault, sample, Severity.PROBLEM, (vendor,)))
             elif not any(each.is_repeated_by(fault, VENUE) for each in shared):
                 shared.append(fault)
                 vendors = sorted([vendor, *(name for name, odd in testimony.items() if odd == VENUE)])
-                found.append(_finding(run.tape, fault, Severity.INCONCLUSIVE, tuple(vendors)))
+                found.append(_finding(run.tape, fault, sample, Severity.INCONCLUSIVE, tuple(vendors)))
     return found
 
 
@@ -166,28 +166,42 @@ def _follows_the_load(step: Fault) -> bool:
     return load >= _MORE_LOAD and (is_in_proportion or is_a_queue)
 
 
-def _finding(tape: Tape, fault: Fault, severity: Severity, vendors: tuple[str, ...]) -> Finding:
-    fit, test = fault.fit, partial(_is_affected, fault)
-    count = sum(int(np.count_nonzero(test(batch))) for batch in own_latencies(tape, fit.b))
-    rows = partial(latency_listing, tape, fit.b, count, test)
-    common: dict[str, Any] = {"vendors": vendors, "subject": fit.b, "count": count, "total": fit.skews.count}
-    if fault.code == OFFSET and fault.cause:
-        return LatencyOffset(severity=severity, rows=rows, offset_ns=int(fault.size), cause=fault.cause, **common)
+def _finding(tape: Tape, fault: Fault, sample: Batch, severity: Severity, vendors: tuple[str, ...]) -> Finding:
+    fit = fault.fit
+
+    def on_ticks(test: Callable[[Batch], Array]) -> dict[str, Any]:
+        count = sum(int(np.count_nonzero(test(batch))) for batch in own_latencies(tape, fit.b))
+        rows = partial(latency_listing, tape, fit.b, count, test)
+        return {"severity": severity, "vendors": vendors, "count": count, "total": fit.skews.count, "rows": rows}
+
+    if fault.code == OFFSET and (cause := fault.cause):
+        affected = on_ticks(lambda ticks: cause.explains(ticks["latency_ns"]))
+        return LatencyOffset(subject=fit.b, offset_ns=int(fault.size), cause=cause, **affected)
+    column, first = fit.track.column, _first_after(fit, fault.first, sample)
+    is_last = fault.last + 1 == len(fit.track)
+    start_ns = sample[column][first]
+    end_ns = HIGHEST_NS if is_last else sample[column][_first_after(fit, fault.last + 1, sample)]
+
+    def is_affected(ticks: Batch) -> Array:
+        ns = ticks["receive_ns"] if column == "ns_b" else ticks["receive_ns"] - ticks["latency_ns"]
+        return (ns >= start_ns) & (ns < end_ns)
+
     return LatencyStep(
-        severity=severity,
-        rows=rows,
+        subject=fit.b,
         step_ns=round(fault.size),
-        at_ns=fit.instant(fault.first, VENUE),
+        at_ns=int(sample["ns_a"][first]),
         spans_days=fit.instant(0) // DAY_NS != fit.instant(-1) // DAY_NS,
         cause=fault.cause,
-        **common,
+        **on_ticks(is_affected),
     )
 
 
-def _is_affected(fault: Fault, ticks: Batch) -> Array:
-    fit = fault.fit
-    if fault.code == OFFSET and fault.cause:
-        return fault.cause.explains(ticks["latency_ns"])
-    ns = ticks["receive_ns"] - ticks["latency_ns"] if fit.timed_by == VENUE else ticks["receive_ns"]
-    end_ns = fit.instant(fault.last + 1) if fault.last + 1 < len(fit.track) else HIGHEST_NS
-    return (ns >= fit.instant(fault.first)) & (ns < end_ns)
+def _first_after(fit: Fit, event: int, sample: Batch) -> int:
+    """The row of the sample at which latency changes level, between two of the quickest ticks that were fitted."""
+    ns = sample[fit.track.column]
+    rows = np.flatnonzero((ns >= fit.instant(event - 1)) & (ns <= fit.instant(event)))
+    rows = rows[np.argsort(ns[rows], kind="stable")]
+    before_ns, after_ns = fit.track.skews[event - 1 : event + 1]
+    low = np.flatnonzero(sample["skew_ns"][rows] <= (before_ns + after_ns) / 2)
+    place = len(rows) if not len(low) else low[-1] + 1 if after_ns > before_ns else low[0]
+    return int(rows[min(place, len(rows) - 1)])
