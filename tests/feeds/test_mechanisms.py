@@ -87,6 +87,23 @@ def test_a_log_never_passes_on_the_few_messages_that_were_understood(rng, shape,
     assert report.feeds["a"].excluded == 5 + len(others)
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"event": "fill", "data": '{"price": 1.5, "size": 2}'},
+        {"data": "H4sIAAAAAAAAA6tWKijKTE5VsjLUM9VRKs6sAjKNagHLWOVGFgAAAA=="},
+        {"m": "AAA|1.5|2"},
+    ],
+)
+def test_values_that_are_packed_into_text_are_not_understood(message):
+    tape = read(log((OPEN_S * 10**6, {"type": "trade", "price": 1.5}), (OPEN_S * 10**6, message)))
+    assert left_out(tape) == {status.NOT_UNDERSTOOD: 1}
+
+
+def test_a_word_of_the_session_hides_no_amounts():
+    assert read(log((OPEN_S * 10**6, {"status": "ok", "x": "1.5", "y": "2.5"}))).ticks == 1
+
+
 def test_what_is_not_understood_is_a_note_up_to_one_in_a_hundred():
     def verdict(trades):
         messages = [{"type": "trade", "price": 1.5, "size": n} for n in range(trades)] + [[7, [1.5, 2]]]
@@ -168,6 +185,13 @@ def test_words_that_part_nothing_are_left_alone(rng, name, format, words):
     assert set(symbols(read(saved(records, format, rng)))) == {""}
 
 
+@pytest.mark.parametrize("last_line", ["```", "Total,,9"])
+def test_a_line_that_is_no_tick_hides_no_symbol_column(last_line):
+    words = ["AAA-USD", "BBB-USD"] * 6
+    rows = (f"{word},{OPEN_S + n},1.5" for n, word in enumerate(words))
+    assert symbols(read(MemorySource("a", "\n".join(["mkt,time,price", *rows, last_line, ""]).encode()))) == words
+
+
 # A stream has kinds of message.
 
 
@@ -226,6 +250,16 @@ def test_a_message_that_names_a_trade_again_is_of_another_kind(rng, key, word, e
     report = reconcile(log(*messages) if is_recorded else plain_lines)
     assert dict(report.feeds["a"].kinds) == {"trade": ROWS, "echo": ROWS // 3}
     assert (report.verdict, report.feeds["a"].repeats) == ("pass", 0)
+
+
+@few
+@given(randoms, st.sampled_from(["type", "T", "msg_type", "side", "line"]), names, formats)
+def test_only_a_type_tells_an_echo_from_a_duplicate(rng, name, word, format):
+    records = []
+    for n, us in enumerate(instants_us(rng)):
+        trade = {name: "t", "symbol": "AAA", "trade_id": 500 + n, "price": 1.5, "timestamp": us}
+        records += [trade] + [trade | {name: word}] * (n % 3 == 0)
+    assert reconcile(saved(records, format, rng)).feeds["a"].repeats == (ROWS // 3 if name in ("side", "line") else 0)
 
 
 def test_a_venue_that_calls_every_trade_a_snapshot_is_live():

@@ -69,6 +69,7 @@ class MessageKinds:
         self.names: list[str] = []
         self._shapes: list[_Shape] = []
         self._keys, self._is_stamped, self._is_open = keys, is_stamped, True
+        self._has_lists_of_values = False
         self._kind_of_group: dict[tuple[str, int], int] = {}
 
     @classmethod
@@ -80,7 +81,9 @@ class MessageKinds:
         kinds = cls(keys, is_stamped=is_stamped)
         kinds.label(np.frombuffer(head, np.uint8), messages)
         kinds._is_open = False
-        return kinds if len(kinds.names) <= _MOST_KINDS and (kinds.names or is_stamped) else None
+        # Records in which no stamp is seen are read as a plain table, so that the user can name its clock.
+        is_stream = bool(kinds.names) or is_stamped or kinds._has_lists_of_values
+        return kinds if is_stream and len(kinds.names) <= _MOST_KINDS else None
 
     def labelling(self, find: Find) -> Find:
         def find_and_label(data: Array, is_last: bool) -> Found:
@@ -131,6 +134,7 @@ class MessageKinds:
             own, other = kind_of_label(name), kind_of_label(known.name)
             if shape.is_like(known) and (own == other or not (self._is_open or other in ABOUT_OTHER_EVENTS)):
                 return kind
+        self._has_lists_of_values |= is_positional(message)
         is_replay = kind_of_label(name) == REPLAY
         if not is_readable(message, label, is_stamped=self._is_stamped):
             return -status.REPLAY if is_replay else -status.NOT_UNDERSTOOD

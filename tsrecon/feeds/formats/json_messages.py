@@ -69,7 +69,7 @@ class MessageReader:
         row = rows[rows[:, _ENTRY_START] < rows[:, _ENTRY_END]][:1]
         values = pick_paths(self._own_codes, data, _json_bounds(row), range(len(self._own_codes)))[0]
         is_around = [((each.starts < row[:, _ENTRY_START]) & (row[:, _ENTRY_END] < each.ends)).any() for each in values]
-        return is_around.index(True) if any(is_around) else None
+        return int(np.argmax(is_around)) if any(is_around) else None
 
     def _group_bounds(self, data: Array, rows: Array) -> Array:
         """The span of the group that each row's entry is in, which is empty if it is in none."""

@@ -9,6 +9,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time, words_in
 from tsrecon.feeds.formats.json_scanning import MAX_DEPTH
 from tsrecon.feeds.formats.tagged import END, START
+from tsrecon.feeds.kinds import kind_of_label
 from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
@@ -21,6 +22,11 @@ _SIDES_OF_A_BOOK = re.compile(r"(bid|ask|a|b)s?")
 NESTED_LIST = "[["
 """In the place of a key, for the list of ticks in a message that is itself a list."""
 _NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
+_DECIMAL = re.compile(r"\d{1,8}\.\d+")
+"""Too short for a stamp. One such number may be a version, and two are amounts."""
+_BETWEEN_VALUES = re.compile(r"""[\s,;|~:"{}\[\]]""")
+_LONGEST_ID = 48
+"""A longer word is a payload, such as one in Base64."""
 _SESSION_WORDS = re.compile(
     r"heartbeats?|hb|ping|pong|keepalive|welcome|hello|info|status|connect\w*|auth\w*|login|ack|success|error"
 )
@@ -72,8 +78,11 @@ def holds_no_tick(message: object, label: str) -> bool:
     """Whether that is sure: it is named as a part of the session, or it has too few numbers to tell of a market."""
     if any(map(_SESSION_WORDS.fullmatch, words_in(label))):
         return not _has_ticks(message)
-    numbers = list(islice(filter(_NUMBER.fullmatch, _texts(message)), 2))
-    return len(numbers) < 2 and all(map(str.isdigit, numbers)) and not has_stamp(message) and not _has_ticks(message)
+    words = [word for text in _texts(message) for word in _BETWEEN_VALUES.split(text)]
+    numbers = list(filter(_NUMBER.fullmatch, words))
+    is_packed = any(len(word) > _LONGEST_ID and not word.startswith("//") for word in words)
+    is_bare = len(numbers) < (1 if kind_of_label(label) else 2) and all(map(str.isdigit, numbers))
+    return is_bare and not (is_packed or has_stamp(message) or _has_ticks(message))
 
 
 def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
@@ -81,11 +90,11 @@ def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
     lists = list(_lists_of_ticks(message, "", 0))
     if is_positional(message):
         return bool(label and lists)
-    return (
-        bool(lists and isinstance(lists[0][1], list))
-        or has_stamp(message)
-        or (is_stamped and not _hides_ticks(message))
-    )
+    if has_stamp(message) or any(isinstance(first, list) for _, first in lists):
+        return True
+    # A recorder's stamp will do, unless the values are packed into text, or have stamps of their own out of reach.
+    has_values = any(map(_NUMBER.fullmatch, _texts(message)))
+    return is_stamped and has_values and not _hides_ticks(message)
 
 
 def _hides_ticks(value: object, depth: int = 0) -> bool:
@@ -103,7 +112,9 @@ def is_positional(message: object) -> bool:
 def _has_ticks(message: object) -> bool:
     fields = dict(leaves(message))
     has_list = any(key not in ("args", "params") for key, _ in _lists_of_ticks(message, "", 0))
-    return has_list or any(_has_role(fields, role) for role in AMOUNT_ROLES)
+    decimals = (text for text in _texts(message) if _DECIMAL.fullmatch(text))
+    has_amounts = len(list(islice(decimals, 2))) > 1 or any(_has_role(fields, role) for role in AMOUNT_ROLES)
+    return has_list or has_amounts or "p" in fields
 
 
 def _texts(value: object, depth: int = 0) -> Iterator[str]:

@@ -50,13 +50,16 @@ def _are_ordered(opening: Array, high: Array, low: Array, close: Array) -> Array
 
 def _move_as_bars(sample: Sample, plan: Plan, columns: Sequence[int]) -> bool:
     """One to each whole second at most, each with a high of its own that it may open or close at, up or down."""
-    symbols = np.array(sample.texts(plan.roles["symbol"])) if "symbol" in plan.roles else None
-    own = slice(None) if symbols is None else symbols == symbols[0]
-    opening, high, low, close = (sample.floats(column)[own] for column in columns)
-    if len(high) < _FEWEST_ROWS or not _are_ordered(opening, high, low, close).all():
-        return False
     stamps = sample.stamps(plan.clock)
-    ns = stamps.ns[own][status.is_stamp(stamps.statuses[own])]
-    is_regular = not (np.diff(ns) % SECOND_NS).any() and len(np.unique(ns)) == len(high)
+    own = status.is_stamp(stamps.statuses)
+    if "symbol" in plan.roles:
+        symbols = np.array(sample.texts(plan.roles["symbol"]))
+        own &= symbols == symbols[0]
+    prices = np.array([sample.floats(column) for column in columns])
+    own &= ~np.isnan(prices).any(axis=0)
+    (opening, high, low, close), ns = prices[:, own], stamps.ns[own]
+    if len(ns) < _FEWEST_ROWS or not _are_ordered(opening, high, low, close).all():
+        return False
+    is_regular = not (np.diff(ns) % SECOND_NS).any() and len(np.unique(ns)) == len(ns)
     goes_both_ways = (close > opening).any() and (close < opening).any() and (np.diff(high) < 0).any()
     return bool(is_regular and goes_both_ways)

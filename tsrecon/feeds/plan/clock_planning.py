@@ -63,6 +63,8 @@ class ClockPlanner:
     def _offered(self) -> list[Clock]:
         table, layout, usual = self.table, self.layout, generic.usual_clocks(self.table)
         if layout is None:
+            # To some venues, `T` is a message's type.
+            usual = [each for each in usual if not self._holds_words(each.column)] or usual
             is_only_recorders = [clock.column for clock in usual] == [table.receive_column]
             own = is_only_recorders and stamp_columns.messages_own_clock(
                 self.sample, usual[0], self.taken, self.guesses
@@ -73,6 +75,9 @@ class ClockPlanner:
             listed.setdefault(clock.column, clock)
         known = {*listed, *present_columns(table, [(name,) for name in layout.not_clocks])}
         return [*listed.values(), *(clock for clock in usual if clock.capture and clock.column not in known)]
+
+    def _holds_words(self, column: int) -> bool:
+        return len(self.table.columns[column]) == 1 and "".join(self.sample.texts(column)).isalpha()
 
     def _audited(self, offered: list[Clock]) -> Clock:
         table, layout = self.table, self.layout

@@ -1,6 +1,8 @@
 """Tell the kinds of message apart, in any format: by a column's words, by a stream's labels, or by the values."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +11,7 @@ from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds import kinds
 from tsrecon.feeds.cells import Cells
-from tsrecon.feeds.column_names import plain
+from tsrecon.feeds.column_names import SIDES, plain
 from tsrecon.feeds.layouts.columns import first_column, head_values
 from tsrecon.feeds.layouts.schema import Layout
 from tsrecon.feeds.plan import KindColumn, Plan
@@ -21,6 +23,7 @@ _REPLAYS = {word: kind for word, kind in kinds.KIND_OF_WORD.items() if kind == k
 _LIVE = ("update", "realtime", "live", "delta", "incremental", "insert", "delete", "set")
 _SIDES_OF_A_QUOTE = dict.fromkeys(("bid", "ask", "bestbid", "bestask"), kinds.QUOTE)
 """Beside `trade` these are kinds, and otherwise the side of a trade."""
+_TYPE = re.compile(r"T|(?i:e|ev|ch|channel|topic|event|action|(msg|message|event|rec|record)?[_ ]?(type|kind))")
 _ORDERS = ("add", "new", "modify", "open")
 """Beside these, a `cancel` is an order's, and as much an event as any other."""
 
@@ -29,15 +32,32 @@ def is_kind_word(text: str) -> bool:
     return text != "SNAP" and plain(text) in (*kinds.KIND_OF_WORD, *_LIVE)
 
 
-def kind_columns(sample: Sample, layout: Layout | None, taken: Collection[int]) -> tuple[KindColumn, ...]:
+def kind_columns(sample: Sample, plan: Plan, layout: Layout | None) -> tuple[KindColumn, ...]:
     """Those that the layout names, and any other column whose first values are mostly words for kinds."""
     named = [
         KindColumn(column, {plain(code): kind for kind, codes in each.codes for code in codes}, each.replay_bits)
         for each in (layout.kinds if layout else ())
         if (column := first_column(sample.table, each.column)) is not None
     ]
-    free = sample.others({*taken, *(each.column for each in named)})
-    return (*named, *(KindColumn(column, words) for column in free if (words := _kind_of_word(sample, column))))
+    free = sample.others({*plan.used_columns, *(each.column for each in named)})
+    told = {column: _words_of_echoes(sample, plan, column) | _kind_of_word(sample, column) for column in free}
+    return (*named, *(KindColumn(column, words) for column, words in told.items() if words))
+
+
+def _words_of_echoes(sample: Sample, plan: Plan, column: int) -> dict[str, str]:
+    """In a column that is named as a type: the words whose rows only name another word's trades again."""
+    if not (plan.key and _TYPE.fullmatch(sample.table.columns[column]) and sample.words(column)):
+        return {}
+    identity = [*plan.key, *plan.venue, *(plan.roles[role] for role in ("symbol", "price") if role in plan.roles)]
+    first_word: dict[tuple[str, ...], str] = {}
+    rows, echoes = Counter[str](), Counter[str]()
+    for word, *event in zip(*map(sample.texts, (column, *identity)), strict=True):
+        if event[0] and word.lower() not in SIDES:
+            rows[word] += 1
+            echoes[word] += first_word.setdefault(tuple(event), word) != word
+    words = [word for word in rows if 2 * echoes[word] > rows[word]]
+    is_told_by_case = len(set(map(plain, rows))) < len(rows)
+    return {} if is_told_by_case else dict.fromkeys(map(plain, words), kinds.ECHO)
 
 
 def _kind_of_word(sample: Sample, column: int) -> dict[str, str]:

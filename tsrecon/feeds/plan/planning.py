@@ -54,7 +54,7 @@ def plan_table(table: SourceTable, layout: Layout | None, vendor: str, told: Fee
     plan = _with_layout(plan, layout) if layout else _with_guesses(sample, plan, told)
     if plan.is_strict:
         return plan
-    plan = replace(plan, kind_columns=kind_columns(sample, layout, plan.used_columns))
+    plan = replace(plan, kind_columns=kind_columns(sample, plan, layout))
     return replace(plan, kind=kind_of_table(sample, plan))
 
 

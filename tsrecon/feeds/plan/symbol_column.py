@@ -4,7 +4,8 @@ Many instruments taken as one would be out of order, and would share their keys.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ from tsrecon.messages import setting
 from tsrecon.settings.feed import NONE
 from tsrecon.stamps import status
 
-_WORD = re.compile(r"(?=.*[^\W\d_])[\w^.][\w./:@=&! -]{0,39}")
+_WORD = re.compile(r"(?=.*[^\W\d_]).{1,40}")
 _TICKER = re.compile(r"[A-Z0-9^.][A-Z0-9./:=&!_ -]+")
 _TICKER_WITH_MARKET = re.compile(r"[A-Z0-9]+[./ ][A-Z]{1,4}")
 _CURRENCY = "(usd[tc]?|eur|gbp|jpy|krw|btc|xbt|eth)"
@@ -28,6 +29,8 @@ _PAIR = re.compile(rf"(.*[a-z0-9]{{2}}[-_/:]?{_CURRENCY}([-_@.].*)?|{_CURRENCY}[
 _FLAGS = ("true", "false", "yes", "no", "y", "n", "none", "null", "nan", *names.SIDES)
 _USES_OF_A_SYMBOL = 3
 """A feed that is sent twice has each event's id twice, but not more."""
+_SOUND_SHARE = 0.9
+"""Of the rows. A total, a fence or a damaged row must not hide a column."""
 _APART_SHARE = 0.01
 """The prices of two instruments lie further apart than this; those of two venues or conditions do not."""
 
@@ -47,7 +50,7 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
     groups = {column: found for column in sample.others(taken) if (found := _groups(sample, column)) is not None}
     has_own_prices = [column for column in groups if _has_own_prices(sample, groups[column], roles, taken)]
     sure = [column for column in groups if _holds_pairs(sample, column)]
-    sure = sure or [column for column in has_own_prices if _are_all(_TICKER, sample.texts(column))]
+    sure = sure or [column for column in has_own_prices if _nearly_all(_TICKER.fullmatch, sample.texts(column))]
     named = [column for column in sample.others(taken) if names.suggests_symbol(table.columns[column])]
     best = [column for column in sure if column in named] if named else sure
     if len(best) == 1:
@@ -61,23 +64,27 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
 
 
 def _groups(sample: Sample, column: int) -> Array | None:
-    """Each row's word as a number, if the column holds a few words that could be symbols."""
+    """Each row's word as a number, or -1 for none, if the column holds a few words that could be symbols."""
     words = sample.words(column)
-    distinct = set(words) - {""}
-    if not distinct or not all(map(may_be_symbol, distinct)) or max(map(len, distinct)) < 2:
+    symbols = sorted(filter(may_be_symbol, set(words)))
+    if not symbols or max(map(len, symbols)) < 2 or not _nearly_all(set(symbols).__contains__, words):
         return None
-    is_few = _USES_OF_A_SYMBOL * len(distinct) <= len(words) or _are_all(_PAIR, words)
-    return np.unique(words, return_inverse=True)[1] if is_few else None
+    if _USES_OF_A_SYMBOL * len(symbols) > len(words) and not _nearly_all(_PAIR.fullmatch, words):
+        return None
+    code_of = {symbol: code for code, symbol in enumerate(symbols)}
+    return np.array([code_of.get(word, -1) for word in words])
 
 
-def _are_all(pattern: re.Pattern[str], words: Sequence[str]) -> bool:
-    return all(map(pattern.fullmatch, set(words) - {""}))
+def _nearly_all(test: Callable[[str], object], words: Sequence[str]) -> bool:
+    counts = Counter(filter(None, words))
+    return sum(count for word, count in counts.items() if test(word)) >= _SOUND_SHARE * counts.total()
 
 
 def _holds_pairs(sample: Sample, column: int) -> bool:
     """A table of one pair has no need of its name, but a stream's first messages may all be of its busiest."""
     words = sample.texts(column)
-    return _are_all(_PAIR, words) and (len(set(words) - {""}) > 1 or sample.table.receive_column is not None)
+    is_needed = len(set(filter(_PAIR.fullmatch, words))) > 1 or sample.table.receive_column is not None
+    return is_needed and _nearly_all(_PAIR.fullmatch, words)
 
 
 def _has_own_prices(sample: Sample, groups: Array, roles: Mapping[str, int], taken: Collection[int]) -> bool:
@@ -88,7 +95,7 @@ def _has_own_prices(sample: Sample, groups: Array, roles: Mapping[str, int], tak
     if column is None:
         return False
     prices = sample.floats(column)
-    by_word = [own for code in np.unique(groups) if len(own := prices[(groups == code) & (prices > 0)]) > 1]
+    by_word = [own for code in range(groups.max() + 1) if len(own := prices[(groups == code) & (prices > 0)]) > 1]
     ranges = sorted((own.min(), own.max()) for own in by_word)
     are_apart = [
         next_low - high > max(_APART_SHARE * high, high - low, next_high - next_low)
@@ -100,12 +107,12 @@ def _has_own_prices(sample: Sample, groups: Array, roles: Mapping[str, int], tak
 def _parts_the_file(sample: Sample, groups: Array, clock: Clock, key: Sequence[int]) -> bool:
     """Whether stamps go back, or keys repeat, from one word's rows to another's, and never within one's own."""
     stamps = sample.stamps(clock)
-    is_stamp = status.is_stamp(stamps.statuses)
+    is_stamp = status.is_stamp(stamps.statuses) & (groups >= 0)
     ns, codes = stamps.ns[is_stamp], groups[is_stamp]
     by_word = np.argsort(codes, kind="stable")
     falls_within = (np.diff(ns[by_word]) < 0) & (np.diff(codes[by_word]) == 0)
     # A word that one late row has to itself would explain that row.
-    is_shared = np.bincount(groups).min() >= _USES_OF_A_SYMBOL
+    is_shared = len(codes) > 0 and np.unique(codes, return_counts=True)[1].min() >= _USES_OF_A_SYMBOL
     if is_shared and (np.diff(ns) < 0).any() and not falls_within.any():
         return True
     keyed = [

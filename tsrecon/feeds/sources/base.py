@@ -63,6 +63,11 @@ class Source(ABC):
         return None
 
     @property
+    def listed_size(self) -> int | None:
+        """As it is stored, which can be told without fetching it."""
+        return self.size
+
+    @property
     def sha256(self) -> str | None:
         """Of its bytes as they were given, if it has any."""
         return None

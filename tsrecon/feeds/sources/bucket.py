@@ -178,6 +178,10 @@ class BucketSource(CopiedSource):
     def size(self) -> int:
         return self.fetch().size if self._may_be_unpacked else self.version.size
 
+    @property
+    def listed_size(self) -> int:
+        return self.version.size
+
     def write_to(self, file: BinaryIO) -> None:
         for block in self._blocks():
             file.write(block)
