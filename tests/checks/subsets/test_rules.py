@@ -107,6 +107,19 @@ def test_any_part_will_do_but_an_outage_is_still_one(part):
     assert len(finding.rows().frame()) == finding.count
 
 
+def test_a_part_that_ends_early_passes_with_a_note():
+    report = audit(down(OTHER, 600, 1_300), subset="part")
+    lost_ns = FULL["receive_time"].max() - down(FULL, 600, 1_300)["receive_time"].max()
+    assert (report.verdict, only(report, "missing_events").evidence["cut_short_ns"]) == ("pass", lost_ns)
+
+
+def test_two_conflated_feeds_out_of_phase_are_each_named():
+    a, b = (delivered(on_a_grid(QUOTES, 100 * MS, phase_ns), phase_ns) for phase_ns in (0, 40 * MS))
+    report = reconcile({"a": a, "b": b})
+    assert sorted(each.evidence["rule"] for each in grave(report)) == ["conflated:100ms"] * 2
+    assert report.revised(report.settings.with_remedy(report.acceptance)).passed
+
+
 def test_a_rule_that_does_not_describe_its_vendor_does_not_pass():
     report = audit(LIT, subset="part=venue=NN")
     assert (report.verdict, only(report, "outside_rule").count) == ("inconclusive", len(LIT))

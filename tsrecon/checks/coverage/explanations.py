@@ -11,7 +11,7 @@ from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.messages import setting
 from tsrecon.settings.remedies import Remedy
 from tsrecon.settings.subset import Rule, spelled
-from tsrecon.stamps.text import counted, format_share
+from tsrecon.stamps.text import counted, format_duration, format_share
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +85,23 @@ class OutsideRule(Finding):
     @property
     def implicates(self) -> tuple[str, ...]:
         return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShorterPeriod(Lacking):
+    """A vendor of which any part will do starts late, or ends early, by `cut_short_ns`."""
+
+    cut_short_ns: int
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{name(self.lacking)} covers {format_duration(self.cut_short_ns)} less than {name(self.has)} at one end."
+        yield f"That leaves out {self.share_in_words(name)}, which do not count, since any part will do."
+
+    def advice(self) -> Iterator[str]:
+        yield f"To hold it to the whole period, give {setting('subset', vendor=self.lacking, placeholder='RULE')}."
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {"cut_short_ns": self.cut_short_ns}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -200,7 +200,8 @@ def missing_events(loss: Loss) -> MissingEvents:
     absent, side, pair = loss.absent, loss.side, loss.side.pair
     uncompared = pair.events.without_key(pair.code_of(side.lacks))
     severity = past_one_percent(loss.lacked - uncompared, loss.owed.total, Severity.PROBLEM)
-    if loss.cut_short_ns or any(outage.is_long for outage in loss.outages):
+    cut_short_ns = 0 if loss.is_any_part else loss.cut_short_ns
+    if cut_short_ns or any(outage.is_long for outage in loss.outages):
         severity = Severity.PROBLEM
     before, after, other_symbols = (0 if loss.is_any_part else absent.count(it) for it in (BEFORE, AFTER, OTHER_SYMBOL))
     return MissingEvents(
@@ -220,7 +221,7 @@ def missing_events(loss: Loss) -> MissingEvents:
         uncompared=uncompared,
         outages=loss.outages,
         in_outages=loss.in_outages,
-        cut_short_ns=loss.cut_short_ns,
+        cut_short_ns=cut_short_ns,
         symbols=_other_symbols(absent),
         worst_symbol=_worst_symbol(absent),
     )

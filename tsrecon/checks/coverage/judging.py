@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tsrecon import matching
-from tsrecon.checks.coverage.absences import LEFT_OUT, STALE
-from tsrecon.checks.coverage.explanations import LacksByRule, LacksFiltered, LacksLeftOut, OutsideRule
+from tsrecon.checks.coverage.absences import AFTER, BEFORE, LEFT_OUT, STALE
+from tsrecon.checks.coverage.explanations import LacksByRule, LacksFiltered, LacksLeftOut, OutsideRule, ShorterPeriod
 from tsrecon.checks.coverage.file_spans import files_left_out
 from tsrecon.checks.coverage.findings import DuplicateEvents, SkippedSnapshots, StaleTicks, missing_events
 from tsrecon.checks.coverage.losses import Loss
@@ -37,6 +37,10 @@ def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Par
         yield _undeclared(run, fullest, design, part)
     elif design.declared:
         yield from _outside_rule(fullest)
+    if fullest.is_any_part and fullest.cut_short_ns:
+        count = fullest.absent.count(BEFORE) + fullest.absent.count(AFTER)
+        about = _about(fullest.side, count, fullest.owed.total, rows=None)
+        yield ShorterPeriod(**about, severity=Severity.NOTE, cut_short_ns=fullest.cut_short_ns)
     for loss in losses:
         if count := loss.absent.count(LEFT_OUT) * (not loss.is_any_part):
             rows = partial(loss.listing, count, partial(_is_left_out, loss))

@@ -99,10 +99,8 @@ def _all_losses(run: Run, all_terms: tuple[_Terms, ...]) -> list[Loss]:
 def _loss(run: Run, terms: _Terms) -> Loss:
     owed = run.once(owed_under, terms.side, terms.rules)
     absent = absences(run, owed, terms.period_ns, has_left_out=terms.has_left_out)
-    found = outages(run, absent)
-    if terms.is_any_part:
-        return Loss(absent, tuple(each for each in found if each.is_long), cut_short_ns=0, is_any_part=True)
-    return Loss(absent, tuple(found), _cut_short_ns(absent), is_any_part=False)
+    found = tuple(each for each in outages(run, absent) if each.is_long or not terms.is_any_part)
+    return Loss(absent, found, _cut_short_ns(absent), terms.is_any_part)
 
 
 def _cut_short_ns(absent: Absences) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tsrecon.checks.subsets.debts import Owed, all_marks
 from tsrecon.checks.subsets.row_search import SAMPLE_TICKS, chosen_offsets
-from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, Marks, Side, in_time_order, streams_of
+from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, Marks, Side, in_time_order, noun_of, streams_of
 from tsrecon.checks.subsets.snapshots import sent_gaps
 from tsrecon.checks.subsets.thinning import LEAST_SLACK_NS, prices_of, slack_for
 from tsrecon.engine.kernels import Array
@@ -67,7 +67,7 @@ def thinning_rule(run: Run, owed: Owed) -> PriceChanges | Conflated | None:
     by_chance = ticks.shuffled()
     if _sends_price_changes(ticks, by_chance):
         return PriceChanges()
-    if interval_ns := _interval(run, owed.side, ticks, by_chance):
+    if interval_ns := _interval(run, owed.side, ticks, by_chance) or _interval_beside_another(run, owed):
         return Conflated(interval_ns, is_snapshots=run.once(sent_gaps, owed.side.lacks).are_snapshots(interval_ns))
     return None
 
@@ -125,3 +125,19 @@ def _interval(run: Run, side: Side, ticks: _Streams, by_chance: Array) -> int | 
     spread_ns = side.lead_ns(0.99) - side.lead_ns(0.01)
     best = [each for each in best if each + LEAST_SLACK_NS >= spread_ns] or best
     return next(each for each in best if each in own_ns or each <= ROUNDED_UP * min(best))
+
+
+def _interval_beside_another(run: Run, owed: Owed) -> int | None:
+    """Where the other feed is conflated too, chance would thin it no differently, so the vendor's own timer must tell.
+
+    Each then has quotes that the other lacks, and the two hold the shared ones back by different times.
+    """
+    side = owed.side
+    if 2 * side.reverse.unmatched < owed.missing or noun_of(run.tape, side.lacks) != "quote":
+        return None
+    timers_ns = [run.once(sent_gaps, vendor).timer_ns() for vendor in (side.lacks, side.has)]
+    if not all(timers_ns):
+        return None
+    (own_ns,), (other_ns,) = timers_ns
+    spread_ns = side.lead_ns(0.99) - side.lead_ns(0.01)
+    return own_ns if min(own_ns, other_ns) / 2 <= spread_ns <= own_ns + other_ns + LEAST_SLACK_NS else None

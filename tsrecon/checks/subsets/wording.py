@@ -29,11 +29,9 @@ def _row_rule_in_words(rule: RowRule, name: Naming) -> str:
     column = rule.column if rule.column in ("venue", "symbol", "size") else name(rule.column[:60], "column")
     if rule.operator in _LEFT_OUT:
         return f"has nothing {_LEFT_OUT[rule.operator].format(f'{column} {rule.values[0]}')}"
-    values = name(listed(rule.values, most=_MOST_NAMES), "that a rule names")
+    names = listed(rule.values, most=_MOST_NAMES)
     if rule.column in ("venue", "symbol"):
-        which = f"{column}{'s' * (len(rule.values) > 1)} {values}"
+        which = name(f"{column}{'s' * (len(rule.values) > 1)} {names}", f"certain {column}s")
         return f"carries {which} only" if rule.operator == "=" else f"has nothing from {which}"
-    which = (
-        f"whose {column} is {name(listed(rule.values, most=_MOST_NAMES).replace(' and ', ' or '), 'a certain value')}"
-    )
+    which = f"whose {column} is {name(names.replace(' and ', ' or '), 'a certain value')}"
     return f"has only the rows {which}" if rule.operator == "=" else f"has none of the rows {which}"
