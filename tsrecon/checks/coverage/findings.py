@@ -84,6 +84,7 @@ class Lacking(Finding):
 class MissingEvents(Lacking):
     """The events lie `amid` the vendor's others, `before` or `after` them, or in `other_symbols`. Of those outside,
     the `ragged` do not count. So many may be among its own ticks that are `uncompared`.
+    It may lack `in_doubt` more: the other's ambiguous ticks, beyond as many as it has itself.
 
     `symbols` are those that it does not have, the busiest first, and `worst_symbol` has nearly all the events amid.
     """
@@ -95,6 +96,7 @@ class MissingEvents(Lacking):
     other_symbols: int
     ragged: int
     uncompared: int
+    in_doubt: int
     outages: tuple[Outage, ...]
     in_outages: int
     cut_short_ns: int
@@ -169,7 +171,7 @@ class MissingEvents(Lacking):
 
     @property
     def unaccounted(self) -> dict[str, int]:
-        return {self.lacking: max(self.count - self.uncompared, 0)}
+        return {self.lacking: max(self.count - self.uncompared, 0) + self.in_doubt}
 
     @property
     def is_worth_telling(self) -> bool:
@@ -219,6 +221,7 @@ def missing_events(loss: Loss) -> MissingEvents:
         other_symbols=other_symbols,
         ragged=0 if loss.is_any_part else absent.ragged,
         uncompared=uncompared,
+        in_doubt=0 if loss.is_any_part else max(loss.owed.ambiguous - pair.ambiguous_count(side.lacks), 0),
         outages=loss.outages,
         in_outages=loss.in_outages,
         cut_short_ns=cut_short_ns,
