@@ -4,7 +4,7 @@ import pytest
 
 from tests.matching.test_linking import HOUR, jittered, own_clocks
 from tests.report.feeds import MS, changed, later, trades
-from tsrecon.charts.league import answer, sections
+from tsrecon.charts.league import answer, breakdown_chart, sections
 
 A = trades()
 
@@ -28,5 +28,6 @@ def test_a_clock_that_is_found_wrong_wins_no_race():
     assert (standings["a"].first, standings["b"].first, standings["b"].behind_median_ns) == (len(A), 0, None)
     assert list(standings)[-1] == "b"
     assert "wins no race: b." in answer(report)
-    assert {row.vendor for row in report.league.breakdown("symbol")} == {"a", "c"}
+    assert {row.vendor for row in report.league.breakdown("symbol") if row.first} == {"a"}
+    assert breakdown_chart(report, "rate").columns == ["a", "c", "b"]
     assert list(sections(report))

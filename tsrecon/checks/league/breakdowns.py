@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon import matching
+from tsrecon.checks.league.entrants import Entrants
 from tsrecon.checks.league.load import BANDS, band_in_words
 from tsrecon.checks.league.races import Races, races_in
 from tsrecon.checks.league.table import League, league_of
@@ -49,9 +50,9 @@ class GroupStanding:
     behind_p999_ns: int | None
 
 
-def breakdown(run: Run, by: str, vendors: tuple[str, ...]) -> tuple[GroupStanding, ...]:
+def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...]:
     """A row for each vendor in each group that has an event, in the groups' order."""
-    league, events = run.once(league_of, vendors), matching.matched_events(run)
+    league, events = run.once(league_of, entrants.racing), matching.matched_events(run)
     if league is None or not league.events:
         return ()
     size, name_of, groups_of = _grouping(run.tape, league, by)
@@ -97,7 +98,9 @@ def breakdown(run: Run, by: str, vendors: tuple[str, ...]) -> tuple[GroupStandin
             )
         ]
 
-    by_vendor = map(rows_of, range(len(league.vendors)))
+    by_vendor = list(map(rows_of, range(len(league.vendors))))
+    for vendor in entrants.barred:
+        by_vendor.append([GroupStanding(row.group, vendor, row.events, 0, 0, None, None, None) for row in by_vendor[0]])
     return tuple(row for group in zip(*by_vendor, strict=True) for row in group)
 
 

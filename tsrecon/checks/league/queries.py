@@ -72,7 +72,7 @@ class LeagueQueries:
         """Every group of one of the `BREAKDOWNS`, with a row for each vendor."""
         if by not in BREAKDOWNS:
             raise SettingError(f"The league has no breakdown by {by!r}. Use one of {', '.join(BREAKDOWNS)}.")
-        return self._run.once(breakdown, by, self._entrants.racing)
+        return self._run.once(breakdown, by, self._entrants)
 
     def frame(self, by: str | None = None) -> "pd.DataFrame":
         """The standings, or a whole breakdown, as a pandas frame. Durations are exact integers, or missing."""
