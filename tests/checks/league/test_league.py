@@ -128,7 +128,7 @@ def test_a_vendor_that_matches_nobody_is_left_out_and_said_to_be():
     feeds, stamps, events = market(1, "ab")
     report = reconcile(feeds | {"other": events.assign(symbol="GOLD")})
     assert figures(report.league.frame()) == by_hand(stamps)
-    assert charts.answer(report).endswith("matches with all of these: other.")
+    assert charts.answer(report).endswith("matches or of a like clock: other.")
     alone = reconcile({"a": events})
     assert alone.to_dict()["league"] == [] and alone.league.frame("rate").empty
 
