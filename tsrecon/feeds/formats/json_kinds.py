@@ -130,9 +130,7 @@ class MessageKinds:
         fields = [name] if is_positional(message) else dict(leaves(message))
         shape = _Shape(name=name, fields=frozenset(fields), lists=keys_of_ticks(message))
         for kind, known in enumerate(self._shapes):
-            # A kind that begins late joins a table of events, whose rows can tell it apart.
-            own, other = kind_of_label(name), kind_of_label(known.name)
-            if shape.is_like(known) and (own == other or not (self._is_open or other in ABOUT_OTHER_EVENTS)):
+            if shape.is_like(known) and self._may_join(kind_of_label(name), kind_of_label(known.name)):
                 return kind
         self._has_lists_of_values |= is_positional(message)
         is_replay = kind_of_label(name) == REPLAY
@@ -143,6 +141,12 @@ class MessageKinds:
         self.names.append(f"{name} {len(self.names) + 1}" if not name or name in self.names else name)
         self._shapes.append(shape)
         return len(self.names) - 1
+
+    def _may_join(self, own: str | None, tables: str | None) -> bool:
+        """By the kinds that their labels say. One that begins late joins any table of events, whose rows tell it."""
+        if own == tables or tables in ABOUT_OTHER_EVENTS:
+            return own == tables
+        return not self._is_open or (None in (own, tables) and own not in ABOUT_OTHER_EVENTS)
 
 
 def _are_subscribing(data: Array, messages: Array) -> Array:

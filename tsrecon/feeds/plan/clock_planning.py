@@ -77,7 +77,8 @@ class ClockPlanner:
         return [*listed.values(), *(clock for clock in usual if clock.capture and clock.column not in known)]
 
     def _holds_words(self, column: int) -> bool:
-        return len(self.table.columns[column]) == 1 and "".join(self.sample.texts(column)).isalpha()
+        is_letter = len(self.table.columns[column]) == 1
+        return is_letter and bool(self.sample.words(column)) and not self.sample.may_hold_stamps(column)
 
     def _audited(self, offered: list[Clock]) -> Clock:
         table, layout = self.table, self.layout
