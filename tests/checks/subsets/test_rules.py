@@ -73,6 +73,11 @@ def test_a_bound_on_size_is_given_in_round_figures(rule):
     assert finding.message.endswith(f"--subset 'part={rule}'.")
 
 
+def test_a_loss_beside_a_symbol_of_another_name_has_no_rule():
+    renamed = losing(OTHER, 0.008).with_columns(pl.col("symbol").replace("KO", "ZZZ"))
+    assert audit(renamed).verdict == "pass"
+
+
 def test_two_rules_at_once_are_both_found():
     (finding,) = grave(audit(LIT.filter(pl.col("size") >= 50)))
     assert sorted(finding.evidence["rule"].split(" and ")) == ["size>=50", "venue!=D"]

@@ -1,6 +1,6 @@
 """Questions about which events a vendor lacks. Instants are on the clock of the vendor that has the events."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -54,7 +54,7 @@ class SymbolLoss(NamedTuple):
 class Grouping:
     """Groups are numbered below `size`, and `groups_of` gives a block's ticks theirs. Counts are kept by `key`."""
 
-    key: Hashable
+    key: Bins | str
     size: int
     groups_of: Callable[[Block], Array] = field(compare=False)
     name_of: Callable[[int], str] = field(default=str, compare=False)

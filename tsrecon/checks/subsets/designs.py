@@ -8,7 +8,7 @@ import numpy as np
 from tsrecon.checks.subsets.chance import LEAST_EVENTS
 from tsrecon.checks.subsets.debts import Owed, owed_under
 from tsrecon.checks.subsets.row_search import OWN_SHARE, is_selective, row_rule, sample_of
-from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, refs_marked
+from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, refs_marked, ticks_by_name
 from tsrecon.checks.subsets.thinning_search import thinning_rule
 from tsrecon.errors import SettingError
 from tsrecon.matching.listings import ambiguous_listing
@@ -151,10 +151,10 @@ def _lacks_a_whole_name(owed: Owed) -> bool:
     """A venue or a symbol that has gone matters whatever its share. This costs no pass over the ticks."""
     tape, lanes = owed.side.tape, owed.side.tape.lanes
     refs = np.concatenate([np.zeros(0, np.int64), *(batch["ref"] for batch in owed.missing_events())])
-    lost_lanes, own = tape.take("lanes", refs), tape.lanes_of(owed.side.has)
+    lost_lanes = tape.take("lanes", refs)
     for names in (lanes.venue, lanes.symbol):
         lost = np.bincount(names.codes[lost_lanes], minlength=len(names.names))
-        if lost[lost >= NEARLY_ALL * np.bincount(names.codes, lanes.ticks * own)].sum() >= LEAST_EVENTS:
+        if lost[lost >= NEARLY_ALL * ticks_by_name(tape, owed.side.has, names)].sum() >= LEAST_EVENTS:
             return True
     return False
 

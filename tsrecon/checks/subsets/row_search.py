@@ -13,7 +13,7 @@ import numpy as np
 
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in, too_long_from
 from tsrecon.checks.subsets.debts import Owed, all_marks
-from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, UNMATCHED, Side, marks_of
+from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, UNMATCHED, Side, marks_of, ticks_by_name
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import SettingError
@@ -127,7 +127,7 @@ def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
 def _by_lanes(column: str, names: Categorical, side: Side, sample: Sample) -> _Candidate | None:
     """Where the vendor has these names too, its own file says which it carries, even those too thin to be sampled."""
     tape, values = side.tape, Categorical(names.codes[sample.lanes], names.names)
-    theirs, own = (np.bincount(names.codes, tape.lanes.ticks * tape.lanes_of(each)) for each in (side.has, side.lacks))
+    theirs, own = (ticks_by_name(tape, each, names) for each in (side.has, side.lacks))
     is_held = (own > 0) & (theirs > 0)
     if not is_held.any():
         return _by_values(column, values, sample, doubles=_doubles(side))
@@ -176,12 +176,8 @@ def _can_be_spelled(rule: RowRule) -> bool:
 
 def _may_be_renamed(side: Side) -> bool:
     """Each vendor has about as many ticks in symbols of its own."""
-    lanes = side.tape.lanes
-    ours, theirs = (side.tape.lanes_of(vendor) for vendor in (side.has, side.lacks))
-    fewer, more = sorted(
-        lanes.ticks[own & ~np.isin(lanes.symbol.codes, lanes.symbol.codes[other])].sum()
-        for own, other in ((ours, theirs), (theirs, ours))
-    )
+    ours, theirs = (ticks_by_name(side.tape, vendor, side.tape.lanes.symbol) for vendor in (side.has, side.lacks))
+    fewer, more = sorted([ours[theirs == 0].sum(), theirs[ours == 0].sum()])
     return bool(fewer > (1 - OWN_SHARE) * more)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tsrecon import matching
 from tsrecon.checks.order.arrangement import arrangements
+from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.feeds.parse.corrections import is_notice
@@ -125,3 +126,8 @@ def is_quotes(roles: Mapping[str, object]) -> bool:
 def noun_of(tape: Tape, vendor: str) -> str:
     """What the vendor's feed holds."""
     return "quote" if any(is_quotes(each.plan.roles) for each in tape.inputs_of(vendor)) else "tick"
+
+
+def ticks_by_name(tape: Tape, vendor: str, names: Categorical) -> Array:
+    """The vendor's ticks in each of the tape's symbols, or venues."""
+    return np.bincount(names.codes, tape.lanes.ticks * tape.lanes_of(vendor), minlength=len(names.names))
