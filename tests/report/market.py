@@ -48,6 +48,8 @@ CLOCK_FAULTS = {
     "a day early": lambda ticks: restamped(ticks, ROW == 300, RECEIVED - 24 * HOUR),
     "one symbol an hour early": lambda ticks: restamped(ticks, pl.col("symbol") == "KO", RECEIVED - HOUR),
     "frozen": lambda ticks: restamped(ticks, STRETCH, RECEIVED.filter(STRETCH).min()),
+    "one symbol a little early": lambda ticks: restamped(ticks, pl.col("symbol") == "KO", RECEIVED - 90 * MS),
+    "set back for a moment": lambda ticks: restamped(ticks, ROW.is_between(300, 309), RECEIVED - 2 * SECOND),
     "set back": lambda ticks: restamped(ticks, ROW >= 300, RECEIVED - 9 * SECOND),
 }
 

@@ -114,6 +114,11 @@ def test_a_vendors_own_file_explains_its_breaches_though_the_other_is_later(faul
     assert (breach.remedy, report.acceptance) == (None, None)
 
 
+def test_one_vendors_frozen_clock_does_not_excuse_anothers_delay():
+    report = audit(a=vendor(1), b=CLOCK_FAULTS["frozen"](vendor(2)), c=vendor(3, 20))
+    assert {each.laid_to: each.count for each in in_the_way(report)} == {("b",): 99, ("c",): EVENTS}
+
+
 def test_a_burst_that_one_vendor_is_slow_to_work_off_is_not_the_others_frozen_clock():
     in_burst = ROW.is_between(200, 259)
     ticks = MARKET.with_columns(exchange_time=pl.lit(MARKET["exchange_time"][0]) + ROW * 7_000_003)

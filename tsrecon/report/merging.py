@@ -119,9 +119,9 @@ def _merged(pairs: Sequence[Finding], at_fault: Iterable[str], *, is_about_one: 
 
 def _with_symptoms(findings: Sequence[Finding]) -> Iterator[Finding]:
     """Put each finding that only shows another's fault again under that one."""
-    by_vendors = {each[0].vendors: each for each in _grouped(findings, lambda each: each.vendors)}
+    by_vendors = {_whose(each[0]): each for each in _grouped(findings, _whose)}
     shown_again = {
-        id(fault): [other for other in by_vendors.get(fault.laid_to or fault.vendors, ()) if _is_symptom(other, fault)]
+        id(fault): [other for other in by_vendors.get(_whose(fault), ()) if _is_symptom(other, fault)]
         for fault in findings
     }
     symptoms = {id(other) for others in shown_again.values() for other in others}
@@ -131,6 +131,10 @@ def _with_symptoms(findings: Sequence[Finding]) -> Iterator[Finding]:
     for finding in (each for each in findings if id(each) not in placed):
         own = tuple(other for other in shown_again[id(finding)] if placed.get(id(other)) == id(finding))
         yield replace(finding.remarked(*(each.headline for each in own)), related=own) if own else finding
+
+
+def _whose(finding: Finding) -> tuple[str, ...]:
+    return finding.laid_to or finding.vendors
 
 
 def _is_symptom(other: Finding, fault: Finding) -> bool:

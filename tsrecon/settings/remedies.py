@@ -20,7 +20,16 @@ def combined(remedies: Iterable[Remedy]) -> Remedy:
         for name, value in remedy.items():
             known = values.setdefault(name, [])
             known += [each for each in listed(value) if each not in known]
-    return {name: each if each[1:] else each[0] for name, each in values.items()}
+    return {name: _as_one(each) for name, each in values.items()}
+
+
+def _as_one(values: list[Any]) -> Any:
+    """One mapping, where no two of them are for the same name."""
+    if all(isinstance(each, Mapping) for each in values):
+        merged = {key: value for each in values for key, value in each.items()}
+        if len(merged) == sum(map(len, values)):
+            return merged
+    return values if values[1:] else values[0]
 
 
 def named_settings(remedy: Remedy) -> Iterator[NamedSetting]:

@@ -170,6 +170,13 @@ class SkewBreach(Breach):
     def is_by_design(self) -> bool:
         return self.remedy is not None
 
+    def explains(self, other: Finding) -> bool:
+        """A vendor's copy of the venue's stamp gives a skew to the venue's file, and a conflict with the others."""
+        is_same_clock = isinstance(other, VenueStampConflict) and {*other.captures.values()} == {
+            *self.captures.values()
+        }
+        return is_same_clock or super().explains(other)
+
 
 @dataclass(frozen=True, kw_only=True)
 class VenueStampConflict(Breach):

@@ -11,7 +11,7 @@ from enum import StrEnum
 import numpy as np
 
 from tsrecon.checks.clocks.causes import LEAST_USUAL_NS, usual_cause
-from tsrecon.checks.clocks.findings import ClockFault, time_of_day
+from tsrecon.checks.clocks.findings import ClockDrift, ClockFault, time_of_day
 from tsrecon.checks.like_clocks import Comparison, capture_of
 from tsrecon.checks.limits import Range, is_outside
 from tsrecon.checks.order.lateness import own_disorder
@@ -31,6 +31,7 @@ _TAIL = 10_000
 """So many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
 _EXPLAINS, _HAS_A_PART = 0.5, 0.1
 """The shares of the breaches at which a mark explains them, and at which it rules out delivery as the whole story."""
+_CHANCE, _FAR_BEYOND = 0.05, 10
 _COARSE_STEPS_NS = (60 * SECOND_NS, SECOND_NS, SECOND_NS // 10, SECOND_NS // 64, SECOND_NS // 100)
 _COARSER = 100
 """A stamp lies on a step this many times the vendor's own too seldom for chance to explain it."""
@@ -103,7 +104,9 @@ def causes_of(run: Run, skew: PairSkew, faults: Sequence[ClockFault]) -> Causes:
     marks = [mark for side, other in (sides, sides[::-1]) for mark in side.marks(other) if mark.share >= _HAS_A_PART]
     own = sorted((mark for mark in marks if mark.share >= _EXPLAINS), key=lambda mark: list(Mark).index(mark.code))
     shifts = _shifts(comparison, faults, usual_ns)
-    explaining: list[Cause] = [*shifts, *own]
+    # A jump far beyond the usual breach is another matter, which leaves the usual one to be explained.
+    fitting = [each for each in shifts if isinstance(each, ClockDrift) or abs(each.shift_ns) <= _FAR_BEYOND * usual_ns]
+    explaining: list[Cause] = [*fitting, *own]
     # What names a vendor comes before what names the pair, and a shift before the traces that it leaves.
     explaining.sort(key=lambda cause: (not cause.implicates, cause.code not in (Mark.STRAY, Mark.COARSE, Mark.FROZEN)))
     is_usual_size = usual_cause(round(usual_ns), int(sample["ns_a"][0]), skew.resolution_ns) is not None
@@ -144,6 +147,13 @@ def _tails(run: Run, comparison: Comparison) -> Batch:
     )
 
 
+def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array:
+    """Of the first of the vendor's late ticks that are matched."""
+    end = "ref_b" if vendor == comparison.pair.b else "ref_a"
+    refs = np.concatenate([late["ref"][:_ENOUGH] for late in own_disorder(run).batches(0, vendor)])[:_ENOUGH]
+    return np.concatenate([batch["skew_ns"][np.isin(batch[end], refs)] for batch in comparison.pair.matches()])
+
+
 class _Side:
     """One vendor's ticks in some breaches. `off_ns` is how much later they are than the other's lead one to expect."""
 
@@ -161,7 +171,7 @@ class _Side:
         }
         if self._skew.comparison.is_audited(self.vendor):
             tests[Mark.STRAY] = np.isin(self.refs, self._run.once(strays).refs), self.off_ns
-            tests[Mark.DISORDER] = self._disordered(), self.off_ns
+            tests[Mark.DISORDER] = self._disordered() | ((self.off_ns < 0) & self._is_set_back()), self.off_ns
         for code, (is_marked, sizes_ns) in tests.items():
             if is_marked.any():
                 size_ns, times = int(np.abs(sizes_ns[is_marked]).max()), other.ns[is_marked]
@@ -221,3 +231,16 @@ class _Side:
                 is_found = self.refs[places] == refs
                 np.maximum.at(sizes_ns, places[is_found], late["late_ns"][is_found].astype(float))
         return 2 * np.where(self.off_ns < 0, behind_ns, ahead_ns) >= np.abs(self.off_ns)
+
+    def _is_set_back(self) -> bool:
+        """Only a few of a clock's early stamps land behind the row before. But then its late ticks are all breaches."""
+        skew, comparison = self._skew, self._skew.comparison
+        if not own_disorder(self._run).by_vendor[self.vendor].count or not (self.off_ns < 0).any():
+            return False
+        skews_ns, (low_ns, high_ns) = (
+            self._run.once(_skews_of_late_ticks, comparison, self.vendor),
+            skew.limited.excused_ns,
+        )
+        too_early = int(np.count_nonzero(skews_ns < low_ns if self.vendor == comparison.pair.b else skews_ns > high_ns))
+        usual_share = (skew.limited.breaches - skew.late_counts[self.vendor]) / skew.matched
+        return 2 * too_early > len(skews_ns) and usual_share < _EXPLAINS and usual_share**too_early < _CHANCE
