@@ -17,7 +17,7 @@ from tsrecon.matching.dealing import Entries
 from tsrecon.settings.market import AUTO, MarketSettings
 from tsrecon.symbology.symbols import AssetClass, of_canonical
 from tsrecon.tape import Tape
-from tsrecon.tape.run import JoinedSymbol, Run
+from tsrecon.tape.run import JoinedSymbol
 
 SHINGLE = 3
 """Two symbols are tried against each other if they share runs of this many ticks."""
@@ -27,13 +27,13 @@ MATCHED_SHARE = 0.5
 """So much must be matched of the thinner symbol, and of the same stretch of the other, which may be several in one."""
 
 
-def run_of(tape: Tape, market: MarketSettings) -> Run:
-    """A run of the tape, in which such symbols have one name."""
+def with_symbols_joined(tape: Tape, market: MarketSettings) -> tuple[Tape, tuple[JoinedSymbol, ...]]:
+    """The tape in which such symbols have one name, and those that have lost theirs."""
     may_read_contents = market.match != "key" and (market.match != AUTO or not _has_records(tape))
     with compiling(tape.ticks > SMALL_ROWS or None):
         found = list(_proven_pairs(tape)) if may_read_contents else []
     if not found:
-        return Run(tape, match=market.match)
+        return tape, ()
     lanes, holders = tape.lanes, _holders(tape)
     ruled = {name for each in (*market.assets, *market.breaks) if (name := each.symbol)}
     kept_as, joined = np.arange(len(lanes.symbol.names)), []
@@ -45,13 +45,9 @@ def run_of(tape: Tape, market: MarketSettings) -> Run:
             kept_as[kept_as == dropped], holders[kept] = kept, holders[kept] | holders[dropped]
     names = lanes.symbol.names
     symbol = replace(lanes.symbol, codes=kept_as[lanes.symbol.codes].astype(lanes.symbol.codes.dtype))
-    return Run(
-        replace(tape, lanes=replace(lanes, symbol=symbol)),
-        match=market.match,
-        joined_symbols=tuple(
-            JoinedSymbol(vendors, spelling=names[code], symbol=names[kept_as[code]], matched=matched)
-            for code, vendors, matched in joined
-        ),
+    return replace(tape, lanes=replace(lanes, symbol=symbol)), tuple(
+        JoinedSymbol(vendors, spelling=names[code], symbol=names[kept_as[code]], matched=matched)
+        for code, vendors, matched in joined
     )
 
 

@@ -48,7 +48,7 @@ def _match(run: Run) -> tuple[Events, list[Pair]]:
     needs = needs_of(found, run.match)
     if not any(need.is_aligned for need in needs):
         return events, found
-    linked_events, linked_pairs = _measured(match_beyond_keys(events, entries, needs, run.match))
+    linked_events, linked_pairs = _measured(match_beyond_keys(events, entries, needs, run))
     # Where nothing more matched, the keys' own result says best why not.
     if _agreeing(linked_pairs) <= _agreeing(found) and all(events.distinct):
         return events, found

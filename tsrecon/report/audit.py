@@ -12,7 +12,7 @@ from tsrecon.engine.workers import Progress, reporting_to, thread_count
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan.recognise import plan_sources
 from tsrecon.feeds.sources import Source, gather_sources
-from tsrecon.matching.aliases import run_of
+from tsrecon.matching.runs import run_of
 from tsrecon.report.result import TimestampReconciliationReport
 from tsrecon.report.verdict import refuse_unknown_codes
 from tsrecon.settings import Settings
@@ -49,7 +49,7 @@ def reconcile(
             refuse_unknown_codes(chosen)
         tape = _read(sources, chosen)
         chosen = naming.with_registered(chosen, tape)
-        run = run_of(naming.with_canonical_names(tape, chosen), chosen.market)
+        run = run_of(tape, chosen)
         report = TimestampReconciliationReport.judge(run, chosen)
     if assumed := sum(each.assumed_utc for each in tape.inputs):
         warnings.warn(f"{assumed:,} timestamps have no UTC offset, and are read as UTC.", AssumedUtcWarning, 2)

@@ -23,7 +23,7 @@ from tsrecon.checks.skew.queries import SkewQueries
 from tsrecon.checks.symbols.queries import SymbolQueries
 from tsrecon.engine.frozen import FrozenDict, frozen, thawed
 from tsrecon.errors import SettingError
-from tsrecon.matching.aliases import run_of
+from tsrecon.matching.runs import matches_the_same, run_of
 from tsrecon.report import frames, verdict
 from tsrecon.report.attribution import Attribution, attribution_of
 from tsrecon.report.covered import covered_in_words
@@ -39,7 +39,7 @@ from tsrecon.report.verdict import CheckStatus
 from tsrecon.settings import Settings
 from tsrecon.settings.remedies import Remedy, combined
 from tsrecon.stamps.tiers import PrecisionTier
-from tsrecon.tape import Input, naming
+from tsrecon.tape import Input
 from tsrecon.tape.run import Run
 
 if TYPE_CHECKING:
@@ -100,13 +100,11 @@ class TimestampReconciliationReport:
         chosen = (settings or self.settings).updated(options)
         if not self.can_revise(chosen):
             raise SettingError("These settings change how the files are read. Call reconcile again.")
-        # Which of two joined symbols keeps its name depends on the rules that name them.
-        may_rename = bool(self._run.joined_symbols) and chosen.market != self.settings.market
-        if naming.matching_settings(chosen) == naming.matching_settings(self.settings) and not may_rename:
+        if matches_the_same(self._run, self.settings, chosen):
             return self.judge(self._run, chosen)
         tape = self._run.tape
         as_read = replace(tape, lanes=replace(tape.lanes, symbol=tape.lanes.raw_symbol, venue=tape.lanes.raw_venue))
-        return self.judge(run_of(naming.with_canonical_names(as_read, chosen), chosen.market), chosen)
+        return self.judge(run_of(as_read, chosen), chosen)
 
     @cached_property
     def tape(self) -> TapeQueries:

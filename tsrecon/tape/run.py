@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from tsrecon.engine.kernels import SMALL_ROWS, compiling
+from tsrecon.settings.subset import Subsets
 from tsrecon.tape import Tape
 
 Measure = TypeVar("Measure")
@@ -31,8 +32,11 @@ class JoinedSymbol(NamedTuple):
 class Run:
     """A measure must not keep the run, only its tape: without a cycle, memory and scratch files go with the report."""
 
-    def __init__(self, tape: Tape, *, match: str, joined_symbols: tuple[JoinedSymbol, ...] = ()) -> None:
-        self.tape, self.match, self.joined_symbols = tape, match, joined_symbols
+    def __init__(
+        self, tape: Tape, *, match: str, subsets: Subsets = (), joined_symbols: tuple[JoinedSymbol, ...] = ()
+    ) -> None:
+        """`match` and `subsets` are the settings that matching heeds."""
+        self.tape, self.match, self.subsets, self.joined_symbols = tape, match, subsets, joined_symbols
         self._measures: dict[Hashable, dict[Hashable, _Kept]] = {}
         self._lock = threading.Lock()
 

@@ -18,6 +18,8 @@ from tsrecon.matching.alignment.out_of_turn import (
 from tsrecon.matching.alignment.proof import withdraw_unproven
 from tsrecon.matching.alignment.seeds import free_doubtful_ends, seeded_links
 from tsrecon.matching.alignment.sides import Side
+from tsrecon.matching.alignment.small_trades import with_small_trades_unowed
+from tsrecon.matching.alignment.standing import as_standing
 from tsrecon.matching.alignment.steps import Scoring
 from tsrecon.matching.alignment.timing import measure_timing
 from tsrecon.matching.alignment.units import in_units_of
@@ -47,15 +49,20 @@ class Alignment:
 
 def align(a: Side, b: Side, prior: Prior) -> Alignment:
     groups, stamps_identify = whole_groups(a, b), prior.stamps_identify
+    is_standing = prior.sending_delay_ns is not None
+    if prior.sending_delay_ns is not None:
+        b = as_standing(a, b, prior.sending_delay_ns)
     links = seeded_links(a, b)
     b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
+    size_scales = 10.0 ** -unit_powers[1]
+    a = with_small_trades_unowed(a, b, size_scales)
     free_doubtful_ends(a, b, links)
     timing, residuals = measure_timing(a, b, links, prior)
     moves = [link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=False)]
 
     # The first pass counts the steps that this group takes, and the second is priced by those counts.
     counter, windows = StepCounter(a, b, links), two_sided(gaps_in(groups, links))
-    scoring = Scoring(a, b, timing, first_costs(len(groups), prior), 10.0 ** -unit_powers[1], stamps_identify)
+    scoring = Scoring(a, b, timing, first_costs(len(groups), prior), size_scales, stamps_identify, is_standing)
     link_windows(windows, scoring, links, withdraws_doubtful=False)
     scoring = scoring._replace(costs=costs_of(counter.tally(), prior).bits)
     links.a[counter.free[0]] = links.b[counter.free[1]] = MISSING

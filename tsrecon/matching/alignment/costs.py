@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.matching.alignment.bits import IMPOSSIBLE, all_bits_in
 from tsrecon.matching.alignment.links import ADDS_UP, MISSING, Links
-from tsrecon.matching.alignment.sides import COPY, ECHO, FRESH, PRICE, SIZE, STAMP, Side, groups_of
+from tsrecon.matching.alignment.sides import COPY, ECHO, FRESH, PRICE, SIZE, STAMP, UNOWED, Side, groups_of
 
-ONLY_A, ONLY_B = 0, 3
+ONLY_A, ONLY_B = 0, 4
 """The steps past a tick that only one feed has. Add its novelty."""
-OTHER_ID, OTHER_STAMP, OTHER_PRICE, OTHER_SIZE, JOIN, MOVE = range(6, 12)
-STEPS = 12
+OTHER_ID, OTHER_STAMP, OTHER_PRICE, OTHER_SIZE, JOIN, MOVE, SENT_UNOWED = range(8, 15)
+STEPS = 15
 
+THINNED_SHARE = 0.1
+"""A feed that lacks this much all along is thinned by design."""
 FIRST_GUESS = 0.01
 """How often every step is taken to occur in the first pass, which only counts them."""
 SPARED = 2
@@ -32,6 +34,10 @@ class Tally:
 
     def total(self) -> "Tally":
         return Tally(self.taken.sum(axis=0), self.chances.sum(axis=0))
+
+    def is_thinned(self, only_other: int) -> bool:
+        """Of a total: whether the one feed lacks much of what the other has."""
+        return bool(self.taken[only_other + FRESH] > THINNED_SHARE * self.chances[only_other + FRESH])
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +71,7 @@ class Costs:
 
 def first_costs(group_count: int, prior: Prior) -> Array:
     bits = -all_bits_in(np.full((group_count, STEPS), FIRST_GUESS))
+    bits[:, [ONLY_A + UNOWED, ONLY_B + UNOWED]] = 0
     if not prior.ids_change:
         bits[:, OTHER_ID] = IMPOSSIBLE
     return bits
@@ -84,6 +91,8 @@ def costs_of(own: Tally, prior: Prior) -> Costs:
         for step in (side + ECHO, side + COPY):
             are_repeats[:, step] = seen_rates[:, step] > REPEAT_RATIO * loss_rates
             rates[:, step] = np.where(are_repeats[:, step], seen_rates[:, step].clip(max=1), loss_rates)
+    unowed = [ONLY_A + UNOWED, ONLY_B + UNOWED]
+    rates[:, SENT_UNOWED] = ((chances - taken)[:, unowed].sum(axis=1) + 0.5) / (chances[:, unowed].sum(axis=1) + 1)
     bits = -all_bits_in(rates)
     bits[:, OTHER_ID] = first_costs(1, prior)[0, OTHER_ID]
     # Where the venue's stamps agree all around, two ticks with different ones are two losses.
@@ -136,10 +145,5 @@ class StepCounter:
 @kernel
 def _count_novelties(_count: int, side: Side, step: int, counts: Array) -> None:
     for group in range(len(side.bounds) - 1):
-        start, stop = at(side.bounds, group), at(side.bounds, group + 1)
-        echoes = copies = 0
-        for row in range(start, stop):
-            echoes += at(side.novelty, row) == ECHO
-            copies += at(side.novelty, row) == COPY
-        counts[group, step + FRESH] = stop - start - echoes - copies
-        counts[group, step + ECHO], counts[group, step + COPY] = echoes, copies
+        for row in range(at(side.bounds, group), at(side.bounds, group + 1)):
+            counts[group, unsigned(step + at(side.novelty, row))] += 1

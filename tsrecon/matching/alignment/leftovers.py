@@ -17,7 +17,7 @@ from tsrecon.matching.alignment.links import (
     Links,
     two_sided,
 )
-from tsrecon.matching.alignment.sides import COPY, UNKNOWN, Side, groups_of
+from tsrecon.matching.alignment.sides import COPY, UNKNOWN, UNOWED, Side, groups_of
 from tsrecon.matching.alignment.timing import Timing, on_clock_of_a
 
 DISPUTED_TICKS = 8
@@ -36,19 +36,20 @@ def settle_leftovers(
     is_unlinked = np.zeros(len(a.bounds) - 1, bool)
     is_unlinked[two_sided(gaps[is_whole])[:, GROUP]] = True
 
-    is_b_thinned = costs.bits[:, ONLY_A] < costs.bits[:, ONLY_B]
     for side, other, partners, step in ((a, b, links.a, ONLY_A), (b, a, links.b, ONLY_B)):
         rows = np.flatnonzero(partners == MISSING)
         groups, novelty = groups_of(side, rows), side.novelty[rows]
         are_repeats = _follow_links(rows, costs.are_repeats[groups, step + novelty]) & ~is_unlinked[groups]
         are_repeats &= (np.diff(other.bounds) > 0)[groups]
         # An echo could as well be an event that the other feed drops on purpose, unless it is a snapshot's.
-        is_snapshot = is_b_thinned[groups] & (side is b) & (side.tokens[rows] == side.tokens[rows - 1])
+        is_unchanged = side.tokens[rows] == side.tokens[rows - 1]
+        is_snapshot = is_unchanged & prior.tally.is_thinned(ONLY_A + ONLY_B - step)
         partners[rows[are_repeats]] = np.where((novelty == COPY) | is_snapshot, REPEAT, AMBIGUOUS)[are_repeats]
 
         is_identified = (side.ids[rows] != UNKNOWN) | (side.stamps[rows] != UNKNOWN) & prior.stamps_identify
         is_surplus = prior.are_related & (np.diff(side.bounds) > DISPUTED_RATIO * np.diff(other.bounds))
-        partners[rows[(is_unlinked & ~is_surplus)[groups] & ~is_identified]] = AMBIGUOUS
+        is_lacked = is_identified | is_surplus[groups] & (~is_unchanged | (novelty == UNOWED))
+        partners[rows[is_unlinked[groups] & ~is_lacked]] = AMBIGUOUS
 
 
 def _follow_links(rows: Array, are_repeats: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.matching.alignment.bits import BIT, ONE_MATCH, PROOF, bits_in
 from tsrecon.matching.alignment.links import ADDS_UP, AMBIGUOUS, OUT_OF_TURN, Links
-from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, Side, differences, same_id, same_stamp
+from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, UNOWED, Side, differences, same_id, same_stamp
 from tsrecon.matching.alignment.steps import Scoring, is_identified
 
 THINNER_WEIGHT = 2
@@ -74,12 +74,13 @@ def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
 
 @step
 def _passing_cost(scoring: Scoring, links: Links, a_start: int, a_stop: int, b_start: int, b_stop: int) -> int:
-    """A tick that repeats the one before it, or that is linked out of turn, gave no further chance of a match."""
+    """A tick that repeats the one before it, is unowed or is linked out of turn gave no further chance of a match."""
     passed_a = passed_b = 0
     for row in range(a_start, a_stop):
-        passed_a += at(links.a, row) != OUT_OF_TURN and at(scoring.a.tokens, row) != at(scoring.a.tokens, row - 1)
+        is_new = at(scoring.a.tokens, row) != at(scoring.a.tokens, row - 1) and at(scoring.a.novelty, row) != UNOWED
+        passed_a += is_new and at(links.a, row) != OUT_OF_TURN
     for row in range(b_start, b_stop):
-        passed_b += at(links.b, row) != OUT_OF_TURN and at(scoring.b.novelty, row) != COPY
+        passed_b += at(links.b, row) != OUT_OF_TURN and at(scoring.b.novelty, row) < COPY
     cost = bits_in(passed_a + 1) + BIT if passed_a else 0
     return cost + (THINNER_WEIGHT * (bits_in(passed_b + 1) + BIT) if passed_b else 0)
 

@@ -31,6 +31,7 @@ from tsrecon.matching.alignment.sides import (
     PRICE,
     SIZE,
     STAMP,
+    UNOWED,
     Side,
     bits_of,
     differences,
@@ -191,7 +192,7 @@ def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Lin
             ):
                 stop += 1
             first, last = start, stop - 1
-            if parts and stop - start < STRETCH:
+            if (parts and stop - start < STRETCH) or (stop == start + 1 and at(a.novelty, start) == UNOWED):
                 first = stop
             if first > a_start or first + shift > groups[group, B_START]:
                 while first <= last and _is_doubtful(a, links, first, start):

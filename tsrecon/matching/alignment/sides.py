@@ -14,8 +14,9 @@ EVERY_PART = ID | STAMP | PRICE | SIZE
 UNKNOWN = 0
 """In place of an id or a venue's stamp."""
 
-FRESH, ECHO, COPY = range(3)
-"""An echo is like a recent tick of its own feed. A copy has that tick's stamp too."""
+FRESH, ECHO, COPY, UNOWED = range(4)
+"""What a tick is to its feed. An echo is like a recent tick, and a copy has that tick's stamp too. One that is unowed
+is of a kind that the other feed leaves out by design."""
 
 MOST_PRICE_BITS = 2 * BIT
 """A price moves up or down by a step or two, however long ago it was last seen."""
@@ -82,6 +83,10 @@ def bits_of(side: Side, parts: int) -> Array:
         if parts & part:
             total += bits
     return total
+
+
+def with_unowed(side: Side, is_unowed: Array) -> Side:
+    return side._replace(novelty=np.where(is_unowed, np.uint8(UNOWED), side.novelty)) if is_unowed.any() else side
 
 
 def groups_of(side: Side, rows: Array) -> Array:

@@ -7,10 +7,10 @@ still the latest. So each is timed as the fuller feed's tick that was standing t
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference
-from tsrecon.matching.alignment.sides import Side
+from tsrecon.matching.alignment.sides import COPY, ECHO, Side
 
 STANDING_SHARE = 0.9
-"""One delay must make this share of the surest links the standing quote. Jitter at the moment of sending spoils some."""
+"""One delay must make this share of the surest links the standing quote. Jitter in the sending spoils the rest."""
 
 
 def sending_delay_ns(a: Side, b: Side, in_a: Array, in_b: Array) -> int | None:
@@ -28,11 +28,12 @@ def sending_delay_ns(a: Side, b: Side, in_a: Array, in_b: Array) -> int | None:
     return int(highs[allowed_by.argmax()]) if allowed_by.max() >= STANDING_SHARE * len(in_a) else None
 
 
-def standing_stamps(a: Side, b: Side, delay_ns: int) -> Array:
-    """For each of b's ticks, the stamp of a's latest one that it could have sent."""
-    stamps = b.ns.copy()
-    _take_standing(len(a.ns), a.bounds, a.ns, b.bounds, delay_ns, stamps)
-    return stamps
+def as_standing(a: Side, b: Side, delay_ns: int) -> Side:
+    """Feed b, each tick with the stamp of a's latest one when it was sent. A snapshot's repeat is then a copy."""
+    ns = b.ns.copy()
+    _take_standing(len(a.ns), a.bounds, a.ns, b.bounds, delay_ns, ns)
+    is_copy = (b.novelty == ECHO) & (b.tokens == np.roll(b.tokens, 1)) & (ns == np.roll(ns, 1))
+    return b._replace(ns=ns, novelty=np.where(is_copy, np.uint8(COPY), b.novelty))
 
 
 @kernel

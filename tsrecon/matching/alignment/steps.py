@@ -8,9 +8,18 @@ from typing import NamedTuple
 from tsrecon.engine.kernels import Array, at, step
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE
-from tsrecon.matching.alignment.costs import JOIN, ONLY_A, ONLY_B, OTHER_ID, OTHER_PRICE, OTHER_SIZE, OTHER_STAMP
+from tsrecon.matching.alignment.costs import (
+    JOIN,
+    ONLY_A,
+    ONLY_B,
+    OTHER_ID,
+    OTHER_PRICE,
+    OTHER_SIZE,
+    OTHER_STAMP,
+    SENT_UNOWED,
+)
 from tsrecon.matching.alignment.links import ADDS_UP, JOINED, OFF_TIME
-from tsrecon.matching.alignment.sides import ID, PRICE, SIZE, STAMP, Side, differences, same_id, same_stamp
+from tsrecon.matching.alignment.sides import ID, PRICE, SIZE, STAMP, UNOWED, Side, differences, same_id, same_stamp
 from tsrecon.matching.alignment.timing import Timing, bin_of
 from tsrecon.matching.records import SHARED_SIZE
 
@@ -18,12 +27,15 @@ SAME_ID = 64 * BIT
 """A shared id outweighs whatever else a short gap holds."""
 ON_TIME = 8 * BIT
 """Credited to equal ticks whose skew is ordinary, so that ordinary jitter never parts them."""
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 """Sizes are added as floats, and add up within this share."""
 
 
 class Scoring(NamedTuple):
-    """`costs` are by group and step, and `size_scales` turn a group's sizes from b's unit into a's."""
+    """`costs` are by group and step, and `size_scales` turn a group's sizes from b's unit into a's.
+
+    With `is_standing`, b's stamps are those that `standing` gave it.
+    """
 
     a: Side
     b: Side
@@ -31,6 +43,7 @@ class Scoring(NamedTuple):
     costs: Array
     size_scales: Array
     stamps_identify: bool
+    is_standing: bool
 
 
 class Window(NamedTuple):
@@ -71,6 +84,7 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
         cost, notes = min(cost, ON_TIME), 0
     if not changed and not notes:
         cost -= ON_TIME
+    cost += _unowed_cost(scoring, group, i, j)
     if has_id:
         return cost - SAME_ID, 1, 1, 0
     cost += costs[group, OTHER_ID] if changed & ID else 0
@@ -86,6 +100,12 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
 def _time_cost(scoring: Scoring, group: int, i: int, j: int) -> tuple[int, int]:
     row, found = at(scoring.timing.rows, group), bin_of(scoring.timing, scoring.a.ns, i, j)
     return scoring.timing.costs[row, found], OFF_TIME if found >= at(scoring.timing.off_time_from, row) else 0
+
+
+@step
+def _unowed_cost(scoring: Scoring, group: int, i: int, j: int) -> int:
+    is_unowed = at(scoring.a.novelty, i) == UNOWED or at(scoring.b.novelty, j) == UNOWED
+    return scoring.costs[group, SENT_UNOWED] if is_unowed else 0
 
 
 @step
@@ -105,7 +125,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
         return IMPOSSIBLE, 1, 1, 0
-    ours, theirs = _volume(a.volumes[i]), _volume(b.volumes[j])
+    ours, theirs = volume_of(a.volumes[i]), volume_of(b.volumes[j])
     scale = scoring.size_scales[group]
     if ours < theirs * scale:
         fills, adds_up = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale)
@@ -126,6 +146,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     cost, notes = max(first_cost, last_cost), first_notes | last_notes
     if is_identified(scoring, i, j) and is_identified(scoring, last_i, last_j):
         cost, notes = min(cost, ON_TIME), 0
+    cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
     cost += scoring.costs[group, JOIN] - (0 if notes else ON_TIME)
     if same_id(a, i, b, j) or same_id(a, last_i, b, last_j):
         cost -= SAME_ID
@@ -136,8 +157,10 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
 
 @step
 def _fills(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool]:
-    """How many ticks in a row at one price add up to the volume. Failing that, how many share the first one's price and stamp:
-    one of the fills may have been lost, or sent twice."""
+    """How many ticks in a row at one price add up to the volume, and whether any do.
+
+    If none do, it is how many share the first one's price and stamp: a fill may have been lost, or sent twice.
+    """
     first, total, fills, at_one_stamp = at(rows, place), 0.0, 0, 0
     while place + fills < count:
         row = at(rows, place + fills)
@@ -147,13 +170,13 @@ def _fills(side: Side, rows: Array, place: int, count: int, volume: float) -> tu
             at_one_stamp += 1
         elif total > volume:
             break
-        total += _volume(side.volumes[row])
+        total += volume_of(side.volumes[row])
         fills += 1
-        if abs(total - volume) <= _ROUNDING * volume:
+        if abs(total - volume) <= ROUNDING * volume:
             return fills, True
     return at_one_stamp, False
 
 
 @step
-def _volume(packed: int) -> float:
+def volume_of(packed: int) -> float:
     return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

@@ -13,7 +13,6 @@ from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
 from tsrecon.matching.alignment.costs import SPARED, Prior
 from tsrecon.matching.alignment.links import ANCHORED, MISSING, Links
 from tsrecon.matching.alignment.sides import Side, groups_of
-from tsrecon.matching.alignment.standing import standing_stamps
 
 BINS, _BIN_WIDTH = 128, BIT // 2
 """Residuals are counted by half octaves."""
@@ -24,13 +23,13 @@ TAIL_SHARE = 0.001
 OWN_TIMING_TICKS = 64
 """A shorter group has too few links to be timed by its own, and is timed as the pair is."""
 RESCORED_COST = 4 * BIT
-"""Single ticks make poorer seeds than runs. Where they were needed, the one link in 16 that is worst timed is scored."""
+"""Single ticks make poorer seeds than runs. Where they were needed, the worst timed link in 16 is scored again."""
 _QUARTER = 2
 """Stamps lose this many low bits, so that no difference of differences overflows."""
 
 
 class Timing(NamedTuple):
-    """`before` and `after` are the neighbours' skews at each of a's ticks, and `b_ns` are b's stamps, for timing.
+    """`before` and `after` are the neighbours' skews at each of a's ticks, and `b_ns` are b's stamps.
 
     A group's `costs` and `off_time_from` are in the row that `rows` gives, by a residual's bin.
     """
@@ -45,13 +44,12 @@ class Timing(NamedTuple):
 
 def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing, Array]:
     """With the count of residuals in each bin. Links that are off time are freed, to be scored."""
-    b_ns = b.ns if prior.sending_delay_ns is None else standing_stamps(a, b, prior.sending_delay_ns)
     is_own = np.diff(a.bounds) >= OWN_TIMING_TICKS
     rows = is_own.cumsum() * is_own
     before, after = np.empty((2, len(a.ns)), np.int64)
     bins, counts = np.zeros(len(a.ns), np.uint8), np.zeros((int(is_own.sum()) + 1, BINS), np.int64)
     usual = prior.usual_skew_ns >> _QUARTER if prior.sending_delay_ns is None else 0
-    _measure(len(a.ns), a, b_ns, links.a, usual, rows, before, after, bins, counts)
+    _measure(len(a.ns), a, b.ns, links.a, usual, rows, before, after, bins, counts)
     residuals = counts.sum(axis=0)
 
     counts[0] = prior.residuals if prior.residuals.any() else residuals
@@ -62,7 +60,7 @@ def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing
     off_time_from = (at_least > np.maximum(SPARED, TAIL_SHARE * totals)).sum(axis=1) + OFF_TIME_BINS
     if totals[0] <= SPARED:
         costs[0], off_time_from[0] = 0, BINS
-    timing = Timing(b_ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
+    timing = Timing(b.ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
 
     freed_from, anchored = timing.off_time_from[rows], np.unique(groups_of(a, np.flatnonzero(links.notes & ANCHORED)))
     freed_from[anchored] = np.minimum(freed_from[anchored], (costs < RESCORED_COST).sum(axis=1)[rows[anchored]])

@@ -238,6 +238,9 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
         cell, i, j = _cell(band, place_a, place_b), window.rows_a[place_a], window.rows_b[place_b]
         notes = cells[cell, _NOTES]
         margin = max(scratch.outcomes_a[place_a, _RIVAL], scratch.outcomes_b[place_b, _RIVAL]) - cells[0, _TO_END]
+        if scoring.is_standing and margin < SURE:
+            # A quote that was sent just as the next one came is off time, and yet no later than the others.
+            notes &= ~OFF_TIME
         is_kept = margin >= (SURE if notes & (OFF_TIME | EVERY_PART) else ordinary)
         if is_identified(scoring, i, j) and not notes & EVERY_PART:
             is_kept = True

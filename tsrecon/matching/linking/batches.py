@@ -1,6 +1,6 @@
 """All vendors' records, in batches of whole symbols, and each vendor's as the aligner takes them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.feeds.parse.decimals import NO_NUMBER
-from tsrecon.matching.alignment.sides import UNKNOWN, Side, side_of
+from tsrecon.matching.alignment.sides import UNKNOWN, Side, side_of, with_unowed
 from tsrecon.matching.contents import amount_tokens
 from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
 from tsrecon.matching.event_stamps import EventClocks
@@ -18,6 +18,7 @@ from tsrecon.matching.keys.numbering import Dealt, number_by_key, set_aside, wit
 from tsrecon.matching.keys.scope import KeyScope
 from tsrecon.matching.linking.plan import Reading
 from tsrecon.matching.linking.sequences import Arrangement, arrangement_of, grouped_order, input_spans_ns
+from tsrecon.matching.linking.unowed import UnowedTicks
 from tsrecon.matching.partitions import MOST_PARTITIONS, Partitions
 from tsrecon.matching.records import KEYLESS
 from tsrecon.tape import Tape
@@ -34,7 +35,7 @@ class Batch:
     """Vendor `v` has `bounds[v]` to `bounds[v + 1]`. Those that it sent again under one key are in `duplicates` only.
 
     Records with the same `key_numbers` have one key. It names one event, unless the record `is_unclear`. `stamps` are
-    the venue's, and are empty if no pair needs them.
+    the venue's, and `unowed_by` has a bit for each vendor that does not owe the tick. Each is empty if none is needed.
     """
 
     tape: Tape
@@ -45,6 +46,7 @@ class Batch:
     ns: Array
     amounts: dict[str, Array]
     stamps: Array
+    unowed_by: Array
     key_numbers: Array
     is_unclear: Array
     duplicates: SetAside
@@ -53,11 +55,15 @@ class Batch:
     def rows_of(self, vendor: int) -> slice:
         return slice(self.bounds[vendor], self.bounds[vendor + 1])
 
-    def side(self, vendor: int, reading: Reading) -> tuple[Side, Array]:
-        """With the row of each of its ticks."""
-        if (vendor, reading) not in self._sides:
-            self._sides[vendor, reading] = self._side(vendor, reading)
-        return self._sides[vendor, reading]
+    def sides(self, a: int, b: int, reading: Reading) -> Iterator[tuple[Side, Array]]:
+        """Two vendors' ticks, each with the row of every one."""
+        for vendor, other in ((a, b), (b, a)):
+            if (vendor, reading) not in self._sides:
+                self._sides[vendor, reading] = self._side(vendor, reading)
+            side, rows = self._sides[vendor, reading]
+            if len(self.unowed_by):
+                side = with_unowed(side, self.unowed_by.take(rows).astype(np.int64) >> other & 1 != 0)
+            yield side, rows
 
     @cached_property
     def _present_lanes(self) -> Array:
@@ -109,6 +115,7 @@ class Batches:
         *,
         aligned: Collection[int],
         event_clocks: EventClocks | None,
+        unowed: UnowedTicks,
     ) -> None:
         self.tape, self._scope, lanes = tape, scope, tape.lanes
         self._arrangements = [
@@ -122,7 +129,9 @@ class Batches:
             partitions=self._batch_of_symbol[lanes.symbol.codes],
             keeps_keyless=np.isin(lanes.vendor.codes, list(aligned)),
         )
-        extras = [event_clocks] if event_clocks else []
+        wanted = {"stamps": event_clocks, "unowed_by": unowed}
+        self._extras = {name: column for name, column in wanted.items() if column}
+        extras = list(self._extras.values())
         starts_ns = [first_ns for first_ns, _ in input_spans_ns(tape, lanes.ticks > 0)]
         in_time_order = sorted(entries, key=lambda some: starts_ns[some.block.input])
         self._dealt = Partitions(
@@ -172,7 +181,7 @@ class Batches:
         aside = set_aside(self.tape, refs, bounds, duplicates)
         kept, bounds = without_rows([numbers, is_unclear, *columns[_LANES:]], bounds, duplicates)
         numbers, is_unclear, lanes, refs, ns, *values = kept
-        roles = self._scope.roles
+        named = dict(zip([*self._scope.roles, *self._extras], values, strict=True))
         return Batch(
             tape=self.tape,
             arrangements=self._arrangements,
@@ -180,8 +189,9 @@ class Batches:
             lanes=lanes,
             refs=refs,
             ns=ns,
-            amounts=dict(zip(roles, values, strict=False)),
-            stamps=values[len(roles)] if len(values) > len(roles) else np.zeros(0, np.int64),
+            amounts={role: named[role] for role in self._scope.roles},
+            stamps=named.get("stamps", ns[:0]),
+            unowed_by=named.get("unowed_by", ns[:0]),
             key_numbers=numbers,
             is_unclear=is_unclear,
             duplicates=aside,

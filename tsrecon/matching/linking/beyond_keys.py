@@ -19,9 +19,11 @@ from tsrecon.matching.linking.linker import link_by_alignment, link_by_key
 from tsrecon.matching.linking.needs import Need
 from tsrecon.matching.linking.pilot import plan_pair, standing_of
 from tsrecon.matching.linking.plan import PairPlan
+from tsrecon.matching.linking.unowed import UnowedTicks
 from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import MATCHED_BY_KEY, SHARED_SIZE, Records
 from tsrecon.tape import Tape
+from tsrecon.tape.run import Run
 
 _WORKING_BYTES_A_TICK = 200
 
@@ -52,10 +54,10 @@ class _LinkedBatch:
         return places
 
 
-def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], match: str) -> Events:
+def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], run: Run) -> Events:
     tape, count = keyed.tape, partition_count(keyed.tape)
     linked, event_count = [], 0
-    for batch in _link_batches(keyed, entries, needs, match):
+    for batch in _link_batches(keyed, entries, needs, run):
         linked.append(replace(batch, first_event=event_count))
         event_count += batch.events_a_partition
     width = COLUMNS_BEFORE_AMOUNTS + len(keyed.scope.roles) - MATCHED_BY_KEY
@@ -83,7 +85,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
 
 
 def planned_batches(
-    keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], match: str
+    keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], run: Run
 ) -> tuple[Batches, list[PairPlan]]:
     """With the plans of the pairs that are aligned, the fullest vendors' first."""
     tape, aligned = keyed.tape, [need for need in needs if need.is_aligned]
@@ -92,16 +94,18 @@ def planned_batches(
         code
         for need in aligned
         for code in (need.a, need.b)
-        if has_stamps[need.a] and has_stamps[need.b] and match != "content"
+        if has_stamps[need.a] and has_stamps[need.b] and run.match != "content"
     }
     clocks = EventClocks(tape, {tape.vendors[code] for code in stamped}) if stamped else None
     steps_ns = {code: clocks.step_ns(tape.vendors[code]) for code in stamped if clocks}
     vendors = {code for need in aligned for code in (need.a, need.b)}
-    batches = Batches(tape, keyed.scope, entries, aligned=vendors, event_clocks=clocks)
+    batches = Batches(
+        tape, keyed.scope, entries, aligned=vendors, event_clocks=clocks, unowed=UnowedTicks(tape, run.subsets)
+    )
 
     def plan(need: Need) -> PairPlan:
         step_ns = max(steps_ns[need.a], steps_ns[need.b]) if {need.a, need.b} <= stamped else 0
-        return plan_pair(batches, need, stamp_step_ns=step_ns, needs_stamps=match == "event_stamp")
+        return plan_pair(batches, need, stamp_step_ns=step_ns, needs_stamps=run.match == "event_stamp")
 
     standings = {code: standing_of(tape, code) for code in vendors}
     plans = each("Studying the feeds", plan, aligned)
@@ -110,9 +114,9 @@ def planned_batches(
     return batches, plans
 
 
-def _link_batches(keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], match: str) -> list[_LinkedBatch]:
+def _link_batches(keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], run: Run) -> list[_LinkedBatch]:
     tape = keyed.tape
-    batches, plans = planned_batches(keyed, entries, needs, match)
+    batches, plans = planned_batches(keyed, entries, needs, run)
     working_memory = WorkingMemory(tape.spool.free_bytes + tape.spool.memory_bytes * WORKING_SHARE)
 
     def link(position: int) -> _LinkedBatch:

@@ -45,7 +45,7 @@ def link_by_key(batch: Batch, a: int, b: int) -> PairLinks:
 
 
 def link_by_alignment(batch: Batch, plan: PairPlan) -> PairLinks:
-    (a, rows_a), (b, rows_b) = (batch.side(vendor, plan.reading) for vendor in (plan.fuller, plan.thinner))
+    (a, rows_a), (b, rows_b) = batch.sides(plan.fuller, plan.thinner, plan.reading)
     found = align(a, b, plan.prior)
     ours, theirs = LinkedSide(plan.fuller, rows_a, found.a), LinkedSide(plan.thinner, rows_b, found.b)
     if plan.reading.has_ids and not plan.prior.ids_change:

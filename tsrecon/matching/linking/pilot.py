@@ -12,7 +12,7 @@ from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.matching.alignment.aligner import Alignment, align
 from tsrecon.matching.alignment.bits import PROOF
 from tsrecon.matching.alignment.costs import ONLY_A, Prior
-from tsrecon.matching.alignment.sides import FRESH, UNKNOWN, Side, groups_of
+from tsrecon.matching.alignment.sides import UNKNOWN, Side, groups_of
 from tsrecon.matching.alignment.standing import sending_delay_ns
 from tsrecon.matching.contents import CUT, EXPONENT_BITS, HALF_EVEN, HALF_UP, decimal_places, shared_places
 from tsrecon.matching.keys.scope import name_venues_alike
@@ -28,8 +28,6 @@ TICKS_A_SYMBOL = (4_096, 262_144)
 """How much of one symbol is taken: a part, so that several have a say; then more, in case one feed starts late."""
 AGREEING_SHARE = 0.75
 """The venue's stamps are evidence if this share of the links have the same. Rounding against cutting leaves half."""
-THINNED_SHARE = 0.1
-"""A feed that lacks this much all along may be conflated."""
 IDENTIFYING_STEP_NS = 1_000_000
 """Equal ticks within one such step are as good as one event. Under a coarser step, the stamp is only more content."""
 
@@ -49,11 +47,6 @@ class _Trial:
     def are_related(self) -> bool:
         """One symbol may prove it, or many thin ones together."""
         return max(self.found.scores.max(initial=0), self.found.scores.sum()) >= PROOF
-
-    @property
-    def is_thinned(self) -> bool:
-        total = self.found.tally.total()
-        return total.taken[ONLY_A + FRESH] > THINNED_SHARE * total.chances[ONLY_A + FRESH]
 
     @property
     def agreeing(self) -> int:
@@ -90,7 +83,7 @@ def plan_pair(batches: Batches, need: Need, *, stamp_step_ns: int, needs_stamps:
     for sample in _samples(batches, fuller, thinner):
         trial = _best_trial(sample, plan, unknown)
         if trial.are_related:
-            if trial.is_thinned and "size" not in roles:
+            if trial.found.tally.total().is_thinned(ONLY_A) and "size" not in roles:
                 unknown = replace(unknown, sending_delay_ns=sending_delay_ns(trial.a, trial.b, trial.in_a, trial.in_b))
                 trial = _tried(sample, plan, trial.reading, unknown)
             return replace(plan, reading=trial.reading, prior=_learnt(trial, unknown))
@@ -120,7 +113,7 @@ def _samples(batches: Batches, a: int, b: int) -> Iterator[Batch]:
 
 
 def _tried(sample: Batch, plan: PairPlan, reading: Reading, prior: Prior) -> _Trial:
-    (a, _), (b, _) = sample.side(plan.fuller, reading), sample.side(plan.thinner, reading)
+    (a, _), (b, _) = sample.sides(plan.fuller, plan.thinner, reading)
     found = align(a, b, prior)
     in_a = np.flatnonzero(found.a >= 0)
     return _Trial(reading, a, b, found, in_a, found.a[in_a])

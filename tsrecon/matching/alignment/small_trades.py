@@ -1,0 +1,29 @@
+"""Notice that the thinner feed leaves out small trades, before anyone has said so."""
+
+import numpy as np
+
+from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.matching.alignment.costs import THINNED_SHARE
+from tsrecon.matching.alignment.sides import Side, with_unowed
+from tsrecon.matching.alignment.steps import ROUNDING, volume_of
+from tsrecon.matching.records import SHARED_SIZE
+
+
+def with_small_trades_unowed(a: Side, b: Side, size_scales: Array) -> Side:
+    """Feed a, in which the trades that are smaller than any of b's in their group are unowed."""
+    thinned = np.flatnonzero(np.diff(b.bounds) < (1 - THINNED_SHARE) * np.diff(a.bounds))
+    is_small = np.zeros(len(a.ns), bool)
+    _mark_small(len(a.ns), thinned, a, b, size_scales, is_small)
+    return with_unowed(a, is_small)
+
+
+@kernel
+def _mark_small(_count: int, groups: Array, a: Side, b: Side, size_scales: Array, is_small: Array) -> None:
+    for place in range(len(groups)):
+        group, least = at(groups, place), 0.0
+        for row in range(at(b.bounds, group), at(b.bounds, group + 1)):
+            if b.volumes[row] > SHARED_SIZE and (least == 0 or volume_of(b.volumes[row]) < least):
+                least = volume_of(b.volumes[row])
+        for row in range(at(a.bounds, group), at(a.bounds, group + 1) if least else 0):
+            if a.volumes[row] > SHARED_SIZE:
+                is_small[row] = volume_of(a.volumes[row]) < least * size_scales[group] * (1 - ROUNDING)
