@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsrecon.checks.wording import listed
+from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.matching.contents import shared_places
 from tsrecon.messages import setting
 from tsrecon.settings.market import AUTO
@@ -15,6 +16,14 @@ def why_keyless(run: Run, vendor: str, others: list[str]) -> str:
     """Its contents were not tried."""
     tape = run.tape
     if not any(shared_places(tape, [vendor, other]) for other in others):
+        unpriced = [
+            name
+            for name in (vendor, *others)
+            if not any(role in each.plan.roles for each in tape.inputs_of(name) for role in PRICE_ROLES)
+        ]
+        if unpriced:
+            naming = f"Name it with {setting('price_column')}, or an id that the vendors share with {setting('key')}."
+            return f"It has no event key, and no column of prices was recognised for {listed(unpriced)}. {naming}"
         return f"It has no event key, and no price or size that another vendor has too. {_NAME_A_KEY}"
     if run.match != AUTO:
         return f"It lacks what {setting('match', run.match)} matches by. Leave that out."
