@@ -35,6 +35,8 @@ READ_STRETCHES, READ_TICKS = 4, 50_000
 """Other columns must be read again, so only some stretches of the files are."""
 FALSE_MATCH_SHARE = 0.02
 """A vendor's tick can be matched with its double from a class that it does not carry, up to this share of the class."""
+CARRIED_SHARE = 0.1
+"""The sizes that a vendor carries begin where it has this share of the events."""
 OWN_SHARE = 0.1
 """The vendor does send what a rule denies it, if its own unmatched ticks hold this share of as many."""
 SIZE_CLASSES, CHOICE_CHANCE = 4, 1e-3
@@ -121,7 +123,7 @@ def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
     yield _by_lanes("venue", side.tape.lanes.venue, side, sample)
     if not _may_be_renamed(side):
         yield _by_lanes("symbol", side.tape.lanes.symbol, side, sample)
-    yield from _by_size(_sizes(side.tape, sample.refs), sample, doubles=_doubles(side))
+    yield from _by_size(_sizes(side.tape, sample.refs), sample, doubles=_doubles(side) + _size_conflicts(side))
 
 
 def _by_lanes(column: str, names: Categorical, side: Side, sample: Sample) -> _Candidate | None:
@@ -163,8 +165,13 @@ def _by_names(column: str, values: Categorical, sample: Sample, *, absent: Array
 
 
 def _doubles(side: Side) -> int:
-    """How many matches could as well have been made with another event."""
-    return side.pair.matched_by.get("content", 0) + side.pair.ambiguous_count(side.has)
+    """How many matches could have been made with another event: those that no shared id vouches for."""
+    pair = side.pair
+    return pair.matched - pair.matched_by.get("key", 0) + pair.ambiguous_count(side.has)
+
+
+def _size_conflicts(side: Side) -> int:
+    return side.pair.agreements["size"].conflicts if "size" in side.pair.agreements else 0
 
 
 def _can_be_spelled(rule: RowRule) -> bool:
@@ -201,7 +208,7 @@ def _by_size(packed: Array, sample: Sample, *, doubles: int) -> Iterator[_Candid
 
     for operator, order in ((">=", slice(None)), ("<", slice(None, None, -1))):
         events_so_far, kept_so_far = events[order].cumsum(), kept[order].cumsum()
-        gains = np.where(kept_so_far <= doubles, events_so_far - kept_so_far / FALSE_MATCH_SHARE, 0)[:-1]
+        gains = np.where(kept_so_far <= doubles, events_so_far - kept_so_far / CARRIED_SHARE, 0)[:-1]
         if gains.max(initial=0) <= 0:
             continue
         above = int(gains.argmax()) + 1 if operator == ">=" else len(sizes) - 1 - int(gains.argmax())
