@@ -14,7 +14,7 @@ from tsrecon.ui.saving import save_control
 from tsrecon.ui.state import require_report
 from tsrecon.ui.text import note
 
-top = st.container(horizontal=True, vertical_alignment="center", gap="small")
+top = st.container(horizontal=True, vertical_alignment="center", gap="small", key="top")
 top.title("Overview", width="content")
 report = require_report("The verdict, which vendor has which fault, and the proof.")
 with top:

@@ -9,9 +9,7 @@ import pytest
 from tests.report.market import MARKET, MS, RECEIVED, ROW, SECOND, VENUE, vendor, with_a_tail
 from tests.ui.feeds_page.conftest import FeedsPage
 from tsrecon.checks.outcome import Finding
-from tsrecon.messages import setting
 from tsrecon.report import finding_codes
-from tsrecon.ui.wording import name_controls
 
 A, B = vendor(1), vendor(2)
 TRADES = A.with_columns(type=pl.lit("Trade"))
@@ -112,8 +110,11 @@ def test_the_real_coinbase_pair_can_be_allowed_by_its_buttons(shared):
     assert "Verdict: pass" in visitor.html
 
 
-def test_a_choice_is_named_as_its_list_names_it():
-    assert name_controls(f"Give {setting('capture', 'event')}.", "Feeds") == "Give “Stamped where: at the exchange”."
+def test_advice_names_a_choice_as_its_list_does_and_has_a_button_too():
+    plain = MARKET.rename({"exchange_time": "timestamp"})
+    visitor = opened({"a": plain, "b": plain[1:]})
+    assert "“Stamped where: at the exchange”" in visitor.html
+    assert visitor.click("Set “Stamped where” to at the exchange").result["settings"]["capture"] == "event"
 
 
 def test_a_file_with_no_price_column_is_told_to_name_one():

@@ -89,6 +89,7 @@ class Chart {
         plot_bgcolor: page,
         xaxis: { ...axis, showgrid: false, zeroline: false, ticks: "outside", ticklen: 3, tickcolor: "#888" },
         yaxis: { ...axis, ticklabelstandoff: 6 },
+        annotationdefaults: { bgcolor: page, borderpad: 0 },
         hoverlabel: { bgcolor: page, bordercolor: "#888", font },
         modebar: { orientation: "v", bgcolor: "#0000", color: "#888888aa", activecolor: style.color },
       },

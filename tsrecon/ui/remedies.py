@@ -5,6 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
+from tsrecon.checks.outcome import Finding
 from tsrecon.errors import TsreconError
 from tsrecon.messages import NamedSetting
 from tsrecon.report import TimestampReconciliationReport
@@ -12,7 +13,7 @@ from tsrecon.settings import Settings
 from tsrecon.settings.remedies import Remedy, named_settings
 from tsrecon.settings.thresholds import split_allowed
 from tsrecon.ui import state
-from tsrecon.ui.text import escape_markdown, plain, show_error
+from tsrecon.ui.text import escape_markdown, for_this_page, plain, show_error
 from tsrecon.ui.wording import LABELS, choice_in_words
 
 _APPLIED = "applied remedy"
@@ -36,7 +37,8 @@ def _phrase(named: NamedSetting) -> str:
     match named.name, named.vendor:
         case "allow", entry if entry:
             vendor, code = split_allowed(entry)
-            return f"allow {value} {code.replace('_', ' ')}{f' of {vendor}' * bool(vendor)}"
+            amount = "accept" if value == "100%" else f"allow {value}"
+            return f"{amount} {code.replace('_', ' ')}{f' of {vendor}' * bool(vendor)}"
         case "expected_delay", vendor if vendor:
             return f"expect {vendor} to be {value} later"
         case "subset", "":
@@ -49,12 +51,29 @@ def _phrase(named: NamedSetting) -> str:
     return f"set “{LABELS.get(named.name, named.name)}” to {value}{whose * bool(named.vendor)}"
 
 
+def suggestions(finding: Finding, settings: Settings) -> list[Remedy]:
+    """The other settings that its advice spells out. Unlike its remedy, they may not settle it."""
+    spelt = (each for each in finding.message.settings if each.value and each.name not in (finding.remedy or ()))
+    found = [{each.name: {each.vendor: each.value} if each.vendor else each.value} for each in dict.fromkeys(spelt)]
+    return [remedy for remedy in found if _changes(settings, remedy)]
+
+
+def _changes(settings: Settings, remedy: Remedy) -> bool:
+    try:
+        return settings.with_remedy(remedy) != settings
+    except TsreconError:
+        return False
+
+
 def promise_in_words(report: TimestampReconciliationReport, remedy: Remedy) -> str:
     """It judges the ticks again, so ask it of one remedy at a time."""
     settings = report.settings.with_remedy(remedy)
     if not report.can_revise(settings):
         return "Its button reads the files again."
-    verdict = report.revised(settings).verdict
+    try:
+        verdict = report.revised(settings).verdict
+    except TsreconError as error:
+        return f"Its button cannot be applied here. {for_this_page(error)}"
     return f"With its button, the verdict {'stays' if verdict == report.verdict else 'becomes'} {verdict}."
 
 

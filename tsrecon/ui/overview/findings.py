@@ -22,7 +22,7 @@ from tsrecon.ui.downloads import vendor_stem
 from tsrecon.ui.draw import draw
 from tsrecon.ui.menu import TITLES
 from tsrecon.ui.overview.leading import aim_at, page_of
-from tsrecon.ui.remedies import draw_applied_remedy, promise_in_words, remedy_button
+from tsrecon.ui.remedies import draw_applied_remedy, promise_in_words, remedy_button, suggestions
 from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
 from tsrecon.ui.wording import PAGES
@@ -94,6 +94,8 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
     if finding.remedy:
         note(state.remember(_promise, position))
     with st.container(horizontal=True, vertical_alignment="center"):
+        for nth, suggested in enumerate(suggestions(finding, report.settings)):
+            remedy_button(suggested, f"{key} suggestion {nth}")
         _draw_proofs(report, finding, key)
         _draw_ways_on(finding, key, here)
     if here == TITLES["overview"]:

@@ -17,6 +17,8 @@ from tsrecon.ui.text import for_this_page, heading, note
 
 _SCREEN_PX = 590
 """What a window of 900 pixels has left for the grid's rows and a chart together."""
+_ACCEPTANCE_PX = 290
+"""About how tall the verdict is with the offer to accept under it."""
 _TIMELINE_BINS = 60
 _TALLEST_ROW_PX, _LEAST_ROW_PX, _AXIS_PX = 110, 20, 54
 
@@ -50,7 +52,8 @@ _PANELS = (
 
 def draw_panels(report: TimestampReconciliationReport) -> None:
     vendors = len(report.vendors)
-    height = min(_SCREEN_PX - grid_height(vendors) - _AXIS_PX, _TALLEST_ROW_PX * max(vendors, 2))
+    summary_px = max(grid_height(vendors), _ACCEPTANCE_PX if report.acceptance else 0)
+    height = min(_SCREEN_PX - summary_px - _AXIS_PX, _TALLEST_ROW_PX * max(vendors, 2))
     height = max(height, _LEAST_ROW_PX * vendors) + _AXIS_PX
     with st.container(key="panels"):
         columns = st.columns([panel.width for panel in _PANELS], border=True, gap="xsmall")
