@@ -90,16 +90,22 @@ def wins(report: TimestampReconciliationReport) -> Plot:
         shown = RowBar(left=0, right=100 * each.first / each.events, share=1, hover=hover, pick=(0, 0))
         return rows.bars(each.vendor, [shown], legend="", colour=vendor_colour(report.vendors, each.vendor))
 
+    def label(each: Standing) -> str:
+        share = "wrong clock" if each.vendor in report.league.barred else format_share(each.first, each.events)
+        return f"{each.vendor}: {share}"
+
     return Plot(
         title="How often each is first",
         x=Axis("Share of the events (%)", range=(0, 100)),
-        y=rows.axis([f"{each.vendor}: {format_share(each.first, each.events)}" for each in standings]),
+        y=rows.axis(list(map(label, standings))),
         series=[bar(each) for each in standings if each.first],
     )
 
 
 def time_behind(report: TimestampReconciliationReport) -> Plot:
-    league, shown = report.league, report.league.standings[:_MOST_LINES]
+    league = report.league
+    racing = [each for each in league.standings if each.vendor not in league.barred]
+    shown = racing[:_MOST_LINES]
     if not shown or not shown[0].events:
         return Plot("Time behind the winner", Axis(""), Axis(""), [], caption=answer(report))
     # The axis starts where the closest vendor's losses begin to show.
@@ -126,7 +132,7 @@ def time_behind(report: TimestampReconciliationReport) -> Plot:
         )
 
     ticks = {float(power): format_duration(10**power) for power in range(low, high + 1, 1 + (high - low) // 9)}
-    cut = f" These are the first {len(shown)} vendors." if len(shown) < len(league.standings) else ""
+    cut = f" These are the first {len(shown)} vendors." if len(shown) < len(racing) else ""
     return Plot(
         title="Time behind the winner",
         x=Axis("Time behind the winner (log scale)", ticks, (low, high)),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tsrecon.charts.calls import notices, whom_to_call
 from tsrecon.charts.model import Cell, Section, Table
 from tsrecon.charts.precision import tiers_in_words
+from tsrecon.charts.skew import vendor_skews
 from tsrecon.charts.verdict import is_skipped, verdict_in_words
 from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
@@ -22,10 +23,12 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 
 def vendor_table(report: TimestampReconciliationReport) -> Table:
+    skews = vendor_skews(report)
+
     def row(vendor: str) -> list[Cell]:
         feed = report.feeds[vendor]
-        pairs = [skew for names, skew in report.skew.pairs.items() if vendor in names]
-        breaches, matched = sum(skew.breaches for skew in pairs), sum(skew.matched for skew in pairs)
+        skew = skews[vendor]
+        unmeasured = "reference" if any(vendor in pair for pair in report.skew.pairs) else "not checked"
         return [
             vendor,
             ", ".join(report.tape.clock_names(vendor)),
@@ -37,7 +40,11 @@ def vendor_table(report: TimestampReconciliationReport) -> Table:
             feed.repeats,
             feed.without_key,
             "skipped" if is_skipped(report, "order") else feed.out_of_order_count,
-            "skipped" if is_skipped(report, "skew") else format_share(breaches, matched) if pairs else "not checked",
+            "skipped"
+            if is_skipped(report, "skew")
+            else format_share(skew.breaches, skew.matched)
+            if skew
+            else unmeasured,
         ]
 
     return Table(
@@ -57,6 +64,6 @@ def vendor_table(report: TimestampReconciliationReport) -> Table:
         ],
         [row(vendor) for vendor in report.vendors],
         "A rejected row could not be read; an excluded one was filtered out. A late tick is stamped earlier than one "
-        "that arrived before it. A skew breach is an event that this vendor and another stamp further apart than the "
-        "threshold, so it counts for both.",
+        "that arrived before it. A skew breach is an event that this vendor and the reference stamp further apart "
+        "than the threshold.",
     )
