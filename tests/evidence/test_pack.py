@@ -182,12 +182,15 @@ def test_figures_added_since_leave_every_recorded_one_standing(verify, pack, fil
     assert status == 3 and "give all recorded figures again" in text and "p99_ns" not in text
 
 
-def test_a_finding_that_was_taken_out_is_no_added_figure(verify, pack, files):
+@pytest.mark.parametrize(("versions_older", "expected"), [(0, 1), (1, 3)], ids=["same rules", "another verdict rule"])
+def test_a_finding_that_was_taken_out_is_no_added_figure(verify, pack, files, versions_older, expected):
     def change(result):
+        result["methods"]["verdict"] -= versions_older
         result["findings"] = [each for each in result["findings"] if each["code"] != "rejected_rows"]
 
-    status, text = verify(with_result(pack, change), *files)
-    assert status == 1 and "findings[rejected_rows, bravo] is absent in the pack" in text
+    contents = {name: each for name, each in with_result(pack, change).items() if "rejected_rows" not in name}
+    status, text = verify(resealed(contents, {}), *files)
+    assert status == expected and "findings[rejected_rows, bravo] is absent in the pack" in text
 
 
 @pytest.mark.parametrize("harm", ["cut", "dropped", "edited", "repeated", "emptied", "no pdf"])

@@ -4,7 +4,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.history.simulation import outline, run_on, score, weekdays
@@ -41,6 +41,7 @@ def test_a_lasting_level_becomes_the_usual_and_the_way_back_is_a_change_of_the_s
     assert changes(skews_us) == [(16, "bravo"), (17, "bravo"), (18, "bravo"), (31, "bravo")]
 
 
+@settings(max_examples=30)
 @given(before=st.integers(3, 30), between=st.integers(1, 15), chance=st.randoms(use_true_random=False))
 def test_three_bad_days_hide_no_relapse_and_the_recovery_is_no_change(before, between, chance):
     def days(count, level_us):

@@ -120,6 +120,6 @@ def _sent_again(plans: Sequence[Plan], earlier: Sequence[Source], settings: Sett
     """Stamps cannot show a copy that gives only times of day. A file from which a filter picks the day may recur."""
     is_filtered = settings.part.from_ns is not None or settings.part.to_ns is not None
     today = [plan.table.source for plan in plans if plan.clock.date or not is_filtered]
-    paths, sizes = {plan.table.source.identity for plan in plans}, {source.size for source in today}
-    hashes = {each.sha256 for each in earlier if each.identity not in paths and each.size in sizes}
+    paths, sizes = {plan.table.source.identity for plan in plans}, {source.listed_size for source in today}
+    hashes = {each.sha256 for each in earlier if each.identity not in paths and each.listed_size in sizes}
     return [str(source.sha256) for source in today if source.sha256 in hashes]

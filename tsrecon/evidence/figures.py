@@ -19,7 +19,7 @@ _TABLES = {"rows": "tzdata", "precision": "preset table"}
 
 @dataclass(frozen=True)
 class RecordedFigure:
-    """`is_judged` marks a severity or a status, in which the verdict's rule has a say as well."""
+    """`is_judged` marks a finding or a status. The verdict's rule, which merges and folds, has a say in those."""
 
     path: str
     method: str
@@ -56,7 +56,11 @@ class FigureComparison:
         self.changed_rules = changed_rules(recorded, made_with=made_with, here=here)
 
     def explanation(self, figure: RecordedFigure) -> str | None:
-        return self.changed_rule(figure.method) or (self.changed_rules.get(VERDICT) if figure.is_judged else None)
+        return self.changed_judging(figure.method) if figure.is_judged else self.changed_rule(figure.method)
+
+    def changed_judging(self, method: str) -> str | None:
+        """Why an honest pack could have other findings of this method, or other rows for them."""
+        return self.changed_rule(method) or self.changed_rules.get(VERDICT)
 
     def changed_rule(self, method: str) -> str | None:
         """Why an honest pack could have other figures from this method, if it could.
@@ -128,7 +132,7 @@ def _figures(
         yield RecordedFigure(
             path=path,
             method=owner or method_of_figure(keys),
-            is_judged=keys[0] == "checks" or (keys[0] == "findings" and keys[-1] in ("severity", "laid_to")),
+            is_judged=keys[0] in ("checks", "findings"),
             recorded=recorded,
             computed=computed,
         )

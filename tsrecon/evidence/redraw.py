@@ -103,7 +103,7 @@ class MemberCheck:
         for number, (label, finding) in enumerate(labelled(all_findings(canonical(self.record.result))).items(), 1):
             names = [file_names.exceptions_name(number, finding["code"], suffix) for suffix in (".csv", ".parquet")]
             name, rows = next((each for each in names if each in unclaimed), names[0]), fresh.get(label)
-            changed_rule = self.figures.changed_rule(method_of_code(finding["code"]))
+            changed_rule = self.figures.changed_judging(method_of_code(finding["code"]))
             if name not in unclaimed:
                 yield from [Doubt(name, _MISSING, changed_rule)] if rows else []
                 continue

@@ -205,7 +205,8 @@ def _as_correction(record: RunRecord, earlier: ListedRun, told_title: str, told_
     """Unless told otherwise, a run of the same files keeps the earlier one's day, and one of the same day its title."""
     if record.lineage and record.lineage == earlier.lineage and told_day is None:
         record = replace(record, day=earlier.saved_day)
-    if record.day in (earlier.day, earlier.saved_day) and not told_title:
+    has_own_title = earlier.title != ", ".join(earlier.vendors)
+    if record.day in (earlier.day, earlier.saved_day) and has_own_title and not told_title:
         record = replace(record, title=earlier.title)
     return record
 
