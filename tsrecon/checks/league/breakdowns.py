@@ -8,13 +8,12 @@ import numpy as np
 
 from tsrecon import matching
 from tsrecon.checks.league.entrants import Entrants
+from tsrecon.checks.league.grouped_times import TOO_LONG, GroupedTimes
 from tsrecon.checks.league.load import BANDS, band_in_words
 from tsrecon.checks.league.races import Races, races_in
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import RUN_LENGTH
-from tsrecon.engine.spool import SpooledArray
+from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.workers import in_order
 from tsrecon.matching.events import Partition
 from tsrecon.matching.records import EVENT_MASK, KEY
@@ -56,68 +55,44 @@ def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...
     if league is None or not league.events:
         return ()
     size, name_of, groups_of = _grouping(run.tape, league, by)
-    # With its group in the top bits, one sort ranks each time within its group.
-    shift, width = 62 - size.bit_length(), len(league.vendors) + 1
-    longest_ns = 2**shift - 1
+    width = len(league.vendors) + 1
+    behind = [GroupedTimes(size, run.tape.spool) for _ in league.vendors]
 
-    def pack(partition: Partition) -> tuple[Array, Array]:
+    def pack(partition: Partition) -> tuple[Array, list[Array]]:
         races = races_in(events, partition, league.codes)
-        groups = groups_of(partition, races).astype(np.int64)
-        return groups * width + races.winners, np.minimum(races.behind_ns, longest_ns).view(np.int64) | groups << shift
+        groups = groups_of(partition, races).astype(np.int64, copy=False)
+        return groups * width + races.winners, [
+            own.packed(groups, ns) for own, ns in zip(behind, races.behind_ns, strict=True)
+        ]
 
-    wins, waiting = np.zeros((size, width), np.int64), []
-    runs: list[list[SpooledArray]] = []
-    for done, (cells, packed) in enumerate(in_order(pack, events.partitions), 1):
+    wins = np.zeros((size, width), np.int64)
+    for cells, packed in in_order(pack, events.partitions):
         np.add.at(wins.ravel(), cells, np.int64(1))
-        waiting.append(packed)
-        if done == len(events.partitions) or sum(each.size for each in waiting) >= 8 * RUN_LENGTH:
-            joined, waiting = np.concatenate(waiting, axis=1), []
-            list(in_order(np.ndarray.sort, joined))
-            runs.append([run.tape.spool.put(own) for own in joined])
-
-    groups = np.flatnonzero(wins.any(axis=1))
-    counts = wins[groups].sum(axis=1)
-    before = counts.cumsum() - counts
-    ranks = before[:, None] - (-counts[:, None] * _THOUSANDTHS // 1000)
+        for own, times in zip(behind, packed, strict=True):
+            own.add(times)
+    counts = wins.sum(axis=1)
+    groups = np.flatnonzero(counts)
 
     def rows_of(place: int) -> list[GroupStanding]:
-        own = [each[place].view() for each in runs]
-        firsts, levels = wins[groups, place], _at_most(own, groups << shift) - before
-        quantiles_ns = (_nth(own, ranks) & longest_ns).tolist()
+        firsts, zeros = wins[:, place], counts - behind[place].above_zero
+        quantiles_ns = behind[place].quantiles(zeros, _THOUSANDTHS)
+        columns = (each[groups].tolist() for each in (counts, firsts, zeros - firsts, quantiles_ns))
         return [
             GroupStanding(
                 name_of(group),
                 league.vendors[place],
                 count,
                 first,
-                level - first,
-                *(None if ns == longest_ns else ns for ns in own_ns),
+                tied,
+                *(None if ns == TOO_LONG else ns for ns in own_ns),
             )
-            for group, count, first, level, own_ns in zip(
-                groups.tolist(), counts.tolist(), firsts.tolist(), levels.tolist(), quantiles_ns, strict=True
-            )
+            for group, count, first, tied, own_ns in zip(groups.tolist(), *columns, strict=True)
         ]
 
-    by_vendor = list(map(rows_of, range(len(league.vendors))))
+    by_vendor = list(in_order(rows_of, range(len(league.vendors))))
     for vendor in entrants.barred:
         by_vendor.append([GroupStanding(row.group, vendor, row.events, 0, 0, None, None, None) for row in by_vendor[0]])
     return tuple(row for group in zip(*by_vendor, strict=True) for row in group)
-
-
-def _at_most(runs: Sequence[Array], limits: Array) -> Array:
-    return np.sum([run.searchsorted(limits, "right") for run in runs], axis=0)
-
-
-def _nth(runs: Sequence[Array], ranks: Array) -> Array:
-    """The values at many ranks, counted from 1, of sorted runs."""
-    if len(runs) == 1:
-        return runs[0][ranks - 1]
-    low, high = np.zeros_like(ranks), np.full_like(ranks, 2**62 - 1)
-    while (low < high).any():
-        middle = (low + high) // 2
-        is_reached = _at_most(runs, middle) >= ranks
-        low, high = np.where(is_reached, low, middle + 1), np.where(is_reached, middle, high)
-    return low
 
 
 def _grouping(tape: Tape, league: League, by: str) -> _Grouping:
@@ -146,11 +121,17 @@ def _by_name(by_lane: Categorical, codes: Sequence[int]) -> _Grouping:
     """Vendors may spell a venue differently, or name none. An event goes under the spelling that sorts last."""
 
     def groups_of(partition: Partition, races: Races) -> Array:
-        by_event = np.zeros(partition.event_count, np.int64)
+        by_event = np.zeros(partition.event_count, np.int32)
         for code in codes:
-            events = partition.column_of(code, KEY) & EVENT_MASK
             lanes = partition.records.lanes.read(*partition.bounds[code : code + 2])
-            by_event[events] = np.maximum(by_event[events], by_lane.codes[lanes])
-        return by_event[races.events]
+            _keep_highest(len(lanes), partition.column_of(code, KEY), by_lane.codes.take(lanes), by_event)
+        return by_event.take(races.events)
 
     return _Grouping(len(by_lane.names), by_lane.names.__getitem__, groups_of)
+
+
+@kernel
+def _keep_highest(count: int, keys: Array, codes: Array, by_event: Array) -> None:
+    for row in range(count):
+        event = at(keys, row) & EVENT_MASK
+        by_event[unsigned(event)] = max(at(by_event, event), at(codes, row))
