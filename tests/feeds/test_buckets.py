@@ -208,7 +208,7 @@ def test_a_batch_downloads_each_object_once_and_sees_an_absent_vendor(s3, tmp_pa
     assert len(s3.downloads()) == len(Store().held_inputs()) == 4
     s3.put("alpha/2025-03-05.csv", feed(0, day=2))
     audited = audit_day(plan(tmp_path, "2025-03-05")[-1], {})
-    assert "file_left_out" in [finding["code"] for finding in json.loads(audited.record.result)["findings"]]
+    assert "vendor_absent" in [finding["code"] for finding in json.loads(audited.record.result)["findings"]]
     assert SECRET.encode() not in pickle.dumps(audited)
 
 

@@ -68,7 +68,7 @@ def test_typed_keys_and_prices_match_their_text(keys, both_ways):
     text = frame.with_columns(pl.col("ts") + 5).write_csv().splitlines()
     source = audit(b=text).tape.inputs[0].plan.table.source
     pair = reconcile({"a": frame, "b": source}).pairs["a", "b"]
-    assert [pair[name] for name in ("matched", "without_key_a", "conflicts", "min_ns", "max_ns")] == [4, 1, 0, 5, 5]
+    assert [pair[name] for name in ("matched", "without_key_a", "conflicts", "min_ns", "max_ns")] == [5, 0, 0, 5, 5]
 
 
 def test_changing_the_frame_afterwards_changes_no_report():

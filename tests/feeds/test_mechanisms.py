@@ -93,15 +93,15 @@ def test_a_log_never_passes_on_the_few_messages_that_were_understood(rng, shape,
         {"event": "fill", "data": '{"price": 1.5, "size": 2}'},
         {"data": "H4sIAAAAAAAAA6tWKijKTE5VsjLUM9VRKs6sAjKNagHLWOVGFgAAAA=="},
         {"m": "AAA|1.5|2"},
+        {"event": "info", "data": [OPEN_S, 1.5, 2]},
+        {"op": "subscribe", "result": {"zeit": OPEN_S, "kurs": 1.5}},
+        {"type": "status", "text": "AAA 2@1.5 2025-03-10T14:30:00.25Z"},
+        {"status": "ok", "x": "1.5", "y": "2.5"},
     ],
 )
-def test_values_that_are_packed_into_text_are_not_understood(message):
+def test_values_in_text_or_under_a_word_of_the_session_are_not_understood(message):
     tape = read(log((OPEN_S * 10**6, {"type": "trade", "price": 1.5}), (OPEN_S * 10**6, message)))
     assert left_out(tape) == {status.NOT_UNDERSTOOD: 1}
-
-
-def test_a_word_of_the_session_hides_no_amounts():
-    assert read(log((OPEN_S * 10**6, {"status": "ok", "x": "1.5", "y": "2.5"}))).ticks == 1
 
 
 def test_what_is_not_understood_is_a_note_up_to_one_in_a_hundred():
@@ -260,6 +260,14 @@ def test_only_a_type_tells_an_echo_from_a_duplicate(rng, name, word, format):
         trade = {name: "t", "symbol": "AAA", "trade_id": 500 + n, "price": 1.5, "timestamp": us}
         records += [trade] + [trade | {name: word}] * (n % 3 == 0)
     assert reconcile(saved(records, format, rng)).feeds["a"].repeats == (ROWS // 3 if name in ("side", "line") else 0)
+
+
+@pytest.mark.parametrize(("live_at", "verdict"), [(0, "inconclusive"), (ROWS - 1, "pass")])
+def test_snapshots_that_go_on_and_outnumber_the_live_ticks_are_no_pass(live_at, verdict):
+    records = [{"time": us, "price": 1.5, "replay": True} for us in instants_us(random.Random(1))]
+    del records[live_at]["replay"]
+    report = reconcile(MemorySource("a", "\n".join(map(json.dumps, records)).encode()))
+    assert (report.verdict, report.feeds["a"].accepted) == (verdict, 1)
 
 
 def test_a_venue_that_calls_every_trade_a_snapshot_is_live():

@@ -78,6 +78,12 @@ def test_packed_times(values, unit, times):
         (table("time", *range(1_800_000_000, 1_900_000_000, 2_000_000)), {}, "unit"),
         (table("TradingDay,time", "20250312,21:00:00", "20250312,21:00:01"), {"zone": "UTC"}, "date_column"),
         (table("raw_timestamp,precision_format", f"{S // 10**9},MILLISECONDS"), {}, "unit"),
+        (table("time,account", "22:13:20,20110412"), {"zone": "UTC"}, "date_column"),
+        (
+            table("time,wkn,price", *(f"{NS + n},{7203 + n % 2},{100 + n % 2 * 50}.{n}" for n in range(9))),
+            {},
+            "symbol_column",
+        ),
         (table("gps_time", NS), {}, "epoch"),
         (table("time", MS // 10**6), {"unit": "us"}, "unit"),
         (table("ID,time", f"SAP.ETR,{NS}", f"AIR.FR,{NS}"), {}, "symbol_column"),
@@ -200,3 +206,16 @@ def test_numbered_parts_are_one_vendors(name, tmp_path):
     for n in range(3):
         (tmp_path / name.format(n)).write_text(table("time", NS + n))
     assert len(reconcile(tmp_path).vendors) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("date,time,half", "2023-11-14,12:13:20,AM", "2023-11-14,10:13:20,PM"),
+        table("date,time,session", "2023-11-14,00:13:20,AM", "2023-11-14,22:13:20,PM"),
+        table("time,tz", "2023-11-13T19:13:20,-05:00", "2023-11-15T03:43:20,+0530"),
+        "\n".join(f'{{"time": {{"seconds": {s}, "nanos": 0}}}}' for s in (1_699_920_800, 1_700_000_000)),
+    ],
+)
+def test_a_stamp_takes_what_the_columns_beside_it_state(text):
+    assert stamps(upload(text, zone="UTC")) == [S - 22 * 3600 * 10**9, S]

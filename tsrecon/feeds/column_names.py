@@ -55,7 +55,7 @@ AMOUNTS_IN_MESSAGES = {
 """Keys that hold these if their values are numbers. Here letter case counts."""
 SYMBOLS_IN_MESSAGES = ("s", "stream", "topic", "ch")
 """Keys that name the instrument if their values are words. To some vendors `s` is the size or the side."""
-ZONES = ("timezone", "tz", "zone", "timezoneid", "zoneid")
+ZONES = ("timezone", "tz", "zone", "timezoneid", "zoneid", "utcoffset", "tzoffset")
 CTP_DAYS = ("tradingday", "actionday")
 """China's futures feeds. Dalian puts the trading day in both."""
 TRADING_DAYS = (*CTP_DAYS, "tradedate", "tradingdate", "businessdate", "sessiondate")
@@ -155,7 +155,7 @@ def is_fraction_without_unit(name: str, clock_name: str) -> bool:
 
 
 def suggests_time(name: str) -> bool:
-    pattern = r"time|stamp|epoch|(?<!up)date|updated|(^|[\W_])(ts|ns|us|ms|at)($|[\W_])"
+    pattern = r"time|stamp|epoch|(?<!up)date|updated|(^|[\W_])(ts|ns|us|ms|at|secs?|seconds)($|[\W_])"
     return bool(re.search(pattern, name, re.IGNORECASE))
 
 

@@ -22,14 +22,14 @@ LONE_UNIT, LONE_WALL_CLOCK, SKIPPED_TIME, REPEATED_TIME, NO_DATE = 19, 20, 21, 2
 # Rows that could not be split into their fields.
 TOO_FEW_FIELDS, TOO_MANY_FIELDS, STRAY_QUOTE, MALFORMED = 24, 25, 26, 27
 # Rows that are known to be no live tick, or that the user left out.
-FILTERED, NO_TICK, SUBSCRIPTION, REPLAY = 29, 32, 35, 36
+FILTERED, NO_TICK, SUBSCRIPTION, REPLAY, ERROR_MESSAGE = 29, 32, 35, 36, 38
 # Sound rows that may be ticks, and could not be audited.
 NO_CLOCK, LATE_KIND, NOT_UNDERSTOOD = 30, 33, 37
 NOT_DATA = 31
 """A repeated header, a comment or a trailer, which is not counted as a row."""
 OTHER_HEADER = 34
 """A header that puts the columns in other places than the first one did."""
-STATUS_COUNT = 38
+STATUS_COUNT = 39
 
 REASONS = {
     DATE: "it is a date with no time of day",
@@ -62,6 +62,7 @@ EXCLUSIONS = {
     NO_TICK: "a message that holds no tick",
     LATE_KIND: "a kind of message that the start of the file lacks",
     SUBSCRIPTION: "a subscription, or the answer to one",
+    ERROR_MESSAGE: "an error that the venue or the recorder reported",
     REPLAY: "a snapshot or replay, which is not live",
     NOT_UNDERSTOOD: "a message in a form that is not understood",
 }

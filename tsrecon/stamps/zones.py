@@ -41,6 +41,11 @@ def is_zone_name(text: str) -> bool:
     return text.upper() == "UTC" or ("/" in text and text.lower() in map(str.lower, zone_names()))
 
 
+def states_zone(text: str) -> bool:
+    """As a row's own column may: by a name, or by an offset with its minutes."""
+    return is_zone_name(text) or bool(re.fullmatch(r"(UTC)?[+-][01]\d:?[0-5]\d", text))
+
+
 def _offset_s(zone: tzinfo, instant_s: int) -> int:
     offset = (_EPOCH + timedelta(seconds=instant_s)).astimezone(zone).utcoffset()
     return (offset or timedelta()) // timedelta(seconds=1)

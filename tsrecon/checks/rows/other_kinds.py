@@ -10,11 +10,13 @@ from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
 from tsrecon.checks.wording import listed
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds import kinds
+from tsrecon.feeds.sources import Source
 from tsrecon.settings import Settings
 from tsrecon.settings.remedies import Remedy
 from tsrecon.stamps import status
 from tsrecon.stamps.text import counted
 from tsrecon.tape import Tape
+from tsrecon.tape.rows import tick_place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,11 @@ class NotLive(_NoFault):
         else:
             yield f"{name(self.vendor)} has {counted(self.count, 'row')} of snapshots or replays."
         yield "They count for no order, latency or skew."
+
+    def advice(self) -> Iterator[str]:
+        if self.severity is not Severity.NOTE and self.count < self.total:
+            yield "They go on among the live ticks, and outnumber them."
+            yield "To audit them, save them as a file of their own."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +101,8 @@ def uncompared_kinds(tape: Tape, settings: Settings) -> Iterator[Finding]:
             continue
         ticks, vendors = tape.ticks_of(vendor), (vendor,)
         if replays := excluded + apart.pop(kinds.REPLAY, 0):
-            severity = Severity.INCONCLUSIVE if replays == ticks + excluded else Severity.NOTE
+            is_most = replays == ticks + excluded or (excluded > ticks and _late_replays(tape, vendor) > ticks)
+            severity = Severity.INCONCLUSIVE if is_most else Severity.NOTE
             yield NotLive(severity=severity, vendor=vendor, vendors=vendors, count=replays, total=ticks + excluded)
         if bars := apart.pop(kinds.BAR, 0):
             severity = past_one_percent(bars, ticks, Severity.INCONCLUSIVE) if len(tape.vendors) > 1 else Severity.NOTE
@@ -111,3 +119,20 @@ def uncompared_kinds(tape: Tape, settings: Settings) -> Iterator[Finding]:
                 total=ticks,
                 counts=tuple(apart.items()),
             )
+
+
+def _late_replays(tape: Tape, vendor: str) -> int:
+    """How many messages of replay come after their file's first live tick. A layout's flag is beyond doubt."""
+    inputs = [each for each in tape.inputs_of(vendor) if not any(c.replay_bits for c in each.plan.kind_columns)]
+    first_lines: dict[Source, int] = {}
+    for each in inputs:
+        for block in [block for block in each.blocks if len(block)][:1]:
+            source, line = each.plan.table.source, tick_place(tape, block.start)[1]
+            first_lines[source] = min(line, first_lines.get(source, line))
+    count = 0
+    for each in (each for each in inputs if each.plan.table.source in first_lines):
+        for block in each.blocks:
+            rows, statuses, _ = block.left_out.read().T
+            lines = np.unique(block.chunk.lines(rows[statuses == status.REPLAY])) + block.first_line
+            count += int(np.count_nonzero(lines > first_lines[each.plan.table.source]))
+    return count

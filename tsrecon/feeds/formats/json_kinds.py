@@ -37,7 +37,7 @@ _MOST_LABELS = 5_000
 _MOST_KINDS = 32
 """With more than this, the key holds data and not kinds."""
 _TRIED_MESSAGES = 5
-_NO_TICK = (-status.NO_TICK, -status.SUBSCRIPTION)
+_NO_TICK = (-status.NO_TICK, -status.SUBSCRIPTION, -status.ERROR_MESSAGE)
 
 
 class _Shape(NamedTuple):
@@ -124,7 +124,7 @@ class MessageKinds:
         if is_request(message, label):
             return -status.SUBSCRIPTION
         if holds_no_tick(message, label):
-            return -status.NO_TICK
+            return -status.ERROR_MESSAGE if "error" in label.lower() else -status.NO_TICK
         # `trade` of `btcusdt@trade@100ms`, and of `trade.BTCUSDT`.
         name = re.sub(r"\W+", "_", re.split("[@.:]", label.partition("@")[2] or label)[0])[:40]
         fields = [name] if is_positional(message) else dict(leaves(message))

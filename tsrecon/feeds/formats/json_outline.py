@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time, words_in
 from tsrecon.feeds.formats.json_scanning import MAX_DEPTH
 from tsrecon.feeds.formats.tagged import END, START
 from tsrecon.feeds.kinds import kind_of_label
+from tsrecon.feeds.sources.filenames import STAMP
 from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
@@ -22,8 +22,8 @@ _SIDES_OF_A_BOOK = re.compile(r"(bid|ask|a|b)s?")
 NESTED_LIST = "[["
 """In the place of a key, for the list of ticks in a message that is itself a list."""
 _NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
-_DECIMAL = re.compile(r"\d{1,8}\.\d+")
-"""Too short for a stamp. One such number may be a version, and two are amounts."""
+_DECIMAL = re.compile(r"(?<![\d.:])\d{1,8}\.\d+(?![\d.])")
+"""Too short for a stamp, and no part of one."""
 _BETWEEN_VALUES = re.compile(r"""[\s,;|~:"{}\[\]]""")
 _LONGEST_ID = 48
 """A longer word is a payload, such as one in Base64."""
@@ -68,21 +68,28 @@ def has_stamp(message: object) -> bool:
 
 def is_request(message: object, label: str = "") -> bool:
     """Whether it only asks or answers a subscription or a login. Some venues send their ticks as such answers."""
+    return _is_named_as_request(message, label) and not (_has_ticks(message) or _may_tell_of_a_market(message))
+
+
+def _is_named_as_request(message: object, label: str) -> bool:
     fields = dict(leaves(message))
     has_verb = any(_REQUEST.fullmatch(str(fields.get(key))) for key in _VERB_KEYS)
-    is_named = has_verb or "subscriptions" in fields or "subscri" in label.lower()
-    return is_named and not _has_ticks(message)
+    return has_verb or "subscriptions" in fields or "subscri" in label.lower()
+
+
+def _is_of_the_session(label: str) -> bool:
+    return any(map(_SESSION_WORDS.fullmatch, words_in(label)))
 
 
 def holds_no_tick(message: object, label: str) -> bool:
     """Whether that is sure: it is named as a part of the session, or it has too few numbers to tell of a market."""
-    if any(map(_SESSION_WORDS.fullmatch, words_in(label))):
-        return not _has_ticks(message)
+    if _is_of_the_session(label):
+        return not (_has_ticks(message) or _may_tell_of_a_market(message))
     words = [word for text in _texts(message) for word in _BETWEEN_VALUES.split(text)]
     numbers = list(filter(_NUMBER.fullmatch, words))
     is_packed = any(len(word) > _LONGEST_ID and not word.startswith("//") for word in words)
     is_bare = len(numbers) < (1 if kind_of_label(label) else 2) and all(map(str.isdigit, numbers))
-    return is_bare and not (is_packed or has_stamp(message) or _has_ticks(message))
+    return is_bare and not (is_packed or _may_tell_of_a_market(message) or has_stamp(message) or _has_ticks(message))
 
 
 def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
@@ -90,6 +97,8 @@ def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
     lists = list(_lists_of_ticks(message, "", 0))
     if is_positional(message):
         return bool(label and lists)
+    if (_is_of_the_session(label) or _is_named_as_request(message, label)) and not _has_ticks(message):
+        return False
     if has_stamp(message) or any(isinstance(first, list) for _, first in lists):
         return True
     # A recorder's stamp will do, unless the values are packed into text, or have stamps of their own out of reach.
@@ -112,17 +121,24 @@ def is_positional(message: object) -> bool:
 def _has_ticks(message: object) -> bool:
     fields = dict(leaves(message))
     has_list = any(key not in ("args", "params") for key, _ in _lists_of_ticks(message, "", 0))
-    decimals = (text for text in _texts(message) if _DECIMAL.fullmatch(text))
-    has_amounts = len(list(islice(decimals, 2))) > 1 or any(_has_role(fields, role) for role in AMOUNT_ROLES)
-    return has_list or has_amounts or "p" in fields
+    return has_list or "p" in fields or any(_has_role(fields, role) for role in AMOUNT_ROLES)
+
+
+def _may_tell_of_a_market(message: object) -> bool:
+    """Whether it has, under any keys or even in a sentence, two decimals, or one and a stamp."""
+    text = " ".join(_texts(message))
+    decimals = len(_DECIMAL.findall(text))
+    return decimals > 1 or (decimals == 1 and bool(STAMP.search(text.encode(errors="replace"))))
 
 
 def _texts(value: object, depth: int = 0) -> Iterator[str]:
+    """Every number and text in it, but for versions."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list) and depth < MAX_DEPTH:
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner, depth + 1)
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if "version" not in str(key).lower() and key != "jsonrpc":
+                yield from _texts(inner, depth + 1)
 
 
 def _is_stamped_list(value: object) -> bool:

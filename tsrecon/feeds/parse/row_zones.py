@@ -13,7 +13,7 @@ from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.stamps import forms
 from tsrecon.stamps.spelled import zone_name_start
-from tsrecon.stamps.zones import is_zone_name
+from tsrecon.stamps.zones import states_zone
 
 
 def stated_zones(plan: Plan, clock: Clock, stamps: ChunkStamps, positions: Array) -> Iterator[tuple[str, Array]]:
@@ -28,7 +28,7 @@ def stated_zones(plan: Plan, clock: Clock, stamps: ChunkStamps, positions: Array
     codes, first_rows = Dictionary().encode(names.hashes())
     for code, text in enumerate(names.take(first_rows).texts()):
         name = text.removesuffix("]")
-        if name and not is_zone_name(name):
+        if name and not states_zone(name):
             line, _ = stamps.place(positions[first_rows[code]], [clock.column])
             raise FeedError(plan.name, f"{name[:80]!r} is not a time zone. Use a name such as America/New_York.", line)
         yield name, positions[codes == code]

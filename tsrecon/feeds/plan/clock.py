@@ -12,7 +12,7 @@ from tsrecon.stamps import forms, status
 from tsrecon.stamps.epochs import find_epoch
 from tsrecon.stamps.grammar import common_scaling, parse_column
 from tsrecon.stamps.same_minute import find_models
-from tsrecon.stamps.text import DAY_NS, SECOND_NS
+from tsrecon.stamps.text import DAY_NS, HOUR_NS, SECOND_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS, UNITS
 
 LAST_SAFE_NS = 2**63 - 3 * DAY_NS
@@ -37,7 +37,7 @@ class Clock:
     A trade that is reported late takes its day from `late_date_column`, not from the other clock. Digits below
     `finest_unit` only number the messages: they stay in the stamp, but are no precision. A date in
     `stated_date_column` comes before any other. `void_bits` are columns of flags, each with the bit that says that the
-    row's stamp is not to be trusted, and so counts as none.
+    row's stamp is not to be trusted, and so counts as none. `meridiem_column` holds AM or PM.
     """
 
     column: int
@@ -59,13 +59,14 @@ class Clock:
     zone_column: int | None = None
     packed_fraction: int | None = None
     stated_date_column: int | None = None
+    meridiem_column: int | None = None
     void_bits: tuple[tuple[int, int], ...] = ()
 
     @property
     def columns(self) -> list[int]:
         dates = (self.date_column, self.late_date_column, self.stated_date_column)
         others = (column for column, _ in (*self.fractions, *self.void_bits))
-        columns = (self.column, *dates, self.format_column, *others)
+        columns = (self.column, *dates, self.format_column, self.meridiem_column, *others)
         return [column for column in columns if column is not None]
 
     @property
@@ -99,6 +100,8 @@ def parse_clock(clock: Clock, cells: Mapping[int, Cells]) -> Stamps:
     stamps = _parse(times, reading, flags)
     for column, unit in clock.fractions:
         _add_fraction(stamps, parse_fraction(cells[column], unit))
+    if clock.meridiem_column is not None:
+        _apply_meridiem(stamps, cells[clock.meridiem_column])
     if clock.nulls:
         stamps.statuses[times.is_in(clock.nulls)] = status.EMPTY
     for column, bit in clock.void_bits:
@@ -117,6 +120,14 @@ def parse_clock(clock: Clock, cells: Mapping[int, Cells]) -> Stamps:
     if clock.finest_unit:
         np.minimum(stamps.tiers, UNITS.index(clock.finest_unit), out=stamps.tiers)
     return stamps
+
+
+def _apply_meridiem(stamps: Stamps, halves: Cells) -> None:
+    """Hours of a 12-hour clock become those of 24. One that is already so stays as it is."""
+    is_local = (stamps.statuses == status.WALL_CLOCK) | (stamps.statuses == status.TIME_OF_DAY)
+    hours = stamps.ns % DAY_NS // HOUR_NS
+    stamps.ns[is_local & halves.is_in(["PM", "pm"]) & (hours < 12) & (stamps.ns < LAST_SAFE_NS)] += DAY_NS // 2
+    stamps.ns[is_local & halves.is_in(["AM", "am"]) & (hours == 12)] -= DAY_NS // 2
 
 
 def has_bit(flags: Cells, bit: int) -> Array:

@@ -57,6 +57,7 @@ class ClockPlanner:
         if self.layout is None:
             clocks = [self._completed(clock, clocks) for clock in clocks]
         clocks = [with_packed_fraction(self.table, clock) for clock in clocks]
+        clocks = [stamp_columns.with_meridiem(self.sample, clock) for clock in clocks]
         self._question(clocks[0])
         return clocks
 

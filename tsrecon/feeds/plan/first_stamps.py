@@ -18,7 +18,7 @@ from tsrecon.stamps.numbers import TWO_DAYS_NS, YEAR_1990_NS
 from tsrecon.stamps.scalar import parse_text
 from tsrecon.stamps.text import DAY_NS, HOUR_NS, SECOND_NS, format_instant
 from tsrecon.stamps.tiers import TIER_STEPS_NS, UNITS
-from tsrecon.stamps.zones import is_zone_name
+from tsrecon.stamps.zones import states_zone
 
 _UNIT_NS = dict(zip(UNITS, TIER_STEPS_NS, strict=True))
 ZONE_STEP_NS = HOUR_NS // 4
@@ -132,9 +132,9 @@ def with_packed_fraction(table: SourceTable, clock: Clock) -> Clock:
 
 
 def with_zone_column(table: SourceTable, clock: Clock) -> Clock:
-    """Add the column that names each row's zone, as `America/New_York` does and an abbreviation does not."""
+    """Add the column that gives each row's zone, by name or by offset. An abbreviation is not enough."""
     column = first_column(table, names.ZONES)
-    if column is None or not mostly(np.array(list(map(is_zone_name, head_values(table, column))))):
+    if column is None or not mostly(np.array(list(map(states_zone, head_values(table, column))))):
         return clock
     return replace(clock, zone_column=column)
 

@@ -24,6 +24,8 @@ _LIVE = ("update", "realtime", "live", "delta", "incremental", "insert", "delete
 _SIDES_OF_A_QUOTE = dict.fromkeys(("bid", "ask", "bestbid", "bestask"), kinds.QUOTE)
 """Beside `trade` these are kinds, and otherwise the side of a trade."""
 _TYPE = re.compile(r"T|(?i:e|ev|ch|channel|topic|event|action|(msg|message|event|rec|record)?[_ ]?(type|kind))")
+_FLAG_OF_REPLAY = re.compile("(is)?(snap(shot)?|replay(ed)?|backfill(ed)?|historical)")
+_YES, _NO = ("true", "t", "1", "y", "yes"), ("false", "f", "0", "n", "no", "")
 _ORDERS = ("add", "new", "modify", "open")
 """Beside these, a `cancel` is an order's, and as much an event as any other."""
 
@@ -62,8 +64,8 @@ def _words_of_echoes(sample: Sample, plan: Plan, column: int) -> dict[str, str]:
 
 def _kind_of_word(sample: Sample, column: int) -> dict[str, str]:
     name = sample.table.columns[column]
-    if plain(name) in ("issnapshot", "snapshot", "isreplay"):
-        return dict.fromkeys(("true", "1", "y", "yes"), kinds.REPLAY)
+    if _FLAG_OF_REPLAY.fullmatch(plain(name)) and set(map(plain, sample.texts(column))) <= {*_YES, *_NO}:
+        return dict.fromkeys(_YES, kinds.REPLAY)
     words = list(map(plain, filter(None, sample.words(column))))
     known = dict(_REPLAYS)
     if sample.table.format == "json" and name == "action":

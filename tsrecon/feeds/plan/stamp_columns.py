@@ -24,6 +24,7 @@ _AGREEING_SHARE = 0.99
 _COUNTER_SHARE = 1_000
 """Digits that never pass a thousandth of the clock's step number its messages, and tell no time."""
 _OTHER_DATES = re.compile("expir|matur|settle|deliver|valu|issue|prev")
+_DATE_NAME = re.compile("dat|day|dt|ymd", re.IGNORECASE)
 _HHMMSS = re.compile(r"([01]?\d|2[0-3])[0-5]\d[0-5]\d")
 _FEWEST_PACKED_TIMES = 10
 """A count has about one chance in three of reading as HHMMSS, so this many do so by chance once in 27,000."""
@@ -104,8 +105,12 @@ def with_date_column(sample: Sample, clock: Clock, taken: Collection[int | None]
         return clock
     found = {tuple(sample.texts(column)): column for column in reversed(_columns_of_dates(sample, taken))}
     choices = tuple(sample.table.columns[column] for column in sorted(found.values()))
-    if len(found) > 1 and not sample.table.source.is_replayed:
-        problem = f"several columns could hold the date. Choose one with {setting('date_column')}: {some(choices)}."
+    is_doubtful = len(found) > 1 or any(_may_be_a_number(sample, column) for column in found.values())
+    if is_doubtful and not sample.table.source.is_replayed:
+        problem = (
+            f"its times have no date, and {some(choices)} could hold it. Give {setting('date_column')} that column, or "
+            f"the day with {setting('date', placeholder='YYYY-MM-DD')}."
+        )
         raise NotStatedError(sample.table.name, problem, option="date_column", choices=(*choices, NONE))
     if len(found) != 1:
         return clock
@@ -113,6 +118,21 @@ def with_date_column(sample: Sample, clock: Clock, taken: Collection[int | None]
     if sample.is_named(column) or abs(column - clock.column) > 1:
         guesses.append(f"{choices[0]} is taken as the date; choose with {setting('date_column')}")
     return replace(clock, date_column=column)
+
+
+def _may_be_a_number(sample: Sample, column: int) -> bool:
+    """One value of eight digits, under a name that says nothing of dates, may as well be an account's."""
+    values = set(filter(None, sample.texts(column)))
+    is_named_otherwise = sample.is_named(column) and not _DATE_NAME.search(sample.table.columns[column])
+    return is_named_otherwise and len(values) == 1 and values.pop().isdigit() and not sample.is_typed_time(column)
+
+
+def with_meridiem(sample: Sample, clock: Clock) -> Clock:
+    """Add the column after the clock's, if it holds AM and PM."""
+    if clock.column + 1 == len(sample.table.columns):
+        return clock
+    halves = {word.upper() for word in sample.words(clock.column + 1) if word}
+    return replace(clock, meridiem_column=clock.column + 1) if halves and halves <= {"AM", "PM"} else clock
 
 
 def with_packed_unit(sample: Sample, clock: Clock) -> Clock:

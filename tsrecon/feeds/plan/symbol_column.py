@@ -22,6 +22,7 @@ from tsrecon.settings.feed import NONE
 from tsrecon.stamps import status
 
 _WORD = re.compile(r"(?=.*[^\W\d_]).{1,40}")
+_CODE = re.compile(r"\d{3,9}")
 _TICKER = re.compile(r"[A-Z0-9^.][A-Z0-9./:=&!_ -]+")
 _TICKER_WITH_MARKET = re.compile(r"[A-Z0-9]+[./ ][A-Z]{1,4}")
 _CURRENCY = "(usd[tc]?|eur|gbp|jpy|krw|btc|xbt|eth)"
@@ -55,6 +56,7 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
     best = [column for column in sure if column in named] if named else sure
     if len(best) == 1:
         return best[0]
+    has_own_prices += [column for column in sample.others(taken) if _is_numbered_so(sample, column, plan)]
     doubtful = {*sure, *named, *has_own_prices}
     doubtful |= {column for column, codes in groups.items() if _parts_the_file(sample, codes, plan.clock, key)}
     doubtful |= {column for column in key if not is_key_told and _names_instruments(sample, column)}
@@ -73,6 +75,18 @@ def _groups(sample: Sample, column: int) -> Array | None:
         return None
     code_of = {symbol: code for code, symbol in enumerate(symbols)}
     return np.array([code_of.get(word, -1) for word in words])
+
+
+def _is_numbered_so(sample: Sample, column: int, plan: Plan) -> bool:
+    """Whether a few whole numbers each have a price that moves on its own, as the codes of Asian stocks do."""
+    if "price" not in plan.roles or not sample.is_numeric(column):
+        return False
+    texts = sample.texts(column)
+    codes, groups = np.unique(texts, return_inverse=True)
+    if not 1 < len(codes) <= len(texts) // _USES_OF_A_SYMBOL or not _nearly_all(_CODE.fullmatch, texts):
+        return False
+    do_prices_move = len(set(sample.texts(plan.roles["price"]))) > len(codes)
+    return do_prices_move and _has_own_prices(sample, groups, plan.roles, plan.used_columns)
 
 
 def _nearly_all(test: Callable[[str], object], words: Sequence[str]) -> bool:

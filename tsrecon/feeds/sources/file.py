@@ -16,7 +16,7 @@ from tsrecon.feeds.cells import read_only
 from tsrecon.feeds.sources.base import ByteSource
 from tsrecon.feeds.sources.bus_errors import ending_on_bus_error
 
-_opened: ContextVar[dict[Path, "FileSource"] | None] = ContextVar("opened", default=None)
+_named: ContextVar[list["FileSource"] | None] = ContextVar("named", default=None)
 
 
 @contextmanager
@@ -26,13 +26,13 @@ def mapping_files() -> Iterator[None]:
     A read past the end of a mapped file that has been cut short cannot be resumed, and ends the process with status 2.
     So this is for one that does nothing but one audit.
     """
-    opened: dict[Path, FileSource] = {}
-    token = _opened.set(opened)
+    named: list[FileSource] = []
+    token = _named.set(named)
     try:
-        with ending_on_bus_error(lambda: _why_unreadable(opened.values())):
+        with ending_on_bus_error(lambda: _why_unreadable(named)):
             yield
     finally:
-        _opened.reset(token)
+        _named.reset(token)
 
 
 def _why_unreadable(sources: Iterable["FileSource"]) -> str:
@@ -49,7 +49,11 @@ class FileSource(ByteSource):
     """It is read where it lies, so it is refused once its size or time differs from when it was first opened."""
 
     path: Path
-    is_mapped: bool = field(default_factory=lambda: _opened.get() is not None, kw_only=True)
+    is_mapped: bool = field(default_factory=lambda: _named.get() is not None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if (named := _named.get()) is not None:
+            named.append(self)
 
     @property
     def identity(self) -> Hashable:
@@ -76,8 +80,6 @@ class FileSource(ByteSource):
         except OSError as error:
             raise FeedError(self.name, f"the file cannot be opened ({error.strerror}).") from error
         status = os.fstat(file.fileno())
-        if (opened := _opened.get()) is not None:
-            opened.setdefault(self.path, self)
         version = (status.st_size, status.st_mtime_ns)
         if self.__dict__.setdefault("_version", version) != version:
             file.close()
