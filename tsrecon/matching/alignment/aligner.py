@@ -52,10 +52,10 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     is_standing = prior.sending_delay_ns is not None
     if prior.sending_delay_ns is not None:
         b = as_standing(a, b, prior.sending_delay_ns)
+    a = with_small_trades_unowed(a, b, size_scale=10.0 ** -prior.unit_powers[1])
     links = seeded_links(a, b)
     b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
     size_scales = 10.0 ** -unit_powers[1]
-    a = with_small_trades_unowed(a, b, size_scales)
     free_doubtful_ends(a, b, links)
     timing, residuals = measure_timing(a, b, links, prior)
     moves = [link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=False)]

@@ -20,6 +20,8 @@ FIRST_GUESS = 0.01
 """How often every step is taken to occur in the first pass, which only counts them."""
 SPARED = 2
 """So many sightings of anything may be coincidences, and set no rate."""
+_NEVER_SEEN = -0.5
+"""Spared, this adds half a sighting, so that what was never seen is rare and not impossible (Jeffreys' prior)."""
 REPEAT_RATIO = 8
 """Copies or echoes are repeats where they are left over this many times as often as other ticks. Mere loss leaves the
 last of some equal ticks over a few times as often, since any of them may be the one that was lost."""
@@ -34,6 +36,10 @@ class Tally:
 
     def total(self) -> "Tally":
         return Tally(self.taken.sum(axis=0), self.chances.sum(axis=0))
+
+    def rate(self, steps: tuple[int, ...], *, spared: float) -> Array:
+        """By group, for these steps together, without so many of their sightings."""
+        return (self.taken[:, steps].sum(axis=1) - spared) / (self.chances[:, steps].sum(axis=1) + 1)
 
     def is_thinned(self, only_other: int) -> bool:
         """Of a total: whether the one feed lacks much of what the other has."""
@@ -79,21 +85,24 @@ def first_costs(group_count: int, prior: Prior) -> Array:
 
 def costs_of(own: Tally, prior: Prior) -> Costs:
     """A group's rates are pooled with the pair's, unless its own are plainly higher."""
-    taken, chances = own.taken + prior.tally.taken, own.chances + prior.tally.chances
-    own_rates = (own.taken - SPARED) / np.maximum(own.chances, 1)
-    rates = np.maximum((taken + 0.5) / (chances + 1), own_rates).clip(max=1)
-    # One copy is a repeat if nothing else is lost. Echoes are common, and a few of them are lost by chance.
-    spared = 2 * SPARED * np.isin(np.arange(STEPS), (ONLY_A + ECHO, ONLY_B + ECHO))
-    seen_rates = np.maximum((taken - spared) / np.maximum(chances, 1), own_rates)
+    pooled = Tally(own.taken + prior.tally.taken, own.chances + prior.tally.chances)
+
+    def rate(*steps: int, spared: float) -> Array:
+        return np.maximum(pooled.rate(steps, spared=spared), own.rate(steps, spared=SPARED)).clip(max=1)
+
+    rates = np.column_stack([rate(step, spared=_NEVER_SEEN) for step in range(STEPS)])
     are_repeats = np.zeros(rates.shape, bool)
     for side in (ONLY_A, ONLY_B):
-        loss_rates = rates[:, side + FRESH]
-        for step in (side + ECHO, side + COPY):
-            are_repeats[:, step] = seen_rates[:, step] > REPEAT_RATIO * loss_rates
-            rates[:, step] = np.where(are_repeats[:, step], seen_rates[:, step].clip(max=1), loss_rates)
-    unowed = [ONLY_A + UNOWED, ONLY_B + UNOWED]
-    rates[:, SENT_UNOWED] = ((chances - taken)[:, unowed].sum(axis=1) + 0.5) / (chances[:, unowed].sum(axis=1) + 1)
-    bits = -all_bits_in(rates)
+        fresh, echo, copy = side + FRESH, side + ECHO, side + COPY
+        # Echoes are common, so theirs must stand out even if a few were chance and fresh ticks were lucky.
+        are_repeats[:, echo] = rate(echo, spared=SPARED) > REPEAT_RATIO * rate(fresh, spared=-SPARED)
+        losses = np.where(are_repeats[:, echo], rates[:, fresh], rate(fresh, echo, spared=_NEVER_SEEN))
+        are_repeats[:, copy] = rate(copy, spared=0) > REPEAT_RATIO * losses
+        for step in (fresh, echo, copy):
+            rates[:, step] = np.where(are_repeats[:, step], rates[:, step], losses)
+    unowed = (ONLY_A + UNOWED, ONLY_B + UNOWED)
+    rates[:, SENT_UNOWED] = Tally(pooled.chances - pooled.taken, pooled.chances).rate(unowed, spared=_NEVER_SEEN)
+    bits = -all_bits_in(rates.clip(max=1))
     bits[:, OTHER_ID] = first_costs(1, prior)[0, OTHER_ID]
     # Where the venue's stamps agree all around, two ticks with different ones are two losses.
     bits[np.maximum(own.taken, prior.tally.taken)[:, OTHER_STAMP] <= SPARED, OTHER_STAMP] = IMPOSSIBLE

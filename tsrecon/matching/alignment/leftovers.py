@@ -39,10 +39,10 @@ def settle_leftovers(
     for side, other, partners, step in ((a, b, links.a, ONLY_A), (b, a, links.b, ONLY_B)):
         rows = np.flatnonzero(partners == MISSING)
         groups, novelty = groups_of(side, rows), side.novelty[rows]
-        are_repeats = _follow_links(rows, costs.are_repeats[groups, step + novelty]) & ~is_unlinked[groups]
+        are_repeats = _follow_links(rows + groups, costs.are_repeats[groups, step + novelty]) & ~is_unlinked[groups]
         are_repeats &= (np.diff(other.bounds) > 0)[groups]
         # An echo could as well be an event that the other feed drops on purpose, unless it is a snapshot's.
-        is_unchanged = side.tokens[rows] == side.tokens[rows - 1]
+        is_unchanged = (side.tokens[rows] == side.tokens[rows - 1]) & (rows > side.bounds[groups])
         is_snapshot = is_unchanged & prior.tally.is_thinned(ONLY_A + ONLY_B - step)
         partners[rows[are_repeats]] = np.where((novelty == COPY) | is_snapshot, REPEAT, AMBIGUOUS)[are_repeats]
 

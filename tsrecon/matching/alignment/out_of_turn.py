@@ -93,7 +93,7 @@ def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
 def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array]:
     """The ticks of proven runs that lie in long stretches of our free ticks, and anywhere in their group."""
     rows = np.flatnonzero(partners == MISSING)
-    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    starts = np.flatnonzero(np.diff(rows + groups_of(ours, rows), prepend=-2) > 1)
     counts = np.diff(starts, append=len(rows))
     rows = rows[np.repeat(counts >= NGRAMS[0], counts)]
     bounds, groups = rows.searchsorted(ours.bounds), np.arange(len(ours.bounds) - 1)

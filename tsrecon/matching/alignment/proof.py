@@ -13,6 +13,8 @@ from tsrecon.matching.alignment.links import ADDS_UP, AMBIGUOUS, OUT_OF_TURN, Li
 from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, UNOWED, Side, differences, same_id, same_stamp
 from tsrecon.matching.alignment.steps import Scoring, is_identified
 
+RELATED_CREDIT = 8 * BIT
+"""Where the feeds are known to hold the same events, a symbol of up to 16 ticks need prove nothing by itself."""
 THINNER_WEIGHT = 2
 """The fuller feed may have any ticks more, but the thinner should have few that it lacks, so those cost more."""
 
@@ -20,7 +22,7 @@ THINNER_WEIGHT = 2
 def withdraw_unproven(scoring: Scoring, links: Links, *, are_related: bool) -> tuple[Array, Array]:
     """By group: its whole sum, and the chance that a neighbour looks like a linked tick, summed in `ONE_MATCH`."""
     scores, likeness = np.zeros((2, len(scoring.a.bounds) - 1), np.int64)
-    _prove(len(links.a), scoring, links, 0 if are_related else PROOF, scores, likeness)
+    _prove(len(links.a), scoring, links, -RELATED_CREDIT if are_related else PROOF, scores, likeness)
     return scores, likeness
 
 

@@ -61,7 +61,7 @@ def seeded_links(a: Side, b: Side) -> Links:
         tokens_a, tokens_b, bits = tokens_of(a, parts), tokens_of(b, parts), bits_of(b, parts)
         if parts == PRICE:
             # Joined fills leave the changes of price as they were.
-            gaps = _after_anchoring(gaps, tokens_a, tokens_b, links)
+            gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
         while len(gaps):
             before = tick_count(gaps)
             for ngram in NGRAMS:
@@ -69,19 +69,19 @@ def seeded_links(a: Side, b: Side) -> Links:
                 runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
                 gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
             if parts & PRICE and parts & SIZE:
-                gaps = _after_anchoring(gaps, tokens_a, tokens_b, links)
+                gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
             # Each round must halve what is left, so that all of them together cost twice the first.
             if 2 * tick_count(gaps) > before:
                 break
     return links
 
 
-def _after_anchoring(gaps: Array, tokens_a: Array, tokens_b: Array, links: Links) -> Array:
+def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: Array, links: Links) -> Array:
     """A feed that is thinned, or that repeats much, shares no long run with another. It shares single ticks, and runs
     once each feed's equal neighbours are taken as one, and those prove themselves by coming in one order."""
     if not len(two_sided(gaps, LONG_GAP)):
         return gaps
-    firsts_a, firsts_b = (_firsts_of_equals(tokens) for tokens in (tokens_a, tokens_b))
+    firsts_a, firsts_b = _firsts_of_equals(a, tokens_a), _firsts_of_equals(b, tokens_b)
     changes_a, changes_b = tokens_a[firsts_a], tokens_b[firsts_b]
     for ngram in (1, 1, NGRAMS[0]):
         spans = two_sided(gaps, LONG_GAP)
@@ -94,8 +94,13 @@ def _after_anchoring(gaps: Array, tokens_a: Array, tokens_b: Array, links: Links
     return gaps
 
 
-def _firsts_of_equals(tokens: Array) -> Array:
-    return np.flatnonzero(np.concatenate([[True], tokens[1:] != tokens[:-1]]))
+def _firsts_of_equals(side: Side, tokens: Array) -> Array:
+    """Among the ticks that the other feed owes. A group's first is one, whatever the group before it ended on."""
+    rows = np.flatnonzero(side.novelty != UNOWED)
+    is_first = np.ones(len(rows) + 1, bool)
+    is_first[1:-1] = np.diff(tokens[rows]) != 0
+    is_first[rows.searchsorted(side.bounds)] = True
+    return rows[is_first[:-1]]
 
 
 def _after_linking(

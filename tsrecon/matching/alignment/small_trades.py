@@ -9,16 +9,16 @@ from tsrecon.matching.alignment.steps import ROUNDING, volume_of
 from tsrecon.matching.records import SHARED_SIZE
 
 
-def with_small_trades_unowed(a: Side, b: Side, size_scales: Array) -> Side:
+def with_small_trades_unowed(a: Side, b: Side, *, size_scale: float) -> Side:
     """Feed a, in which the trades that are smaller than any of b's in their group are unowed."""
     thinned = np.flatnonzero(np.diff(b.bounds) < (1 - THINNED_SHARE) * np.diff(a.bounds))
     is_small = np.zeros(len(a.ns), bool)
-    _mark_small(len(a.ns), thinned, a, b, size_scales, is_small)
+    _mark_small(len(a.ns), thinned, a, b, size_scale, is_small)
     return with_unowed(a, is_small)
 
 
 @kernel
-def _mark_small(_count: int, groups: Array, a: Side, b: Side, size_scales: Array, is_small: Array) -> None:
+def _mark_small(_count: int, groups: Array, a: Side, b: Side, size_scale: float, is_small: Array) -> None:
     for place in range(len(groups)):
         group, least = at(groups, place), 0.0
         for row in range(at(b.bounds, group), at(b.bounds, group + 1)):
@@ -26,4 +26,4 @@ def _mark_small(_count: int, groups: Array, a: Side, b: Side, size_scales: Array
                 least = volume_of(b.volumes[row])
         for row in range(at(a.bounds, group), at(a.bounds, group + 1) if least else 0):
             if a.volumes[row] > SHARED_SIZE:
-                is_small[row] = volume_of(a.volumes[row]) < least * size_scales[group] * (1 - ROUNDING)
+                is_small[row] = volume_of(a.volumes[row]) < least * size_scale * (1 - ROUNDING)

@@ -10,7 +10,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.matching.alignment.aligner import Alignment, align
-from tsrecon.matching.alignment.bits import PROOF
+from tsrecon.matching.alignment.bits import BIT, PROOF
 from tsrecon.matching.alignment.costs import ONLY_A, Prior
 from tsrecon.matching.alignment.sides import UNKNOWN, Side, groups_of
 from tsrecon.matching.alignment.standing import sending_delay_ns
@@ -26,6 +26,8 @@ SAMPLE_TICKS = 16_384
 """Of each feed: enough to count losses of one tick in a few thousand."""
 TICKS_A_SYMBOL = (4_096, 262_144)
 """How much of one symbol is taken: a part, so that several have a say; then more, in case one feed starts late."""
+NEARLY_ALL = 0.9
+"""Two sessions of one market agree in far fewer ticks than this, and two feeds of one session in far more."""
 AGREEING_SHARE = 0.75
 """The venue's stamps are evidence if this share of the links have the same. Rounding against cutting leaves half."""
 IDENTIFYING_STEP_NS = 1_000_000
@@ -45,8 +47,10 @@ class _Trial:
 
     @property
     def are_related(self) -> bool:
-        """One symbol may prove it, or many thin ones together."""
-        return max(self.found.scores.max(initial=0), self.found.scores.sum()) >= PROOF
+        """One symbol may prove it. So may many thin ones, if nearly all their ticks agree, in many different values."""
+        do_nearly_all_agree = self.agreeing >= NEARLY_ALL * max(len(self.a.ns), len(self.b.ns))
+        values = len(np.unique(self.a.tokens[self.in_a]))
+        return self.found.scores.max(initial=0) >= PROOF or (do_nearly_all_agree and values * BIT >= PROOF)
 
     @property
     def agreeing(self) -> int:
