@@ -37,8 +37,9 @@ def test_one_symbol_in_another_unit_is_matched_by_its_sizes():
 def test_a_stretch_that_is_sent_again_is_not_lacking_from_the_other_feed(stop):
     again = changed(BARE[stop - 120 : stop], ts=lambda n, _: BARE[stop - 1]["ts"] + 1 + n)
     report = own_clocks(a=BARE, b=later(BARE[:stop] + again + BARE[stop:], 7))
-    assert figures(report, "matched", "only_a", "only_b", "ambiguous_b", "max_ns") == [600, 0, 0, 120, 7]
-    assert (report.verdict, merged_sizes(report)) == ("inconclusive", list(range(1, 601)))
+    assert figures(report, "matched", "only_a", "only_b", "repeats_b", "max_ns") == [600, 0, 0, 120, 7]
+    assert [finding.laid_to for finding in found(report, "duplicate_events")] == [("b",)]
+    assert merged_sizes(report) == list(range(1, 601))
 
 
 def test_a_vendor_that_sends_ticks_twice_is_not_taken_for_the_fullest():
@@ -47,23 +48,21 @@ def test_a_vendor_that_sends_ticks_twice_is_not_taken_for_the_fullest():
 
 
 def test_two_losses_in_one_run_of_equal_trades_blame_nobody():
-    """The three trades between the two losses are each matched with the next."""
+    """Their contents alone would match each of the three trades between the two losses with the next."""
     tape = changed(without(trades(2_000), "trade_id"), symbol="X", price="1", size=lambda n, _: 1 + n // 5)
     a, b = (lossy(tape[:1_000], seed, 0.006) + tape[1_000:] for seed in (1, 2))
     a.remove(tape[1_500])
     b.remove(tape[1_503])
     report = own_clocks(a=jittered(a, 1), b=jittered(b, 2))
-    assert 3 <= report.pairs["a", "b"].breaches <= report.pairs["a", "b"].false_matches
-    assert (report.verdict, report.attribution) == ("inconclusive", ())
+    assert (report.pairs["a", "b"].breaches, report.verdict) == (0, "pass")
 
 
-def test_events_that_false_matches_could_leave_over_are_no_problem():
+def test_a_feed_too_thin_and_plain_to_prove_is_no_pass_and_blames_nobody():
     chance = random.Random(21)
     tape = changed(without(trades(800), "trade_id"), symbol="X", price=lambda n, _: 1 + n // 40)
-    tape = changed(tape, size=lambda *_: chance.choice([1, 1, 1, 2, 3, chance.randrange(50)]))
+    tape = changed(tape, size=lambda *_: chance.choice([1, 1, 1, 2, 3]))
     report = own_clocks({"subset": "b"}, a=tape, b=jittered(lossy(tape, 1, 0.8), 1))
-    assert report.pairs["a", "b"].only_b > report.pairs["a", "b"].matched / 100
-    assert report.verdict == "inconclusive"
+    assert (report.verdict, report.attribution) == ("inconclusive", ())
 
 
 def test_one_vendors_outage_does_not_excuse_anothers_losses():
@@ -86,13 +85,14 @@ def test_feeds_that_overlap_only_by_way_of_a_third_are_merged_whole():
     assert merged_sizes(report) == list(range(1, 601))
 
 
-def test_like_trades_that_stay_ambiguous_are_not_matched_as_altered_ones():
-    """One feed lost one of two like trades, and the stamps cannot tell which. The other lost the trade after them."""
+def test_like_trades_beside_a_loss_are_not_matched_as_altered_ones():
+    """One feed lost one of two like trades. The other lost the trade after them."""
     rows, places = changed(BARE, symbol="X"), range(20, 580, 40)
     for first in places:
         rows[first + 1] = rows[first] | {"ts": rows[first]["ts"] + 1}
     a, b = ([row for n, row in enumerate(rows) if n - lost not in places] for lost in (2, 0))
-    assert figures(own_clocks(a=a, b=jittered(b, 1)), "matched") == [600 - 3 * len(places)]
+    report = own_clocks(a=a, b=jittered(b, 1))
+    assert figures(report, "conflicts", "size_conflicts", "only_b") == [0, 0, len(places)]
 
 
 def round_lots(count, seed):
@@ -116,7 +116,7 @@ def test_a_few_round_lots_that_come_late_do_not_pass_as_losses(seed):
     late = [next(n for n in range(start, 12_000) if rows[n]["size"] == 100) for start in (2_000, 6_000, 10_000)]
     arrived = sorted(later(jittered(rows, seed), 8 * SECOND, late), key=lambda row: row["ts"])
     report = own_clocks(a=rows, b=arrived)
-    assert report.checks["skew"].status == "inconclusive"
+    assert [(finding.count, finding.laid_to) for finding in found(report, "skew_breach")] == [(3, ("b",))]
     assert figures(report, "max_ns")[0] > SECOND
 
 
@@ -138,7 +138,7 @@ def test_a_spell_of_wrong_prices_is_a_conflict_and_nobodys_outage(spell):
     wrong = changed(jittered(ONE_SYMBOL, 1), spell, price=lambda _, row: Decimal(row["price"]) + 50)
     del wrong[spell[20]]
     report = own_clocks(a=ONE_SYMBOL, b=later(wrong, HOUR))
-    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [999, 0, 0, 1]
+    assert figures(report, "matched", "only_a", "only_b", "ambiguous_a") == [999, 1, 0, 0]
     assert [finding.count for finding in found(report, "price_conflict")] == [39]
 
 

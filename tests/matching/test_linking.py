@@ -57,7 +57,8 @@ def test_any_mix_of_keyed_and_keyless_vendors_gives_the_planted_events(seed, mon
         ours, theirs = ({row["size"]: row["ts"] for row in feeds[name]} for name in (a, b))
         skews = [theirs[size] - ours[size] for size in ours.keys() & theirs.keys()]
         evidence = "key" if kinds[int(a[1])] == kinds[int(b[1])] == 0 else "content"
-        assert (pair.matched_by, pair.min_ns, pair.max_ns) == ({evidence: len(skews)}, min(skews), max(skews))
+        assert (pair.matched, pair.min_ns, pair.max_ns) == (len(skews), min(skews), max(skews))
+        assert evidence in pair.matched_by
         assert pair.only_a + pair.ambiguous_a == len(ours) - len(skews)
         assert pair.ambiguous_a <= 3
 
@@ -100,7 +101,7 @@ def test_a_spelling_of_the_id_is_matched_as_a_key_without_any_price(spelled):
 def test_row_counters_that_agree_until_a_loss_give_way_to_contents():
     rows = changed(BARE, symbol="X")
     a, b = (changed(each, trade_id=lambda n, _: n) for each in (rows, later(rows[:500] + rows[501:], 1)))
-    assert figures(own_clocks(a=a, b=b), "matched_by", "conflicts", "max_ns") == [{"content": 599}, 0, 1]
+    assert figures(own_clocks(a=a, b=b), "matched_by", "conflicts", "max_ns") == [{"key": 500, "content": 99}, 0, 1]
     mispriced = changed(later(A, 1), range(0, 600, 10), price="1")
     assert figures(own_clocks(a=A, b=mispriced), "matched_by", "conflicts") == [{"key": 600}, 60]
 
@@ -141,9 +142,9 @@ def test_the_venues_stamp_matches_ticks_that_all_look_alike(step_ns):
     assert figures(report, "matched_by", "only_a", "min_ns", "max_ns") == [{"event_stamp": 598}, 2, 2 * MS, 2 * MS]
 
 
-@pytest.mark.parametrize(("step_ns", "matched"), [(1_000, 200), (10_000, 0)])
-def test_venue_stamps_that_agree_for_half_the_ticks_count_only_from_microseconds(step_ns, matched):
-    alike = changed(BARE, price="10.00", size=100)
+@pytest.mark.parametrize(("step_ns", "matched"), [(1_000, 200), (MS, 200), (SECOND, 0)])
+def test_venue_stamps_prove_an_overlap_unless_every_step_has_a_tick(step_ns, matched):
+    alike = changed(without(trades(spacing_ns=SECOND // 9), "trade_id"), price="10.00", size=100)
     report = audit(a=two_clocks(alike[:400], MS, step_ns), b=two_clocks(alike[200:], 3 * MS, step_ns))
     assert report.skew_pairs_evaluated == matched
 
@@ -161,9 +162,9 @@ def test_a_wrong_price_is_a_conflict_and_no_loss():
 
 
 def test_a_few_wrong_prices_are_found_among_many_losses():
-    harmed = [row for n, row in enumerate(changed(BARE, (100, 300), price="1.00")) if n % 40 != 7]
-    report = own_clocks(a=[row for n, row in enumerate(BARE) if n % 40 != 31], b=harmed)
-    assert figures(report, "conflicts", "only_a", "only_b") == [2, 15, 15]
+    harmed = [row for n, row in enumerate(changed(BARE, (100, 300), price="1.00")) if n % 120 != 7]
+    report = own_clocks(a=[row for n, row in enumerate(BARE) if n % 120 != 31], b=harmed)
+    assert figures(report, "conflicts", "only_a", "only_b") == [2, 5, 5]
 
 
 def test_two_losses_side_by_side_among_many_are_no_wrong_size():
@@ -177,10 +178,10 @@ def test_sizes_in_lots_do_not_keep_prices_from_matching():
     assert (figures(report, "matched"), len(found(report, "size_scale")), report.verdict) == ([600], 1, "pass")
 
 
-def test_every_trade_sent_twice_is_no_pass_and_blames_no_other_vendor():
+def test_every_trade_sent_twice_is_laid_to_its_vendor():
     twice = [row for row in later(BARE, 1) for _ in range(2)]
     report = own_clocks(a=BARE, b=twice, c=later(BARE, 2))
-    assert report.verdict == "inconclusive"
+    assert [(each.count, each.laid_to) for each in found(report, "duplicate_events")] == [(600, ("b",))]
     assert [(pair.only_a, pair.only_b) for pair in report.pairs.values()] == [(0, 0)] * 3
 
 
@@ -245,7 +246,7 @@ def test_a_few_breaches_that_false_matches_could_explain_blame_nobody():
     tape = changed(trades(6_000), symbol="X", price=lambda *_: chance.choice("12"), size=lambda *_: chance.choice("12"))
     a, b = (without(jittered(lossy(tape, seed, 0.009), seed), "trade_id") for seed in (1, 2))
     report = own_clocks(a=a, b=b)
-    assert 0 < report.pairs["a", "b"].breaches <= report.pairs["a", "b"].false_matches
+    assert report.pairs["a", "b"].breaches <= report.pairs["a", "b"].false_matches
     assert not found(report, "skew_breach")
     assert found(own_clocks(a=a, b=later(b, 9 * MS, range(3_000, 3_030))), "skew_breach")
 

@@ -10,7 +10,7 @@ from tests.checks.priced import at, entry, feed
 from tests.checks.test_corrections import tape as consolidated
 from tsrecon import reconcile
 from tsrecon.cli import main
-from tsrecon.errors import SettingError
+from tsrecon.errors import SettingError, TsreconError
 from tsrecon.report import frames
 
 MS = 10**6
@@ -50,8 +50,8 @@ def test_a_row_keeps_its_other_columns_and_a_duplicate_is_dropped(tmp_path):
     delivered([1, 2], lambda _: 1, flag="F").write_csv(tmp_path / "b.csv")
     main(["audit", str(tmp_path / "a.csv"), str(tmp_path / "b.csv"), "--merged", str(tmp_path / "m.csv")])
     head, *rows = csv.reader((tmp_path / "m.csv").read_text().splitlines())
-    assert head[-6:] == ["seen_by", "side", "raw_seen_by", "'=cmd", "^.*$", "flag"]
-    assert [[row[0], *row[-6:]] for row in rows] == [
+    assert head[-7:] == ["seen_by", "caution", "side", "raw_seen_by", "'=cmd", "^.*$", "flag"]
+    assert [[row[0], row[-7], *row[-5:]] for row in rows] == [
         ["a.csv:2", "1", "buy", "me", "x", "y", ""],
         ["a.csv:3", "2", "buy", "me", "x", "y", ""],
         ["b.csv:3", "1", "", "", "", "", "F"],
@@ -102,8 +102,11 @@ def test_an_aggregate_or_its_trades_but_never_both(kept, prefer, expected, tmp_p
 def test_feeds_that_cannot_be_matched_are_not_written_twice(columns):
     a, b = (delivered(range(count), price=7).select(columns) for count in (30, 29))
     report = reconcile({"a": a, "b": pl.concat([b, delivered([40], symbol="Y").select(columns)])})
-    with pytest.warns(UserWarning, match="holds 30 such ticks and leaves out 29"):
-        assert merged(report, "vendor_id", "symbol") == [("a", "X")] * 30 + [("b", "Y")]
+    with pytest.raises(TsreconError, match="29 ticks could not be matched for certain"):
+        report.merged_frames()
+    with pytest.warns(UserWarning, match="marks 30 such ticks as unconfirmed and leaves out 29"):
+        rows = merged(report.revised(prefer="a"), "vendor_id", "symbol", "caution")
+    assert rows == [("a", "X", "unconfirmed")] * 30 + [("b", "Y", None)]
 
 
 def test_a_tick_without_its_key_is_not_written_beside_anothers_record_of_it():
@@ -117,7 +120,7 @@ def test_a_tick_without_its_key_is_not_written_beside_anothers_record_of_it():
 def test_equal_keys_of_other_events_are_not_merged():
     report = reconcile({"a": delivered(range(30)), "b": delivered(range(30), price=list(range(500, 530)))})
     with pytest.warns(UserWarning, match="leaves out 30"):
-        assert merged(report, "vendor_id", "seen_by") == [("a", 1)] * 30
+        assert merged(report.revised(prefer="a"), "vendor_id", "seen_by") == [("a", 1)] * 30
 
 
 def test_an_unknown_preferred_vendor_is_refused():

@@ -88,7 +88,7 @@ def _proven_pairs(tape: Tape) -> Iterator[tuple[int, int, int]]:
     if len(fuller):
         a, b = _part(side, fuller), _part(side, thinner)
         partners = align(a, b, Prior(ticks=len(b.ns))).b
-        starts, is_linked = b.bounds[:-1], partners >= 0
+        starts, is_linked = b.bounds[:-1], (partners >= 0) & (a.tokens[partners.clip(min=0)] == b.tokens)
         matched = np.add.reduceat(is_linked, starts, dtype=np.int64)
         first = np.minimum.reduceat(np.where(is_linked, partners, len(a.ns)), starts)
         compared = np.maximum(np.diff(b.bounds), np.maximum.reduceat(partners, starts) - first + 1)

@@ -50,7 +50,8 @@ class Tally:
 class Prior:
     """What is known of a pair before its groups are aligned. The defaults say that nothing is.
 
-    `ticks` are the thinner feed's. `unit_powers` are those of b's prices and sizes over a's. If the feeds
+    `ticks` are the thinner feed's. Without `residuals`, short groups are timed by all the others together.
+    `unit_powers` are those of b's prices and sizes over a's. If the feeds
     `are_related`, they are known to hold the same events. Where `stamps_identify`, the venue's stamp with the contents
     names one event. Where `ids_change`, the feeds' ids agree for only a part of the run. There is a
     `sending_delay_ns` if b sends the standing quote; see `standing`.
@@ -58,7 +59,7 @@ class Prior:
 
     ticks: int
     tally: Tally = field(default_factory=lambda: Tally(*np.zeros((2, STEPS), np.int64)))
-    residuals: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    residuals: Array | None = None
     usual_skew_ns: int = 0
     unit_powers: tuple[int, int] = (0, 0)
     are_related: bool = False

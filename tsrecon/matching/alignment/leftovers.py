@@ -15,6 +15,7 @@ from tsrecon.matching.alignment.links import (
     MISSING,
     REPEAT,
     Links,
+    are_whole_groups,
     two_sided,
 )
 from tsrecon.matching.alignment.sides import COPY, UNKNOWN, UNOWED, Side, groups_of
@@ -30,7 +31,7 @@ def settle_leftovers(
     a: Side, b: Side, links: Links, *, gaps: Array, costs: Costs, timing: Timing, prior: Prior
 ) -> None:
     """An id or the venue's stamp tells a loss by itself. Contents tell one only among ticks that are linked."""
-    is_whole = (gaps[:, A_START] == a.bounds[gaps[:, GROUP]]) & (gaps[:, A_STOP] == a.bounds[gaps[:, GROUP] + 1])
+    is_whole = are_whole_groups(gaps, a)
     for gap in two_sided(gaps[~is_whole], DISPUTED_TICKS):
         _mark_disputed(a, b, links, gap, timing)
     is_unlinked = np.zeros(len(a.bounds) - 1, bool)
@@ -60,13 +61,14 @@ def _follow_links(rows: Array, are_repeats: Array) -> Array:
 
 
 def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -> None:
-    """Outages back to back leave a gap in both feeds too, but not at one time."""
+    """Outages back to back leave a gap in both feeds too, but not at one time. What chance linked there is void."""
     ours, theirs = (
         np.flatnonzero((partners[start:stop] == MISSING) | (partners[start:stop] == AMBIGUOUS)) + start
         for partners, start, stop in ((links.a, gap[A_START], gap[A_STOP]), (links.b, gap[B_START], gap[B_STOP]))
     )
     if min(len(ours), len(theirs)) < DISPUTED_TICKS:
         return
+    links.a[ours] = links.b[theirs] = MISSING
     own_ns, other_ns = on_clock_of_a(timing, a.ns[ours], b.ns[theirs], beside=int(gap[A_START]))
     reach_ns = DISPUTED_RATIO * max(_usual_pause_ns(own_ns), _usual_pause_ns(other_ns))
     ours, theirs = ours[_are_near(own_ns, other_ns, reach_ns)], theirs[_are_near(other_ns, own_ns, reach_ns)]

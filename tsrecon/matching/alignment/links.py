@@ -58,6 +58,11 @@ def two_sided(spans: Array, least: int = 1) -> Array:
     return spans[np.minimum(*lengths(spans)) >= least]
 
 
+def are_whole_groups(gaps: Array, a: Side) -> Array:
+    """A mask of the gaps that have no link on either side."""
+    return (gaps[:, A_START] == a.bounds[gaps[:, GROUP]]) & (gaps[:, A_STOP] == a.bounds[gaps[:, GROUP] + 1])
+
+
 def gaps_in(spans: Array, links: Links) -> Array:
     """The spans between links, other than those that are empty in both feeds."""
     gaps = np.empty((int(np.minimum(*lengths(spans)).sum()) + len(spans), 5), np.int64)

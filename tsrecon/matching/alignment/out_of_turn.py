@@ -13,10 +13,12 @@ from tsrecon.matching.alignment.links import (
     A_START,
     AMBIGUOUS,
     B_START,
+    GROUP,
     MISSING,
     OUT_OF_TURN,
     REPEAT,
     Links,
+    are_whole_groups,
     two_sided,
 )
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, proven_runs
@@ -81,17 +83,20 @@ def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
     """A proven run of free ticks was held back if the other feed's are free too, and sent again if those are linked."""
     found = []
     for ours, theirs, own, other in ((a, b, links.a, links.b), (b, a, links.b, links.a)):
-        in_ours, in_theirs = _runs_elsewhere(ours, theirs, own)
+        in_ours, in_theirs, is_inner = _runs_elsewhere(ours, theirs, own)
         own[in_ours[other[in_theirs] >= 0]] = REPEAT
-        is_free = other[in_theirs] == MISSING
+        is_free = (other[in_theirs] == MISSING) & is_inner
         in_ours, in_theirs = in_ours[is_free], in_theirs[is_free]
         in_ours, first = np.unique(in_ours, return_index=True)
         found.append(_taken(links, *((in_ours, in_theirs[first]) if ours is a else (in_theirs[first], in_ours))))
     return joined_moves(found)
 
 
-def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array]:
-    """The ticks of proven runs that lie in long stretches of our free ticks, and anywhere in their group."""
+def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array, Array]:
+    """The ticks of proven runs that lie in long stretches of our free ticks, and anywhere in their group.
+
+    With a mask of those that are not among equal ticks at an end of their run, where either feed may have lost one.
+    """
     rows = np.flatnonzero(partners == MISSING)
     starts = np.flatnonzero(np.diff(rows + groups_of(ours, rows), prepend=-2) > 1)
     counts = np.diff(starts, append=len(rows))
@@ -99,9 +104,17 @@ def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, A
     bounds, groups = rows.searchsorted(ours.bounds), np.arange(len(ours.bounds) - 1)
     spans = np.column_stack([groups, bounds[:-1], bounds[1:], theirs.bounds[:-1], theirs.bounds[1:]])
     if not len(spans := two_sided(spans, NGRAMS[0])):
-        return rows[:0], rows[:0]
+        return rows[:0], rows[:0], np.zeros(0, bool)
     runs = proven_runs(spans, ours.tokens[rows], theirs.tokens, bits_of(theirs, EVERY_PART), ngram=NGRAMS[0])
-    return rows[numbers_in(runs[:, IN_A], runs[:, LENGTH])], numbers_in(runs[:, IN_B], runs[:, LENGTH])
+    counts = runs[:, LENGTH]
+    in_ours, in_theirs = rows[numbers_in(runs[:, IN_A], counts)], numbers_in(runs[:, IN_B], counts)
+    tokens, is_inner = ours.tokens[in_ours], np.ones(len(in_ours), bool)
+    equals = np.cumsum(np.diff(tokens, prepend=tokens[:1]) != 0)
+    for ends, outward in ((counts.cumsum() - counts, -1), (counts.cumsum() - 1, 1)):
+        goes_on = ours.tokens.take(in_ours[ends] + outward, mode="clip") == tokens[ends]
+        goes_on |= theirs.tokens.take(in_theirs[ends] + outward, mode="clip") == tokens[ends]
+        is_inner &= ~(np.repeat(goes_on, counts) & (equals == np.repeat(equals[ends], counts)))
+    return in_ours, in_theirs, is_inner
 
 
 def link_moved_ticks(
@@ -135,7 +148,8 @@ def _nearest_equals(a: Side, b: Side, links: Links, gaps: Array) -> tuple[Array,
     """Free ticks of the two feeds that are equal and have no other equal between them, and how many ticks apart."""
     rows_a, rows_b = (np.flatnonzero(partners == MISSING) for partners in (links.a, links.b))
     ours, theirs = _identities(a, rows_a), _identities(b, rows_b)
-    is_wanted = np.isin(ours, theirs)
+    # Where nothing is linked, nothing is out of turn.
+    is_wanted = np.isin(ours, theirs) & ~np.isin(groups_of(a, rows_a), gaps[are_whole_groups(gaps, a), GROUP])
     rows_a, ours = rows_a[is_wanted], ours[is_wanted]
     gaps_b = gaps[gaps[:, B_START].searchsorted(rows_b, "right") - 1]
     places = np.concatenate([rows_a, gaps_b[:, A_START]])

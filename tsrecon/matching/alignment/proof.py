@@ -9,12 +9,14 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, step
 from tsrecon.matching.alignment.bits import BIT, ONE_MATCH, PROOF, bits_in
-from tsrecon.matching.alignment.links import ADDS_UP, AMBIGUOUS, OUT_OF_TURN, Links
+from tsrecon.matching.alignment.links import AMBIGUOUS, JOINED, OUT_OF_TURN, Links
 from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, UNOWED, Side, differences, same_id, same_stamp
 from tsrecon.matching.alignment.steps import Scoring, is_identified
 
 RELATED_CREDIT = 8 * BIT
 """Where the feeds are known to hold the same events, a symbol of up to 16 ticks need prove nothing by itself."""
+CHANGE_COST = 8 * BIT
+"""Paid where a value begins to differ. Else ticks could be linked one for one, and keep what agrees by chance."""
 THINNER_WEIGHT = 2
 """The fuller feed may have any ticks more, but the thinner should have few that it lacks, so those cost more."""
 
@@ -36,7 +38,7 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
         places = bits_in((a_stop - a_start) * (b_stop - b_start))
         next_a, next_b = a_start, b_start
         stretch_start = best_stop = a_start
-        total = lowest = best = climb = alike = 0
+        total = lowest = best = climb = alike = parts = 0
         for i in range(a_start, a_stop):
             j = at(links.a, i)
             if j < 0:
@@ -46,9 +48,12 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
                 total -= _passing_cost(scoring, links, next_a, i, next_b, j)
             lowest = min(lowest, total)
             if j >= next_b:
-                worth = _worth(a, i, b, j, differences(a, i, b, j))
-                worth += max(at(a.size_bits, i), at(b.size_bits, j)) if at(links.notes, i) & ADDS_UP else 0
-                total += worth
+                earlier_parts, parts = parts, differences(a, i, b, j)
+                worth = _worth(a, i, b, j, parts)
+                if at(links.notes, i) & JOINED:
+                    # Small sizes add up to one another too easily to count, and the join was one more thing to choose.
+                    total, parts = total - BIT, earlier_parts
+                total += worth - (CHANGE_COST if parts & ~earlier_parts else 0)
                 alike += 0 if is_identified(scoring, i, j) else ONE_MATCH >> worth // BIT
             next_a, next_b = i + 1, j + 1
             while next_b < b_stop and at(links.b, next_b) == i:
@@ -68,7 +73,8 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
 def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
     """The fuller feed knows better how rare a size is. The thinner one may show that a price only bounces."""
     worth = 0 if parts & PRICE else min(at(a.price_bits, i), at(b.price_bits, j))
-    worth += 0 if parts & SIZE else at(a.size_bits, i)
+    if not parts & SIZE:
+        worth += at(b.size_bits, j) if at(a.novelty, i) == COPY else at(a.size_bits, i)
     if same_stamp(a, i, b, j):
         worth += min(at(a.stamp_bits, i), at(b.stamp_bits, j))
     return worth + (PROOF if same_id(a, i, b, j) else 0)

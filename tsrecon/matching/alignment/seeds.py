@@ -54,26 +54,34 @@ def seeded_links(a: Side, b: Side) -> Links:
     gaps = two_sided(whole_groups(a, b))
     _link_equal_spans(tick_count(gaps), gaps, a.tokens, b.tokens, links)
     gaps = gaps[links.a[gaps[:, A_START]] == MISSING]
-    has_names = a.ids.any() or a.stamps.any()
-    for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE) if has_names else (EVERY_PART, PRICE, SIZE):
-        if not len(gaps := two_sided(gaps, STRETCH)):
-            break
-        tokens_a, tokens_b, bits = tokens_of(a, parts), tokens_of(b, parts), bits_of(b, parts)
-        if parts == PRICE:
-            # Joined fills leave the changes of price as they were.
-            gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
-        while len(gaps):
-            before = tick_count(gaps)
-            for ngram in NGRAMS:
-                spans = two_sided(gaps, ngram)
-                runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
-                gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
-            if parts & PRICE and parts & SIZE:
-                gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
-            # Each round must halve what is left, so that all of them together cost twice the first.
-            if 2 * tick_count(gaps) > before:
-                break
+    for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE):
+        gaps = two_sided(gaps, STRETCH)
+        is_news = parts not in (PRICE | SIZE, STAMP) or a.stamps.any() or a.ids.any()
+        if len(gaps) and is_news:
+            gaps = _after_searching(gaps, a, b, links, parts)
     return links
+
+
+def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) -> Array:
+    """Search each gap by these parts of the ticks, and then the gaps that this makes, until none is made."""
+    tokens_a, tokens_b, bits = tokens_of(a, parts), tokens_of(b, parts), bits_of(b, parts)
+    if parts == PRICE:
+        # Joined fills leave the changes of price as they were.
+        gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
+    exhausted = [gaps[:0]]
+    while len(searched := gaps):
+        for ngram in NGRAMS:
+            spans = two_sided(gaps, ngram)
+            runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
+            gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
+        if parts & PRICE and parts & SIZE:
+            gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
+        within = searched[searched[:, A_START].searchsorted(gaps[:, A_START], "right") - 1]
+        is_unchanged = (within == gaps).all(axis=1)
+        exhausted.append(gaps[is_unchanged])
+        gaps = gaps[~is_unchanged]
+    gaps = np.concatenate(exhausted)
+    return gaps[np.argsort(gaps[:, A_START])]
 
 
 def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: Array, links: Links) -> Array:

@@ -12,7 +12,7 @@ from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
 from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
 from tsrecon.matching.alignment.costs import SPARED, Prior
 from tsrecon.matching.alignment.links import ANCHORED, MISSING, Links
-from tsrecon.matching.alignment.sides import Side, groups_of
+from tsrecon.matching.alignment.sides import UNOWED, Side, groups_of
 
 BINS, _BIN_WIDTH = 128, BIT // 2
 """Residuals are counted by half octaves."""
@@ -52,14 +52,15 @@ def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing
     _measure(len(a.ns), a, b.ns, links.a, usual, rows, before, after, bins, counts)
     residuals = counts.sum(axis=0)
 
-    counts[0] = prior.residuals if prior.residuals.any() else residuals
+    counts[0] = residuals if prior.residuals is None else prior.residuals
     at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
     totals = at_least[:, :1]
     shares = (at_least - SPARED) / np.maximum(totals, 1)
+    is_untimed = totals[0, 0] <= SPARED
+    shares[0] = 1 if is_untimed else shares[0]
     costs = -all_bits_in(np.maximum(np.maximum(shares, shares[0]), 1 / prior.ticks))
     off_time_from = (at_least > np.maximum(SPARED, TAIL_SHARE * totals)).sum(axis=1) + OFF_TIME_BINS
-    if totals[0] <= SPARED:
-        costs[0], off_time_from[0] = 0, BINS
+    off_time_from[0] = BINS if is_untimed else off_time_from[0]
     timing = Timing(b.ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
 
     freed_from, anchored = timing.off_time_from[rows], np.unique(groups_of(a, np.flatnonzero(links.notes & ANCHORED)))
@@ -107,7 +108,9 @@ def _median(first: int, second: int, third: int) -> int:
 @step
 def _is_reference(a: Side, partners: Array, row: int, start: int) -> bool:
     """Among equal ticks a loss on each side shifts the links, so only the first of them speaks for the skew."""
-    return at(partners, row) >= 0 and (row == start or at(a.tokens, row) != at(a.tokens, row - 1))
+    if at(partners, row) < 0:
+        return False
+    return row == start or at(a.tokens, row) != at(a.tokens, row - 1) or at(a.novelty, row - 1) == UNOWED
 
 
 @kernel

@@ -7,9 +7,6 @@ from tsrecon.matching.alignment.links import Links
 from tsrecon.matching.alignment.sides import Side
 from tsrecon.matching.contents import EXPONENT_BITS, NO_AMOUNT
 
-VOTERS = 64
-"""So many of a group's links, evenly spread, vote on its unit."""
-
 
 def in_units_of(a: Side, b: Side, links: Links, usual_powers: tuple[int, int]) -> tuple[Side, Array]:
     """With the powers of ten by which b's prices, and its sizes, were above a's in each group."""
@@ -27,15 +24,11 @@ def in_units_of(a: Side, b: Side, links: Links, usual_powers: tuple[int, int]) -
 def _vote(_count: int, bounds: Array, ours: Array, theirs: Array, partners: Array, usual: int, powers: Array) -> None:
     """Boyer and Moore's majority vote. The pair's usual power wins where no link has a say."""
     for group in range(len(bounds) - 1):
-        start, stop = at(bounds, group), at(bounds, group + 1)
-        power, votes, row = usual, 0, start
-        while row < stop:
-            partner = at(partners, row)
-            if partner < 0 or ours[row] == NO_AMOUNT or ours[row] >> EXPONENT_BITS != theirs[partner] >> EXPONENT_BITS:
-                row += 1
-                continue
-            seen = theirs[partner] - ours[row]
-            power = power if votes else seen
-            votes += 1 if seen == power else -1
-            row += 1 + (stop - start) // VOTERS
+        power, votes = usual, 0
+        for row in range(at(bounds, group), at(bounds, group + 1)):
+            own, partner = at(ours, row), at(partners, row)
+            if partner >= 0 and own != NO_AMOUNT and (own ^ at(theirs, partner)) >> EXPONENT_BITS == 0:
+                seen = at(theirs, partner) - own
+                power = power if votes else seen
+                votes += 1 if seen == power else -1
         powers[group] = power if votes else usual

@@ -23,6 +23,7 @@ from tsrecon.matching.alignment.links import (
     MISSING,
     OFF_TIME,
     Links,
+    lengths,
     tick_count,
 )
 from tsrecon.matching.alignment.sides import EVERY_PART, Side, differences
@@ -36,11 +37,12 @@ CELLS_A_TICK = 128
 """A gap that needs more cells than this for each tick is given up, which keeps time in step with the ticks."""
 
 _TO_END, _FROM_START, _COST, _TAKEN_A, _TAKEN_B, _NOTES = range(6)
-_PARTNER, _RIVAL = range(2)
+_PARTNER, _UNLINKED, _RELINKED = range(3)
 
 
 class _Scratch(NamedTuple):
-    """`outcomes` has, for each tick of a window, its partner's place and the cost of the best path without that."""
+    """`outcomes` has, for each tick of a window, its partner's place, and the costs of the best paths that leave it
+    unlinked and that give it another partner."""
 
     rows_a: Array
     rows_b: Array
@@ -61,15 +63,17 @@ class _Band(NamedTuple):
 def link_windows(gaps: Array, scoring: Scoring, links: Links, *, withdraws_doubtful: bool) -> int:
     """Return how many of the links are expected to be wrong choices, in `ONE_MATCH`."""
     rows_a, rows_b = np.empty((2, MOST_TICKS), np.int64)
-    outcomes_a, outcomes_b = np.empty((2, MOST_TICKS, 2), np.int64)
+    outcomes_a, outcomes_b = np.empty((2, MOST_TICKS, 3), np.int64)
     cells = np.empty((CELLS_A_TICK * min(tick_count(gaps), 2 * MOST_TICKS), 6), np.int32)
     scratch = _Scratch(rows_a, rows_b, cells, outcomes_a, outcomes_b)
-    return _link_windows(tick_count(gaps), gaps, scoring, links, withdraws_doubtful, scratch)
+    in_a, in_b = (count.clip(max=MOST_TICKS) for count in lengths(gaps))
+    most_cells = int((in_a * np.minimum(in_b, CELLS_A_TICK)).sum())
+    return _link_windows(most_cells, gaps, scoring, links, withdraws_doubtful, scratch)
 
 
 @kernel
 def _link_windows(
-    _ticks: int, gaps: Array, scoring: Scoring, links: Links, withdraws_doubtful: bool, scratch: _Scratch
+    _cells: int, gaps: Array, scoring: Scoring, links: Links, withdraws_doubtful: bool, scratch: _Scratch
 ) -> int:
     wrong_choices = 0
     for gap in range(len(gaps)):
@@ -162,13 +166,18 @@ def _price_ways_to_end(scoring: Scoring, window: Window, band: _Band, cells: Arr
 
 
 @step
+def _clear(outcomes: Array, count: int) -> None:
+    for place in range(count):
+        outcomes[place, _PARTNER] = MISSING
+        outcomes[place, _UNLINKED] = outcomes[place, _RELINKED] = IMPOSSIBLE
+
+
+@step
 def _follow_best_path(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
     """Of equally cheap steps it takes the link, so that among equal ticks the later ones are left over."""
     cells = scratch.cells
-    for place in range(window.count_a):
-        scratch.outcomes_a[place, _PARTNER], scratch.outcomes_a[place, _RIVAL] = MISSING, IMPOSSIBLE
-    for place in range(window.count_b):
-        scratch.outcomes_b[place, _PARTNER], scratch.outcomes_b[place, _RIVAL] = MISSING, IMPOSSIBLE
+    _clear(scratch.outcomes_a, window.count_a)
+    _clear(scratch.outcomes_b, window.count_b)
     place_a = place_b = 0
     while place_a < window.count_a and place_b < window.count_b:
         cell = _cell(band, place_a, place_b)
@@ -194,17 +203,17 @@ def _price_rivals(scoring: Scoring, window: Window, band: _Band, scratch: _Scrat
             so_far = cells[cell, _FROM_START]
             if place_a < window.count_a:
                 total = _reach(band, cells, place_a + 1, place_b, so_far + _skip_a(scoring, window, place_a))
-                outcomes_a[place_a, _RIVAL] = min(outcomes_a[place_a, _RIVAL], total)
+                outcomes_a[place_a, _UNLINKED] = min(outcomes_a[place_a, _UNLINKED], total)
             if place_b < window.count_b:
                 total = _reach(band, cells, place_a, place_b + 1, so_far + _skip_b(scoring, window, place_b))
-                outcomes_b[place_b, _RIVAL] = min(outcomes_b[place_b, _RIVAL], total)
+                outcomes_b[place_b, _UNLINKED] = min(outcomes_b[place_b, _UNLINKED], total)
             if cells[cell, _COST] < IMPOSSIBLE:
                 next_a, next_b = place_a + cells[cell, _TAKEN_A], place_b + cells[cell, _TAKEN_B]
                 total = _reach(band, cells, next_a, next_b, so_far + cells[cell, _COST])
                 if _is_rival(scoring.b, window.rows_b, place_b, outcomes_a[place_a, _PARTNER]):
-                    outcomes_a[place_a, _RIVAL] = min(outcomes_a[place_a, _RIVAL], total)
+                    outcomes_a[place_a, _RELINKED] = min(outcomes_a[place_a, _RELINKED], total)
                 if _is_rival(scoring.a, window.rows_a, place_a, outcomes_b[place_b, _PARTNER]):
-                    outcomes_b[place_b, _RIVAL] = min(outcomes_b[place_b, _RIVAL], total)
+                    outcomes_b[place_b, _RELINKED] = min(outcomes_b[place_b, _RELINKED], total)
 
 
 @step
@@ -227,6 +236,21 @@ def _is_rival(side: Side, rows: Array, place: int, chosen: int) -> bool:
 
 
 @step
+def _margin(scoring: Scoring, window: Window, scratch: _Scratch, place_a: int, cell: int) -> int:
+    """A link is safe if either of its ticks can hardly do otherwise. So it is if neither has another partner in view:
+    a path may drop it for a link that crosses it, but both are then right, and one was out of turn."""
+    ours, theirs, best = scratch.outcomes_a, scratch.outcomes_b, scratch.cells[0, _TO_END]
+    place_b = ours[place_a, _PARTNER]
+    for_a = min(ours[place_a, _UNLINKED], ours[place_a, _RELINKED])
+    for_b = min(theirs[place_b, _UNLINKED], theirs[place_b, _RELINKED])
+    if min(for_a, for_b) == IMPOSSIBLE or scratch.cells[cell, _NOTES]:
+        return max(for_a, for_b) - best
+    as_two_losses = best + _skip_a(scoring, window, place_a) + _skip_b(scoring, window, place_b)
+    unrivalled = min(ours[place_a, _RELINKED], theirs[place_b, _RELINKED], as_two_losses - scratch.cells[cell, _COST])
+    return max(for_a, for_b, unrivalled) - best
+
+
+@step
 def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch, links: Links) -> int:
     cells, wrong_choices = scratch.cells, 0
     # Where a feed drops most ticks by design, equal rivals are the rule, and the likeliest one is taken.
@@ -237,7 +261,7 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
             continue
         cell, i, j = _cell(band, place_a, place_b), window.rows_a[place_a], window.rows_b[place_b]
         notes = cells[cell, _NOTES]
-        margin = max(scratch.outcomes_a[place_a, _RIVAL], scratch.outcomes_b[place_b, _RIVAL]) - cells[0, _TO_END]
+        margin = _margin(scoring, window, scratch, place_a, cell)
         if scoring.is_standing and margin < SURE:
             # A quote that was sent just as the next one came is off time, and yet no later than the others.
             notes &= ~OFF_TIME

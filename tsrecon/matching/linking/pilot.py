@@ -14,6 +14,7 @@ from tsrecon.matching.alignment.bits import BIT, PROOF
 from tsrecon.matching.alignment.costs import ONLY_A, Prior
 from tsrecon.matching.alignment.sides import UNKNOWN, Side, groups_of
 from tsrecon.matching.alignment.standing import sending_delay_ns
+from tsrecon.matching.alignment.timing import BINS
 from tsrecon.matching.contents import CUT, EXPONENT_BITS, HALF_EVEN, HALF_UP, decimal_places, shared_places
 from tsrecon.matching.keys.scope import name_venues_alike
 from tsrecon.matching.linking.batches import Batch, Batches
@@ -82,7 +83,8 @@ def plan_pair(batches: Batches, need: Need, *, stamp_step_ns: int, needs_stamps:
     )
     # The sample's thin symbols must be linked to have a say. Whether they may stay so is what the trial decides.
     unknown = Prior(ticks=max(tape.ticks_of(vendors[1]), 1), are_related=True, ids_change=need.ids_change)
-    plan = PairPlan(fuller, thinner, as_written, replace(unknown, are_related=False), needs_stamps)
+    unproven = replace(unknown, are_related=False, residuals=np.zeros(BINS, np.int64))
+    plan = PairPlan(fuller, thinner, as_written, unproven, needs_stamps)
 
     for sample in _samples(batches, fuller, thinner):
         trial = _best_trial(sample, plan, unknown)
