@@ -74,8 +74,9 @@ def test_compiling_changes_nothing():
 def test_a_symbol_alone_under_the_same_plan_gets_the_same_links(seed):
     def links(batch, plan):
         found = link_by_alignment(batch, plan)
-        partners = np.where(found.a.partners >= 0, batch.refs[found.b.rows.take(found.a.partners, mode="clip")], -1)
-        return dict(zip(batch.refs[found.a.rows].tolist(), zip(partners, found.a.partners.clip(max=0)), strict=True))
+        partners = batch.refs[found.b.rows.take(found.a.partners, mode="clip")]
+        outcomes = np.where(found.a.partners >= 0, partners, found.a.partners)
+        return dict(zip(batch.refs[found.a.rows].tolist(), outcomes.tolist(), strict=True))
 
     with compiling(True):
         run = run_on({name: rows.drop("trade_id", strict=False) for name, rows in troubled_feeds(seed).items()})

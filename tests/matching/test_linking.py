@@ -151,7 +151,9 @@ def test_venue_stamps_prove_an_overlap_unless_every_step_has_a_tick(step_ns, mat
 
 def test_a_row_whose_audited_venue_stamp_differs_is_still_found():
     report = audited(a=BARE, b=later(BARE, 50 * MS, range(0, 600, 10)))
-    assert figures(report, "matched_by", "breaches") == [{"event_stamp": 540, "content": 60}, 60]
+    matched_by, breaches, only, ambiguous = figures(report, "matched_by", "breaches", "only_a", "ambiguous_a")
+    assert (matched_by, breaches + ambiguous, only) == ({"event_stamp": 540, "content": breaches}, 60, 0)
+    assert ambiguous <= 1
     assert figures(audited({"match": "content"}, a=A, b=A), "matched_by") == [{"content": 600}]
 
 

@@ -35,7 +35,7 @@ def match_keys(run: Run) -> tuple[list[Entries], Events, list[Pair]]:
     else:
         entries = [replace(some, keys=None) for some in entries]
     events, found = _measured(match_by_key(tape, entries))
-    is_unjoined = any(pair.both_have_keys and not _shares_most_keys(pair) for pair in found)
+    is_unjoined = any(pair.both_have_keys and not (pair.has_skew and pair.matches_most) for pair in found)
     if is_unjoined and (respelled := with_plain_spellings(tape, entries)):
         other_events, other_pairs = _measured(match_by_key(tape, respelled))
         if _agreeing(other_pairs) > _agreeing(found):
@@ -53,11 +53,6 @@ def _match(run: Run) -> tuple[Events, list[Pair]]:
     if _agreeing(linked_pairs) <= _agreeing(found) and all(events.distinct):
         return events, found
     return linked_events, linked_pairs
-
-
-def _shares_most_keys(pair: Pair) -> bool:
-    distinct = pair.events.distinct
-    return pair.has_skew and 2 * pair.matched >= min(distinct[pair.code_a], distinct[pair.code_b])
 
 
 def _measured(events: Events) -> tuple[Events, list[Pair]]:

@@ -101,6 +101,11 @@ class Pair:
         return bool(self.events.distinct[self.code_a] and self.events.distinct[self.code_b])
 
     @property
+    def matches_most(self) -> bool:
+        """Of the events of the vendor that has fewer."""
+        return 2 * self.matched >= min(self.events.distinct[self.code_a], self.events.distinct[self.code_b])
+
+    @property
     def has_skew(self) -> bool:
         """False where nothing matched, or where most prices conflict, so that the keys cannot be shared."""
         return self.matched > 0 and self.conflicting_price is None
