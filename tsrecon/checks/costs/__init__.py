@@ -1,25 +1,7 @@
 """What does each feed cost its user? It only measures: its `volume`, and for quotes its `staleness`."""
 
-from dataclasses import asdict
+from tsrecon.checks.costs.outcome import check
 
-from tsrecon.checks.costs.staleness import staleness
-from tsrecon.checks.costs.volume import volumes
-from tsrecon.checks.league.entrants import entrants
-from tsrecon.checks.outcome import Outcome
-from tsrecon.settings import Settings
-from tsrecon.tape.run import Run
+__all__ = ["CODES", "check"]
 
 CODES: dict[str, str] = {}
-
-
-def check(run: Run, settings: Settings) -> Outcome:
-    behind = run.once(staleness, entrants(run, settings).racing)
-    feeds = {
-        vendor: {
-            "volume": volume.exact,
-            "volume_share": volume.share,
-            "staleness": asdict(behind[vendor]) if vendor in behind else None,
-        }
-        for vendor, volume in run.once(volumes).items()
-    }
-    return Outcome(feeds=feeds)

@@ -1,19 +1,8 @@
 """Does each vendor have the events that it owed: all that the others have, or those that its rule gives?"""
 
-from collections.abc import Sequence
+from tsrecon.checks.coverage.outcome import check
 
-from tsrecon import matching
-from tsrecon.checks.coverage.findings import MissingEvents
-from tsrecon.checks.coverage.judging import duplicates_findings, lacking_findings, skipped_snapshots, stale_findings
-from tsrecon.checks.coverage.losses import Loss, all_losses
-from tsrecon.checks.coverage.silences import shared_silence
-from tsrecon.checks.outcome import Finding, Outcome, Severity
-from tsrecon.checks.subsets.designs import Design, designs
-from tsrecon.checks.wording import listed
-from tsrecon.settings import Settings
-from tsrecon.settings.part import Part
-from tsrecon.stamps.text import counted, format_share
-from tsrecon.tape.run import Run
+__all__ = ["CODES", "check"]
 
 CODES = {
     "missing_events": "Events that one vendor has and another lacks, with the rule that explains them if there is one.",
@@ -22,45 +11,3 @@ CODES = {
     "shared_silence": "A long pause in a busy market, in which no vendor has a tick.",
     "stale_ticks": "A symbol's lone tick from an earlier session, which no other vendor is held to.",
 }
-
-
-def check(run: Run, settings: Settings) -> Outcome:
-    return run.once(_outcome, tuple(all_losses(run, settings)), tuple(designs(run, settings).items()), settings.part)
-
-
-def _outcome(run: Run, losses: tuple[Loss, ...], known: tuple[tuple[str, Design], ...], part: Part) -> Outcome:
-    events, vendors = matching.matched_events(run), run.tape.vendors
-    findings: list[Finding] = []
-    repeated: list[Finding] = []
-    for vendor in vendors:
-        design = dict(known).get(vendor, Design(None))
-        repeated += duplicates_findings(run, vendor, design)
-        if own := [loss for loss in losses if loss.side.lacks == vendor]:
-            lacking = list(lacking_findings(run, own, design, part))
-            is_told = any(isinstance(each, MissingEvents) and each.severity is Severity.PROBLEM for each in lacking)
-            findings += [*lacking, *(() if is_told else skipped_snapshots(run, vendor, design))]
-            findings += stale_findings(run, [loss for loss in losses if loss.side.has == vendor])
-    findings += [*repeated, *run.once(shared_silence)]
-    feeds = {vendor: {"repeats": count} for vendor, count in zip(vendors, events.duplicates.counts, strict=True)}
-    repeats = counted(sum(each.count for each in repeated), "duplicate")
-    if not losses:
-        reason = "no events were matched between vendors" if len(feeds) > 1 else "there is only one vendor"
-        return Outcome(findings, feeds=feeds, not_checked={"coverage": reason + f"; {repeats}" * bool(repeated)})
-    return Outcome(findings, feeds=feeds, scope={"coverage": f"{_lacking_in_words(losses, dict(known))}; {repeats}"})
-
-
-def _lacking_in_words(losses: Sequence[Loss], known: dict[str, Design]) -> str:
-    compared = {loss.side.lacks for loss in losses}
-    uncompared = [vendor for vendor in losses[0].side.tape.vendors if vendor not in compared]
-    worst = max(losses, key=lambda loss: loss.lacked / loss.owed.total)
-    which = "compared vendor" if uncompared else "vendor"
-    parts = [f"no {which} but {listed(list(known))} lacks events" if known else f"no {which} lacks events"]
-    if worst.lacked:
-        share = format_share(worst.lacked, worst.owed.total)
-        events = "the events owed" if worst.owed.rules else "another vendor's events"
-        parts = [f"{'up to ' * share[0].isdigit()}{share} of {events} lacking"]
-    if undeclared := [vendor for vendor, design in known.items() if design.needs_accepting]:
-        parts = [f"only a part carried by {listed(undeclared)}", *parts[: bool(worst.lacked)]]
-    if uncompared:
-        parts.append(f"{listed(uncompared)} not compared")
-    return "; ".join(parts)

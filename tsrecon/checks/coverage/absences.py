@@ -12,7 +12,7 @@ import numpy as np
 
 from tsrecon.checks.coverage.file_spans import FileSpans
 from tsrecon.checks.order.strays import strays, usual_span_ns
-from tsrecon.checks.subsets.debts import Owed
+from tsrecon.checks.subsets.owed import Owed
 from tsrecon.checks.subsets.sides import Side
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray

@@ -14,8 +14,8 @@ from tsrecon.checks.coverage.findings import DuplicateEvents, SkippedSnapshots, 
 from tsrecon.checks.coverage.losses import Loss
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.outcome import Finding, Severity, past_one_percent
-from tsrecon.checks.subsets.debts import all_marks, owed_under
 from tsrecon.checks.subsets.designs import Design
+from tsrecon.checks.subsets.owed import all_marks, owed_under
 from tsrecon.checks.subsets.sides import EXCUSED, MISSING, Marks, Side, noun_of
 from tsrecon.checks.subsets.snapshots import sent_gaps
 from tsrecon.matching.listings import set_aside_listing
@@ -125,7 +125,7 @@ def _newly_excused(side: Side, count: int, before: Marks, after: Marks) -> Listi
 def _outside_rule(loss: Loss) -> Iterator[Finding]:
     """A rule that most of a vendor's events break is not its rule, and may be hiding a loss."""
     owed, matched = loss.owed, loss.side.pair.matched
-    # An owed event that is left in doubt may have lost its match to a double.
+    # An owed event that is left in doubt may have lost its match to a lookalike.
     beyond = min(owed.beyond - owed.ambiguous, matched)
     if is_over_one_percent(beyond, matched):
         may_hide = 2 * beyond > matched and is_over_one_percent(owed.excused, matched)

@@ -11,8 +11,8 @@ from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, Absences, abse
 from tsrecon.checks.coverage.file_spans import files_left_out
 from tsrecon.checks.coverage.outages import LONG_NS, Outage, in_outages, outages
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in
-from tsrecon.checks.subsets.debts import Owed, owed_under
 from tsrecon.checks.subsets.designs import Design, designs
+from tsrecon.checks.subsets.owed import Owed, owed_under
 from tsrecon.checks.subsets.sides import Side, all_sides
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import in_order

@@ -13,7 +13,7 @@ import numpy as np
 
 from tsrecon.checks.coverage.absences import AMID, Absences, moved
 from tsrecon.checks.subsets.chance import DRAW_NS, LEAST_EVENTS, OUTAGE_CHANCE, too_long_from
-from tsrecon.checks.subsets.debts import all_marks, events_at
+from tsrecon.checks.subsets.owed import all_marks, events_at
 from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, UNMATCHED, Side, marks_of, refs_marked
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array, at, kernel, step

@@ -14,8 +14,8 @@ from tsrecon.checks.coverage.findings import Lacking, missing_events
 from tsrecon.checks.coverage.losses import Loss, all_losses
 from tsrecon.checks.coverage.outages import Outage
 from tsrecon.checks.outcome import as_written
-from tsrecon.checks.subsets.debts import all_marks, events_at
 from tsrecon.checks.subsets.designs import designs
+from tsrecon.checks.subsets.owed import all_marks, events_at
 from tsrecon.checks.subsets.sides import EXCUSED, MATCHED, MISSING, noun_of
 from tsrecon.checks.subsets.wording import rules_in_words
 from tsrecon.engine.kernels import Array

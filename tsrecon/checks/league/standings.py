@@ -6,8 +6,8 @@ from tsrecon.checks.health.scorecard import vendor_latencies
 from tsrecon.checks.league.entrants import entrants
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.subsets.debts import owed_under
 from tsrecon.checks.subsets.designs import designs
+from tsrecon.checks.subsets.owed import owed_under
 from tsrecon.checks.subsets.sides import all_sides
 from tsrecon.engine.ranked import Ranked
 from tsrecon.settings import Settings

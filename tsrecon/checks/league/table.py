@@ -17,7 +17,7 @@ from tsrecon.engine.workers import each
 from tsrecon.matching.events import Partition
 from tsrecon.tape.run import Run
 
-_LEAST_HEATS = 16
+_LEAST_BATCHES = 16
 """Enough to keep every thread busy to the end."""
 
 
@@ -43,7 +43,7 @@ class League:
 
 
 @dataclass(frozen=True)
-class _Heat:
+class _RaceBatch:
     """The races of some partitions: each vendor's times behind that are not zero, and each race's cell."""
 
     behind: list[RankedRun]
@@ -62,7 +62,7 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
     windows = RateWindows.spanning(*usual_span_ns(run) or (0, 0))
     has_doubts = any(pair.ambiguous_count(vendor) for names, pair in pairs.items() for vendor in names)
 
-    def heat(partitions: Sequence[Partition]) -> _Heat:
+    def race_batch(partitions: Sequence[Partition]) -> _RaceBatch:
         room = sum(int(np.diff(partition.bounds)[list(codes)].min()) for partition in partitions)
         behind_ns, trailing = np.empty((len(codes), room), np.uint64), np.zeros(len(codes), np.int64)
         cells = np.empty(room, np.int32)
@@ -73,34 +73,34 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
             own = slice(filled, filled := filled + len(races.winners))
             cells[own] = windows.index(races.earliest_ns) << WINNER_BITS | races.winners
             seen, known = seen + races.seen, known + races.known
-        return _Heat(
+        return _RaceBatch(
             behind=[run_of(own_ns[:count], tape.spool) for own_ns, count in zip(behind_ns, trailing, strict=True)],
             cells=tape.spool.put(cells[:filled]),
             seen=seen,
             known=known,
         )
 
-    size = ceil(len(events.partitions) / max(_LEAST_HEATS, ceil(2 * tape.ticks / RUN_LENGTH)))
-    shares = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
-    heats = each("Ranking vendors", heat, shares)
+    size = ceil(len(events.partitions) / max(_LEAST_BATCHES, ceil(2 * tape.ticks / RUN_LENGTH)))
+    parts = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
+    batches = each("Ranking vendors", race_batch, parts)
 
     events_by_window = np.zeros(windows.count, np.int32)
-    for done in heats:
+    for done in batches:
         count_events(len(done.cells), done.cells.read(), events_by_window)
     bands, wins = bands_of(events_by_window), np.zeros((BANDS, len(codes) + 1), np.int64)
-    for done in heats:
+    for done in batches:
         count_wins(len(done.cells), done.cells.read(), bands, wins)
 
     def behind(place: int) -> Ranked:
-        runs = [done.behind[place] for done in heats]
-        return Ranked(runs, zeros=sum(len(done.cells) for done in heats) - sum(map(len, runs)))
+        runs = [done.behind[place] for done in batches]
+        return Ranked(runs, zeros=sum(len(done.cells) for done in batches) - sum(map(len, runs)))
 
     return League(
         codes=codes,
         vendors=vendors,
         behind=tuple(map(behind, range(len(codes)))),
-        seen=tuple(np.sum([done.seen for done in heats], axis=0).tolist()),
-        known=sum(done.known for done in heats),
+        seen=tuple(np.sum([done.seen for done in batches], axis=0).tolist()),
+        known=sum(done.known for done in batches),
         wins=wins,
         windows=windows,
         bands=bands,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsrecon.checks.subsets.chance import LEAST_EVENTS
-from tsrecon.checks.subsets.debts import Owed, owed_under
+from tsrecon.checks.subsets.owed import Owed, owed_under
 from tsrecon.checks.subsets.row_search import OWN_SHARE, is_selective, row_rule, sample_of
 from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, refs_marked, ticks_by_name
 from tsrecon.checks.subsets.thinning_search import thinning_rule
@@ -96,17 +96,17 @@ def _designs(run: Run, subsets: Subsets, searches: bool) -> dict[str, Design]:
     return found
 
 
-def _debts(run: Run, vendor: str, rules: tuple[Rule, ...]) -> list[Owed]:
+def _owed_to_each(run: Run, vendor: str, rules: tuple[Rule, ...]) -> list[Owed]:
     """Against each other vendor, the one that it lacks most of first."""
-    debts = [run.once(owed_under, side, rules) for side in all_sides(run) if side.lacks == vendor]
-    return sorted(debts, key=lambda owed: -owed.missing - owed.ambiguous)
+    against_each = [run.once(owed_under, side, rules) for side in all_sides(run) if side.lacks == vendor]
+    return sorted(against_each, key=lambda owed: -owed.missing - owed.ambiguous)
 
 
 def _refuse_unknown_column(run: Run, vendor: str, rules: tuple[Rule, ...]) -> None:
-    debts = _debts(run, vendor, rules)
-    if debts and all(owed.unknown_column for owed in debts):
+    against_each = _owed_to_each(run, vendor, rules)
+    if against_each and all(owed.unknown_column for owed in against_each):
         raise SettingError(
-            f"{setting('subset')}: {vendor}'s rule names {debts[0].unknown_column!r}, but no vendor that it is "
+            f"{setting('subset')}: {vendor}'s rule names {against_each[0].unknown_column!r}, but no vendor that it is "
             f"compared with has that column. Name one of theirs, or give {setting('subset', vendor)} for any part."
         )
 
@@ -114,18 +114,18 @@ def _refuse_unknown_column(run: Run, vendor: str, rules: tuple[Rule, ...]) -> No
 def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Design:
     design = Design(declared)
     while len(design.found) < MOST_FOUND:
-        debts = _debts(run, vendor, design.rules)
-        if not (rule := next(filter(None, (_next_rule(run, owed) for owed in debts)), None)):
+        against_each = _owed_to_each(run, vendor, design.rules)
+        if not (rule := next(filter(None, (_next_rule(run, owed) for owed in against_each)), None)):
             break
         design = Design(declared, (*design.found, rule))
     if design.found:
-        before = _debts(run, vendor, declared or ())[0]
+        before = _owed_to_each(run, vendor, declared or ())[0]
         after = run.once(owed_under, before.side, design.rules)
         # Where most is still unexplained, the rule may be a mere trace of the true one, as a venue of small trades is.
         if after.missing <= max(before.missing - after.missing, before.side.pair.matched):
             return design
-    if declared is None and (debts := _debts(run, vendor, ())):
-        return Design(None, chooses=_chooses(run, debts[0]))
+    if declared is None and (against_each := _owed_to_each(run, vendor, ())):
+        return Design(None, chooses=_chooses(run, against_each[0]))
     return Design(declared)
 
 

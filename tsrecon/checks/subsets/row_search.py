@@ -12,7 +12,7 @@ from math import comb, log
 import numpy as np
 
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in, too_long_from
-from tsrecon.checks.subsets.debts import Owed, all_marks
+from tsrecon.checks.subsets.owed import Owed, all_marks
 from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, UNMATCHED, Side, marks_of, ticks_by_name
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
@@ -34,7 +34,7 @@ MOST_CATEGORIES, MOST_COLUMNS = 64, 60
 READ_STRETCHES, READ_TICKS = 4, 50_000
 """Other columns must be read again, so only some stretches of the files are."""
 FALSE_MATCH_SHARE = 0.02
-"""A vendor's tick can be matched with its double from a class that it does not carry, up to this share of the class."""
+"""A vendor's tick can be matched with a lookalike from a class that it does not carry, up to this share of the class."""
 CARRIED_SHARE = 0.1
 """The sizes that a vendor carries begin where it has this share of the events."""
 OWN_SHARE = 0.1
@@ -123,7 +123,7 @@ def _by_roles(side: Side, sample: Sample) -> Iterator[_Candidate | None]:
     yield _by_lanes("venue", side.tape.lanes.venue, side, sample)
     if not _may_be_renamed(side):
         yield _by_lanes("symbol", side.tape.lanes.symbol, side, sample)
-    yield from _by_size(_sizes(side.tape, sample.refs), sample, doubles=_doubles(side) + _size_conflicts(side))
+    yield from _by_size(_sizes(side.tape, sample.refs), sample, unsure=_unsure_matches(side) + _size_conflicts(side))
 
 
 def _by_lanes(column: str, names: Categorical, side: Side, sample: Sample) -> _Candidate | None:
@@ -132,22 +132,22 @@ def _by_lanes(column: str, names: Categorical, side: Side, sample: Sample) -> _C
     theirs, own = (ticks_by_name(tape, each, names) for each in (side.has, side.lacks))
     is_held = (own > 0) & (theirs > 0)
     if not is_held.any():
-        return _by_values(column, values, sample, doubles=_doubles(side))
-    is_absent = _are_absent(values, sample, doubles=0) & ~is_held
+        return _by_values(column, values, sample, unsure=_unsure_matches(side))
+    is_absent = _are_absent(values, sample, unsure=0) & ~is_held
     return _by_names(column, values, sample, absent=np.flatnonzero(is_absent), carried=np.flatnonzero(is_held))
 
 
-def _by_values(column: str, values: Categorical, sample: Sample, *, doubles: int) -> _Candidate | None:
-    is_absent = _are_absent(values, sample, doubles=doubles)
+def _by_values(column: str, values: Categorical, sample: Sample, *, unsure: int) -> _Candidate | None:
+    is_absent = _are_absent(values, sample, unsure=unsure)
     carried = np.unique(values.codes[~is_absent[values.codes]])
     return _by_names(column, values, sample, absent=np.flatnonzero(is_absent), carried=carried)
 
 
-def _are_absent(values: Categorical, sample: Sample, *, doubles: int) -> Array:
-    """By value. So many matches may have been made with the `doubles` of their events, which differ only in this."""
+def _are_absent(values: Categorical, sample: Sample, *, unsure: int) -> Array:
+    """By value. So many `unsure` matches may have been made with a lookalike that differs only in this."""
     events = np.bincount(values.codes, minlength=len(values.names))
     kept = np.bincount(values.codes[sample.is_kept], minlength=len(values.names))
-    return (events > 0) & (kept <= np.minimum(FALSE_MATCH_SHARE * events, doubles))
+    return (events > 0) & (kept <= np.minimum(FALSE_MATCH_SHARE * events, unsure))
 
 
 def _by_names(column: str, values: Categorical, sample: Sample, *, absent: Array, carried: Array) -> _Candidate | None:
@@ -164,7 +164,7 @@ def _by_names(column: str, values: Categorical, sample: Sample, *, absent: Array
     return _Candidate(rule, share, cost) if _can_be_spelled(rule) else None
 
 
-def _doubles(side: Side) -> int:
+def _unsure_matches(side: Side) -> int:
     """How many matches could have been made with another event: those that no shared id vouches for."""
     pair = side.pair
     return pair.matched - pair.matched_by.get("key", 0) + pair.ambiguous_count(side.has)
@@ -196,7 +196,7 @@ def _sizes(tape: Tape, refs: Array) -> Array:
     return packed
 
 
-def _by_size(packed: Array, sample: Sample, *, doubles: int) -> Iterator[_Candidate]:
+def _by_size(packed: Array, sample: Sample, *, unsure: int) -> Iterator[_Candidate]:
     """The smallest sizes, and then the largest, as far as the vendor has hardly any."""
     all_sizes, has_size = as_floats(packed), packed != NO_NUMBER
     sizes, first, codes = np.unique(all_sizes[has_size], return_index=True, return_inverse=True)
@@ -208,7 +208,7 @@ def _by_size(packed: Array, sample: Sample, *, doubles: int) -> Iterator[_Candid
 
     for operator, order in ((">=", slice(None)), ("<", slice(None, None, -1))):
         events_so_far, kept_so_far = events[order].cumsum(), kept[order].cumsum()
-        gains = np.where(kept_so_far <= doubles, events_so_far - kept_so_far / CARRIED_SHARE, 0)[:-1]
+        gains = np.where(kept_so_far <= unsure, events_so_far - kept_so_far / CARRIED_SHARE, 0)[:-1]
         if gains.max(initial=0) <= 0:
             continue
         above = int(gains.argmax()) + 1 if operator == ">=" else len(sizes) - 1 - int(gains.argmax())
@@ -248,7 +248,9 @@ def _by_other_columns(side: Side, sample: Sample) -> Iterator[_Candidate | None]
         )
         if 1 < len(first) <= MOST_CATEGORIES and name.lower() not in ("venue", "symbol"):
             texts = [text for cells in parts for text in cells[at].texts()]
-            yield _by_values(name, Categorical(codes, tuple(texts[row] for row in first)), read, doubles=_doubles(side))
+            yield _by_values(
+                name, Categorical(codes, tuple(texts[row] for row in first)), read, unsure=_unsure_matches(side)
+            )
 
 
 def _sends_them_all_the_same(run: Run, side: Side, rule: RowRule, explained: float) -> bool:

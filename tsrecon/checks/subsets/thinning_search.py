@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.checks.subsets.debts import Owed, all_marks
+from tsrecon.checks.subsets.owed import Owed, all_marks
 from tsrecon.checks.subsets.row_search import SAMPLE_TICKS, chosen_offsets
 from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, Marks, Side, in_time_order, noun_of, streams_of
 from tsrecon.checks.subsets.snapshots import sent_gaps

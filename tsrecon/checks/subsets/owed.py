@@ -27,7 +27,7 @@ from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
 _UNLESS_OWED = {MISSING: EXCUSED, AMBIGUOUS: IGNORED}
-_BY_MARK_AND_DEBT = np.array([(_UNLESS_OWED.get(mark, mark), mark) for mark in range(UNKEYED + 1)], np.uint8)
+_NEW_MARKS = np.array([(_UNLESS_OWED.get(mark, mark), mark) for mark in range(UNKEYED + 1)], np.uint8)
 """What each mark becomes if the tick was not owed, and if it was."""
 
 
@@ -113,7 +113,7 @@ def _by_thinning(run: Run, owed: Owed, rule: PriceChanges | Conflated) -> Owed:
 
 
 def _marked(run: Run, marks: Array, is_owed: Array, beyond: int) -> tuple[SpooledArray, Array]:
-    marks = _BY_MARK_AND_DEBT.take(2 * marks + is_owed)
+    marks = _NEW_MARKS.take(2 * marks + is_owed)
     counts = [np.count_nonzero(marks == MISSING), np.count_nonzero(marks == AMBIGUOUS), beyond]
     return run.tape.spool.put(marks), np.array(counts)
 
