@@ -78,6 +78,16 @@ def test_a_loss_beside_a_symbol_of_another_name_has_no_rule():
     assert audit(renamed).verdict == "pass"
 
 
+def test_trades_that_only_one_vendor_makes_up_give_the_others_no_rule():
+    made_up = FULL.gather_every(20).with_columns(pl.col("trade_id") + 10_000)
+    largest = FULL["size"].max()
+    made_up = made_up.with_columns(size=pl.when(pl.int_range(75) % 5 == 0).then(largest + 13).otherwise(100))
+    phantom = pl.concat([FULL, made_up], how="vertical_relaxed").sort("receive_time")
+    (finding,) = grave(reconcile({"a": OTHER, "b": phantom, "c": delivered(TRADES, 2)}))
+    assert (finding.count, finding.remedy) == (75, None)
+    assert {"a", "c"}.isdisjoint(finding.laid_to)
+
+
 def test_two_rules_at_once_are_both_found():
     (finding,) = grave(audit(LIT.filter(pl.col("size") >= 50)))
     assert sorted(finding.evidence["rule"].split(" and ")) == ["size>=50", "venue!=D"]

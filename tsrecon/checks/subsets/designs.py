@@ -118,15 +118,21 @@ def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Desig
         if not (rule := next(filter(None, (_next_rule(run, owed) for owed in against_each)), None)):
             break
         design = Design(declared, (*design.found, rule))
-    if design.found:
-        before = _owed_to_each(run, vendor, declared or ())[0]
-        after = run.once(owed_under, before.side, design.rules)
-        # Where most is still unexplained, the rule may be a mere trace of the true one, as a venue of small trades is.
-        if after.missing <= max(before.missing - after.missing, before.side.pair.matched):
-            return design
+    if design.found and _explains_most(run, _owed_to_each(run, vendor, declared or ())[0], design.rules):
+        return design
     if declared is None and (against_each := _owed_to_each(run, vendor, ())):
         return Design(None, chooses=_chooses(run, against_each[0]))
     return Design(declared)
+
+
+def _explains_most(run: Run, before: Owed, rules: tuple[Rule, ...]) -> bool:
+    """Or else the rules may be a mere trace of the true cause, as a venue is that has only small trades."""
+    after = run.once(owed_under, before.side, rules)
+    explained = before.missing - after.missing
+    if after.missing <= explained or not is_over_one_percent(after.missing, after.total):
+        return True
+    without_outages = run.once(sample_of, after)
+    return int((~without_outages.is_kept).sum()) * without_outages.weight <= explained
 
 
 def _next_rule(run: Run, owed: Owed) -> Rule | None:

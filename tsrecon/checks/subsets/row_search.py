@@ -34,7 +34,7 @@ MOST_CATEGORIES, MOST_COLUMNS = 64, 60
 READ_STRETCHES, READ_TICKS = 4, 50_000
 """Other columns must be read again, so only some stretches of the files are."""
 FALSE_MATCH_SHARE = 0.02
-"""A vendor's tick can be matched with a lookalike from a class that it does not carry, up to this share of the class."""
+"""A vendor's tick can be matched with a lookalike from a class that it does not carry, up to this share of it."""
 CARRIED_SHARE = 0.1
 """The sizes that a vendor carries begin where it has this share of the events."""
 OWN_SHARE = 0.1
@@ -55,6 +55,10 @@ class Sample:
 
     def part(self, rows: Array) -> "Sample":
         return Sample(self.refs[rows], self.ns[rows], self.lanes[rows], self.is_kept[rows], self.weight)
+
+    def explained(self, is_excused: Array) -> float:
+        """The share of all events that are excused and lacking, less those that are excused and yet kept."""
+        return float((is_excused & ~self.is_kept).mean() - (is_excused & self.is_kept).mean())
 
     def surprise(self, is_excused: Array) -> float:
         """Minus the log of the chance that scattered losses take all of these, counted on the rarer outcome."""
@@ -161,7 +165,7 @@ def _by_names(column: str, values: Categorical, sample: Sample, *, absent: Array
         return None
     operator, codes = ("=", carried) if (len(carried), 1 - share) < (len(absent), share) else ("!=", absent)
     rule = RowRule(column, operator, tuple(sorted(values.names[code] for code in codes)))
-    return _Candidate(rule, share, cost) if _can_be_spelled(rule) else None
+    return _Candidate(rule, sample.explained(is_excused), cost) if _can_be_spelled(rule) else None
 
 
 def _unsure_matches(side: Side) -> int:
@@ -215,7 +219,7 @@ def _by_size(packed: Array, sample: Sample, *, unsure: int) -> Iterator[_Candida
         is_excused = all_sizes < sizes[above] if operator == ">=" else all_sizes >= sizes[above]
         if sample.surprise(is_excused) - (cost := log(len(sizes))) >= -log(RULE_CHANCE):
             bound = _roundest(exactly(above - 1), exactly(above))
-            yield _Candidate(RowRule("size", operator, (f"{bound:f}",)), is_excused.mean(), cost)
+            yield _Candidate(RowRule("size", operator, (f"{bound:f}",)), sample.explained(is_excused), cost)
 
 
 def _roundest(above: Decimal, at_most: Decimal) -> Decimal:
