@@ -1,6 +1,7 @@
 """The four rules of reading, each on examples that the test draws for itself."""
 
 import datetime
+import itertools
 import json
 import random
 from decimal import Decimal
@@ -418,3 +419,61 @@ def test_a_frames_odd_columns_stop_nothing():
         "g": [b"\xff", {1}, None],
     }
     assert stamps(read(pd.DataFrame({"timestamp": times, **odd}))) == times
+
+
+def stream(*messages):
+    return MemorySource("a.jsonl", "".join(f"{json.dumps(message)}\n" for message in messages).encode())
+
+
+def test_mark_prices_and_liquidations_are_no_trades():
+    messages = []
+    for n, us in enumerate(instants_us(random.Random(0))):
+        ms, both = us // 1000, {"s": "BTCUSDT", "p": "100.5"}
+        messages.append({"e": "aggTrade", "E": ms, "T": ms, "f": n, "l": n, "q": "2", **both})
+        messages.append({"e": "markPriceUpdate", "E": ms, "T": (OPEN_S + 9000) * 1000, **both})
+        messages.append({"e": "forceOrder", "E": ms, "o": {"T": ms, "q": "2", **both}})
+    tape = read(stream(*messages))
+    assert [(each.plan.kind, each.plan.describe()["time"]) for each in tape.inputs] == [
+        ("trade", "T"),
+        ("reference price", "E"),
+        ("liquidation", "T"),
+    ]
+
+
+def test_a_clock_that_stands_still_beside_one_that_moves_is_asked_about():
+    records = [{"t": OPEN_S + 9000, "sent": us} for us in instants_us(random.Random(0))]
+    with pytest.raises(NotStatedError, match="could be the clock"):
+        read(saved(records, "csv"))
+
+
+@pytest.mark.parametrize("made", [lambda sizes, n: sum(sizes[: n + 1]), lambda sizes, n: sizes[n] * 2.5])
+def test_a_running_total_or_a_value_is_not_the_size(made):
+    sizes = random.Random(0).sample(range(1, 900), ROWS)
+    records = [{"time": OPEN_S + n, "price": 2.5, "volume": made(sizes, n), "vol": sizes[n]} for n in range(ROWS)]
+    assert read(saved(records, "csv")).inputs[0].plan.describe()["columns"]["size"] == "vol"
+
+
+@pytest.mark.parametrize(("backwards", "late"), [(range(8), 0), (range(6), 6)])
+def test_ticks_are_taken_oldest_first_where_every_message_lists_them_backwards(backwards, late):
+    pairs = [[{"time": OPEN_S + 2 * n + m, "price": 1.5} for m in (0, 1)] for n in range(8)]
+    messages = [{"channel": "trades", "data": two[::-1] if n in backwards else two} for n, two in enumerate(pairs)]
+    found = stamps(read(stream(*messages)))
+    assert sum(after < before for before, after in itertools.pairwise(found)) == late
+
+
+def test_lists_of_values_after_a_greeting_are_not_understood():
+    lists = ([7, "te", [n, (OPEN_S + n) * 1000, 2, 1.5]] for n in range(ROWS))
+    with pytest.raises(FeedError, match="not understood"):
+        read(stream({"event": "subscribed", "chanId": 7}, *lists))
+
+
+@pytest.mark.parametrize(
+    "line", ["a://bob:SESAME@db,1,2", "Authorization: Bearer SESAME", '{"op":"auth","a":["SESAME"']
+)
+def test_a_rejected_row_is_quoted_without_its_secrets(line):
+    assert "SESAME" not in str(reconcile(MemorySource("a.csv", f"time,price\n{OPEN_S},1\n{line}\n".encode())).to_dict())
+
+
+def test_a_column_of_prices_with_no_number_is_remarked_on():
+    (guess,) = read(saved([{"time": OPEN_S, "price": "#REF!"}], "csv")).inputs[0].plan.guesses
+    assert "price opens with no prices" in guess

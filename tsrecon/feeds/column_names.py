@@ -72,6 +72,7 @@ ROLES = {
         "pair",
         "isin",
         "instrumentid",
+        "instrumentname",
         "tickersymbol",
         "securityid",
         "stock",
@@ -83,7 +84,19 @@ ROLES = {
     "vendor": ("vendorid", "vendor"),
     "venue": ("venue", "exchange", "mic", "exch"),
     "price": ("price", "tradeprice", "px", "lastprice", "lastpx", "last"),
-    "size": ("size", "qty", "quantity", "tradesize", "volume", "tradevolume", "amount", "lastqty", "sz", "vol"),
+    "size": (
+        "size",
+        "qty",
+        "quantity",
+        "tradesize",
+        "lastqty",
+        "lastquantity",
+        "volume",
+        "tradevolume",
+        "amount",
+        "sz",
+        "vol",
+    ),
     "bid": ("bid", "bidprice", "bidpx", "bestbid", "bestbidprice", "bidprice1"),
     "ask": ("ask", "askprice", "askpx", "bestask", "bestaskprice", "askprice1", "offer", "offerprice", "offerpx"),
     "bid_size": ("bidsize", "bidqty", "bidquantity", "bidsz", "bidvolume", "bidamount", "bestbidsize", "bestbidqty"),
@@ -160,4 +173,4 @@ def suggests_time(name: str) -> bool:
 
 
 def suggests_id(name: str) -> bool:
-    return bool(re.search(r"(id|key|seq|sequence|no|num|number|nonce)$", plain(name))) and not suggests_time(name)
+    return bool(re.search(r"(id|key|seq|sequence|no|num|number|nonce|ref)$", plain(name))) and not suggests_time(name)

@@ -14,10 +14,14 @@ CANDLE = "candle update"
 """A live message about a bar that is still open. It has a stamp and an id of its own."""
 BAR = "bar"
 """The open, high, low and close of an interval. It is no event, and is compared with nothing."""
+REFERENCE = "reference price"
+"""A mark price, an index or a funding rate, at which nothing was traded."""
+LIQUIDATION = "liquidation"
+"""A forced order, whose fills are among the trades."""
 REPLAY = "replay"
 """A snapshot, or history that is sent again. It is not live."""
 
-ABOUT_OTHER_EVENTS = (ECHO, CANCEL, CANDLE, BAR, REPLAY)
+ABOUT_OTHER_EVENTS = (ECHO, CANCEL, CANDLE, BAR, REFERENCE, LIQUIDATION, REPLAY)
 """Their sizes add nothing to a feed's volume."""
 NEVER_COMPARED = (BAR, REPLAY)
 OF_A_ROW = ("", TRADE, QUOTE, BOOK, BLOCK_TRADE, ECHO, CANCEL, REPLAY)
@@ -35,10 +39,13 @@ _WORDS = {
 }
 """Where a label has several, the first kind here is taken."""
 KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+_PARTS_OF_LABELS = {REFERENCE: "markprice|indexprice|priceindex|funding", LIQUIDATION: "forceorder|liquidation"}
+"""These kinds come in streams of their own. In a column, `liquidation` marks a trade like any other."""
 
 
 def kind_of_label(label: str) -> str | None:
     """What a stream's label says, such as `trade_snapshot` or `bookTicker`."""
     found = {KIND_OF_WORD.get(word) for word in (plain(label), *words_in(label))}
     found |= {BOOK} if re.search("book|depth|l2|level2", label, re.IGNORECASE) else set()
-    return next((kind for kind in _WORDS if kind in found), None)
+    found |= {kind for kind, part in _PARTS_OF_LABELS.items() if re.search(part, plain(label))}
+    return next((kind for kind in (*_WORDS, *_PARTS_OF_LABELS) if kind in found), None)

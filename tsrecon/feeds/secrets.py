@@ -10,6 +10,8 @@ _SECRETS = (
     rf"""((?:{_NAME}|sign(?:ature)?|\bkey)(["'])\s*:\s*\2)(?:\\.|(?!\2).)+""",
     # Nothing shows where a secret ends that is not quoted, or that holds a quote, so the rest of the line goes.
     rf"({_NAME}\w{{0,20}}\s*=\s*).+",
+    r"(\b(?:authorization\W+|bearer\s+)).+",
+    r"""(["'](?:auth|authenticate|login)["']\s*,).+""",
     r"""(://)(?:[^\s/:"]*:.*@)?[^\s"]*""",
 )
 _PATTERNS = [re.compile(each, re.IGNORECASE) for each in _SECRETS]

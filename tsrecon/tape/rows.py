@@ -13,6 +13,7 @@ from tsrecon.errors import SettingError
 from tsrecon.feeds.cells import series_of
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.plan import Plan
+from tsrecon.feeds.secrets import masked
 from tsrecon.stamps import status
 from tsrecon.stamps.status import StatusSet
 from tsrecon.tape import Block, Tape
@@ -208,7 +209,7 @@ def first_rejected_rows(
                 {
                     "file": plan.name,
                     "line": int(line) + block.first_line,
-                    "value": shown[:200],
+                    "value": masked(shown[:1000])[:200],
                     "reason": _REASONS[row_status],
                 }
             )

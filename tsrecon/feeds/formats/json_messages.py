@@ -11,7 +11,7 @@ from tsrecon.engine.words import find_byte
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import PLAIN_CLOCKS, plain
 from tsrecon.feeds.formats.json_kinds import KIND, is_recorders_note, starts_with_word
-from tsrecon.feeds.formats.json_outline import NESTED_LIST, entries_key
+from tsrecon.feeds.formats.json_outline import NESTED_LIST, entries_key, lists_newest_first
 from tsrecon.feeds.formats.json_paths import column_names, path_codes, pick_paths, pick_spans, record_paths
 from tsrecon.feeds.formats.json_scanning import json_start, skip_spaces, string_end, value_end
 from tsrecon.feeds.formats.log_stamps import lead_stamp_end
@@ -40,6 +40,7 @@ class MessageReader:
         self.first = messages[(_kinds(messages) == kind) & (~is_note | is_note.all())][:key_records]
         key = entries_key(head, self.first)
         self.has_entries = key is not None
+        self._is_newest_first = bool(key) and lists_newest_first(head, self.first, key or "")
         self._outer_lists = int(key == NESTED_LIST)
         spelled = "" if key in (None, NESTED_LIST) else json.dumps(key, ensure_ascii=False)[1:-1]
         self._key = np.frombuffer(spelled.encode(errors="replace"), np.uint8)
@@ -90,7 +91,7 @@ class MessageReader:
                 len(own), data, own, self._is_stamped, self.has_entries, self._key, self._outer_lists, rows
             )
             if count <= len(rows):
-                return rows[:count].copy()
+                return _each_message_reversed(rows[:count]) if self._is_newest_first else rows[:count].copy()
 
     def pick(self, data: Array, rows: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
         """`columns` are in order: an entry's come first, then the message's, its group's, and the recorder's stamp."""
@@ -124,6 +125,10 @@ class MessageReader:
 
 def _kinds(messages: Array) -> Array:
     return messages[:, KIND] if messages.shape[1] > KIND else np.zeros(len(messages), np.int32)
+
+
+def _each_message_reversed(rows: Array) -> Array:
+    return rows[np.lexsort((-rows[:, _ENTRY_START], rows[:, START]))]
 
 
 def _entry_bounds(rows: Array) -> Array:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time, words_in
@@ -14,6 +15,8 @@ from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
 _SAMPLED_MESSAGES = 50
+_FEWEST_STEPS_BACK = 5
+"""Fewer may be ticks that are out of order."""
 _SHORT_CLOCKS = ("t", "T", "E")
 _LISTS_OF_TICKS = ("trades", "ticks")
 """Entries under these keys are ticks even if only their message has a stamp."""
@@ -56,14 +59,18 @@ def leaves(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, 
 
 
 def has_stamp(message: object) -> bool:
+    return _first_stamp(message) is not None
+
+
+def _first_stamp(message: object) -> int | None:
     """A number is a stamp only under a key that suggests one, since ids can be as long."""
     for key, value in leaves(message):
         if isinstance(value, str) and len(value) > len("HH:MM:S") and value[0].isdigit():
-            found = parse_text(value)[1]
+            ns, found = parse_text(value)
             is_named = key in _SHORT_CLOCKS or suggests_time(key)
             if status.is_stamp(found) and (is_named or not status.has_inferred_unit(found)):
-                return True
-    return False
+                return ns
+    return None
 
 
 def is_request(message: object, label: str = "") -> bool:
@@ -152,6 +159,24 @@ def entries_key(data: bytes, messages: Array) -> str | None:
     for start, end in messages[:_SAMPLED_MESSAGES, [START, END]].tolist():
         keys |= keys_of_ticks(parse_message(data[start:end]))
     return keys.pop() if len(keys) == 1 else None
+
+
+def lists_newest_first(data: bytes, messages: Array, key: str) -> bool:
+    """Whether the ticks under `key` run backwards within each message, as some venues list them."""
+    directions = []
+    for start, end in messages[:_SAMPLED_MESSAGES, [START, END]].tolist():
+        for entries in _lists_under(parse_message(data[start:end]), key):
+            stamps = [ns for entry in entries if (ns := _first_stamp(entry)) is not None]
+            directions += [later < earlier for earlier, later in pairwise(stamps) if later != earlier]
+    return len(directions) >= _FEWEST_STEPS_BACK and all(directions)
+
+
+def _lists_under(value: object, key: str, depth: int = 0) -> Iterator[list[object]]:
+    if isinstance(value, dict) and isinstance(value.get(key), list):
+        yield value[key]
+    elif isinstance(value, dict | list) and depth < MAX_DEPTH:
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _lists_under(inner, key, depth + 1)
 
 
 def keys_of_ticks(message: object) -> frozenset[str]:

@@ -44,6 +44,8 @@ _SNIFFED_LINES = 20
 _BOM = b"\xef\xbb\xbf"
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?(?:\s*+(?:[#`]|//).*+\n)*+\s*+(\{\s*["}]|\[\s*[{\[\]])')
 """Comments and a code fence may stand above the JSON."""
+_WHOLE_MESSAGE = re.compile(rb"\{.*\}|\[\s*\d+\s*,.*\]", re.DOTALL)
+"""An object, or a list of values that opens with a channel's number."""
 _LIST_OF_RECORDS = re.compile(rb":\s*\[(?=\s*[{\[])")
 _LINES_OF_ADDRESSES = re.compile(rb"(?:(?:wss?|https?)://.*\n)+")
 """A recorder may open its log with a line for each subscription that it sent."""
@@ -198,7 +200,7 @@ def _framing(stream: Stream, head: bytes) -> _Framing:
             return _Framing(start, lambda: _find_lines, is_by_line=True)
         return _Framing(start + 1, partial(_value_finder, stream, is_list=True))
     is_spread = lines[0] == b"{" or any(line.endswith((b"[", b"},")) for line in lines[:2])
-    if not is_spread and any(line.startswith(b"{") and line.endswith(b"}") for line in lines[1:]):
+    if not is_spread and any(_WHOLE_MESSAGE.fullmatch(line) for line in lines[1:]):
         return _Framing(start, lambda: _find_lines, is_by_line=True)
     bounds = _values(np.frombuffer(head[start:], np.uint8)).bounds
     for inner in islice(_LIST_OF_RECORDS.finditer(head), 5 if len(bounds) < 2 else 0):

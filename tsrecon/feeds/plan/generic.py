@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from tsrecon.errors import FeedError, NotStatedError
 from tsrecon.feeds import column_names as names
 from tsrecon.feeds.formats.table import SourceTable
@@ -10,9 +12,9 @@ from tsrecon.feeds.kinds import BOOK, kind_of_label
 from tsrecon.feeds.layouts.columns import head_values, some
 from tsrecon.feeds.plan import Clock
 from tsrecon.feeds.plan.bars import columns_of_bars
-from tsrecon.feeds.plan.first_stamps import distinct_clocks
+from tsrecon.feeds.plan.first_stamps import distinct_clocks, mostly
 from tsrecon.feeds.plan.sample import Sample
-from tsrecon.feeds.plan.stamp_columns import columns_of_stamps
+from tsrecon.feeds.plan.stamp_columns import columns_of_stamps, moving_rivals
 from tsrecon.messages import setting
 from tsrecon.settings.feed import NONE
 
@@ -26,6 +28,8 @@ def usual_roles(sample: Sample) -> dict[str, int]:
     roles = {role: found[0] for role, usual in names.ROLES.items() if (found := _usual(table, usual))}
     if "source" in roles and table.format == "json" and sample.is_numeric(roles["source"]):
         del roles["source"]  # A flag, and no lineage.
+    if "price" in roles and len(sizes := _usual(table, names.ROLES["size"])) > 1:
+        roles["size"] = _size_of_a_trade(sample, roles["price"], sizes)
     if table.format != "json":
         return roles
     short = {
@@ -41,6 +45,18 @@ def usual_roles(sample: Sample) -> dict[str, int]:
         if 2 * sum(bool(_SYMBOL.fullmatch(value)) for value in values) > len(values):
             short.setdefault("symbol", column)
     return short | roles
+
+
+def _size_of_a_trade(sample: Sample, price: int, sizes: list[int]) -> int:
+    """The first of `sizes` that is neither another's running total nor its value in money."""
+
+    def is_made_from(column: int, other: int) -> bool:
+        own, others = sample.floats(column), sample.floats(other)
+        is_total = len(own) > _FEWEST_IDS and mostly(np.isclose(np.diff(own), others[1:]))
+        is_value = mostly(np.isclose(own, others * sample.floats(price), rtol=1e-3))
+        return (is_total or is_value) and not mostly(own == others)
+
+    return next((each for each in sizes if not any(is_made_from(each, other) for other in sizes)), sizes[0])
 
 
 def usual_key(table: SourceTable, guesses: list[str]) -> tuple[int, ...]:
@@ -89,6 +105,8 @@ def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: l
     rivals = [clock for clock in clocks if clock.capture == clocks[0].capture]
     if len(rivals) > 1:
         rivals = distinct_clocks(table, rivals) or rivals[:1]
+    if len(rivals) == 1 and not table.source.is_replayed:
+        rivals += map(Clock, moving_rivals(sample, rivals[0], taken))
     if len(rivals) == 1 or (rivals and table.source.is_replayed):
         return min(rivals, key=clocks.index)
     found = [clock.column for clock in rivals] or columns_of_stamps(sample, taken)
@@ -100,7 +118,7 @@ def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: l
         raise NotStatedError(table.name, problem, option="time", choices=choices)
     if not found:
         if columns_of_bars(table.columns):
-            raise FeedError(table.name, "it holds bars with no time of day, and no ticks. Give the trades or quotes.")
+            raise FeedError(table.name, "it holds bars, and no ticks. Give the trades or quotes.")
         if not table.has_header and len(table.columns) == 1:
             raise FeedError(table.name, "this is not a table of ticks: it has neither a header nor timestamps.")
         if len(table.columns) == 1 and len(table.columns[0].split()) > 2:

@@ -32,7 +32,7 @@ def plan_table(table: SourceTable, layout: Layout | None, vendor: str, told: Fee
     venue, keys = _scoped(table, layout, told, roles.get("venue"), _keys(table, layout, told, roles, guesses))
     key = keys[0].columns if keys else ()
     clocks = ClockPlanner(sample, layout, told, facts=facts, roles=roles, key=key, guesses=guesses).clocks()
-    guesses += _remarks_on_bytes(sample, roles)
+    guesses += _remarks_on_bytes(sample, roles) + _remarks_on_words(sample, roles)
     stated = chosen(user=told.to_options(), path=facts, layout={"encoding": layout and layout.encoding})
     plan = Plan(
         table=table,
@@ -84,6 +84,14 @@ def _remarks_on_bytes(sample: Sample, roles: dict[str, int]) -> list[str]:
         f"the bytes in {columns} are no numbers, and are not read; export them as decimals, or name another column "
         f"with {setting(_OPTION_OF_ROLE[unread[0]])}"
     ]
+
+
+def _remarks_on_words(sample: Sample, roles: dict[str, int]) -> list[str]:
+    """Where a column of prices opens with no number at all, as when a spreadsheet has filled it with `#REF!`."""
+    column = roles.get("price")
+    if column is None or not sample.words(column) or any(map(str.isdigit, "".join(sample.texts(column)))):
+        return []
+    return [f"{sample.table.columns[column]} opens with no prices; name another with {setting('price_column')}"]
 
 
 def _keys(

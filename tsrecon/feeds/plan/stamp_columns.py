@@ -28,6 +28,7 @@ _DATE_NAME = re.compile("dat|day|dt|ymd", re.IGNORECASE)
 _HHMMSS = re.compile(r"([01]?\d|2[0-3])[0-5]\d[0-5]\d")
 _FEWEST_PACKED_TIMES = 10
 """A count has about one chance in three of reading as HHMMSS, so this many do so by chance once in 27,000."""
+_FEWEST_STILL_STAMPS, _LONGEST_STILL_NS = 10, 2 * SECOND_NS
 _SECONDS_IN_A_DAY = DAY_NS // SECOND_NS
 
 
@@ -42,6 +43,20 @@ def columns_of_stamps(sample: Sample, taken: Collection[int | None]) -> list[int
     # A time of day as HHMMSS looks like any number, but for the date before it.
     after_dates = (column + 1 for column in ([] if found else _columns_of_dates(sample, taken)))
     return found or [column for column in after_dates if column in sample.others(taken) and _is_packed(sample, column)]
+
+
+def moving_rivals(sample: Sample, clock: Clock, taken: Collection[int | None]) -> list[int]:
+    """Where a clock stands still, as an expiry or the next funding time does: the columns whose stamps move on."""
+
+    def span_ns(each: Clock) -> int | None:
+        stamps = sample.stamps(each)
+        dated = stamps.ns[status.is_dated(stamps.statuses)]
+        return int(np.ptp(dated)) if len(dated) >= _FEWEST_STILL_STAMPS else None
+
+    if span_ns(clock) != 0:
+        return []
+    columns = _columns_of_times(sample, {*taken, clock.column})
+    return [column for column in columns if (span_ns(Clock(column)) or 0) > _LONGEST_STILL_NS]
 
 
 def finest_twin(sample: Sample, clock: Clock, taken: Collection[int | None], guesses: list[str]) -> Clock:
