@@ -70,17 +70,17 @@ class Basis:
         return Listing(sum(len(batch["ref"]) for batch in batches()), batches, describe, no_rows(*_KEPT))
 
 
-def basis_of(run: Run, settings: Settings) -> Basis:
+def basis_of(run: Run, settings: Settings, only: FeedPair | None = None) -> Basis:
     market = settings.market
-    return run.once(_measure, market.basis_window, market.basis_staleness_ns, market.basis_z)
+    return run.once(_measure, market.basis_window, market.basis_staleness_ns, market.basis_z, only)
 
 
-def _feed_pairs(run: Run) -> list[FeedPair]:
+def all_feed_pairs(run: Run) -> list[FeedPair]:
     return feed_pairs(run.tape)
 
 
-def _measure(run: Run, window: int, staleness_ns: int, k: float) -> Basis:
-    tape, series = run.tape, run.once(_feed_pairs)
+def _measure(run: Run, window: int, staleness_ns: int, k: float, only: FeedPair | None) -> Basis:
+    tape, series = run.tape, [only] if only else run.once(all_feed_pairs)
     tracker, anomalies, found = (
         Tracker(run.once(strays), series, window, staleness_ns),
         np.zeros(len(series), np.int64),

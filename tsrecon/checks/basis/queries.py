@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.checks.basis.anomalies import Basis, basis_of
+from tsrecon.checks.basis.anomalies import Basis, all_feed_pairs, basis_of
 from tsrecon.checks.basis.tracking import FeedPair, Tracker
 from tsrecon.checks.basis.window import BASIS_POINTS, BasisStats
 from tsrecon.checks.bins import Bins
@@ -42,8 +42,21 @@ class BasisBin:
 class BasisQueries:
     """The basis is measured at the first question, even if the settings leave it out of the findings."""
 
-    def __init__(self, run: Run, settings: Settings) -> None:
-        self._run, self._settings = run, settings
+    def __init__(self, run: Run, settings: Settings, only: FeedPair | None = None) -> None:
+        self._run, self._settings, self._only = run, settings, only
+
+    def of_pair(self, pair: FeedPair) -> "BasisQueries":
+        """The same questions of one pair alone, which go through its ticks and no others."""
+        return BasisQueries(self._run, self._settings, pair)
+
+    def offered(self) -> tuple[FeedPair, ...]:
+        """Every pair, those with the furthest anomalies first.
+
+        Unless the basis is in the findings, that is by the default settings, so that tuning it measures no other pair.
+        """
+        settings = self._settings if self._settings.market.basis else Settings()
+        ranked = BasisQueries(self._run, settings).ranked()
+        return tuple(dict.fromkeys([*ranked, *self._run.once(all_feed_pairs)]))
 
     def totals(self) -> BasisTotals:
         basis = self._basis
@@ -66,7 +79,7 @@ class BasisQueries:
     def span_ns(self, pairs: Sequence[FeedPair]) -> tuple[int, int]:
         """The first and last stamp of these pairs' symbols, without the strays."""
         lanes = self._run.tape.lanes
-        codes = [lanes.symbol.names.index(feed.symbol) for pair in pairs for feed in (pair.a, pair.b)]
+        codes = [lanes.symbol.code_of[feed.symbol] for pair in pairs for feed in (pair.a, pair.b)]
         return self._run.once(strays).span_ns(np.isin(lanes.symbol.codes, codes)) or (0, 0)
 
     def over_time(self, pairs: Sequence[FeedPair], bins: Bins) -> tuple[tuple[BasisBin, ...], ...]:
@@ -78,7 +91,7 @@ class BasisQueries:
 
     @property
     def _basis(self) -> Basis:
-        return basis_of(self._run, self._settings)
+        return basis_of(self._run, self._settings, self._only)
 
 
 def _over_time(

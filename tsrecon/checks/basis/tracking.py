@@ -125,8 +125,10 @@ class Tracker:
 def _in_time_order(strays: Strays, feed_of_lane: Array) -> Iterator[tuple[Array, ...]]:
     """The stamps, feeds, prices and references of the ticks that are wanted, a stretch of time after another."""
     prices = Prices(strays.tape)
-    blocks = prices.blocks
-    sampled = (block.ns.view()[::_STRIDE][feed_of_lane[block.lanes.take(np.s_[::_STRIDE])] >= 0] for block in blocks)
+    is_wanted = feed_of_lane >= 0
+    inputs = set(strays.tape.lanes.input[is_wanted].tolist())
+    blocks = [block for block in prices.blocks if block.input in inputs]
+    sampled = (block.ns.view()[::_STRIDE][is_wanted[block.lanes.take(np.s_[::_STRIDE])]] for block in blocks)
     sample = np.sort(np.concatenate([np.zeros(0, np.int64), *sampled]))
     edges = [-(2**63), *np.unique(sample[_WINDOW_TICKS // _STRIDE :: _WINDOW_TICKS // _STRIDE]).tolist(), 2**63]
     spans = list(in_order(lambda block: (int((ns := block.ns.read()).min()), int(ns.max())), blocks))
@@ -136,11 +138,13 @@ def _in_time_order(strays: Strays, feed_of_lane: Array) -> Iterator[tuple[Array,
         parts = [(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int64))]
         for block, (lowest_ns, highest_ns) in zip(blocks, spans, strict=True):
             if lowest_ns <= last_ns and highest_ns >= first_ns:
-                ns = block.ns.read()
-                rows = np.flatnonzero((ns >= first_ns) & (ns <= last_ns) & ~is_among(block, strays.refs))
+                ns, is_kept = block.ns.read(), ~is_among(block, strays.refs)
+                if lowest_ns < first_ns or highest_ns > last_ns:
+                    is_kept &= (ns >= first_ns) & (ns <= last_ns)
+                if not is_wanted.all():
+                    is_kept &= is_wanted.take(block.lanes.read())
+                rows = np.flatnonzero(is_kept)
                 feeds = feed_of_lane.take(block.lanes.take(rows))
-                if feeds.min(initial=0) < 0:
-                    rows, feeds = rows[feeds >= 0], feeds[feeds >= 0]
                 parts.append((ns.take(rows), feeds, prices.of(block, rows), rows + block.start))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0], kind="stable")

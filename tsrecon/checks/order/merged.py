@@ -5,6 +5,7 @@ clock, sorting by it would hide every late tick, so a row is taken to arrive no 
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -41,12 +42,23 @@ def receive_clock(input: Input) -> Clock:
 def late_when_merged(run: Run, groups: Array, skipped: Array) -> list[SpooledArray]:
     """The late ticks of each of the tape's blocks, in row order. `groups` is as for `RunningMaximum`."""
     tape, running = run.tape, RunningMaximum(groups)
+    if all(receive_clock(input) == input.plan.clock for input in tape.inputs):
+        # No tick that was received before another then has a later stamp, unless it is in the other's own file.
+        own = partial(_late_in_own_file, run, skipped=skipped)
+        return [
+            part for parts in in_order(own, zip(tape.inputs, run.once(arrangements), strict=True)) for part in parts
+        ]
     starts = [*(block.start for block in tape.blocks), tape.ticks]
     found = []
     for refs, ns, lanes in _in_order_received(run, skipped):
         late = _in_row_order(running.late_among(refs, ns, lanes))
         found.append((tape.spool.put(late), late[:, REF].searchsorted(starts)))
     return [tape.spool.put(_in_row_order(_gathered(found, block, 5))) for block in range(len(tape.blocks))]
+
+
+def _late_in_own_file(run: Run, file: tuple[Input, Arrangement], *, skipped: Array) -> list[SpooledArray]:
+    input, arrangement = file
+    return late_in_file(run.tape, input, arrangement.sequences(run.tape.lanes), arrangement.newest_first, skipped)
 
 
 def _in_row_order(late: Array) -> Array:
@@ -95,7 +107,7 @@ def _received(run: Run, input: Input, arrangement: Arrangement, skipped: Array) 
     if receive_clock(input) != input.plan.clock:
         yield from run.once(_other_clock, input)
         return
-    parts = late_in_file(tape, input, arrangement.sequences(tape.lanes), arrangement.newest_first, skipped)
+    parts = _late_in_own_file(run, (input, arrangement), skipped=skipped)
     for block, part in zip((block for block in input.blocks if len(block)), parts, strict=True):
         ns, late = block.ns.read().copy(), part.read()
         ns[late[:, REF] - block.start] = late[:, HIGHEST]
