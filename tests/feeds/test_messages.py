@@ -71,7 +71,7 @@ def test_an_option_is_for_the_kinds_that_have_its_column():
 
 
 def test_a_kind_that_begins_late_is_no_pass(monkeypatch):
-    monkeypatch.setattr("tsrecon.feeds.formats.HEAD_BYTES", 1000)
+    monkeypatch.setattr("tsrecon.feeds.formats.opening.HEAD_BYTES", 1000)
     result = reconcile(MemorySource("a.jsonl", "\n".join([*map(trades, range(30)), quote(31)]).encode())).to_dict()
     assert (result["verdict"], result["feeds"][0]["rejected"]) == ("inconclusive", 0)
 
@@ -140,7 +140,7 @@ def test_ticks_that_come_as_answers_to_a_subscription_are_read():
 
 
 def test_ticks_that_begin_long_after_their_acknowledgement_are_no_pass(monkeypatch):
-    monkeypatch.setattr("tsrecon.feeds.formats.HEAD_BYTES", 500)
+    monkeypatch.setattr("tsrecon.feeds.formats.opening.HEAD_BYTES", 500)
     lines = ['{"channel": "trades", "data": []}', *map(quote, range(20)), trades(30)]
     assert reconcile(MemorySource("a.jsonl", "\n".join(lines).encode())).verdict == "inconclusive"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, step
-from tsrecon.feeds.cells import NO_DIGITS, Cells, Numbers
+from tsrecon.feeds.cells import NO_DIGITS, Cells, Numbers, read_only
 from tsrecon.stamps.numbers import power_of_ten
 
 MOST_PLACES = 18
@@ -31,8 +31,7 @@ class NumberCells(Cells):
             raise AttributeError(name)
         data, (starts, ends) = np.empty(len(self) * _WIDEST, np.uint8), np.empty((2, len(self)), np.int32)
         _spell(len(self), *self.values, data, starts, ends)
-        data.flags.writeable = False
-        vars(self).update(data=data, starts=starts, ends=ends)
+        vars(self).update(data=read_only(data), starts=starts, ends=ends)
         return vars(self)[name]
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array, at, byte_kernel, kernel
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.errors import FeedError
-from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.cells import Cells, read_only
 from tsrecon.feeds.formats.streams import CHUNK_BYTES, Stream, cut_short
 from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
 from tsrecon.feeds.number_cells import NumberCells, whole_numbers, without_trailing_zeros
@@ -161,9 +161,8 @@ def _cells(values: Array, is_price: bool) -> Cells:
     """The highest 64-bit value stands for none, and gives an empty cell. A price loses its trailing zeros."""
     if values.dtype.kind == "S":
         data = np.ascontiguousarray(values).view(np.uint8)
-        data.flags.writeable = False
         starts = np.arange(len(values), dtype=np.int32) * values.itemsize
-        return Cells(data, starts, starts + np.strings.str_len(values).astype(np.int32))
+        return Cells(read_only(data), starts, starts + np.strings.str_len(values).astype(np.int32))
     values = np.ascontiguousarray(values)
     is_null = values == np.iinfo(values.dtype).max if values.itemsize == 8 else np.zeros(len(values), bool)
     places = _PRICE_PLACES if is_price else 0
@@ -181,8 +180,7 @@ def _spelled(values: Array, is_null: Array, places: int) -> Cells:
     _write_numbers(count, tens, units, values < 0, places, data, starts)
     ends = np.arange(1, count + 1, dtype=np.int32) * 22
     starts[is_null] = ends[is_null]
-    data.flags.writeable = False
-    return Cells(data, starts, ends)
+    return Cells(read_only(data), starts, ends)
 
 
 @byte_kernel

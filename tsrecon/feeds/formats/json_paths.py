@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.cells import Cells, read_only
 from tsrecon.feeds.formats.json_scanning import MAX_DEPTH, MAX_SHAPE, has_backslash, path_code, pick_values
 
 Path = tuple[str, ...] | int
@@ -100,8 +100,7 @@ def _unescaped(cells: Cells, escapes: Array) -> Cells:
     plain = Cells.of(list(map(decoded, cells.take(rows[first]).texts())))
     data, starts, ends = np.concatenate([cells.data, plain.data]), cells.starts.copy(), cells.ends.copy()
     starts[rows], ends[rows] = plain.starts[which] + len(cells.data), plain.ends[which] + len(cells.data)
-    data.flags.writeable = False
-    return Cells(data, starts, ends)
+    return Cells(read_only(data), starts, ends)
 
 
 def decoded(text: str) -> str:
