@@ -17,8 +17,7 @@ from statistics import median
 from playwright.sync_api import Page, expect, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.browser.driving import IS_IDLE, enter, go_to, serving, settle
-from tests.browser.driving import click as click_on
+from tests.browser.driving import IS_IDLE, click, enter, go_to, serving, settle
 
 MOST_MS = {"open": 1_000, "control": 300}
 MOST_BYTES = 2_000_000
@@ -66,26 +65,24 @@ class Meter:
         )
 
 
-def click(page: Page, label: str) -> None:
-    settle(page)
-    page.get_by_test_id("stMain").get_by_text(label, exact=True).first.click()
+def press(page: Page, label: str) -> None:
+    click(page, page.get_by_test_id("stMain").get_by_text(label, exact=True).first)
 
 
 def pick(page: Page, label: str, position: int) -> None:
     box = page.get_by_role("combobox", name=label)
-    click_on(page, box)
+    click(page, box)
     box.press("ArrowDown")
     page.get_by_role("option").nth(position).click()
     box.blur()
 
 
 def open_finding(page: Page, _label: str, position: int) -> None:
-    settle(page)
-    page.get_by_test_id("stCheckbox").get_by_text("Details", exact=True).nth(position).click()
+    click(page, page.get_by_test_id("stCheckbox").get_by_text("Details", exact=True).nth(position))
 
 
 def view(page: Page, _label: str, name: str) -> None:
-    click(page, name)
+    press(page, name)
 
 
 CONTROLS = {
@@ -128,10 +125,10 @@ def measure(page: Page, url: str, *, is_by_content: bool, only: str | None) -> b
     page.goto(url)
     page.get_by_test_id("stMain").get_by_text("Pick on the server", exact=True).click()
     enter(page, "Or a pattern, from this folder", "*.csv")
-    click(page, "Add")
+    press(page, "Add")
     expect(page.get_by_text("ready.")).to_be_visible()
     settle(page)
-    meter.report("audit", "the folder", [partial(click, page, "Audit")])
+    meter.report("audit", "the folder", [partial(press, page, "Audit")])
     expect(page).to_have_title("Overview · tsrecon")
     if is_by_content:
         go_to(page, "Skew")

@@ -3,7 +3,7 @@ import streamlit as st
 from tsrecon.charts import digits, precision
 from tsrecon.ui.checks import stop_if_skipped
 from tsrecon.ui.controls import requirement_control, view_choice, view_tabs
-from tsrecon.ui.draw import draw, draw_folded_table, draw_section, draw_topic, picture_and_controls
+from tsrecon.ui.draw import draw, draw_folded_table, draw_section, picture_and_controls
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.text import answer, note
 
@@ -34,4 +34,3 @@ with picture:
         draw_folded_table(table)
     else:
         draw_section(remember(digits.section, vendor), titled=False)
-        draw_topic("precision", "precision", "digits")

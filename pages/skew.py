@@ -11,7 +11,7 @@ from tsrecon.ui.controls import (
     view_choice,
     view_tabs,
 )
-from tsrecon.ui.draw import draw, draw_paged, draw_table, draw_topic, picture_and_controls
+from tsrecon.ui.draw import draw, draw_paged, draw_table, picture_and_controls
 from tsrecon.ui.overview.findings import draw_findings_of
 from tsrecon.ui.state import remember, require_report
 from tsrecon.ui.text import answer, for_this_page
@@ -54,7 +54,6 @@ with picture:
         draw(remember(skew.widest_events, a, b))
     else:
         draw_clocks(report, a, b)
-        draw_topic("skew", "skew", "clocks")
 if view == "All pairs":
     draw_table(skew.pair_table(report))
     draw_table(matching.evidence_table(report))

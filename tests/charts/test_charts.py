@@ -109,7 +109,7 @@ def test_a_padded_feed_is_written_in_one_tier_and_delivered_in_another():
     plot = precision.section(audit({"require": "us"}, a=[0] * 50, b=to_milliseconds)).figures[0]
     required, *drawn = plot.series
     assert [(each.name, each.label, plot.x.ticks[each.x[0]]) for each in drawn] == [
-        ("a", "", "ns"), ("b", "Too coarse", "ms"), ("Only written", "Only written", "ns")
+        ("a", "", "ns"), ("b", "Too coarse", "ms"), ("Empty digits", "Empty digits", "ns")
     ]  # fmt: skip
     assert [unit for x, unit in plot.x.ticks.items() if required.x[0] < x < required.x[1]] == ["µs", "ns"]
     assert plot.drill(frozenset("b"), *drawn[1].picks[0]).listing.frame()["vendor_id"].to_list() == ["b"] * 50

@@ -8,7 +8,7 @@ from tests.feeds.helpers import stamps, symbols, upload
 from tests.feeds.samples import NS
 from tsrecon import NotStatedError, SettingError, reconcile
 from tsrecon.cli import main
-from tsrecon.feeds.plan.profiles import delete_profile, list_profiles, save_profile
+from tsrecon.feeds.plan.profiles import list_profiles, save_profile, saved_profiles
 from tsrecon.feeds.plan.replay import recipes
 from tsrecon.feeds.sources import MemorySource
 from tsrecon.settings import Settings
@@ -99,7 +99,7 @@ def test_a_name_chooses_no_path_and_overwrites_nothing(data_dir):
     for name in ("../../UP", "", "generic", "tardis-csv", "a.toml", "a=b", "a\nb"):
         with pytest.raises(SettingError):
             save_profile(name, plan)
-    delete_profile("../../up")
+    saved_profiles()[0].delete()
     assert not list_profiles()
 
 

@@ -88,7 +88,7 @@ def _tier_bars(report: TimestampReconciliationReport, rows: VendorRows, vendor: 
     finest = max((TIERS.index(each.tier) for each in delivered), default=0)
     padded = [each for each in report.precision.tiers(vendor, "written") if TIERS.index(each.tier) > finest]
     yield Series(
-        name="Only written",
+        name="Empty digits",
         kind="points",
         x=[TIERS.index(each.tier) + 0.5 for each in padded],
         y=[rows.floor(vendor) + 0.5] * len(padded),

@@ -21,9 +21,3 @@ def bars(name: str, colour: str, bins: TimeBins, counts: Array, noun: str, remar
     ]
     x, picks = [at + 0.5 for at in filled], [bins.bounds(at) for at in filled]
     return Series(name, "bars", x, counts[filled].tolist(), colour, hover, width=1, marked=colour == FAULT, picks=picks)
-
-
-def in_bins(bins: TimeBins, ns: Array, low: int, high: int) -> Array:
-    """Which stamps the bars from `low` to `high` count. The outermost bars count strays too."""
-    index = bins.index(ns)
-    return (index >= (low - bins.start_ns) // bins.width_ns) & (index <= (high - bins.start_ns) // bins.width_ns)

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tsrecon.charts import chart_modules
 from tsrecon.charts.drill import ticks_between
 from tsrecon.charts.model import Figure, HeatMap, Plot, Rows, Section, Table
-from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
 from tsrecon.ui.chart import draw_chart, is_on_page
 from tsrecon.ui.controls import page_start
@@ -57,18 +55,6 @@ def draw_section(section: Section, *, titled: bool = True) -> None:
     answer(for_this_page(section.answer))
     for position, figure in enumerate(section.figures):
         draw(figure, f"{section.title} {position}")
-
-
-def draw_topic(topic: str, *besides: str) -> None:
-    """The sections of every chart module with this `TOPIC`, but for those that the page draws in its own way."""
-    for module in chart_modules():
-        if getattr(module, "TOPIC", None) == topic and module.__name__.rpartition(".")[2] not in besides:
-            for section in state.remember(_listed, module.sections):
-                draw_section(section)
-
-
-def _listed(report: TimestampReconciliationReport, sections: Callable[..., Any]) -> list[Section]:
-    return list(sections(report))
 
 
 def draw(figure: Figure, key: str = "", *, height: int | None = None) -> None:

@@ -1,36 +1,5 @@
 """Charts as SVG, for the HTML report, the PDF and the workbook alike."""
 
-from typing import Any
+from tsrecon.export.svg.drawing import Chart, chart_drawing, chart_svg
 
-from tsrecon.charts.model import Flow, HeatMap, Plot
-from tsrecon.export.svg.canvas import WIDTH, Canvas
-from tsrecon.export.svg.flow import draw_flow
-from tsrecon.export.svg.heatmap import draw_heatmap
-from tsrecon.export.svg.plot import draw_plot
-
-Chart = Plot | HeatMap | Flow
-
-
-def chart_svg(chart: Chart, name: str = "chart") -> str:
-    """For a page, where each mark tells its values under the pointer. `name` keeps its ids apart from other charts'."""
-    canvas = Canvas(name, hover=True)
-    return canvas.svg(_draw(canvas, chart), f"{chart.title}. {chart.caption}".strip(), labelled=True)
-
-
-def chart_drawing(chart: Chart) -> dict[str, Any]:
-    """For the typesetter, as JSON: the SVG with no text in it, and the labels to set over it."""
-    canvas = Canvas("chart", hover=False)
-    height = _draw(canvas, chart)
-    svg = canvas.svg(height, chart.title, labelled=False)
-    return {"svg": svg, "width": WIDTH, "height": height, "labels": list(map(vars, canvas.labels))}
-
-
-def _draw(canvas: Canvas, chart: Chart) -> float:
-    """Returns the height."""
-    match chart:
-        case Plot():
-            return draw_plot(canvas, chart)
-        case HeatMap():
-            return draw_heatmap(canvas, chart)
-        case Flow():
-            return draw_flow(canvas, chart)
+__all__ = ["Chart", "chart_drawing", "chart_svg"]

@@ -80,11 +80,6 @@ def save_profile(name: str, plan: Plan, *, replace: bool = False) -> Layout:
     return layout
 
 
-def delete_profile(name: str) -> None:
-    for profile in _named(name):
-        profile.delete()
-
-
 def _named(name: str) -> list[SavedProfile]:
     return [each for each in saved_profiles() if each.layout and each.layout.name.casefold() == name.strip().casefold()]
 

@@ -13,8 +13,9 @@ from tsrecon.feeds.sources import FileSource, MemorySource, gather_sources
 from tsrecon.settings import Settings
 from tsrecon.settings.feed import FeedSettings
 from tsrecon.settings.option import labelled
+from tsrecon.ui.feeds.namesakes import COPY_NUMBER
 from tsrecon.ui.feeds.survey import FeedFile, settings_for
-from tsrecon.ui.feeds.workspace import COPY_NUMBER, Workspace
+from tsrecon.ui.feeds.workspace import Workspace
 
 
 def settings_text(workspace: Workspace) -> str:

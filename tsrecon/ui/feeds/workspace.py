@@ -1,9 +1,7 @@
 """The files and choices that a visitor is preparing. They reach the other pages when they are audited."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,12 +12,11 @@ from tsrecon.feeds.sources import MemorySource, Source, gather_sources
 from tsrecon.settings import Settings
 from tsrecon.settings.option import OptionGroup
 from tsrecon.settings.samples import samples_folder
+from tsrecon.ui.feeds.namesakes import COPY_NUMBER, free_name, has_name, mended_by, replaceable
 from tsrecon.ui.feeds.survey import FeedFile, Surveyor, for_vendors_of, names_of, settings_for
 
 Group = TypeVar("Group", Settings, OptionGroup)
 
-COPY_NUMBER = re.compile(r" \(\d+\)$")
-"""What ends the name of a second upload under one name."""
 _OF_ONE_FILE = ("date", "symbol")
 _OF_ONE_CLOCK = ("time", "capture", "unit")
 
@@ -98,15 +95,12 @@ class Workspace:
     def add_uploads(self, uploads: Sequence[Source]) -> list[str]:
         """Give the names of those that were here already. An upload takes the place of an earlier file of its name."""
         self._make_room(len(uploads))
-        here = {(COPY_NUMBER.sub("", each.name), each.local_path or each.sha256) for each in self.sources}
-        # A file that comes again beside another of its name shows that the other is not its mended self.
-        again = {upload.name for upload in uploads if (upload.name, upload.sha256) in here}
-        earlier, repeated = [file for file in self.files if file.source.name not in again], []
+        earlier, repeated = replaceable(self.files, uploads), []
         for upload in uploads:
-            name = self._free_name(upload)
+            name = free_name(upload, self.sources)
             if any(source.name == name for source in self.sources):
                 repeated.append(upload.name)
-            elif mended := _mended_by(upload, earlier):
+            elif mended := mended_by(upload, earlier):
                 self._put_in_place(mended.source, upload)
                 earlier = [file for file in earlier if file.source.identity != mended.source.identity]
                 if not mended.is_broken:
@@ -118,16 +112,10 @@ class Workspace:
                 self.sources.append(replace(upload, name=name, vendor=self.vendors.get(name)))
         return repeated
 
-    def _free_name(self, upload: Source) -> str:
-        """Its name, numbered if a file with other content has it."""
-        contents = {source.name: source.local_path or source.sha256 for source in self.sources}
-        names = (upload.name if nth == 1 else f"{upload.name} ({nth})" for nth in count(1))
-        return next(name for name in names if contents.get(name, upload.sha256) == upload.sha256)
-
     def _removed_as(self, upload: Source) -> Source | None:
         """What the latest file of its name was called and given, before it was removed."""
         here = {source.name for source in self.sources}
-        return next((each for each in self._removed[::-1] if _has_name(each, upload) and each.name not in here), None)
+        return next((each for each in self._removed[::-1] if has_name(each, upload) and each.name not in here), None)
 
     def keep_both(self, file: FeedFile) -> None:
         """Bring back the content that was replaced, and take the later upload as a file of its own."""
@@ -135,7 +123,7 @@ class Workspace:
         if earlier := self.replaced.get(later.name):
             self._put_in_place(later, earlier)
             upload = replace(later, name=COPY_NUMBER.sub("", later.name).rpartition("/")[2], vendor=None, facts={})
-            self.sources.append(replace(upload, name=self._free_name(upload)))
+            self.sources.append(replace(upload, name=free_name(upload, self.sources)))
 
     def namesake(self, file: FeedFile) -> FeedFile | None:
         """The earlier file under whose name this one was uploaded."""
@@ -338,23 +326,6 @@ def _with_changes(settings: Group, before: Group, after: Group) -> Group:
         if old != new:
             changes[name] = _with_changes(own, old, new) if isinstance(own, OptionGroup) else new
     return replace(settings, **changes)
-
-
-def _has_name(source: Source, upload: Source) -> bool:
-    """The earlier file may have come with its folder, or as a second of its name."""
-    return f"/{COPY_NUMBER.sub('', source.name)}".endswith(f"/{upload.name}")
-
-
-def _mended_by(upload: Source, files: Sequence[FeedFile]) -> FeedFile | None:
-    """The one file that has the upload's name or, of several, the one that is broken or cut off."""
-    named = list({file.source.identity: file for file in files if _has_name(file.source, upload)}.values())
-    if len(named) > 1:
-        named = [file for file in named if file.is_broken or _is_start_of(file.source, upload)]
-    return named[0] if len(named) == 1 else None
-
-
-def _is_start_of(part: Source, whole: Source) -> bool:
-    return isinstance(part, MemorySource) and isinstance(whole, MemorySource) and whole.data.startswith(part.data)
 
 
 def _are_samples(sources: Sequence[Source]) -> bool:
