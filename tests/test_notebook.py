@@ -11,13 +11,14 @@ HOSTILE = "<b>b"
 
 @pytest.fixture(scope="module")
 def report():
-    return audit({"basis": True}, a=[0] * 30 + [2 * MS] * 10, **{HOSTILE: [MS] * 20 + [-900 * MS] + [MS] * 14})
+    return audit({"basis": True}, a=[0] * 30 + [2 * MS] * 10, **{HOSTILE: [MS] * 20 + [-90 * MS] + [MS] * 14})
 
 
 def test_each_chart_is_a_valid_plotly_figure(report):
     figures = [notebook.skew_matrix(report), notebook.skew_over_time(report, "a", HOSTILE)]
     figures += (notebook.league_by(report, by) for by in ("symbol", "venue", "time_of_day", "rate"))
-    figures += (notebook.chart(report, page) for page in ("ordering", "precision", "coverage", "basis", "health"))
+    figures += (notebook.chart(report, page) for page in ("precision", "coverage", "basis", "health"))
+    figures += notebook.charts(audit(**{HOSTILE: [0, 0, -900 * MS]}), "ordering").values()
     figures += notebook.charts(report, "clean_tape").values()
     assert all(isinstance(each, go.Figure) and each.data and HOSTILE not in each.to_json() for each in figures)
     assert sum(sum(bars.y) for bars in notebook.skew_histogram(report, "a", HOSTILE).data) == 35

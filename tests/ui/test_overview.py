@@ -42,10 +42,20 @@ def test_the_grid_lays_each_fault_to_its_vendor_and_follows_the_three_controls()
     assert "Allowed ±20 ms" in [entry["words"] for entry in visitor.charts[2]["legend"]]
 
 
+def test_a_vendor_that_fails_one_pairs_own_threshold_is_drawn_in_that_pair():
+    files = {"a.csv": feed([0] * 40), "b.csv": feed([MS] * 40), "c.csv": feed([3 * MS] * 40)}
+    visitor = FeedsPage().upload(files).upload({"s.toml": 'max_skew = ["b,c=1ms"]'}, "Load settings").click("Audit")
+    chart = visitor.go_to("overview").charts[2]
+    assert {"Allowed 1 ms to 5 ms", "Over the threshold"} <= {entry["words"] for entry in chart["legend"]}
+    assert "own threshold for 1 pair" in visitor.html
+    assert "own threshold" not in audited(files).html
+
+
 def test_the_grid_shows_what_was_not_checked_and_a_vendor_that_sent_nothing():
     visitor = FeedsPage().upload({"a.csv": feed([0] * 40)}).upload({"s.toml": 'absent = ["z"]'}, "Load settings")
     cells = grid(visitor.click("Audit"))
     assert [cells["a"][title][0] for title in ("Skew", "Coverage", "Ordering")] == ["not_checked"] * 2 + ["pass"]
+    assert grid(audited({"a.csv": feed([0] * 5)}))["a"]["Precision"] == ("not_checked", "step unknown")
     assert {status for status, _ in cells["z"].values()} == {"fail", "not_checked"}
 
 

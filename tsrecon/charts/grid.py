@@ -106,7 +106,9 @@ class _Figures:
         ticks = self._report.tape.ticks_of(vendor)
         if finding and finding.code == "precision_shortfall" and finding.count < ticks:
             return f"{format_share(finding.count, ticks)} too coarse"
-        return f"{format_duration(self._report.precision.step_ns(vendor))} steps" if ticks else None
+        if step_ns := self._report.feeds[vendor].grid_ns:
+            return f"{format_duration(step_ns)} steps"
+        return "too coarse" if finding and finding.code == "precision_shortfall" else "step unknown" if ticks else None
 
     def _order(self, vendor: str, finding: Finding | None) -> str:
         late = self._report.feeds[vendor].out_of_order_count
@@ -119,6 +121,8 @@ class _Figures:
         if finding and vendor in finding.seen_between and (pair := tuple(sorted(finding.seen_between))) in pairs:
             (other,) = (name for name in pair if name != vendor)
             return _skew_in_words(self._report.skew.between(other, vendor))
+        if shown and shown.expected_ns:
+            return f"{format_duration(shown.median_ns, signed=True)}, expected"
         if shown:
             return _lead_in_words(shown)
         return "reference" if any(vendor in pair for pair in pairs) else None

@@ -33,7 +33,8 @@ def allowed_in_words(skews: Collection[PairSkew]) -> str:
     widths_ns = {skew.allowed_ns[1] - skew.expected_ns for skew in skews} | {
         skew.expected_ns - skew.allowed_ns[0] for skew in skews
     }
-    return f"Allowed ±{format_duration(widths_ns.pop())}" if len(widths_ns) == 1 else "Allowed"
+    least, most = format_duration(min(widths_ns)), format_duration(max(widths_ns))
+    return f"Allowed ±{least}" if least == most else f"Allowed {least} to {most}"
 
 
 def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:

@@ -8,6 +8,7 @@ from tsrecon.charts.histogram import skew_histogram
 from tsrecon.charts.matching import evidence_in_words, evidence_table
 from tsrecon.charts.model import Cell, Figure, HeatMap, Plot, Rows, Section, Table
 from tsrecon.charts.skew_scale import shared_scale
+from tsrecon.checks.outcome import Severity
 from tsrecon.checks.skew.queries import SKEW_LIMIT, PairSkew
 from tsrecon.checks.wording import skew_in_words
 from tsrecon.report import TimestampReconciliationReport
@@ -63,22 +64,35 @@ def references(report: TimestampReconciliationReport) -> list[str]:
 
 
 def vendor_skews(report: TimestampReconciliationReport, reference: str | None = None) -> dict[str, PairSkew | None]:
-    """Each vendor against the reference or, if those two share no event, against the fairest that it has skew with."""
+    """Each vendor against the reference or, if those two share no event, against the fairest that it has skew with.
+
+    With no `reference`, the fairest is taken, and a vendor that fails only against another is shown against that one.
+    """
     ranked = references(report)
-    reference = reference or next(iter(ranked), None)
+    first = reference or next(iter(ranked), None)
+    failed = [each for each in report.findings if each.topic == TOPIC and each.severity is Severity.PROBLEM]
 
     def skew_of(vendor: str) -> PairSkew | None:
-        others = (other for other in (reference, *ranked) if other and vendor != reference)
-        other = next((each for each in others if (min(each, vendor), max(each, vendor)) in report.skew.pairs), None)
-        return report.skew.between(other, vendor) if other else None
+        others = [other for other in (first, *ranked) if other and vendor != first]
+        skews = [
+            report.skew.between(other, vendor) for other in others if _in_order(other, vendor) in report.skew.pairs
+        ]
+        if reference is None and any(vendor in (each.laid_to or each.vendors) for each in failed):
+            skews.sort(key=lambda skew: not skew.breaches)
+        return next(iter(skews), None)
 
     return {vendor: skew_of(vendor) for vendor in report.vendors}
 
 
+def _in_order(a: str, b: str) -> tuple[str, str]:
+    return min(a, b), max(a, b)
+
+
 def all_vendors(report: TimestampReconciliationReport, reference: str | None = None) -> Plot:
     """Some pair must have a skew."""
-    reference = reference or references(report)[0]
-    return shared_scale(vendor_skews(report, reference), reference, title=f"Skew of every vendor against {reference}")
+    fairest = references(report)[0]
+    skews, reference = vendor_skews(report, None if reference == fairest else reference), reference or fairest
+    return shared_scale(skews, reference, title=f"Skew of every vendor against {reference}")
 
 
 def one_pair(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from tsrecon.charts.axes import duration_unit, round_step_ns, skew_labels
 from tsrecon.charts.histogram import OVER, WITHIN, allowed_in_words, events_picked, span_in_words
 from tsrecon.charts.model import Axis, Plot, Rows, Rule, Series
-from tsrecon.charts.palette import FAULT, NEUTRAL, SOUND
+from tsrecon.charts.palette import EXPECTED, FAULT, SOUND
 from tsrecon.charts.rows import RowBar, VendorRows
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.stamps.text import counted, format_duration, format_share
@@ -113,7 +113,7 @@ def shared_scale(skews: Mapping[str, PairSkew | None], reference: str, *, title:
     def label(vendor: str, skew: PairSkew | None) -> str:
         if skew is None:
             return f"{vendor}: {'reference' if vendor == reference else 'no match'}"
-        other = f" on {skew.reference}" * (skew.reference != reference)
+        other = f" vs {skew.reference}" * (skew.reference != reference)
         return f"{vendor}: {format_duration(skew.median_ns, signed=True)}{other}"
 
     return Plot(
@@ -153,7 +153,7 @@ def _histogram(skew: PairSkew, rows: VendorRows, scale: _Scale) -> list[Series]:
 
 def _expected(skew: PairSkew, rows: VendorRows, scale: _Scale) -> Series:
     x, floor = scale.x(skew.expected_ns), rows.floor(skew.vendor)
-    return Series("Expected delay", "line", [x, x], [floor, floor + 1], NEUTRAL, marked=True)
+    return Series("Expected delay", "line", [x, x], [floor, floor + 1], EXPECTED)
 
 
 def _vendor_picked(skews: Mapping[str, PairSkew], vendors: frozenset[str], low_ns: int, high_ns: int) -> Rows:

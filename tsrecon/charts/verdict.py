@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tsrecon.checks.outcome import Finding, Severity
 from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
-from tsrecon.stamps.text import counted
+from tsrecon.stamps.text import counted, format_duration
 
 CHECK_TITLES = {"rows": "Rows", "order": "Ordering", "precision": "Precision", "skew": "Skew", "coverage": "Coverage"}
 RULE = (
@@ -40,11 +40,14 @@ def caveats_in_words(report: TimestampReconciliationReport) -> list[str]:
     """What the verdict lets by, and what it does not cover."""
     allowed = sum(finding.severity is Severity.NOTE and bool(finding.allowance) for finding in report.findings)
     sentences = [f"Allowances cover {counted(allowed, 'finding')}."] if allowed else []
+    thresholds = report.settings.thresholds
+    if delays := [f"{vendor} {format_duration(ns)}" for vendor, ns in thresholds.expected_delay]:
+        sentences.append(f"Expected to be late: {listed(delays)}.")
     wanted = {name: check.status for name, check in report.checks.items() if not is_skipped(report, name)}
     shortfalls = {
         "Checked only in part": [name for name, status in wanted.items() if status == "inconclusive"],
         "Not checked": [name for name, status in wanted.items() if status == "not_checked"],
-        "Skipped on request": list(report.settings.thresholds.skip),
+        "Skipped on request": list(thresholds.skip),
     }
     for words, names in shortfalls.items():
         if names:

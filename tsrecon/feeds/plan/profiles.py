@@ -18,7 +18,7 @@ from tsrecon.feeds.plan.profile_vendor import lasting_name
 from tsrecon.feeds.sources.filenames import DATE, stem
 from tsrecon.settings.places import data_dir
 
-_FOUND_IN_EACH_FILE = ("date", "format_column", "zone_column", "packed_fraction")
+_FOUND_IN_EACH_FILE = ("date", "format_column", "zone_column", "meridiem_column", "packed_fraction")
 
 
 @dataclass(frozen=True)

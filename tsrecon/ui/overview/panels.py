@@ -9,6 +9,7 @@ from tsrecon.charts import order, precision, skew
 from tsrecon.charts.model import Plot
 from tsrecon.charts.verdict import CHECK_TITLES, is_skipped, skipped_in_words
 from tsrecon.report import TimestampReconciliationReport
+from tsrecon.stamps.text import counted
 from tsrecon.ui import state
 from tsrecon.ui.controls import requirement_control, threshold_control, tolerance_control
 from tsrecon.ui.draw import HINT, draw_plot, draw_selected
@@ -61,7 +62,7 @@ def draw_panels(report: TimestampReconciliationReport) -> None:
         plot = None if is_skipped(report, panel.check) else state.remember(panel.plot)
         with column:
             meaning = f"{panel.meaning} {plot.caption} {HINT}" if plot else panel.meaning
-            heading(CHECK_TITLES[panel.check], 3, help=meaning.strip())
+            heading(_title(report, panel.check), 3, help=meaning.strip())
             panel.draw_control()
             if plot is None:
                 note(_why_not(report, panel.check))
@@ -69,6 +70,20 @@ def draw_panels(report: TimestampReconciliationReport) -> None:
             picked = draw_plot(plot, f"overview {panel.check}", height=height, is_selectable=True)
         if picked and plot.drill:
             draw_selected(plot.drill(*picked), f"overview {panel.check}")
+
+
+def _title(report: TimestampReconciliationReport, check: str) -> str:
+    """The control shows only the threshold for all, so the title says if some are held to another."""
+    thresholds = report.settings.thresholds
+    pairs, vendors = (
+        sum(bool(pair) for pair, _ in thresholds.max_skew),
+        sum(bool(name) for name, _ in thresholds.require),
+    )
+    if check == "skew" and pairs:
+        return f"Skew · own threshold for {counted(pairs, 'pair')}"
+    return (
+        f"Precision · own for {counted(vendors, 'vendor')}" if check == "precision" and vendors else CHECK_TITLES[check]
+    )
 
 
 def _why_not(report: TimestampReconciliationReport, check: str) -> str:
