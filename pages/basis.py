@@ -1,18 +1,18 @@
 import streamlit as st
 
-from tsrecon.charts.basis import MEANING, anomaly_rows, offered_pairs, pair_table, plots, summary
+from tsrecon.charts.basis import MEANING, PAIRS_TITLE, anomaly_rows, offered_pairs, pair_table, plots, summary
 from tsrecon.settings.market import MOST_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
 from tsrecon.ui.controls import view_choice
-from tsrecon.ui.draw import draw, draw_folded_table, picture_and_controls
+from tsrecon.ui.draw import draw, folded, picture_and_controls
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import answer
 
 st.title("Basis")
 report = state.require_report("How far apart are the vendors' prices for one instrument?")
 market, pairs = report.settings.market, state.remember(offered_pairs)
-answer(state.remember(summary), help=MEANING)
+line = st.container()
 picture, controls = picture_and_controls()
 
 with controls:
@@ -27,8 +27,10 @@ with controls:
     if st.toggle("Put the basis in the findings and exports", market.basis, wrap=True) != market.basis:
         apply(basis=not market.basis)
 
+with line:
+    answer(state.remember(summary, pair), help=MEANING)
 if pair:
     with picture:
         draw(*state.remember(plots, pair), height=460)
         draw(state.remember(anomaly_rows, pair))
-        draw_folded_table(pair_table(report))
+        folded(PAIRS_TITLE, "basis pairs", lambda: draw(state.remember(pair_table)))

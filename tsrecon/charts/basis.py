@@ -20,6 +20,7 @@ MEANING = (
     "The basis is one feed's latest price or mid quote minus the other's, as a share of their midpoint. An anomaly is "
     "a note, and never a verdict."
 )
+PAIRS_TITLE = "Pairs of feeds, by their furthest anomaly"
 _SHOWN_ROWS, _SHOWN_PLOTS, _OFFERED = 12, 3, 5_000
 _BINS = 400
 
@@ -37,12 +38,14 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     yield Section(TOPIC, TITLE, f"{summary(report)} {MEANING}", figures)
 
 
-def summary(report: TimestampReconciliationReport) -> str:
-    totals, market = report.basis.totals(), report.settings.market
+def summary(report: TimestampReconciliationReport, pair: FeedPair | None = None) -> str:
+    """Of every pair of feeds, or of one."""
+    totals, market = (report.basis.of_pair(pair) if pair else report.basis).totals(), report.settings.market
     if not totals.pairs:
         return "Not measured: no two feeds have prices for one symbol."
     if not totals.samples:
-        return f"Not measured: no two feeds have prices within {format_duration(market.basis_staleness_ns)}."
+        lack = "these feeds have no" if pair else "no two feeds have"
+        return f"Not measured: {lack} prices within {format_duration(market.basis_staleness_ns)}."
     # A sample is part of its own window, so it lies at most the root of one less than the window from the mean.
     least_window = floor(market.basis_z**2) + 2
     if market.basis_window < least_window:
@@ -65,11 +68,11 @@ def pair_name(pair: FeedPair) -> str:
 
 def offered_pairs(report: TimestampReconciliationReport) -> dict[str, FeedPair]:
     """By name, for a menu: the pairs with the furthest anomalies."""
-    return {pair_name(pair): pair for pair in report.basis.ranked()[:_OFFERED]}
+    return {pair_name(pair): pair for pair in report.basis.offered()[:_OFFERED]}
 
 
 def anomaly_rows(report: TimestampReconciliationReport, pair: FeedPair) -> Rows:
-    return Rows("Anomalies of this basis", report.basis.anomalies(pair))
+    return Rows("Anomalies of this basis", report.basis.of_pair(pair).anomalies(pair))
 
 
 def pair_table(report: TimestampReconciliationReport) -> Table:
@@ -78,7 +81,7 @@ def pair_table(report: TimestampReconciliationReport) -> Table:
         stats = report.basis.stats(pair)
         rows.append((pair_name(pair), stats.samples, stats.anomalies, _points(stats.mean), _points(stats.deviation)))
     return Table(
-        title="Pairs of feeds, by their furthest anomaly",
+        title=PAIRS_TITLE,
         columns=("Basis", "Samples", "Anomalies", "Mean", "Deviation"),
         rows=rows,
         caption=f"Mean and deviation are those of the last window. {first_of(len(ranked), _SHOWN_ROWS)}".strip(),
@@ -105,7 +108,7 @@ def _plot(report: TimestampReconciliationReport, pair: FeedPair, bins: TimeBins,
     ]
 
     def drill(_: frozenset[str], first_ns: int, last_ns: int) -> Rows:
-        return Rows("The selected anomalies", report.basis.anomalies(pair, first_ns, last_ns))
+        return Rows("The selected anomalies", report.basis.of_pair(pair).anomalies(pair, first_ns, last_ns))
 
     return Plot(
         title=pair_name(pair),

@@ -77,7 +77,7 @@ def vendor_skews(report: TimestampReconciliationReport, reference: str | None = 
         skews = [
             report.skew.between(other, vendor) for other in others if _in_order(other, vendor) in report.skew.pairs
         ]
-        if reference is None and any(vendor in (each.laid_to or each.vendors) for each in failed):
+        if reference is None and any(vendor in (each.laid_to or each.vendors[-1:]) for each in failed):
             skews.sort(key=lambda skew: not skew.breaches)
         return next(iter(skews), None)
 
