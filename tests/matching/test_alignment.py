@@ -238,10 +238,9 @@ def test_a_few_sizes_in_another_unit_are_conflicts():
 
 
 def test_the_noise_of_a_float_is_no_other_price():
-    a, b = both(tape(300, sizes="same", moves=0.9), lost=0.01)
-    noisy = b.with_columns(pl.format("{}.000000000004", PRICE * 10).alias("price"))
-    assert Matched(a, changed(b.with_columns(pl.format("{}0", PRICE)), ROW % 3 == 0, price=noisy["price"])).wrong == 0
-    assert Matched(a, changed(b.with_columns(pl.format("{}0", PRICE)), ROW % 3 == 0, price=noisy["price"])).found > 285
+    a, b = both(tape(300, sizes="same", moves=0.9))
+    digits = pl.when(ROW % 3 == 0).then(pl.lit("0.00000000004")).otherwise(pl.lit("0"))
+    assert Matched(a, b.with_columns(pl.format("{}{}", PRICE, digits))).is_exact
 
 
 def test_long_prices_that_differ_in_their_last_digit_are_told_apart():
@@ -372,6 +371,43 @@ def test_a_feed_that_starts_hours_late_still_has_its_thin_symbols_matched():
     events = changed(tape(4_600, sizes="rare"), ROW == 4_500, symbol=pl.lit("THIN"))
     a, b = both(events)
     assert Matched(a, b.tail(300)).is_exact
+
+
+def test_fills_in_another_order_are_no_wrong_sizes():
+    events = with_fills(tape(900), share=0.5)
+    turned = events.reverse().sort(VENUE, maintain_order=True)
+    for has in ((), STAMPS):
+        found = Matched(delivered(events, 1, has=has), delivered(turned, 2, has=has))
+        assert (len(found.links), found.conflicts) == (900, (0, 0))
+        assert max(-found.pair.skews.nth(1), found.pair.skews.nth(900)) < MS
+
+
+def test_events_on_the_wrong_venue_are_matched_all_the_same():
+    a, b = both(tape(400).with_columns(venue=pl.format("V{}", ROW % 3)))
+    found = Matched(a, b.with_columns(pl.col("venue").replace("V1", "V2")))
+    assert (found.is_exact, found.pair.other_venues.total()) == (True, 133)
+
+
+def test_symbols_whose_labels_are_swapped_are_lacked_by_nobody():
+    for has in (IDS, STAMPS):
+        a, b = both(tape(600, symbols=3), has=has)
+        found = Matched(a, b.with_columns(pl.col("symbol").replace({"S1": "S2", "S2": "S1"})))
+        assert max(found.only) <= 6 < 380 <= min(found.ambiguous)
+
+
+def test_of_a_stretch_that_was_sent_again_the_first_copy_is_matched():
+    for has in ((), STAMPS):
+        a, b = both(tape(500, sizes="rare"), has=has)
+        again = b[2:102].with_columns(receive_time=b["receive_time"][101] + 1 + ROW)
+        found = Matched(a, pl.concat([without(b[:102], 5, 9), again, b[102:]]))
+        assert (found.repeats, found.pair.skews.beyond(MS)) == ((0, 98), 2)
+
+
+def test_sizes_that_a_vendor_caps_are_conflicts_and_no_loss():
+    events = with_fills(tape(600))
+    a, b = both(events, has=STAMPS)
+    found = Matched(a, b.with_columns(SIZE.clip(upper_bound=150)))
+    assert (len(found.links), found.conflicts) == (600, (0, len(events.filter(SIZE > 150))))
 
 
 def test_a_renamed_symbol_is_joined():

@@ -50,7 +50,8 @@ def _match(run: Run) -> tuple[Events, list[Pair]]:
         return events, found
     linked_events, linked_pairs = _measured(match_beyond_keys(events, entries, needs, run))
     # Where nothing more matched, the keys' own result says best why not.
-    if _agreeing(linked_pairs) <= _agreeing(found) and all(events.distinct):
+    is_no_gain = _agreeing(linked_pairs) <= _agreeing(found) and not any(need.ids_change for need in needs)
+    if is_no_gain and all(events.distinct):
         return events, found
     return linked_events, linked_pairs
 

@@ -130,13 +130,13 @@ def _empty_values(pair: Pair) -> Iterator[Finding]:
 
 
 def _other_venues(pair: Pair) -> Iterator[Finding]:
-    """Two codes may be one venue's. They are surely two only where each vendor uses both."""
+    """Two codes may be one venue's. They are taken as two only where both vendors use one of them."""
     if not pair.other_venues:
         return
     tape = pair.events.tape
     venues = tape.lanes.venue
     shared = set(np.intersect1d(*(venues.codes[tape.lanes_of(vendor)] for vendor in (pair.a, pair.b))).tolist())
-    sure = sum(count for codes, count in pair.other_venues.items() if shared.issuperset(codes))
+    sure = sum(count for codes, count in pair.other_venues.items() if not shared.isdisjoint(codes))
     ours, theirs = min(pair.other_venues, key=lambda codes: (-pair.other_venues[codes], codes))
     yield VenueConflict(
         severity=past_one_percent(sure, pair.matched, Severity.PROBLEM),

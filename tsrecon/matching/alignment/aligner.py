@@ -8,8 +8,18 @@ from tsrecon.engine.kernels import Array
 from tsrecon.matching.alignment.bits import BIT
 from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Prior, StepCounter, Tally, costs_of, first_costs
 from tsrecon.matching.alignment.leftovers import settle_leftovers
-from tsrecon.matching.alignment.links import ADDS_UP, MISSING, OFF_TIME, gaps_in, two_sided, whole_groups
+from tsrecon.matching.alignment.links import (
+    ADDS_UP,
+    GROUP,
+    MISSING,
+    OFF_TIME,
+    are_whole_groups,
+    gaps_in,
+    two_sided,
+    whole_groups,
+)
 from tsrecon.matching.alignment.out_of_turn import (
+    altered_links_set_aside,
     joined_moves,
     link_identified,
     link_moved_stretches,
@@ -70,12 +80,18 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     scores, likeness = withdraw_unproven(scoring, links, are_related=prior.are_related)
 
     gaps = gaps_in(groups, links)
-    moves.append(link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=True))
     moves.append(link_moved_stretches(a, b, links))
-    single = link_moved_ticks(
-        a, b, links, gaps=gaps, timing=timing, recount=lambda moved: costs_of(counter.tally(moved), prior)
-    )
-    tally = counter.tally(single.a)
+    with altered_links_set_aside(links):
+        moves.append(link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=True))
+        single = link_moved_ticks(
+            a,
+            b,
+            links,
+            unlinked=gaps[are_whole_groups(gaps, a), GROUP],
+            timing=timing,
+            recount=lambda moved: costs_of(counter.tally(moved.a, is_late=moved.is_sure), prior),
+        )
+    tally = counter.tally(single.a, is_late=single.is_sure)
     costs = costs_of(tally, prior)
     settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, prior=prior)
 

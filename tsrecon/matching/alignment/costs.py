@@ -11,8 +11,9 @@ from tsrecon.matching.alignment.sides import COPY, ECHO, FRESH, PRICE, SIZE, STA
 
 ONLY_A, ONLY_B = 0, 4
 """The steps past a tick that only one feed has. Add its novelty."""
-OTHER_ID, OTHER_STAMP, OTHER_PRICE, OTHER_SIZE, JOIN, MOVE, SENT_UNOWED = range(8, 15)
-STEPS = 15
+OTHER_ID, OTHER_STAMP, OTHER_PRICE, OTHER_SIZE, JOIN, SENT_UNOWED, MOVE, LATE_MOVE = range(8, 16)
+"""A tick that moved may keep its skew, or be late by the move. A feed that does the one need not do the other."""
+STEPS = 16
 
 THINNED_SHARE = 0.1
 """A feed that lacks this much all along is thinned by design."""
@@ -124,7 +125,7 @@ class StepCounter:
         self._chances[:, OTHER_ID:] = shared[:, None]
         self._chances[shared == 0] = 0
 
-    def tally(self, moved: Array | None = None) -> Tally:
+    def tally(self, moved: Array | None = None, is_late: Array | bool = False) -> Tally:
         """`moved` are a's ticks that were linked out of turn. Of a run of leftovers only the first counts, or an outage
         would pass for heavy loss."""
         links, shape = self._links, self._chances.shape
@@ -147,7 +148,7 @@ class StepCounter:
         for step, note in ((OTHER_STAMP, STAMP), (OTHER_PRICE, PRICE), (OTHER_SIZE, SIZE), (JOIN, ADDS_UP)):
             taken += counts(groups[notes & note != 0] * STEPS + step)
         if moved is not None:
-            taken += counts(groups_of(self._sides[0], moved) * STEPS + MOVE)
+            taken += counts(groups_of(self._sides[0], moved) * STEPS + MOVE + is_late)
         chances = chances.clip(min=0)
         return Tally(np.minimum(taken, chances), chances)
 

@@ -32,7 +32,7 @@ def settle_leftovers(
 ) -> None:
     """An id or the venue's stamp tells a loss by itself. Contents tell one only among ticks that are linked."""
     is_whole = are_whole_groups(gaps, a)
-    for gap in two_sided(gaps[~is_whole], DISPUTED_TICKS):
+    for gap in two_sided(gaps if prior.are_related else gaps[~is_whole], DISPUTED_TICKS):
         _mark_disputed(a, b, links, gap, timing)
     is_unlinked = np.zeros(len(a.bounds) - 1, bool)
     is_unlinked[two_sided(gaps[is_whole])[:, GROUP]] = True
@@ -71,7 +71,7 @@ def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -
     links.a[ours] = links.b[theirs] = MISSING
     own_ns, other_ns = on_clock_of_a(timing, a.ns[ours], b.ns[theirs], beside=int(gap[A_START]))
     reach_ns = DISPUTED_RATIO * max(_usual_pause_ns(own_ns), _usual_pause_ns(other_ns))
-    ours, theirs = ours[_are_near(own_ns, other_ns, reach_ns)], theirs[_are_near(other_ns, own_ns, reach_ns)]
+    ours, theirs = ours[_are_amid(own_ns, other_ns, reach_ns)], theirs[_are_amid(other_ns, own_ns, reach_ns)]
     if min(len(ours), len(theirs)) >= DISPUTED_TICKS:
         for partners, rows, others in ((links.a, ours, theirs), (links.b, theirs, ours)):
             if len(rows) <= DISPUTED_RATIO * len(others):
@@ -84,7 +84,10 @@ def _usual_pause_ns(ns: Array) -> int:
     return int(pauses_ns[len(pauses_ns) // 2]) if len(pauses_ns) else 0
 
 
-def _are_near(ns: Array, others_ns: Array, reach_ns: int) -> Array:
+def _are_amid(ns: Array, others_ns: Array, reach_ns: int) -> Array:
+    """Those near one of the others; and all between those, if that is most of them."""
     others_ns = np.sort(others_ns)
     after = others_ns.searchsorted(ns).clip(1, len(others_ns) - 1)
-    return np.minimum(np.abs(others_ns[after] - ns), np.abs(ns - others_ns[after - 1])) <= reach_ns
+    is_near = np.minimum(np.abs(others_ns[after] - ns), np.abs(ns - others_ns[after - 1])) <= reach_ns
+    is_between = np.maximum.accumulate(is_near) & np.maximum.accumulate(is_near[::-1])[::-1]
+    return is_between if DISPUTED_RATIO * is_near.sum() > is_between.sum() else is_near

@@ -16,9 +16,10 @@ REPEAT = -3
 OUT_OF_TURN = -4
 """Linked, but outside the order of the other links."""
 
-ANCHORED, JOINED, ADDS_UP, OFF_TIME = 16, 32, 64, 128
-"""Notes on a link, beside the parts in which its ticks differ: it was placed by a tick that is unique where it stands;
-it joins several fills to one record; their sizes add up to that record's; its skew is unlike its neighbours'."""
+ANCHORED, JOINED, ADDS_UP, OFF_TIME, ALTERED = 16, 32, 64, 128, 256
+"""Notes on a link, beside the parts in which it differs from its neighbours: it was placed by a tick that is unique
+where it stands; it joins several fills to one record; their sizes add up to that record's; its skew is unlike its
+neighbours'; its ticks differ in price or size."""
 
 GROUP, A_START, A_STOP, B_START, B_STOP = range(5)
 """The columns of a table of spans. A span is a stretch of one group in each feed."""
@@ -37,7 +38,7 @@ class Links(NamedTuple):
 
 def no_links(a: Side, b: Side) -> Links:
     partners_a, partners_b = (np.full(len(side.ns), MISSING, np.int32) for side in (a, b))
-    return Links(partners_a, partners_b, notes=np.zeros(len(a.ns), np.uint8))
+    return Links(partners_a, partners_b, notes=np.zeros(len(a.ns), np.int16))
 
 
 def whole_groups(a: Side, b: Side) -> Array:

@@ -1,6 +1,7 @@
 """Link the ticks that one feed delivered in another order, and mark the stretches that it sent again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +12,16 @@ from tsrecon.matching.alignment.bits import BIT, LIKELY, ONE_MATCH, SURE, all_bi
 from tsrecon.matching.alignment.costs import MOVE, ONLY_A, ONLY_B, Costs
 from tsrecon.matching.alignment.links import (
     A_START,
+    ALTERED,
     AMBIGUOUS,
     B_START,
-    GROUP,
     MISSING,
     OUT_OF_TURN,
     REPEAT,
     Links,
-    are_whole_groups,
+    gaps_in,
     two_sided,
+    whole_groups,
 )
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, proven_runs
 from tsrecon.matching.alignment.seeds import NGRAMS
@@ -84,12 +86,37 @@ def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
     found = []
     for ours, theirs, own, other in ((a, b, links.a, links.b), (b, a, links.b, links.a)):
         in_ours, in_theirs, is_inner = _runs_elsewhere(ours, theirs, own)
-        own[in_ours[other[in_theirs] >= 0]] = REPEAT
+        is_repeat = other[in_theirs] >= 0
+        found.append(_take_earlier_copies(ours, own, other, in_ours[is_repeat], in_theirs[is_repeat], is_a=ours is a))
         is_free = (other[in_theirs] == MISSING) & is_inner
         in_ours, in_theirs = in_ours[is_free], in_theirs[is_free]
         in_ours, first = np.unique(in_ours, return_index=True)
         found.append(_taken(links, *((in_ours, in_theirs[first]) if ours is a else (in_theirs[first], in_ours))))
     return joined_moves(found)
+
+
+def _take_earlier_copies(ours: Side, own: Array, other: Array, copies: Array, partners: Array, *, is_a: bool) -> Moves:
+    """Of two copies, the later is the repeat, whichever of them the order had linked."""
+    copies, first = np.unique(copies, return_index=True)
+    partners, linked = partners[first], other[partners[first]]
+    is_earlier = (copies < linked) & (ours.tokens[copies] == ours.tokens[linked])
+    is_earlier &= own.take(linked + 1, mode="clip") != partners
+    own[np.where(is_earlier, linked, copies)] = REPEAT
+    copies, partners = copies[is_earlier], partners[is_earlier]
+    own[copies] = other[partners] = OUT_OF_TURN
+    return Moves(*((copies, partners) if is_a else (partners, copies)), is_sure=np.zeros(len(copies), bool))
+
+
+@contextmanager
+def altered_links_set_aside(links: Links) -> Iterator[None]:
+    """Ticks that changed places look like changed values. Such a link holds only if neither tick finds its equal."""
+    in_a = np.flatnonzero(links.notes & ALTERED)
+    in_a = in_a[links.a[in_a] >= 0]
+    in_b = links.a[in_a]
+    links.a[in_a] = links.b[in_b] = MISSING
+    yield
+    are_left = np.isin(links.a[in_a], (MISSING, AMBIGUOUS)) & np.isin(links.b[in_b], (MISSING, AMBIGUOUS))
+    links.a[in_a[are_left]], links.b[in_b[are_left]] = in_b[are_left], in_a[are_left]
 
 
 def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array, Array]:
@@ -118,13 +145,34 @@ def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, A
 
 
 def link_moved_ticks(
-    a: Side, b: Side, links: Links, *, gaps: Array, timing: Timing, recount: Callable[[Array], Costs]
+    a: Side, b: Side, links: Links, *, unlinked: Array, timing: Timing, recount: Callable[[Moves], Costs]
 ) -> Moves:
     """Weigh each free tick, and its nearest equal in the other feed, as one move against two losses.
 
-    `recount` prices the steps anew, given a's ticks that are taken to have moved.
+    Each round frees further equals to meet. `recount` prices the steps anew, given the moves that are taken to be
+    true. In the `unlinked` groups nothing is in turn, and so nothing is out of it.
     """
-    in_a, in_b, distances = _nearest_equals(a, b, links, gaps)
+    gaps, found = gaps_in(whole_groups(a, b), links), _taken(links, *np.zeros((2, 0), np.int64))
+    for _ in range(RECOUNTS):
+        candidates = _nearest_equals(a, b, links, gaps, unlinked)
+        if len(candidates[0]):
+            more = _weighed(a, b, links, *candidates, timing, recount=recount, earlier=found)
+            found = joined_moves([found, more])
+    return found
+
+
+def _weighed(
+    a: Side,
+    b: Side,
+    links: Links,
+    in_a: Array,
+    in_b: Array,
+    distances: Array,
+    timing: Timing,
+    *,
+    recount: Callable[[Moves], Costs],
+    earlier: Moves,
+) -> Moves:
     time_costs, is_off_time = times_of(timing, a, in_a, in_b)
     # A tick that is held back is late by that very fact, so its skew is not held against it.
     worth = np.where(is_off_time, 0, (ON_TIME - time_costs).clip(min=0)) - all_bits_in(distances) - DISTANCE_COST
@@ -133,23 +181,24 @@ def link_moved_ticks(
     in_a, in_b, worth, is_off_time = in_a[is_best], in_b[is_best], worth[is_best], is_off_time[is_best]
 
     groups, margins = groups_of(a, in_a), np.ones(len(in_a), np.int64)
-    for _ in range(RECOUNTS if len(in_a) else 0):
+    for _ in range(RECOUNTS):
         links.a[in_a] = links.b[in_b] = np.where(margins > 0, OUT_OF_TURN, MISSING)
-        bits = recount(in_a[margins > 0]).bits
+        bits = recount(
+            joined_moves([earlier, Moves(in_a[margins > 0], in_b[margins > 0], is_off_time[margins > 0])])
+        ).bits
         losses = bits[groups, ONLY_A + a.novelty[in_a]] + bits[groups, ONLY_B + b.novelty[in_b]]
-        margins = worth + losses - bits[groups, MOVE]
+        margins = worth + losses - bits[groups, MOVE + is_off_time]
     is_kept = margins >= np.where(is_off_time, SURE, LIKELY)
     links.a[in_a] = links.b[in_b] = np.select([is_kept, margins > 0], [OUT_OF_TURN, AMBIGUOUS], MISSING)
     false_matches = int((ONE_MATCH >> (margins[is_kept] // BIT).clip(max=63)).sum())
     return Moves(in_a[is_kept], in_b[is_kept], is_sure=is_off_time[is_kept], false_matches=false_matches)
 
 
-def _nearest_equals(a: Side, b: Side, links: Links, gaps: Array) -> tuple[Array, Array, Array]:
+def _nearest_equals(a: Side, b: Side, links: Links, gaps: Array, unlinked: Array) -> tuple[Array, Array, Array]:
     """Free ticks of the two feeds that are equal and have no other equal between them, and how many ticks apart."""
     rows_a, rows_b = (np.flatnonzero(partners == MISSING) for partners in (links.a, links.b))
     ours, theirs = _identities(a, rows_a), _identities(b, rows_b)
-    # Where nothing is linked, nothing is out of turn.
-    is_wanted = np.isin(ours, theirs) & ~np.isin(groups_of(a, rows_a), gaps[are_whole_groups(gaps, a), GROUP])
+    is_wanted = np.isin(ours, theirs) & ~np.isin(groups_of(a, rows_a), unlinked)
     rows_a, ours = rows_a[is_wanted], ours[is_wanted]
     gaps_b = gaps[gaps[:, B_START].searchsorted(rows_b, "right") - 1]
     places = np.concatenate([rows_a, gaps_b[:, A_START]])

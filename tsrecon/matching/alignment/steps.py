@@ -68,12 +68,12 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
     a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     parts = differences(a, i, b, j)
-    if parts & SIZE and not parts & PRICE:
+    has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
+    if parts & SIZE and (has_stamp or not parts & PRICE):
         cost, taken_a, taken_b, notes = _join_step(scoring, window, place_a, place_b)
         if cost < IMPOSSIBLE:
             return cost, taken_a, taken_b, notes
     has_id = same_id(a, i, b, j) and not window.excused & ID
-    has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
     changed = parts & ~window.excused
     if changed & PRICE and changed & SIZE and not has_id and not has_stamp:
         return IMPOSSIBLE, 1, 1, 0
@@ -126,14 +126,16 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
         return IMPOSSIBLE, 1, 1, 0
     ours, theirs = volume_of(a.volumes[i]), volume_of(b.volumes[j])
-    scale = scoring.size_scales[group]
+    scale, has_stamp = scoring.size_scales[group], scoring.stamps_identify and same_stamp(a, i, b, j)
     if ours < theirs * scale:
-        fills, adds_up = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale)
+        fills, adds_up = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale, has_stamp)
         taken_a, taken_b, lost = fills, 1, scoring.costs[group, ONLY_B]
     else:
-        fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale)
+        fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
         taken_a, taken_b, lost = 1, fills, scoring.costs[group, ONLY_A]
-    if fills < 2:
+    # Fills that do not add up are a join only in a feed that joins more often than it gets a size wrong.
+    is_usual = scoring.costs[group, JOIN] < scoring.costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
+    if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0
 
     # The record may carry the id and the stamp of its first fill or of its last.
@@ -156,17 +158,19 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
 
 
 @step
-def _fills(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool]:
+def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_stamp: bool) -> tuple[int, bool]:
     """How many ticks in a row at one price add up to the volume, and whether any do.
 
+    If the record `has_stamp`, fills at that stamp count at any price, since it may give their average.
     If none do, it is how many share the first one's price and stamp: a fill may have been lost, or sent twice.
     """
     first, total, fills, at_one_stamp = at(rows, place), 0.0, 0, 0
     while place + fills < count:
         row = at(rows, place + fills)
-        if row != first + fills or side.prices[row] != side.prices[first] or side.volumes[row] <= SHARED_SIZE:
+        is_same_order = side.prices[row] == side.prices[first] or (has_stamp and side.stamps[row] == side.stamps[first])
+        if row != first + fills or not is_same_order or side.volumes[row] <= SHARED_SIZE:
             break
-        if at_one_stamp == fills and side.ns[row] == side.ns[first]:
+        if at_one_stamp == fills and side.ns[row] == side.ns[first] and side.prices[row] == side.prices[first]:
             at_one_stamp += 1
         elif total > volume:
             break

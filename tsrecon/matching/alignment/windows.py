@@ -15,6 +15,7 @@ from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B
 from tsrecon.matching.alignment.links import (
     A_START,
     A_STOP,
+    ALTERED,
     AMBIGUOUS,
     B_START,
     B_STOP,
@@ -26,7 +27,7 @@ from tsrecon.matching.alignment.links import (
     lengths,
     tick_count,
 )
-from tsrecon.matching.alignment.sides import EVERY_PART, Side, differences
+from tsrecon.matching.alignment.sides import EVERY_PART, PRICE, SIZE, Side, differences
 from tsrecon.matching.alignment.steps import Scoring, Window, is_identified, link_step
 
 MOST_TICKS = 2048
@@ -266,14 +267,18 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
             # A quote that was sent just as the next one came is off time, and yet no later than the others.
             notes &= ~OFF_TIME
         is_kept = margin >= (SURE if notes & (OFF_TIME | EVERY_PART) else ordinary)
-        if is_identified(scoring, i, j) and not notes & EVERY_PART:
+        if is_identified(scoring, i, j):
             is_kept = True
         elif is_kept and not notes & JOINED:
             wrong_choices += ONE_MATCH >> min(margin // BIT + 1, 63)
+        if differences(scoring.a, i, scoring.b, j) & (PRICE | SIZE) and not notes & JOINED:
+            notes |= ALTERED
+        # Two ticks that differ, and cannot be shown to be one, are two losses.
+        withdrawn = MISSING if notes & ALTERED else AMBIGUOUS
         for place in range(place_a, place_a + cells[cell, _TAKEN_A]):
-            links.a[window.rows_a[place]] = j if is_kept else AMBIGUOUS
+            links.a[window.rows_a[place]] = j if is_kept else withdrawn
             links.notes[window.rows_a[place]] = 0
         for place in range(place_b, place_b + cells[cell, _TAKEN_B]):
-            links.b[window.rows_b[place]] = i if is_kept else AMBIGUOUS
+            links.b[window.rows_b[place]] = i if is_kept else withdrawn
         links.notes[i] = notes
     return wrong_choices

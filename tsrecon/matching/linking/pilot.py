@@ -20,6 +20,7 @@ from tsrecon.matching.keys.scope import name_venues_alike
 from tsrecon.matching.linking.batches import Batch, Batches
 from tsrecon.matching.linking.needs import Need
 from tsrecon.matching.linking.plan import Decimals, PairPlan, Reading
+from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.tape import Tape
 
@@ -130,6 +131,10 @@ def _best_trial(sample: Batch, plan: PairPlan, unknown: Prior) -> _Trial:
     best = tried(plan.reading)
     if best.reading.stamp_step_ns and not best.do_stamps_agree and not plan.needs_stamps:
         best = tried(best.reading._replace(stamp_step_ns=0))
+    if best.reading.by_venue and is_over_one_percent(len(best.b.ns) - best.agreeing, len(best.b.ns)):
+        # One vendor may place some events on the wrong venue.
+        other = tried(best.reading._replace(by_venue=False))
+        best = other if is_over_one_percent(other.agreeing - best.agreeing, len(best.b.ns)) else best
     vendors = [sample.tape.vendors[code] for code in (plan.fuller, plan.thinner)]
     for kind in ("prices", "sizes"):
         for decimals in _roundings(sample.tape, vendors, getattr(plan.reading, kind)):
