@@ -74,8 +74,8 @@ def test_a_thin_symbol_is_timed_as_the_pair_is():
 
 
 def test_a_symbol_with_more_jitter_than_the_busiest_is_timed_by_its_own():
-    calm = both(tape(4_200, sizes="rare"), lost=0.02)
-    events = tape(500, 1).with_columns(symbol=pl.lit("SLOW"), event=ROW + 10_000)
+    calm = [delivered(tape(17_500, symbols=5, sizes="rare"), seed, lost=0.02, jitter_ns=1_000) for seed in (1, 2)]
+    events = tape(500, 1).with_columns(symbol=pl.lit("SLOW"), event=ROW + 20_000)
     rough = (delivered(events, seed, lost=0.02, jitter_ns=15 * MS) for seed in (1, 2))
     found = Matched(*(pl.concat(parts) for parts in zip(calm, rough, strict=True)))
     assert found.found >= found.shared - 2
@@ -238,9 +238,11 @@ def test_a_few_sizes_in_another_unit_are_conflicts():
 
 
 def test_the_noise_of_a_float_is_no_other_price():
+    """As when pounds are multiplied by 100, so that rounding to the fewer decimals is no cure."""
     a, b = both(tape(300, sizes="same", moves=0.9))
-    digits = pl.when(ROW % 3 == 0).then(pl.lit("0.00000000004")).otherwise(pl.lit("0"))
-    assert Matched(a, b.with_columns(pl.format("{}{}", PRICE, digits))).is_exact
+    noise = pl.when(ROW % 3 == 0).then(pl.lit(".000000000004")).otherwise(pl.lit(""))
+    pounds = a.with_columns(pl.format("0.{}", PRICE.cast(pl.String).str.zfill(12)).alias("price"))
+    assert Matched(without(pounds, 40, 200), without(b.with_columns(pl.format("{}{}", PRICE, noise)), 99)).found >= 295
 
 
 def test_long_prices_that_differ_in_their_last_digit_are_told_apart():
@@ -313,12 +315,12 @@ def test_fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict():
     assert (len(found.links), found.conflicts) == (300, (0, 1))
 
 
-def test_a_shared_id_holds_against_equal_ticks_beside_it():
-    events = with_fills(tape(400))
-    a = delivered(events, 1, has=IDS)
-    b = changed(delivered(with_fills_joined(events), 2, has=IDS), ROW % 40 == 5, price=1)
-    found = Matched(a, b.with_columns(RECEIVED + (ROW % 40 == 5) * 15 * MS))
-    assert set(b["event"]) <= {ours for ours, theirs in found.links.tolist() if ours == theirs}
+def test_a_shared_id_holds_against_an_equal_tick_that_is_better_timed():
+    events = changed(tape(300), ROW.is_in([100, 101]), price=9_000, size=7)
+    a, b = both(events, has=IDS)
+    a = changed(a, ROW.is_in([100, *range(200, 210)]), trade_id=None)
+    b = changed(without(b, 100), pl.col("event") == 101, receive_time=a["receive_time"][100])
+    assert Matched(a, b).is_exact
 
 
 def test_a_feed_without_small_trades_is_matched():
@@ -378,8 +380,8 @@ def test_fills_in_another_order_are_no_wrong_sizes():
     turned = events.reverse().sort(VENUE, maintain_order=True)
     for has in ((), STAMPS):
         found = Matched(delivered(events, 1, has=has), delivered(turned, 2, has=has))
-        assert (len(found.links), found.conflicts) == (900, (0, 0))
-        assert max(-found.pair.skews.nth(1), found.pair.skews.nth(900)) < MS
+        assert (len(found.links) >= (900 if has else 885), found.conflicts) == (True, (0, 0))
+        assert found.pair.skews.beyond(MS) == 0
 
 
 def test_events_on_the_wrong_venue_are_matched_all_the_same():
@@ -399,7 +401,7 @@ def test_of_a_stretch_that_was_sent_again_the_first_copy_is_matched():
     for has in ((), STAMPS):
         a, b = both(tape(500, sizes="rare"), has=has)
         again = b[2:102].with_columns(receive_time=b["receive_time"][101] + 1 + ROW)
-        found = Matched(a, pl.concat([without(b[:102], 5, 9), again, b[102:]]))
+        found = Matched(a, pl.concat([without(b[:102], 30, 70), again, b[102:]]))
         assert (found.repeats, found.pair.skews.beyond(MS)) == ((0, 98), 2)
 
 

@@ -182,3 +182,59 @@ def test_side_by_side_shows_what_each_feed_lost(has_ids, evidence, tmp_path):
     assert set(rows["matched_by"]) == {evidence, None}
     with pytest.raises(SettingError, match="line 40 is matched with no tick of a"):
         skew.between("b", "a").side_by_side(line=40)
+
+
+def sound(count=300, delay_ms=1, **columns):
+    rng = random.Random(delay_ms)
+    rows = delivered(range(count), size=[11 + event % 89 for event in range(count)], **columns)
+    rows = rows.with_columns(pl.exclude("symbol").cast(pl.Int64))
+    return rows.with_columns(pl.col("timestamp") + pl.Series([delay_ms * MS + rng.randrange(MS) for _ in range(count)]))
+
+
+def test_the_tape_is_in_the_unit_that_most_vendors_use():
+    pence = sound().with_columns(pl.col("price") * 100, (pl.col("size") / 100).cast(pl.Decimal(9, 2)))
+    report = reconcile({"a": pence, "b": sound(delay_ms=2)[1:], "c": sound(delay_ms=3)[1:]})
+    expected = [("a", str(100 + event), str(11 + event % 89), "a/normalized/rescaled") for event in range(300)]
+    assert merged(report, "vendor_id", "price", "size", "source") == expected
+    assert merged(report.revised(prefer="a"), "price")[0] == ("10000",)
+
+
+def test_a_clock_that_was_found_wrong_gives_only_the_rows_that_no_other_has():
+    early = sound().with_columns(pl.col("timestamp") - 3_600_000 * MS)
+    others = {name: sound(delay_ms=delay).filter(pl.col("price") != 250) for name, delay in (("b", 2), ("c", 3))}
+    rows = merged(reconcile({"a": early, **others}, prefer="a"), "vendor_id", "price", "caution")
+    assert [row for row in rows if row[0] == "a" or row[2]] == [("a", "250", "wrong_clock")]
+
+
+def test_two_clocks_an_hour_apart_are_not_mixed_unasked():
+    early = sound().with_columns(pl.col("timestamp") - 3_600_000 * MS).filter(~pl.col("price").is_between(200, 219))
+    report = reconcile({"a": early, "b": sound(delay_ms=2)})
+    with pytest.raises(TsreconError, match="20 ticks are on a clock that is over a second"):
+        report.merged_frames()
+    assert set(merged(report.revised(prefer="b"), "vendor_id", "caution")) == {("b", None)}
+
+
+def test_a_coarse_stamp_is_not_taken_for_the_earliest():
+    coarse = sound(delay_ms=2).with_columns(pl.col("timestamp") // (100 * MS) * (100 * MS))
+    assert set(merged(reconcile({"a": sound(), "b": coarse}), "vendor_id")) == {("a",)}
+
+
+def test_wrong_or_empty_amounts_give_way_to_the_majority_or_are_refused():
+    spell = pl.col("price").is_between(200, 229)
+    for harmed in (pl.when(~spell).then("price"), pl.col("price") + 7 * spell):
+        feeds = {"a": sound().with_columns(harmed), "b": sound(delay_ms=2), "c": sound(delay_ms=3)}
+        assert merged(reconcile(feeds), "price", "caution") == [(str(100 + event), None) for event in range(300)]
+    del feeds["c"]
+    with pytest.raises(TsreconError, match="30 ticks have prices or sizes that the vendors disagree on"):
+        reconcile(feeds).merged_frames()
+    assert merged(reconcile(feeds, prefer="b"), "caution").count(("disputed",)) == 30
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_joined_fills_give_the_markets_volume(has_ids):
+    fills = sound(has_ids=has_ids).with_columns(pl.col("timestamp", "price").gather(pl.int_range(pl.len()) // 3 * 3))
+    fills = fills.with_columns(price=pl.col("price") + 1_000 * (pl.int_range(pl.len()) % 6 == 5))
+    joined = fills.group_by("price", maintain_order=True).agg(pl.exclude("size").first(), pl.col("size").sum())
+    report = reconcile({"a": fills.with_columns(pl.col("timestamp") + MS), "b": joined})
+    for prefer in ([], "a", "b"):
+        assert sum(int(size) for (size,) in merged(report.revised(prefer=prefer), "size")) == fills["size"].sum()

@@ -20,6 +20,8 @@ COMPARED, CONFLICTS, EMPTY_A, EMPTY_B, RATIO, VOTES = range(6)
 NO_TALLY = np.zeros((6, 0), np.int64)
 SCALE_EVIDENCE = 3
 """So many matches must show one ratio before it is taken as more than a few wrong values."""
+UNIT_TOLERANCE, RATIO_TOLERANCE = 0.05, 0.002
+"""How far rounding may put two values from a power of ten, and from another whole ratio, which chance meets oftener."""
 _EMPTY_A_SHIFT, _EMPTY_B_SHIFT = 8, 16
 
 
@@ -178,7 +180,7 @@ def _whole_ratio(value_a: float, value_b: float) -> int:
     if ratio > 1e18:
         return 1
     power = 10.0 ** float(int(log10(ratio) + 0.5))
-    whole = int(power + 0.5) if abs(ratio / power - 1) < 0.05 else int(ratio + 0.5)
-    if whole < 2 or (whole != power and abs(ratio / whole - 1) > 0.002):
+    whole = int(power + 0.5) if abs(ratio / power - 1) < UNIT_TOLERANCE else int(ratio + 0.5)
+    if whole < 2 or (whole != power and abs(ratio / whole - 1) > RATIO_TOLERANCE):
         return 1
     return whole if abs(value_b) > abs(value_a) else -whole

@@ -51,6 +51,7 @@ def _match(run: Run) -> tuple[Events, list[Pair]]:
     linked_events, linked_pairs = _measured(match_beyond_keys(events, entries, needs, run))
     # Where nothing more matched, the keys' own result says best why not.
     is_no_gain = _agreeing(linked_pairs) <= _agreeing(found) and not any(need.ids_change for need in needs)
+    is_no_gain &= [pair.has_skew for pair in linked_pairs] == [pair.has_skew for pair in found]
     if is_no_gain and all(events.distinct):
         return events, found
     return linked_events, linked_pairs

@@ -31,6 +31,8 @@ from tsrecon.matching.row_order import TickCounts
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.rows import Batch
 
+ONE_CLOCK_NS = 10**9
+"""Delivery is seldom a second slower as a rule. Rows from a feed that is further off would be out of their place."""
 _LAST = np.iinfo(np.int64).max
 
 
@@ -49,10 +51,12 @@ class Merge:
     unconfirmed: Array
     disputed: Array
     ranks: Array
+    rows_by_vendor: Array
 
 
 class _Chosen(NamedTuple):
     batch: Batch
+    vendors: Array
     withheld: int
     unconfirmed: Array
     disputed: Array
@@ -91,15 +95,17 @@ def merge(
     *,
     prefer: Sequence[str],
     wrong_clocks: Collection[str],
+    steps_ns: Sequence[int],
     are_dropped: Callable[[Array], Array],
 ) -> Merge:
     """A tick that `are_dropped` marks is never chosen, so another vendor's record of its event takes its place."""
-    merger = _Merger(events, pairs, prefer, wrong_clocks, are_dropped)
+    merger = _Merger(events, pairs, prefer, wrong_clocks, steps_ns, are_dropped)
     doubts: list[_Chosen] = []
 
     def batches() -> Iterator[Batch]:
         for chosen in chain(in_order(merger.of_events, events.partitions), map(merger.of_no_event, events.tape.blocks)):
-            doubts.append(chosen._replace(batch={}))
+            rows_by_vendor = np.bincount(chosen.vendors, minlength=len(events.tape.vendors))
+            doubts.append(chosen._replace(batch={}, vendors=rows_by_vendor))
             yield chosen.batch
 
     return Merge(
@@ -108,7 +114,15 @@ def merge(
         unconfirmed=np.concatenate([each.unconfirmed for each in doubts]),
         disputed=np.concatenate([each.disputed for each in doubts]),
         ranks=merger.ranks,
+        rows_by_vendor=np.sum([each.vendors for each in doubts], axis=0),
     )
+
+
+def vendors_on_other_clocks(merged: Merge, pairs: Iterable[Pair]) -> list[int]:
+    """Those whose stamps are usually far from those of the vendor that gives the tape most rows."""
+    main = int(merged.rows_by_vendor.argmax())
+    own = (pair for pair in pairs if pair.has_skew and main in (pair.code_a, pair.code_b))
+    return [pair.code_a + pair.code_b - main for pair in own if abs(pair.skews.quantile(0.5) or 0) > ONE_CLOCK_NS]
 
 
 class _Merger:
@@ -118,6 +132,7 @@ class _Merger:
         pairs: Sequence[Pair],
         prefer: Sequence[str],
         wrong_clocks: Collection[str],
+        steps_ns: Sequence[int],
         are_dropped: Callable[[Array], Array],
     ) -> None:
         tape, lanes = events.tape, events.tape.lanes
@@ -128,6 +143,7 @@ class _Merger:
         # The venue's stamp is always the earliest, but nobody could have acted on an event by then.
         clocks = [{each.plan.clock.capture for each in tape.inputs_of(name)} for name in tape.vendors]
         self._has_venue_clock = np.array([captures == {"event"} for captures in clocks])
+        self._blurs_ns = np.array(steps_ns) - min(steps_ns)
         self._dissent = count_dissent(tape, pairs)
 
         def rank(code: int) -> tuple[int, ...]:
@@ -159,7 +175,9 @@ class _Merger:
         is_best = is_taken | (found.is_usable & ~found.is_aggregate & ~found.share_event_with(is_taken))
         ranks, dissent = self.ranks[found.vendors], self._dissent.of(found.refs)
         merits = (~found.is_corrected, self._has_wrong_clock[found.vendors], dissent, self._preferences[found.vendors])
-        for values in (*merits, self._has_venue_clock[found.vendors], found.records[:, NS], ranks):
+        # A stamp stands for the whole of its step. Going by its start, a coarse clock would always seem first.
+        by_ns = found.records[:, NS].clip(max=_LAST - self._blurs_ns.max()) + self._blurs_ns[found.vendors]
+        for values in (*merits, self._has_venue_clock[found.vendors], by_ns, ranks):
             if len(values) and values.min() != values.max():
                 is_best &= values == found.least(values, is_best)
 
@@ -174,7 +192,9 @@ class _Merger:
         batch: Batch = {"ref": found.refs[is_best].astype(np.int32), "count": seen_by[is_best].astype(np.uint8)}
         is_disputed = is_best & ~found.is_corrected & (dissent >= np.maximum(seen_by - 1, 1))
         unconfirmed = found.refs[rows[is_unconfirmed & ~is_withheld]]
-        return _Chosen(batch, int(is_withheld.sum()), unconfirmed, disputed=found.refs[is_disputed])
+        return _Chosen(
+            batch, found.vendors[is_best], int(is_withheld.sum()), unconfirmed, disputed=found.refs[is_disputed]
+        )
 
     def of_no_event(self, block: Block) -> _Chosen:
         """The ticks that took no part in matching, for want of a key or of another feed of their kind."""
@@ -188,7 +208,7 @@ class _Merger:
         refs = positions[~is_withheld] + block.start
         batch: Batch = {"ref": refs.astype(np.int32), "count": np.ones(len(refs), np.uint8)}
         unconfirmed = positions[is_unconfirmed & ~is_withheld] + block.start
-        return _Chosen(batch, int(is_withheld.sum()), unconfirmed, disputed=refs[:0])
+        return _Chosen(batch, vendors[~is_withheld], int(is_withheld.sum()), unconfirmed, disputed=refs[:0])
 
     def _doubts(self, found: _Candidates, rows: Array) -> Iterator[tuple[int, Array]]:
         """For each vendor, a mask of these records whose event it may have, though it has no match for it."""

@@ -107,8 +107,10 @@ class Pair:
 
     @property
     def has_skew(self) -> bool:
-        """False where nothing matched, or where most prices conflict, so that the keys cannot be shared."""
-        return self.matched > 0 and self.conflicting_price is None
+        """False where nothing matched. Where most prices conflict, the sizes or the venue's stamps must have proven
+        most matches: equal keys alone are then an accident."""
+        is_proven = "key" not in self.matched_by and self.matches_most
+        return self.matched > 0 and (is_proven or self.conflicting_price is None)
 
     @property
     def conflicting_price(self) -> str | None:

@@ -14,11 +14,12 @@ from tsrecon.checks.clean_tape.flags import DROPPED, tick_flags
 from tsrecon.checks.clean_tape.rewriting import cleaned
 from tsrecon.checks.clocks.wrong import wrong_clocks
 from tsrecon.checks.exact_amounts import scaled
+from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.plan import Plan
-from tsrecon.matching.merging import Merge, merge
+from tsrecon.matching.merging import Merge, merge, vendors_on_other_clocks
 from tsrecon.matching.units import unit_powers
 from tsrecon.messages import setting
 from tsrecon.report.frames import TICK_COLUMNS, normalized_ticks
@@ -38,7 +39,7 @@ def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
     wrong = wrong_clocks(run, settings)
     merged = run.once(_merge, settings.market, wrong)
     if not settings.market.prefer:
-        _refuse_guesses(run, merged)
+        _refuse_guesses(run, merged, wrong)
     if doubts := doubts_in_words(run, settings):
         warnings.warn(doubts, stacklevel=2)
     return _frames(run, settings, merged, wrong)
@@ -57,6 +58,7 @@ def _frames(run: Run, settings: Settings, merged: Merge, wrong: frozenset[str]) 
         seen_by = np.where(is_synthetic, np.isin(refs, emitters), merged.seen_by.of(refs))
         cautions = {
             "wrong_clock": pl.col("vendor_id").is_in(sorted(wrong)),
+            "other_clock": pl.col("vendor_id").is_in(sorted(_on_other_clocks(run, merged))),
             "disputed": pl.Series(np.isin(refs, merged.disputed)),
             "unconfirmed": pl.Series(np.isin(refs, merged.unconfirmed)),
         }
@@ -78,10 +80,14 @@ def doubts_in_words(run: Run, settings: Settings) -> str:
     )
 
 
-def _refuse_guesses(run: Run, merged: Merge) -> None:
+def _refuse_guesses(run: Run, merged: Merge, wrong: frozenset[str]) -> None:
+    elsewhere = [run.tape.vendors.index(name) for name in _on_other_clocks(run, merged) - wrong]
     reasons = {
         "could not be matched for certain, and may or may not be further events": merged.withheld,
         "have prices or sizes that the vendors disagree on, with no majority": len(merged.disputed),
+        "are on a clock that is over a second from the others', and the run cannot tell which is right": int(
+            merged.rows_by_vendor[elsewhere].sum()
+        ),
     }
     for reason, count in reasons.items():
         if is_over_one_percent(count, max(map(run.tape.ticks_of, run.tape.vendors))):
@@ -89,6 +95,10 @@ def _refuse_guesses(run: Run, merged: Merge) -> None:
                 f"No merged tape is written: {counted(count, 'tick')} {reason}. To take them from a vendor that you "
                 f"trust, name it with {setting('prefer')}."
             )
+
+
+def _on_other_clocks(run: Run, merged: Merge) -> set[str]:
+    return {run.tape.vendors[code] for code in vendors_on_other_clocks(merged, run.once(matching.pairs).values())}
 
 
 def _merge(run: Run, market: MarketSettings, wrong: frozenset[str]) -> Merge:
@@ -102,7 +112,8 @@ def _merge(run: Run, market: MarketSettings, wrong: frozenset[str]) -> Merge:
         return dropped
 
     events, pairs = matching.matched_events(run), list(run.once(matching.pairs).values())
-    return merge(events, pairs, prefer=market.prefer, wrong_clocks=wrong, are_dropped=are_dropped)
+    steps_ns = [run.once(delivered_precision).step_ns(code) for code in range(len(tape.vendors))]
+    return merge(events, pairs, prefer=market.prefer, wrong_clocks=wrong, steps_ns=steps_ns, are_dropped=are_dropped)
 
 
 def _unit_powers(run: Run, merged: Merge, *, keeps_first: bool) -> dict[str, Array]:

@@ -51,13 +51,6 @@ class _ValueConflict(_Conflict):
 class PriceConflict(_ValueConflict):
     code = "price_conflict"
 
-    has_skew: bool = True
-
-    def wording(self, name: Naming) -> Iterator[str]:
-        yield from super().wording(name)
-        if not self.has_skew:
-            yield "Only their sizes agree, so no skew is reported."
-
 
 @dataclass(frozen=True, kw_only=True)
 class SizeConflict(_ValueConflict):

@@ -40,11 +40,8 @@ def _outcome(run: Run) -> Outcome:
             for role, agreement in pair.agreements.items():
                 findings += [*_conflicts(pair, role, agreement), *_scales(pair, role, agreement)]
             findings += [*_empty_values(pair), *_other_venues(pair)]
-        elif (role := pair.conflicting_price or "") and ("key" in pair.matched_by or pair.matches_most):
-            facts = _conflict_facts(pair, role, pair.agreements[role]) | {"severity": Severity.PROBLEM}
-            findings.append(
-                KeysNotShared(**facts) if "key" in pair.matched_by else PriceConflict(**facts, has_skew=False)
-            )
+        elif (role := pair.conflicting_price or "") and "key" in pair.matched_by:
+            findings.append(KeysNotShared(**_conflict_facts(pair, role, pair.agreements[role])))
     figures = {
         names: {"conflicts": _conflict_count(pair, "price"), "size_conflicts": _conflict_count(pair, "size")}
         for names, pair in pairs.items()

@@ -93,8 +93,6 @@ def _compared_with_nobody(run: Run, vendor: str, own: list[Pair], unmatched: dic
         cause, why = "no_partner", "No other vendor has ticks of its kind."
     elif failed and not ambiguous:
         cause, why = "no_matches", embed(failed.message)
-    elif any(pair.matched and pair.matches_most and "key" not in pair.matched_by for pair in own):
-        cause, why = "prices_differ", "Its sizes are another vendor's, but its prices are not."
     elif events.goes_beyond_keys and events.distinct[code]:
         cause, why = why_nothing_aligned(run, vendor, others)
     elif 2 * (events.placeholders.counts[code] + ambiguous) > ticks:

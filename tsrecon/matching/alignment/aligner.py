@@ -19,11 +19,11 @@ from tsrecon.matching.alignment.links import (
     whole_groups,
 )
 from tsrecon.matching.alignment.out_of_turn import (
-    altered_links_set_aside,
     joined_moves,
     link_identified,
     link_moved_stretches,
     link_moved_ticks,
+    weak_links_set_aside,
 )
 from tsrecon.matching.alignment.proof import withdraw_unproven
 from tsrecon.matching.alignment.seeds import free_doubtful_ends, seeded_links
@@ -81,7 +81,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
 
     gaps = gaps_in(groups, links)
     moves.append(link_moved_stretches(a, b, links))
-    with altered_links_set_aside(links):
+    with weak_links_set_aside(a, b, links):
         moves.append(link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=True))
         single = link_moved_ticks(
             a,

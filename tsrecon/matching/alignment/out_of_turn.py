@@ -15,6 +15,7 @@ from tsrecon.matching.alignment.links import (
     ALTERED,
     AMBIGUOUS,
     B_START,
+    JOINED,
     MISSING,
     OUT_OF_TURN,
     REPEAT,
@@ -25,7 +26,7 @@ from tsrecon.matching.alignment.links import (
 )
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, proven_runs
 from tsrecon.matching.alignment.seeds import NGRAMS
-from tsrecon.matching.alignment.sides import EVERY_PART, UNKNOWN, Side, bits_of, groups_of
+from tsrecon.matching.alignment.sides import COPY, EVERY_PART, UNKNOWN, Side, bits_of, groups_of
 from tsrecon.matching.alignment.steps import ON_TIME
 from tsrecon.matching.alignment.timing import Timing, times_of
 from tsrecon.matching.contents import EXPONENT_BITS
@@ -108,15 +109,24 @@ def _take_earlier_copies(ours: Side, own: Array, other: Array, copies: Array, pa
 
 
 @contextmanager
-def altered_links_set_aside(links: Links) -> Iterator[None]:
-    """Ticks that changed places look like changed values. Such a link holds only if neither tick finds its equal."""
-    in_a = np.flatnonzero(links.notes & ALTERED)
-    in_a = in_a[links.a[in_a] >= 0]
+def weak_links_set_aside(a: Side, b: Side, links: Links) -> Iterator[None]:
+    """Ticks that changed places look like changed values, and a replayed tick like its original. Such a link holds
+    only if neither of its ticks finds a better."""
+    in_a = np.concatenate([np.flatnonzero(links.notes & ALTERED), _replayed(a), links.b[_replayed(b)]])
+    in_a = np.unique(in_a[in_a >= 0])
+    in_a = in_a[(links.a[in_a] >= 0) & (links.notes[in_a] & JOINED == 0)]
+    in_a = in_a[links.b[links.a[in_a]] == in_a]
     in_b = links.a[in_a]
     links.a[in_a] = links.b[in_b] = MISSING
     yield
     are_left = np.isin(links.a[in_a], (MISSING, AMBIGUOUS)) & np.isin(links.b[in_b], (MISSING, AMBIGUOUS))
     links.a[in_a[are_left]], links.b[in_b[are_left]] = in_b[are_left], in_a[are_left]
+
+
+def _replayed(side: Side) -> Array:
+    """The copies that do not follow their original within one venue's stamp."""
+    rows = np.flatnonzero(side.novelty == COPY)
+    return rows[side.stamps[rows] != side.stamps[rows - 1]]
 
 
 def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array, Array]:

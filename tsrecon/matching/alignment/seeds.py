@@ -28,7 +28,6 @@ from tsrecon.matching.alignment.links import (
 )
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs, shared_ngrams
 from tsrecon.matching.alignment.sides import (
-    COPY,
     EVERY_PART,
     PRICE,
     SIZE,
@@ -210,7 +209,7 @@ def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Lin
             if (parts and stop - start < STRETCH) or (stop == start + 1 and at(a.novelty, start) == UNOWED):
                 first = stop
             if first > a_start or first + shift > groups[group, B_START]:
-                while first <= last and (_is_doubtful(a, links, first, start) or _is_resent(a, b, first, shift)):
+                while first <= last and _is_doubtful(a, links, first, start):
                     first += 1
             if stop < a_stop or stop + shift < groups[group, B_STOP]:
                 while first <= last and _is_doubtful(a, links, last, stop - 1):
@@ -221,12 +220,6 @@ def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Lin
                 links.a[row] = links.b[row + shift] = MISSING
             for row in range(max(last + 1, first), stop):
                 links.a[row] = links.b[row + shift] = MISSING
-
-
-@step
-def _is_resent(a: Side, b: Side, row: int, shift: int) -> bool:
-    """A run may reach back over a stretch that was sent again, where it is the first copy that should be matched."""
-    return a.novelty[row] == COPY or b.novelty[row + shift] == COPY
 
 
 @step

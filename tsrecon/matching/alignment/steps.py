@@ -69,7 +69,8 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     parts = differences(a, i, b, j)
     has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
-    if parts & SIZE and (has_stamp or not parts & PRICE):
+    # A join takes the place of a changed size, and so is tried only in a feed that joins at least as often.
+    if parts & SIZE and (has_stamp or not parts & PRICE) and costs[group, JOIN] <= costs[group, OTHER_SIZE]:
         cost, taken_a, taken_b, notes = _join_step(scoring, window, place_a, place_b)
         if cost < IMPOSSIBLE:
             return cost, taken_a, taken_b, notes
@@ -133,7 +134,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     else:
         fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
         taken_a, taken_b, lost = 1, fills, scoring.costs[group, ONLY_A]
-    # Fills that do not add up are a join only in a feed that joins more often than it gets a size wrong.
+    # Fills that do not add up are no join until the feed has been seen to join.
     is_usual = scoring.costs[group, JOIN] < scoring.costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
     if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0

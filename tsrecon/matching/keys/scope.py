@@ -16,10 +16,13 @@ from tsrecon.tape import Tape
 SAME_DAY_NS = 15 * HOUR_NS
 """More than any zone is from UTC, and less than the night between two sessions."""
 LEAST_UNCONFIRMED = 10
+"""So many keys must meet a day apart, with no price to bear them out, before keys are taken to start anew each day."""
 LEAST_REUSES = 5
 """Fewer reuses than this in a symbol, or under 1% of its ticks, are corrections and no property of the key."""
 MOST_ALIKE_PER_UNLIKE = 4
 """Messages hold equal trades about as often as unequal ones. Far more equal ones are duplicates."""
+NAMED_ALIKE_SHARE = 0.999
+"""A vendor may have a stray tick on a venue that the other never names."""
 
 
 @dataclass(frozen=True)
@@ -131,4 +134,4 @@ def name_venues_alike(tape: Tape, vendors: Iterable[str]) -> bool:
             for vendor in vendors
         ]
     )
-    return any((ticks[:, widest > 0].sum(axis=1) >= 0.999 * ticks.sum(axis=1)).all() for widest in ticks)
+    return any((ticks[:, widest > 0].sum(axis=1) >= NAMED_ALIKE_SHARE * ticks.sum(axis=1)).all() for widest in ticks)

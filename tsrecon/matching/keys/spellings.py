@@ -19,7 +19,10 @@ from tsrecon.matching.contents import shared_places
 from tsrecon.matching.dealing import Entries
 from tsrecon.tape import Input, Tape
 
-_SAMPLE_KEYS = 5_000
+SAMPLE_KEYS = 5_000
+"""Of the start of each file: enough to overlap although one feed starts a little late."""
+JOINING_SHARE = 0.1
+"""Two samples that share more of their keys than this are taken to share ids."""
 _HEXADECIMAL = re.compile(r"[0-9a-f]{1,15}")
 
 
@@ -76,11 +79,11 @@ def _sample(input: Input) -> Cells | None:
     block = next(filter(len, input.blocks), None)
     if block is None or len(input.plan.key) != 1:
         return None
-    return block.cells(input.plan.key, np.arange(min(len(block), _SAMPLE_KEYS)))[0]
+    return block.cells(input.plan.key, np.arange(min(len(block), SAMPLE_KEYS)))[0]
 
 
 def _pairs_joined(samples: dict[Input, Cells]) -> int:
     by_vendor: dict[tuple[str, ...], set[int]] = {}
     for input, cells in samples.items():
         by_vendor.setdefault(input.vendors, set()).update(fingerprints([cells])[0].tolist())
-    return sum(10 * len(a & b) > min(len(a), len(b)) for a, b in combinations(by_vendor.values(), 2))
+    return sum(len(a & b) > JOINING_SHARE * min(len(a), len(b)) for a, b in combinations(by_vendor.values(), 2))
