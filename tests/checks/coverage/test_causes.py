@@ -28,6 +28,11 @@ def test_an_outage_of_a_minute_is_a_problem_whatever_its_share(part, verdict):
     assert (report.verdict, [each.laid_to for each in grave(report)]) == (verdict, [("part",)] * (verdict == "fail"))
 
 
+def test_two_vendors_that_are_down_together_both_have_the_outage():
+    report = reconcile({"a": down(OTHER, 900, 1_500), "b": down(delivered(MARKET, 2), 900, 1_500), "c": FULL})
+    assert sorted(vendor for finding in grave(report) for vendor in finding.laid_to) == ["a", "b"]
+
+
 def test_a_silence_that_all_share_is_a_note():
     full, part = (down(feed, 5_000, 12_200) for feed in (FULL, OTHER))
     report = reconcile({"full": full, "part": part})

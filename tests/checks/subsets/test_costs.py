@@ -1,8 +1,11 @@
 import polars as pl
+import pytest
 
 from tests.checks.building import MS, OPEN_NS, SECOND, write
-from tests.checks.subsets.market import delivered, trades
+from tests.checks.subsets.market import delivered, on_a_grid, quotes, trades
+from tests.checks.test_corrections import tape as corrected_tape
 from tsrecon import reconcile
+from tsrecon.checks.costs import staleness
 
 
 def test_volume_is_exact_and_has_each_event_once(tmp_path, audit):
@@ -16,6 +19,11 @@ def test_volume_is_exact_and_has_each_event_once(tmp_path, audit):
     assert [feed.volume for feed in report.feeds.values()] == ["18000000000000000000.3", None]
 
 
+def test_a_cancelled_trade_and_its_notice_have_no_volume():
+    """Three trades of 5 stand, of six rows."""
+    assert reconcile({"a": corrected_tape()}).feeds["a"].volume == "15"
+
+
 def test_the_markets_volume_has_what_only_some_vendors_have_in_one_unit():
     market = trades(600)
     held = {"a": pl.col("venue") != "Q", "b": pl.col("venue") != "D", "c": pl.col("venue").is_in(["N", "Q"])}
@@ -23,6 +31,16 @@ def test_the_markets_volume_has_what_only_some_vendors_have_in_one_unit():
     feeds["b"] = feeds["b"].with_columns(pl.col("size") * 100)
     expected = [round(market.filter(test)["size"].sum() / market["size"].sum(), 6) for test in held.values()]
     assert [feed.volume_share for feed in reconcile(feeds).feeds.values()] == expected
+
+
+def test_a_long_feed_is_measured_on_stretches_that_agree_with_the_whole(monkeypatch):
+    market = quotes(4_096, span_ns=100 * SECOND)
+    feeds = {"a": delivered(market), "b": delivered(on_a_grid(market, 100 * MS), 1)}
+    whole = reconcile(feeds).feeds["b"].staleness
+    monkeypatch.setattr(staleness, "STRETCH_BITS", 8)
+    monkeypatch.setattr(staleness, "MOST_STRETCHES", 4)
+    sampled = reconcile(feeds).feeds["b"].staleness
+    assert whole != sampled == pytest.approx(whole, rel=0.2)
 
 
 def test_a_quote_is_behind_until_the_vendor_stamps_it_or_a_later_one(tmp_path, audit):

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from tests.checks.building import MS, OPEN_NS, SECOND, lines, only
-from tests.checks.subsets.market import delivered, down, losing, on_a_grid, quotes, snapshots, trades
+from tests.checks.subsets.market import delivered, down, losing, on_a_grid, on_a_timer, quotes, snapshots, trades
 from tests.checks.subsets.test_simulated import compiled, grave  # noqa: F401
 from tsrecon import Settings, TsreconError, reconcile
 from tsrecon.charts import coverage
@@ -126,6 +126,40 @@ def test_a_part_that_ends_early_passes_with_a_note():
     report = audit(down(OTHER, 600, 1_300), subset="part")
     lost_ns = FULL["receive_time"].max() - down(FULL, 600, 1_300)["receive_time"].max()
     assert (report.verdict, only(report, "missing_events").evidence["cut_short_ns"]) == ("pass", lost_ns)
+
+
+def test_a_venues_feed_that_dies_at_noon_fails_though_any_part_will_do():
+    (finding,) = grave(audit(down(OTHER.filter(venue="N"), 600, 1_300), subset="part"))
+    assert (finding.severity, finding.laid_to) == ("problem", ("part",))
+
+
+def test_a_vendor_that_has_none_of_what_its_rule_gives_is_offered_no_further_rule():
+    report = audit(OTHER.filter(venue="N"), subset="part=venue=P")
+    finding = only(report, "missing_events")
+    assert (report.acceptance, finding.total) == (None, len(FULL.filter(venue="P")))
+
+
+def test_thinned_feeds_pass_against_each_other():
+    feeds = {
+        "a": on_a_grid(QUOTES, 200 * MS),
+        "b": snapshots(QUOTES, SECOND),
+        "c": on_a_timer(QUOTES, 300 * MS, waits=True),
+    }
+    rules = {"a": "conflated:200ms", "b": "snapshots:1s", "c": "conflated:300ms"}
+    report = reconcile({name: delivered(sent) for name, sent in feeds.items()}, subset=rules)
+    assert (report.verdict, [each.count for each in report.coverage.lacked if each.count]) == ("pass", [])
+
+
+def test_on_a_grid_nearly_every_lost_quote_is_counted():
+    sent = delivered(on_a_grid(quotes(1_500, span_ns=200 * SECOND), 250 * MS), 1)
+    part = losing(sent, 0.1)
+    report = audit(part, delivered(quotes(1_500, span_ns=200 * SECOND)), subset="part=conflated:250ms")
+    assert 0.9 <= only(report, "missing_events").count / (len(sent) - len(part)) <= 1
+
+
+def test_allowing_what_is_missing_does_not_accept_the_delay_of_conflation():
+    report = audit(delivered(on_a_grid(QUOTES, 250 * MS), 1), delivered(QUOTES), allow="missing_events=100%")
+    assert [finding.code for finding in grave(report)] == ["skew_breach"]
 
 
 def test_two_conflated_feeds_out_of_phase_are_each_named():

@@ -95,10 +95,14 @@ class ShorterPeriod(Lacking):
 
     def wording(self, name: Naming) -> Iterator[str]:
         yield f"{name(self.lacking)} covers {format_duration(self.cut_short_ns)} less than {name(self.has)} at one end."
-        yield f"That leaves out {self.share_in_words(name)}, which do not count, since any part will do."
+        yield f"That leaves out {self.share_in_words(name)}."
 
     def advice(self) -> Iterator[str]:
-        yield f"To hold it to the whole period, give {setting('subset', vendor=self.lacking, placeholder='RULE')}."
+        yield f"If the shorter period is meant, give it with {setting('from')} and {setting('to')}."
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        return (self.lacking,)
 
     def figures(self) -> dict[str, Any]:
         return super().figures() | {"cut_short_ns": self.cut_short_ns}

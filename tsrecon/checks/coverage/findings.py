@@ -163,7 +163,13 @@ class MissingEvents(Lacking):
 
     @property
     def is_disputed(self) -> bool:
-        return True
+        """Scattered events may be ones that the other made up. An outage is the vendor's own, whoever shares it."""
+        return not self.implicates
+
+    @property
+    def implicates(self) -> tuple[str, ...]:
+        is_down = any(each.is_long for each in self.outages) and 2 * self.in_outages > self.count
+        return (self.lacking,) if is_down else ()
 
     @property
     def worse(self) -> str:

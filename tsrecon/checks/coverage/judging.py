@@ -40,7 +40,9 @@ def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Par
     if fullest.is_any_part and fullest.cut_short_ns:
         count = fullest.absent.count(BEFORE) + fullest.absent.count(AFTER)
         about = _about(fullest.side, count, fullest.owed.total, rows=None)
-        yield ShorterPeriod(**about, severity=Severity.NOTE, cut_short_ns=fullest.cut_short_ns)
+        # Where its rule is plain, the events that it owed in that time are known.
+        severity = Severity.PROBLEM if fullest.owed.rules else Severity.NOTE
+        yield ShorterPeriod(**about, severity=severity, cut_short_ns=fullest.cut_short_ns)
     for loss in losses:
         if count := loss.absent.count(LEFT_OUT) * (not loss.is_any_part):
             rows = partial(loss.listing, count, partial(_is_left_out, loss))
@@ -128,7 +130,7 @@ def _outside_rule(loss: Loss) -> Iterator[Finding]:
     # An owed event that is left in doubt may have lost its match to a lookalike.
     beyond = min(owed.beyond - owed.ambiguous, matched)
     if is_over_one_percent(beyond, matched):
-        may_hide = 2 * beyond > matched and is_over_one_percent(owed.excused, matched)
+        may_hide = owed.is_misdescribed and is_over_one_percent(owed.excused, matched)
         yield OutsideRule(
             severity=Severity.INCONCLUSIVE if may_hide else Severity.NOTE,
             vendors=(loss.side.lacks,),

@@ -11,13 +11,12 @@ from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, Absences, abse
 from tsrecon.checks.coverage.file_spans import files_left_out
 from tsrecon.checks.coverage.outages import LONG_NS, Outage, in_outages, outages
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in
-from tsrecon.checks.subsets.designs import Design, designs
-from tsrecon.checks.subsets.owed import Owed, owed_under
+from tsrecon.checks.subsets.designs import designs, owed_by_design
+from tsrecon.checks.subsets.owed import Owed
 from tsrecon.checks.subsets.sides import Side, all_sides
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import in_order
 from tsrecon.settings import Settings
-from tsrecon.settings.subset import Rule
 from tsrecon.tape.rows import Batch, Listing, tick_listing
 from tsrecon.tape.run import Run
 
@@ -69,8 +68,7 @@ class Loss:
 class _Terms(NamedTuple):
     """What one side is judged by."""
 
-    side: Side
-    rules: tuple[Rule, ...]
+    owed: Owed
     is_any_part: bool
     has_left_out: bool
     period_ns: tuple[int | None, int | None]
@@ -86,8 +84,9 @@ def all_losses(run: Run, settings: Settings) -> list[Loss]:
 
     def terms(side: Side) -> _Terms:
         is_witness = side.has in unwitnessed and side.lacks in loose
-        design = Design(None) if is_witness else known.get(side.lacks, Design(None))
-        return _Terms(side, design.rules, design.is_any_part, has_left_out[side.lacks], (part.from_ns, part.to_ns))
+        owed = owed_by_design(run, {} if is_witness else known, side)
+        is_any_part = side.lacks in loose and not is_witness
+        return _Terms(owed, is_any_part, has_left_out[side.lacks], (part.from_ns, part.to_ns))
 
     return run.once(_all_losses, tuple(map(terms, sides)))
 
@@ -97,8 +96,7 @@ def _all_losses(run: Run, all_terms: tuple[_Terms, ...]) -> list[Loss]:
 
 
 def _loss(run: Run, terms: _Terms) -> Loss:
-    owed = run.once(owed_under, terms.side, terms.rules)
-    absent = absences(run, owed, terms.period_ns, has_left_out=terms.has_left_out)
+    absent = absences(run, terms.owed, terms.period_ns, has_left_out=terms.has_left_out)
     found = tuple(each for each in outages(run, absent) if each.is_long or not terms.is_any_part)
     return Loss(absent, found, _cut_short_ns(absent), terms.is_any_part)
 
@@ -111,8 +109,10 @@ def _cut_short_ns(absent: Absences) -> int:
     batches = ((it["ns"], np.isin(absent.reasons(it), (BEFORE, AFTER))) for it in absent.owed.missing_events())
     ns = np.concatenate([own[is_outside] for own, is_outside in batches])
     early, late = ns[ns < first_ns], ns[ns > last_ns]
+    # Of a feed that lacks much all day, fewer of those events were to be expected.
+    least = LEAST_EVENTS * (1 + absent.count(AMID) // absent.side.pair.matched)
     lengths_ns = [
-        first_ns - int(early.min()) if draws_in(early) >= LEAST_EVENTS else 0,
-        int(late.max()) - last_ns if draws_in(late) >= LEAST_EVENTS else 0,
+        first_ns - int(early.min()) if draws_in(early) >= least else 0,
+        int(late.max()) - last_ns if draws_in(late) >= least else 0,
     ]
     return max(lengths_ns) if max(lengths_ns) >= LONG_NS else 0

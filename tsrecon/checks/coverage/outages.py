@@ -26,6 +26,8 @@ from tsrecon.tape.run import Run
 LEAST_NS = SECOND_NS // 10
 LONG_NS = 60 * SECOND_NS
 """An outage this long is a problem whatever its share."""
+STILL_UP = 0.1
+"""A vendor that sent this share of as many ticks as it lacks in some period was not down."""
 _LEAST_DRAWS, _MOST_TALLIED = 4, 4_095
 """Chance explains any shorter run, and longer ones than that are tallied together."""
 _GROUP, _EVENTS, _DRAWS, _FIRST, _LAST, _LATEST_DRAW, _MATCHES, _RUNS = range(8)
@@ -176,7 +178,7 @@ def _joined(found: Sequence[Outage]) -> Iterator[Outage]:
 
 
 def _without_ticks(run: Run, side: Side, found: Sequence[Outage]) -> list[Outage]:
-    """A vendor that sent half as many ticks in that time was not down: they could not be matched."""
+    """Those in which the vendor sent next to nothing. In the others, its ticks could not be matched."""
     if not found or not side.reverse.unmatched:
         return list(found)
     refs = np.concatenate(list(refs_marked(run.once(marks_of, side.reverse), *UNMATCHED)))
@@ -191,7 +193,7 @@ def _without_ticks(run: Run, side: Side, found: Sequence[Outage]) -> list[Outage
             return int(_in_scope(side.tape, outage.scope, outage.name, side.tape.take("lanes", during)).sum())
         return len(during)
 
-    return [each for each in found if 2 * sent(each) < each.events]
+    return [each for each in found if sent(each) < STILL_UP * each.events]
 
 
 @step

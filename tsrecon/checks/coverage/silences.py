@@ -51,9 +51,10 @@ def shared_silence(run: Run) -> list[Finding]:
         seconds[before] - seconds[before - NEIGHBOURS], seconds[before + 1 + NEIGHBOURS] - seconds[before + 1]
     )
     before = before[seconds[before + 1] - seconds[before] >= np.maximum(LONGER * around, LEAST_NS / SECOND_NS - 1)]
-    # Between two vendors whose clocks or periods lie apart, nobody is silent.
+    # Where vendors' clocks or periods lie apart, a gap in just one of them is not shared.
     periods_ns = np.array(list(filter(None, map(tape.span_ns, tape.vendors))))
-    before = before[((periods_ns[:, :1] <= ns[before]) & (periods_ns[:, 1:] > ns[before])).any(axis=0)]
+    is_spanned = (periods_ns[:, :1] <= ns[before]) & (periods_ns[:, 1:] > ns[before])
+    before = before[is_spanned.sum(axis=0) >= min(len(periods_ns), 2)]
     spans_ns = _widest_pauses(run, ns[before], ns[before + 1])
     found = sorted(
         (each for each in spans_ns if LEAST_NS <= each[1] - each[0] < OVERNIGHT_NS), key=lambda it: it[0] - it[1]

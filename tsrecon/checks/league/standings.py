@@ -6,8 +6,7 @@ from tsrecon.checks.health.scorecard import vendor_latencies
 from tsrecon.checks.league.entrants import entrants
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.subsets.designs import designs
-from tsrecon.checks.subsets.owed import owed_under
+from tsrecon.checks.subsets.designs import designs, owed_by_design
 from tsrecon.checks.subsets.sides import all_sides
 from tsrecon.engine.ranked import Ranked
 from tsrecon.settings import Settings
@@ -79,4 +78,4 @@ def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_barr
         return league.seen[league.vendors.index(vendor)], league.known
     own = [side for side in all_sides(run) if side.lacks == vendor]
     seen = max(side.pair.matched + side.pair.only_count(vendor) for side in own)
-    return seen, seen + max(run.once(owed_under, side, design.rules if design else ()).missing for side in own)
+    return seen, seen + max(owed_by_design(run, designs(run, settings), side).missing for side in own)

@@ -61,6 +61,15 @@ def designs(run: Run, settings: Settings) -> Mapping[str, Design]:
     return run.once(_designs, settings.thresholds.subset, "coverage" not in settings.thresholds.skip)
 
 
+def owed_by_design(run: Run, known: Mapping[str, Design], side: Side) -> Owed:
+    """Under the rules of both vendors of a side."""
+    design, other = (known.get(vendor, Design(None)) for vendor in (side.lacks, side.has))
+    intervals_ns = [each.interval_ns for each in other.rules if isinstance(each, Conflated)]
+    if intervals_ns and any(isinstance(each, Conflated) for each in design.rules):
+        return run.once(owed_under, side, design.rules, intervals_ns[0])
+    return run.once(owed_under, side, design.rules)
+
+
 def held_back_ns(run: Run, settings: Settings, vendor: str) -> int:
     """How much later than any other vendor it may stamp an event, because it conflates."""
     design = designs(run, settings).get(vendor, Design(None))
@@ -76,7 +85,7 @@ def owed_ambiguous(run: Run, settings: Settings, pair: Pair, vendor: str) -> Lis
     design = designs(run, settings).get(side.lacks) if pair.has_skew and pair.ambiguous_count(vendor) else None
     if design is None:
         return ambiguous_listing(pair, vendor)
-    owed = run.once(owed_under, side, design.rules)
+    owed = owed_by_design(run, designs(run, settings), side)
     marks = {} if design.is_any_part else owed.marks or {}
     count = owed.ambiguous if marks else 0
     return tick_listing(run.tape, count, lambda: ({"ref": refs} for refs in refs_marked(marks, AMBIGUOUS)))
@@ -113,6 +122,8 @@ def _refuse_unknown_column(run: Run, vendor: str, rules: tuple[Rule, ...]) -> No
 
 def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Design:
     design = Design(declared)
+    if declared and any(owed.is_misdescribed for owed in _owed_to_each(run, vendor, declared)[:1]):
+        return design
     while len(design.found) < MOST_FOUND:
         against_each = _owed_to_each(run, vendor, design.rules)
         if not (rule := next(filter(None, (_next_rule(run, owed) for owed in against_each)), None)):

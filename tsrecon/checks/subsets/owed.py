@@ -54,7 +54,12 @@ class Owed:
     @property
     def total(self) -> int:
         """The events that were owed and looked for."""
-        return self.side.pair.matched + self.missing
+        return max(max(self.side.pair.matched - self.beyond, 0) + self.missing, 1)
+
+    @property
+    def is_misdescribed(self) -> bool:
+        """Most of what the vendor sends breaks the rules, so they are not its rules."""
+        return 2 * (self.beyond - self.ambiguous) > self.side.pair.matched
 
     def missing_events(self) -> Iterator[Batch]:
         """As `ref`, `ns` and `symbol`, in no order."""
@@ -71,15 +76,18 @@ def events_at(side: Side, block: Block, positions: Array) -> Batch:
     return {"ref": positions + block.start, "ns": block.ns.take(positions), "symbol": symbols, "lane": lanes}
 
 
-def owed_under(run: Run, side: Side, rules: tuple[Rule, ...]) -> Owed:
-    """Get it through `run.once`. Rows are chosen first, then price changes among those, and then they are conflated."""
+def owed_under(run: Run, side: Side, rules: tuple[Rule, ...], blur_ns: int = 0) -> Owed:
+    """Get it through `run.once`. Rows are chosen first, then price changes among those, and then they are conflated.
+
+    `blur_ns` is the interval of the fuller feed, if that is conflated too.
+    """
     owed = Owed(side, (), side.pair.only_count(side.has), side.pair.ambiguous_count(side.has))
     if row_rules := [rule for rule in rules if isinstance(rule, RowRule)]:
         owed = _by_rows(run, owed, RowTest(run.tape, row_rules))
     for kind in (PriceChanges, Conflated):
         for rule in rules:
             if isinstance(rule, kind):
-                owed = _by_thinning(run, owed, rule)
+                owed = _by_thinning(run, owed, rule, blur_ns)
     return replace(owed, rules=rules)
 
 
@@ -99,9 +107,9 @@ def _by_rows(run: Run, owed: Owed, test: RowTest) -> Owed:
     return replace(_recounted(owed, marks, list(in_order(judge, marks))), unknown_column=unknown_column)
 
 
-def _by_thinning(run: Run, owed: Owed, rule: PriceChanges | Conflated) -> Owed:
+def _by_thinning(run: Run, owed: Owed, rule: PriceChanges | Conflated, blur_ns: int) -> Owed:
     marks = all_marks(run, owed)
-    found = thinned(run, owed.side, marks, rule)
+    found = thinned(run, owed.side, marks, rule, blur_ns)
 
     def judge(block: Block) -> tuple[SpooledArray, Array]:
         low, high = found.owed.searchsorted([block.start, block.start + len(block)])

@@ -58,11 +58,12 @@ class _Timer(NamedTuple):
     phase_ns: int
 
 
-def thinned(run: Run, side: Side, marks: Marks, rule: PriceChanges | Conflated) -> Thinned:
+def thinned(run: Run, side: Side, marks: Marks, rule: PriceChanges | Conflated, blur_ns: int) -> Thinned:
+    """The fuller feed's stamps may be late by up to `blur_ns`, where it is conflated too."""
     streams, credits = run.once(streams_of), run.once(_credits, side)
     state = np.zeros((int(streams.max()) + 1, 5), np.int64)
     state[:, _HELD:_THIRD] = _NONE, 0, NO_NUMBER, NO_NUMBER
-    timer = _timer(run, side, rule.interval_ns) if isinstance(rule, Conflated) else None
+    timer = _timer(run, side, rule.interval_ns, blur_ns) if isinstance(rule, Conflated) else None
     found, counts = [], np.zeros(2, np.int64)
     for block, order in in_time_order(run, side.has):
         refs = np.arange(block.start, block.start + len(block))
@@ -80,10 +81,12 @@ def thinned(run: Run, side: Side, marks: Marks, rule: PriceChanges | Conflated) 
     return Thinned(np.sort(np.concatenate([*found, state[is_left, _HELD]])), int(counts[1]))
 
 
-def _timer(run: Run, side: Side, interval_ns: int) -> _Timer:
+def _timer(run: Run, side: Side, interval_ns: int, blur_ns: int) -> _Timer:
     """The grid is used if the vendor's stamps keep to it without being cut to it, and it held no quote for longer."""
     interval_ns = min(interval_ns, HIGHEST_NS // 4)
     slack_ns, soonest_ns = slack_for(run, side, interval_ns), side.reverse.lead_ns(0.01)
+    if blur_ns:
+        return _Timer(interval_ns, slack_ns + min(blur_ns, HIGHEST_NS // 4), _NONE)
     phases_ns = getattr(side.pair.sample, "ns" + side.reverse.suffix) % interval_ns
     angle = np.angle(np.exp(2j * np.pi * phases_ns / interval_ns).sum())
     offsets_ns = (phases_ns - int(angle / (2 * np.pi) * interval_ns) + interval_ns // 2) % interval_ns
