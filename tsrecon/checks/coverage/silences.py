@@ -44,7 +44,8 @@ def shared_silence(run: Run) -> list[Finding]:
     """Get it through `run.once`."""
     tape = run.tape
     stride = tape.ticks // SAMPLE_TICKS + 1
-    ns = np.unique(np.concatenate([block.ns.take(slice(-block.start % stride, None, stride)) for block in tape.blocks]))
+    ns = np.sort(np.concatenate([block.ns.take(slice(-block.start % stride, None, stride)) for block in tape.blocks]))
+    ns = ns[np.append(True, ns[1:] != ns[:-1])]  # Several times as fast as `np.unique`, which hashes.
     seconds = ns / SECOND_NS
     before = np.arange(NEIGHBOURS, len(ns) - NEIGHBOURS - 1)
     around = np.maximum(
