@@ -63,7 +63,7 @@ def test_a_finding_names_a_flag_in_the_json_and_keeps_its_setting_under_an_allow
     (finding,) = (each for each in report.findings if each.code == "same_bytes")
     assert [each.name for each in finding.message.settings] == ["time"]
     (written,) = (each for each in json.loads(report.to_json())["findings"] if each["code"] == "same_bytes")
-    assert "with --time VENDOR=COLUMN. That is within" in written["message"]
+    assert re.search(r"That is within.* with --time VENDOR=COLUMN", written["message"])
 
 
 def test_an_error_inside_another_keeps_its_setting():

@@ -16,6 +16,7 @@ from tests.report.market import (
     RECEIVED,
     ROW,
     SECOND,
+    STRETCH,
     VENUE,
     audit,
     blamed,
@@ -117,6 +118,30 @@ def test_a_vendors_own_file_explains_its_breaches_though_the_other_is_later(faul
 def test_one_vendors_frozen_clock_does_not_excuse_anothers_delay():
     report = audit(a=vendor(1), b=CLOCK_FAULTS["frozen"](vendor(2)), c=vendor(3, 20))
     assert {each.laid_to: each.count for each in in_the_way(report)} == {("b",): 99, ("c",): EVENTS}
+
+
+@pytest.mark.parametrize(
+    ("harm", "code", "related"),
+    [
+        ([RECEIVED + 37 * SECOND], "clock_offset", {"skew_breach", "latency_offset"}),
+        ([RECEIVED - HOUR, VENUE - HOUR], "clock_offset", {"skew_breach", "venue_stamp_conflict"}),
+        ([RECEIVED - HOUR * (ROW >= 400)], "skew_breach", {"out_of_order", "latency_step", "negative_latency"}),
+    ],
+)
+def test_one_fault_of_a_clock_is_one_problem(harm, code, related):
+    (finding,) = in_the_way(audit(a=vendor(1), b=vendor(2).with_columns(harm), c=vendor(3)))
+    assert (finding.code, finding.laid_to, {each.code for each in finding.related}) == (code, ("b",), related)
+
+
+@pytest.mark.parametrize("early_ns", [24 * HOUR, 80 * MS])
+def test_a_vendor_whose_two_clocks_are_both_early_does_not_make_the_other_late(early_ns):
+    report = audit(a=vendor(1), b=vendor(2).with_columns(RECEIVED - early_ns, VENUE - early_ns))
+    assert (report.verdict, blamed(report)) == ("fail", set())
+
+
+def test_a_clock_that_leaves_and_comes_back_is_blamed_for_leaving():
+    report = audit(a=vendor(1), b=restamped(vendor(2), STRETCH, RECEIVED - 30 * MS))
+    assert "stepped by −30" in only(report, "skew_breach").headline
 
 
 def test_a_burst_that_one_vendor_is_slow_to_work_off_is_not_the_others_frozen_clock():

@@ -68,9 +68,10 @@ def test_the_printed_options_turn_a_first_run_into_a_pass(tmp_path, capsys):
         lambda ticks: with_a_tail(ticks, every=8),
         lambda ticks: ticks.with_columns(RECEIVED + 3_000 * MS),
         lambda ticks: ticks.with_columns(RECEIVED + 8 * MS + ROW * 20_000),
+        lambda ticks: ticks.with_columns(RECEIVED + 20 * MS + ROW * 5_000),
         lambda ticks: ticks.with_columns(RECEIVED + 8 * MS).filter(~ROW.is_between(200, 299)),
     ],
-    ids=["one symbol", "a thick tail", "longer than any route", "a drift", "an outage as well"],
+    ids=["one symbol", "a thick tail", "longer than any route", "a drift", "a slight drift", "an outage as well"],
 )
 def test_one_step_accepts_no_fault(harm):
     report = audit(a=vendor(1), b=harm(vendor(2)))

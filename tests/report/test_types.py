@@ -15,6 +15,8 @@ import pytest
 import tsrecon
 from tests.ui.feeds import MS, audit
 from tsrecon.report.figures import FeedFigures, PairFigures
+from tsrecon.settings import OPTIONS
+from tsrecon.settings.keywords import Keywords
 
 PACKAGE = Path(tsrecon.__file__).parent
 PROGRAM = """
@@ -64,6 +66,10 @@ def test_figures_read_as_attributes_and_as_plain_mappings(report):
 def test_every_figure_has_a_declared_type(report):
     assert report.feeds["a"].keys() == FeedFigures.__annotations__.keys()
     assert report.pairs["a", "b"].keys() == PairFigures.__annotations__.keys()
+
+
+def test_every_option_is_a_typed_keyword():
+    assert {name.rstrip("_") for name in Keywords.__annotations__} == {*OPTIONS, "feeds"}
 
 
 def test_type_checkers_are_shown_the_names_that_load():

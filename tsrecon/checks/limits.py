@@ -16,6 +16,8 @@ Range = tuple[int, int]
 NO_LOWER_LIMIT_NS = -(2**65)
 _NEGLIGIBLE = 10
 """Doubt over a step this many times finer than the limit is no bar to a pass."""
+_LEAST_STAMPS = 30
+"""Fewer do not show that they were cut, so on a negligible step they are taken as they are written."""
 _CHANCE = 0.01
 _MOST_DRAWS = 10
 """The fills of one order share an instant, so many events are no more than a few independent draws."""
@@ -60,8 +62,14 @@ class Limited:
         return self.step_ns > max(self.limit_ns, 1)
 
     @property
+    def is_negligible(self) -> bool:
+        return _NEGLIGIBLE * self.step_ns <= self.limit_ns
+
+    @property
     def excused_ns(self) -> Range:
         """Whatever lies outside this range is a breach, wherever in its step each stamp was taken."""
+        if self.differences.count < _LEAST_STAMPS and self.is_negligible:
+            return self.allowed_ns
         return self.allowed_ns[0] - self.above_ns + 1, self.allowed_ns[1] + self.below_ns - 1
 
     @property
@@ -97,7 +105,7 @@ class Limited:
         if self.breaches or not self.read_as_over:
             return None
         is_allowed = allowance is not None and allowance.covers(self.read_as_over, total)
-        if is_allowed or _NEGLIGIBLE * self.step_ns <= self.limit_ns:
+        if is_allowed or self.is_negligible:
             return Severity.NOTE
         return past_one_percent(self.undecided, total, Severity.INCONCLUSIVE)
 

@@ -15,6 +15,7 @@ from tsrecon.tape.rows import Listing
 
 MINOR_NOTES, UNACCOUNTED = "minor_notes", "unaccounted"
 """The codes of the findings that the report makes itself."""
+_MOST_ALIKE_NOTES = 3
 
 
 class Severity(StrEnum):
@@ -157,6 +158,11 @@ class Finding:
         """Whether the same finding about other pairs or vendors is the same matter, which the report tells once."""
         return True
 
+    @property
+    def most_told_apart(self) -> int | None:
+        """If more vendors than this have its like, the report tells them as one. None if it never does."""
+        return _MOST_ALIKE_NOTES if self.severity is Severity.NOTE and self.is_told_with_its_like else None
+
     def is_skipped(self, thresholds: Thresholds) -> bool:
         return set(thresholds.skip).issuperset(self.checks)
 
@@ -166,6 +172,10 @@ class Finding:
 
     def explains(self, other: "Finding") -> bool:
         """Whether another finding about the same vendor only shows this fault again."""
+        return False
+
+    def follows_from(self, other: "Finding") -> bool:
+        """The same the other way round, where only this finding knows its cause."""
         return False
 
     @cached_property

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from tsrecon.engine.workers import Progress, reporting_to, thread_count
 from tsrecon.errors import FeedError
@@ -16,6 +16,7 @@ from tsrecon.matching.runs import run_of
 from tsrecon.report.result import TimestampReconciliationReport
 from tsrecon.report.verdict import refuse_unknown_codes
 from tsrecon.settings import Settings
+from tsrecon.settings.keywords import Keywords
 from tsrecon.stamps.scalar import AssumedUtcWarning
 from tsrecon.tape import Tape, naming
 from tsrecon.tape.reading import read_tape
@@ -28,7 +29,7 @@ def reconcile(
     *,
     settings: Settings | str | Path | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[Keywords],
 ) -> TimestampReconciliationReport:
     """Audit some vendors' ticks: paths, frames, Arrow streams or `Tick` records, in a list or mapped by vendor.
 

@@ -14,7 +14,6 @@ from tsrecon.settings import Settings
 from tsrecon.stamps.text import counted
 
 _ABOUT_PAIRS = ("skew", "coverage", "matching")
-_MOST_ALIKE_NOTES = 3
 _CANNOT_TELL = "No third feed singles either out, so the data cannot tell which side is the cause."
 _EARLIER = "{} is earlier than the others: it is faster, or its clock is early. That is laid to no vendor."
 _FULLER = "The others lack them too: {} sends too many, or they too few. That is laid to no vendor."
@@ -51,7 +50,7 @@ def one_per_fault(
     merged = list(_with_symptoms(sorted(merged, key=rank)))
     minor = [each for each in merged if is_minor(each, settings)]
     others = [each for each in merged if not is_minor(each, settings)]
-    return (*sorted(_alike_notes_together(others), key=rank), *_in_one_line(minor, settings))
+    return (*sorted(_alike_together(others), key=rank), *_in_one_line(minor, settings))
 
 
 def all_findings(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -125,12 +124,20 @@ def _with_symptoms(findings: Sequence[Finding]) -> Iterator[Finding]:
         for fault in findings
     }
     symptoms = {id(other) for others in shown_again.values() for other in others}
-    placed: dict[int, int] = {}
-    for fault in (each for each in findings if id(each) not in symptoms):
-        placed = {id(other): id(fault) for other in shown_again[id(fault)]} | placed
-    for finding in (each for each in findings if id(each) not in placed):
-        own = tuple(other for other in shown_again[id(finding)] if placed.get(id(other)) == id(finding))
-        yield replace(finding.remarked(*(each.headline for each in own)), related=own) if own else finding
+    related: dict[int, list[Finding]] = {id(each): [] for each in findings if id(each) not in symptoms}
+    placed = set(related)
+    for root, own in related.items():
+        waiting = list(shown_again[root])
+        while waiting:
+            if id(other := waiting.pop(0)) not in placed:
+                placed.add(id(other))
+                own.append(other)
+                waiting += shown_again[id(other)]
+    for finding in (each for each in findings if id(each) in related or id(each) not in placed):
+        own = related.get(id(finding), [])
+        # The headline of what follows from a fault would only say its cause again.
+        remarks = (each.headline for each in own if not (each.is_addendum and each.follows_from(finding)))
+        yield replace(finding.remarked(*remarks), related=tuple(own)) if own else finding
 
 
 def _whose(finding: Finding) -> tuple[str, ...]:
@@ -140,18 +147,19 @@ def _whose(finding: Finding) -> tuple[str, ...]:
 def _is_symptom(other: Finding, fault: Finding) -> bool:
     """A symptom is no graver than its fault, so the verdict can still be read off the findings that are listed."""
     is_graver = other.severity.order < fault.severity.order
-    return other is not fault and not is_graver and not other.allowance and fault.explains(other)
+    is_explained = fault.explains(other) or other.follows_from(fault)
+    return other is not fault and not is_graver and not other.allowance and is_explained
 
 
-def _alike_notes_together(findings: Sequence[Finding]) -> Iterator[Finding]:
-    """One note that many vendors get is told once."""
+def _alike_together(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """One finding that many vendors get is told once."""
 
     def kind(finding: Finding) -> Hashable:
-        is_common = finding.severity is Severity.NOTE and finding.is_told_with_its_like
-        return (finding.code, bool(finding.laid_to)) if is_common else id(finding)
+        is_common = finding.most_told_apart is not None and finding.severity is not Severity.PROBLEM
+        return (finding.code, finding.severity, bool(finding.laid_to)) if is_common else id(finding)
 
     for alike in _grouped(findings, kind):
-        if len({each.vendors for each in alike}) > _MOST_ALIKE_NOTES:
+        if len({each.vendors for each in alike}) > (alike[0].most_told_apart or 1):
             yield _gathered(alike)
         else:
             yield from alike

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from tsrecon.checks.basis.queries import BasisQueries
 from tsrecon.checks.clean_tape.queries import CleanTapeQueries
@@ -35,8 +35,10 @@ from tsrecon.report.methods import method_versions
 from tsrecon.report.outcomes import outcomes_of
 from tsrecon.report.summary import summary
 from tsrecon.report.tape_queries import TapeQueries
+from tsrecon.report.vendor_copy.rows import OwnRows
 from tsrecon.report.verdict import CheckStatus
 from tsrecon.settings import Settings
+from tsrecon.settings.keywords import Keywords
 from tsrecon.settings.remedies import Remedy, combined
 from tsrecon.stamps.tiers import PrecisionTier
 from tsrecon.tape import Input
@@ -52,6 +54,8 @@ SCHEMA = 1
 @dataclass(frozen=True, eq=False)
 class TimestampReconciliationReport:
     """What an audit found. It keeps the measured columns, and any scratch files, until it is dropped."""
+
+    schema: ClassVar[int] = SCHEMA
 
     verdict: str
     findings: tuple[Finding, ...]
@@ -95,7 +99,7 @@ class TimestampReconciliationReport:
         """Whether these settings read the files in the same way, so that `revised` can apply them."""
         return all(getattr(settings, group) == getattr(self.settings, group) for group in ("feed", "feeds", "part"))
 
-    def revised(self, settings: Settings | None = None, **options: Any) -> "TimestampReconciliationReport":
+    def revised(self, settings: Settings | None = None, **options: Unpack[Keywords]) -> "TimestampReconciliationReport":
         """The same ticks under other thresholds or market settings, without reading them again."""
         chosen = (settings or self.settings).updated(options)
         if not self.can_revise(chosen):
@@ -269,6 +273,10 @@ class TimestampReconciliationReport:
         from tsrecon.report.merged import doubts_in_words
 
         return doubts_in_words(self._run, self.settings)
+
+    def own_rows(self, vendor: str) -> OwnRows:
+        """The rows behind findings as this vendor may see them, with nothing of any other's."""
+        return OwnRows(self._run.tape, vendor, self.settings)
 
     def to_dict(self) -> dict[str, Any]:
         counts = {name: value for name, value in self.figures.items() if isinstance(value, int)}

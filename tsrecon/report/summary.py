@@ -126,7 +126,7 @@ def _findings(findings: Sequence[Finding]) -> str:
 
 
 def _more(count: int) -> str:
-    return f"\n… and {count:,} more, which --json and --report list." if count > 0 else ""
+    return f"\n… and {count:,} more, which the JSON and the reports list." if count > 0 else ""
 
 
 def _duration(ns: int | None, signed: bool = False) -> str:

@@ -78,6 +78,11 @@ class NegativeLatency(_OfSource, LatencyFault):
     def remedy(self) -> Remedy | None:
         return self.allowing("100%")
 
+    @property
+    def most_told_apart(self) -> int | None:
+        """In two feeds, it is likelier one clock that both share: the venue's, or the capturing host's."""
+        return 1
+
     def minor_as(self, thresholds: Thresholds) -> str | None:
         return "slightly negative latency" if self.least_ns <= thresholds.tightest_skew_ns else None
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from tsrecon.checks.skew.pair_skew import PairSkew
 from tsrecon.settings.remedies import Remedy
-from tsrecon.settings.thresholds import Thresholds
+from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.stamps.text import SECOND_NS, spell_duration
 
 _LONGEST_ROUTE_NS = SECOND_NS
@@ -65,7 +65,11 @@ def _steady_delays(skews: Sequence[PairSkew]) -> dict[str, int]:
         share = {(True, False): _EARLIEST, (False, True): 1 - _EARLIEST}.get(is_held, 0.5)
         if abs(off_ns := skew.quantile_ns(share) - skew.expected_ns) <= _LONGEST_ROUTE_NS:
             later_ns.setdefault(skew.vendor, {})[skew.reference] = off_ns
-            late |= {skew.vendor} if skew.breaches and 2 * off_ns > skew.threshold_ns else set()
+            late |= (
+                {skew.vendor}
+                if is_over_one_percent(skew.breaches, skew.matched) and 2 * off_ns > skew.threshold_ns
+                else set()
+            )
     unit_ns = 10 ** (len(str(min((skew.threshold_ns for skew in skews), default=0) // 10)) - 1)
     added_ns: dict[str, int] = {}
     for vendor in sorted(late, key=lambda vendor: max(later_ns[vendor].values())):

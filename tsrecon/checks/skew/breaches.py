@@ -7,6 +7,7 @@ from typing import Any
 from tsrecon.checks.blame import Ruling
 from tsrecon.checks.clocks.findings import ClockOffset
 from tsrecon.checks.health.findings import LatencyFault
+from tsrecon.checks.order.findings import LateTicks, StrayStamp
 from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.skew.acceptance import Acceptance
 from tsrecon.checks.skew.causes import Cause, Mark
@@ -36,11 +37,13 @@ class Breach(PairFinding):
     """`late` counts the breaches in which each of the two is the later, and `worst_ns` is its furthest from expected.
 
     `late_vendors` is the one that is mostly the later, or both. `cause` is the fault of a clock that explains them.
+    With `is_usual`, the median is itself a breach.
     """
 
     threshold_ns: int
     expected_ns: int
     median_ns: int
+    is_usual: bool
     step_ns: int
     undecided: int
     late: Mapping[str, int]
@@ -68,7 +71,19 @@ class Breach(PairFinding):
         return isinstance(self.cause, ClockOffset) or (self.cause is not None and self.cause.code == Mark.STRAY)
 
     def explains(self, other: Finding) -> bool:
+        if isinstance(other, LateTicks):
+            is_set_back = self.cause is not None and self.cause.code != Mark.STRAY
+            return is_set_back and other.worst_ns <= max(self.worst_ns.values()) + self.threshold_ns
         return self.cause is not None and isinstance(other, LatencyFault)
+
+    def follows_from(self, other: Finding) -> bool:
+        if isinstance(other, StrayStamp):
+            return self.cause is not None and self.cause.code == Mark.STRAY
+        # Where both of a vendor's clocks are off, its venue stamps are as far from the others' as its receive stamps.
+        return isinstance(other, ClockOffset) and (
+            (isinstance(self.cause, ClockOffset) and self.cause.cause.name == other.cause.name)
+            or abs(abs(self.median_ns) - abs(other.offset_ns)) <= other.cause.tolerance_ns
+        )
 
     def figures(self) -> Mapping[str, Any]:
         return {
@@ -102,14 +117,10 @@ class Breach(PairFinding):
         else:
             extent = f", by {worst}" if self.count == 1 else f" in all of them, by up to {worst}"
             yield f"{name(most)} stamps later than {name(fewest)}{extent}{beyond}."
-        if self._is_usual and self.count > 1:
+        if self.is_usual and self.count > 1:
             yield f"The median gap is {format_duration(abs(self.median_ns))}."
         if self.undecided:
             yield f"The grid leaves {self.undecided:,} undecided."
-
-    @property
-    def _is_usual(self) -> bool:
-        return abs(self.median_ns - self.expected_ns) > self.threshold_ns
 
     def _subject_and_other(self) -> tuple[str, str, bool]:
         """The vendor that the headline is about, the other, and whether it is the later of the two."""
@@ -142,7 +153,7 @@ class SkewBreach(Breach):
             yield f"{name(subject)} and {name(other)} are over {threshold} apart, either way, on {self._extent()}."
         elif self.expected_ns:
             yield f"{name(subject)} {verb} over {threshold} {way} than expected on {self._extent()}."
-        elif self._is_usual:
+        elif self.is_usual:
             yield f"{name(subject)} {verb} {format_duration(abs(self.median_ns))} {way} than {name(other)}."
         else:
             yield f"{name(subject)} {verb} over {threshold} {way} than {name(other)} on {self._extent()}."
@@ -185,7 +196,7 @@ class VenueStampConflict(Breach):
     def wording(self, name: Naming) -> Iterator[str]:
         subject, other, is_later = self._subject_and_other()
         stamps = "venue stamps" if self.captures[subject] == "event" else "consolidator stamps"
-        gap = format_duration(abs(self.median_ns)) if self._is_usual else f"over {format_duration(self.threshold_ns)}"
+        gap = format_duration(abs(self.median_ns)) if self.is_usual else f"over {format_duration(self.threshold_ns)}"
         way = "from" if self.late_vendors[1:] else "later than" if is_later else "earlier than"
         yield f"{name(subject)}'s {stamps} are {gap} {way} {name(other)}'s on {self._extent()}."
         yield f"Both pass on the {stamps} of the same events, so they should agree."

@@ -22,7 +22,7 @@ from tsrecon.checks.skew.pair_skew import PairSkew
 from tsrecon.checks.wording import span_in_words
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.listings import chosen
-from tsrecon.stamps.text import SECOND_NS, format_duration
+from tsrecon.stamps.text import HOUR_NS, SECOND_NS, format_duration
 from tsrecon.tape.rows import Batch, joined_batches
 from tsrecon.tape.run import Run
 
@@ -31,7 +31,13 @@ _TAIL = 10_000
 """So many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
 _EXPLAINS, _HAS_A_PART = 0.5, 0.1
 """The shares of the breaches at which a mark explains them, and at which it rules out delivery as the whole story."""
-_CHANCE, _FAR_BEYOND = 0.05, 10
+_CHANCE = 0.05
+"""Late ticks are taken to coincide with breaches if chance would make them do so less often than this."""
+_FAR_BEYOND = 10
+_LONGEST_DELAY_NS = HOUR_NS
+"""No subscription is delayed by so much."""
+_TOO_SMALL = 5
+"""A clock that moves by under this part of the threshold does not keep a steady delay from being accepted."""
 _COARSE_STEPS_NS = (60 * SECOND_NS, SECOND_NS, SECOND_NS // 10, SECOND_NS // 64, SECOND_NS // 100)
 _COARSER = 100
 """A stamp lies on a step this many times the vendor's own too seldom for chance to explain it."""
@@ -81,10 +87,14 @@ Cause = ClockFault | OwnFault
 
 @dataclass(frozen=True)
 class Causes:
-    """`explaining` has the best first. With `is_suspect`, something shows that a clock has a part in the breaches."""
+    """`explaining` has the best first. With `is_suspect`, something shows that a clock has a part in the breaches.
+
+    With `has_clock_fault`, one of the two clocks is seen to move, even if by too little to explain them.
+    """
 
     explaining: tuple[Cause, ...]
     is_suspect: bool
+    has_clock_fault: bool
 
     @property
     def vendors(self) -> set[str]:
@@ -95,7 +105,8 @@ class Causes:
         return next((cause for cause in self.explaining if cause.implicates in ((vendor,), ())), None)
 
 
-def causes_of(run: Run, skew: PairSkew, faults: Sequence[ClockFault]) -> Causes:
+def causes_of(run: Run, skew: PairSkew, faults: Sequence[ClockFault], skews: Sequence[PairSkew]) -> Causes:
+    """`skews` are all the run's, on every clock."""
     comparison = skew.comparison
     sample = _some_breaches(run, comparison, skew.limited.excused_ns)
     off_ns = sample["skew_ns"].astype(float) - skew.expected_ns
@@ -103,24 +114,48 @@ def causes_of(run: Run, skew: PairSkew, faults: Sequence[ClockFault]) -> Causes:
     sides = [_Side(run, skew, sample, off_ns, vendor) for vendor in comparison.vendors]
     marks = [mark for side, other in (sides, sides[::-1]) for mark in side.marks(other) if mark.share >= _HAS_A_PART]
     own = sorted((mark for mark in marks if mark.share >= _EXPLAINS), key=lambda mark: list(Mark).index(mark.code))
-    shifts = _shifts(comparison, faults, usual_ns)
+    faults = [each for each in faults if _is_of(each, comparison)]
+    shifts = _shifts(comparison, faults, usual_ns, usual_skew_ns=float(np.median(off_ns)))
     # A jump far beyond the usual breach is another matter, which leaves the usual one to be explained.
     fitting = [each for each in shifts if isinstance(each, ClockDrift) or abs(each.shift_ns) <= _FAR_BEYOND * usual_ns]
     explaining: list[Cause] = [*fitting, *own]
     # What names a vendor comes before what names the pair, and a shift before the traces that it leaves.
     explaining.sort(key=lambda cause: (not cause.implicates, cause.code not in (Mark.STRAY, Mark.COARSE, Mark.FROZEN)))
     is_usual_size = usual_cause(round(usual_ns), int(sample["ns_a"][0]), skew.resolution_ns) is not None
-    return Causes(tuple(explaining), is_suspect=bool(marks or shifts or is_usual_size))
+    is_no_delay = is_usual_size or usual_ns >= _LONGEST_DELAY_NS or _venue_stamps_are_as_far_apart(skew, skews)
+    return Causes(
+        explaining=tuple(explaining),
+        is_suspect=bool(marks or shifts or is_no_delay),
+        has_clock_fault=any(_TOO_SMALL * abs(fault.shift_ns) > skew.threshold_ns for fault in faults),
+    )
 
 
-def _shifts(comparison: Comparison, faults: Sequence[ClockFault], usual_ns: float) -> list[ClockFault]:
-    """The faults of these clocks that add up, for one vendor or for the pair, to much of a usual breach."""
+def _venue_stamps_are_as_far_apart(skew: PairSkew, skews: Sequence[PairSkew]) -> bool:
+    """No delay moves those, so both of one vendor's clocks are off."""
+    others = (each for each in skews if each is not skew and each.comparison.vendors == skew.comparison.vendors)
+    off_ns = skew.median_ns - skew.expected_ns
+    return any(each.off_ns > each.threshold_ns and 2 * abs(each.median_ns - off_ns) < abs(off_ns) for each in others)
+
+
+def _is_of(fault: ClockFault, comparison: Comparison) -> bool:
+    return set(fault.vendors) <= set(comparison.vendors) and fault.capture == comparison.captures[fault.subject]
+
+
+def _shifts(
+    comparison: Comparison, faults: Sequence[ClockFault], usual_ns: float, *, usual_skew_ns: float
+) -> list[ClockFault]:
+    """Where one vendor's faults, or the pair's, add up to much of a usual breach, the one that best accounts for it."""
+
+    def fit(fault: ClockFault) -> tuple[bool, bool, int]:
+        """A step back to where it was is the cure, and not the cause."""
+        moves_skew_ns = fault.shift_ns if fault.subject == comparison.pair.b else -fault.shift_ns
+        return not fault.is_addendum, moves_skew_ns * usual_skew_ns > 0, abs(fault.shift_ns)
+
     alike: dict[tuple[str, ...], list[ClockFault]] = {}
     for fault in faults:
-        if set(fault.vendors) <= set(comparison.vendors) and fault.capture == comparison.captures[fault.subject]:
-            alike.setdefault(fault.vendors, []).append(fault)
+        alike.setdefault(fault.vendors, []).append(fault)
     large = (own for own in alike.values() if 2 * sum(abs(fault.shift_ns) for fault in own) >= usual_ns)
-    return [max(own, key=lambda fault: (not fault.is_addendum, abs(fault.shift_ns))) for own in large]
+    return [max(own, key=fit) for own in large]
 
 
 def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch:
@@ -151,7 +186,13 @@ def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array
     """Of the first of the vendor's late ticks that are matched."""
     end = "ref_b" if vendor == comparison.pair.b else "ref_a"
     refs = np.concatenate([late["ref"][:_ENOUGH] for late in own_disorder(run).batches(0, vendor)])[:_ENOUGH]
-    return np.concatenate([batch["skew_ns"][np.isin(batch[end], refs)] for batch in comparison.pair.matches()])
+    refs.sort()  # A binary search is ten times as fast here as `np.isin`, which sorts each batch.
+    return np.concatenate(
+        [
+            batch["skew_ns"][refs.take(refs.searchsorted(batch[end]), mode="clip") == batch[end]]
+            for batch in comparison.pair.matches()
+        ]
+    )
 
 
 class _Side:

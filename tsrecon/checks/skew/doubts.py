@@ -85,6 +85,21 @@ class DoubtfulMatches(PairFinding):
 
 
 @dataclass(frozen=True, kw_only=True)
+class LostSnapshots(PairFinding):
+    code = "skew_undecided"
+
+    vendor: str
+
+    def wording(self, name: Naming) -> Iterator[str]:
+        yield f"{name(self.vendor)} first sends {so_many_of(self.count, self.total, 'quote')} a snapshot or two late."
+        yield "That is what a lost snapshot looks like, so they count as lacking and not as late."
+
+    @property
+    def unaccounted(self) -> Mapping[str, int]:
+        return {self.vendor: self.count}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Untimed(PairFinding):
     code = "skew_undecided"
 

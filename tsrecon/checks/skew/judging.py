@@ -14,12 +14,15 @@ from tsrecon.checks.skew.acceptance import Acceptance, acceptance_of
 from tsrecon.checks.skew.breaches import Breach, SkewBreach, VenueStampConflict
 from tsrecon.checks.skew.causes import Causes, causes_of
 from tsrecon.checks.skew.clusters import cluster_of
-from tsrecon.checks.skew.doubts import CoarseStamps, DoubtfulMatches, MixedClocks, SameStamps, Untimed
+from tsrecon.checks.skew.doubts import CoarseStamps, DoubtfulMatches, LostSnapshots, MixedClocks, SameStamps, Untimed
 from tsrecon.checks.skew.pair_skew import PairSkew, pair_skews, passed_on_skews
+from tsrecon.checks.subsets.designs import designs
 from tsrecon.settings import Settings
-from tsrecon.settings.thresholds import Thresholds
+from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.run import Run
 
+_MOST_INTERVALS = 3
+"""Within so many intervals a snapshot gets through, if only one in a hundred is lost."""
 _LEAST_COPIES, _COPIED_SHARE = 5, 0.95
 _FINE_STEP_NS, _LEAST_COARSE_COPIES = 1_000, 100
 """On a coarser step, two clocks of their own often tie, so a copy must show in every one of many events."""
@@ -28,18 +31,21 @@ _MOST_DEVIATIONS = 3
 
 def skew_findings(run: Run, settings: Settings) -> list[Finding]:
     skews = tuple(pair_skews(run, settings).values())
-    return run.once(_findings, skews, latencies_if_any(run, settings), settings.thresholds)
+    rules = ((vendor, design.conflation) for vendor, design in designs(run, settings).items())
+    snapshots = frozenset(vendor for vendor, rule in rules if rule and rule.is_snapshots)
+    return run.once(_findings, skews, latencies_if_any(run, settings), settings.thresholds, snapshots)
 
 
 def _findings(
-    run: Run, skews: Sequence[PairSkew], latencies: Latencies | None, thresholds: Thresholds
+    run: Run, skews: Sequence[PairSkew], latencies: Latencies | None, thresholds: Thresholds, snapshots: frozenset[str]
 ) -> list[Finding]:
+    """`snapshots` are the vendors that send each standing quote again at intervals."""
     faults = run.once(clock_faults, latencies)
     everything = [*skews, *passed_on_skews(run, thresholds)]
     causes = {
-        skew: causes_of(run, skew, faults)
+        skew: causes_of(run, skew, faults, everything)
         for skew in everything
-        if skew.limited.breaches and not _may_be_false_matches(skew)
+        if skew.limited.breaches and not _may_be_false_matches(skew) and not _lost_snapshots(skew, snapshots)
     }
     journeys = {skew: _journey(run, skew, thresholds) for skew in skews}
     breaches = {
@@ -60,6 +66,7 @@ def _findings(
     for skew in skews:
         findings += _mixed_clocks(skew, journeys[skew], acceptance)
         findings += _doubts(skew, thresholds, is_journey=bool(journeys[skew]))
+        findings += _lost_snapshots(skew, snapshots)
         findings += _same_stamps(skew, has_other_witness=witnessed >= skew.captures.keys())
     return findings
 
@@ -67,7 +74,7 @@ def _findings(
 def _is_delivery(skew: PairSkew, causes: Causes | None, breach: Breach | None) -> bool:
     """Whether nothing points to a clock, or to a fault in one symbol or venue."""
     is_local = breach is not None and bool(breach.cluster.symbols or breach.cluster.venues)
-    return not (skew.comparison.is_passed_on or is_local or (causes and causes.is_suspect))
+    return not (skew.comparison.is_passed_on or is_local or (causes and (causes.is_suspect or causes.has_clock_fault)))
 
 
 def _ruling(skew: PairSkew, causes: Causes, skews: Sequence[PairSkew]) -> Ruling:
@@ -120,6 +127,7 @@ def _breach(skew: PairSkew, causes: Causes, ruling: Ruling, *, is_skew: bool) ->
         threshold_ns=skew.threshold_ns,
         expected_ns=skew.expected_ns,
         median_ns=skew.median_ns,
+        is_usual=not skew.allowed_ns[0] <= skew.median_ns <= skew.allowed_ns[1],
         step_ns=limited.step_ns,
         undecided=limited.undecided,
         late=skew.late_counts,
@@ -138,6 +146,27 @@ def _may_be_false_matches(skew: PairSkew) -> bool:
         return False
     late_a, late_b = skew.late_counts.values()
     return (late_a - late_b) ** 2 <= _MOST_DEVIATIONS**2 * breaches
+
+
+def _lost_snapshots(skew: PairSkew, snapshots: frozenset[str]) -> list[Finding]:
+    """Where a quote's first snapshot is lost, its next is taken for it, and is an interval or two late."""
+    limited, vendor = skew.limited, skew.late_vendors[0]
+    if vendor not in snapshots or not limited.breaches or skew.late_counts[vendor] < limited.breaches:
+        return []
+    is_rare = not is_over_one_percent(limited.breaches, skew.matched)
+    if not is_rare or skew.worst_ns[vendor] > _MOST_INTERVALS * skew.held_back_ns[vendor] + skew.threshold_ns:
+        return []
+    return [
+        LostSnapshots(
+            severity=Severity.NOTE,
+            vendors=skew.comparison.vendors,
+            count=limited.breaches,
+            total=skew.matched,
+            rows=partial(skew.outside, limited.excused_ns),
+            captures=skew.captures,
+            vendor=vendor,
+        )
+    ]
 
 
 def _doubts(skew: PairSkew, thresholds: Thresholds, *, is_journey: bool) -> Iterator[Finding]:
