@@ -291,6 +291,11 @@ def test_ids_that_restart_midway_are_no_outage():
         assert (found.is_exact, found.pair.matched_by) == (True, {"key": first, "content": 600 - first})
 
 
+def test_a_thin_symbol_is_matched_across_a_restart_of_the_ids():
+    a, b = both(changed(tape(600), ROW.is_in([50, 100, 500]), symbol=pl.lit("THIN")), has=IDS)
+    assert Matched(a, changed(b, ROW >= 300, trade_id=ROW - 299)).is_exact
+
+
 def test_joined_fills_are_no_loss_by_any_evidence():
     events = with_fills(tape(700))
     for has, keeps in (((), "first"), (STAMPS, "first"), (IDS, "first"), (IDS, "last")):

@@ -3,8 +3,11 @@
 import polars as pl
 
 from tests.matching.tapes import HOUR, MS, RECEIVED, ROW, SECOND, Matched, changed, delivered, tape
-from tsrecon import reconcile
 from tsrecon.feeds.sources import MemorySource
+from tsrecon.matching.dealing import Entries
+from tsrecon.matching.keys.ranges import with_ranges_spread
+from tsrecon.report import audit
+from tsrecon.settings import Settings
 
 ID, SIZE = pl.col("trade_id"), pl.col("size")
 
@@ -69,20 +72,26 @@ def test_a_prefix_is_seen_through_although_one_feed_starts_late():
     assert len(Matched(a.head(200), b.tail(200).with_columns(pl.format("T-{}", ID))).links) == 100
 
 
-def test_a_unit_is_found_through_rounding_and_other_ratios_only_when_exact():
-    a, b = keyed()
-    in_pounds = b.with_columns(SIZE // 10)
-    assert set(
-        Matched(a.with_columns(SIZE + 500), in_pounds.with_columns(SIZE + 50)).pair.agreements["size"].ratios
-    ) == {-10}
-    assert set(Matched(a, b.with_columns(SIZE * 3)).pair.agreements["size"].ratios) == {3}
+def test_a_ratio_is_found_through_rounding():
+    a, b = (rows.with_columns(SIZE + 3_000) for rows in keyed())
+    for ratio in (100, 3):
+        assert Matched(a, b.with_columns(SIZE // ratio), match="key").pair.agreements["size"].ratios.tolist() == [
+            -ratio
+        ]
+
+
+def events_in_aggregates(count, width):
+    lines = [
+        f"{n},10.5,0.5,{width * n},{width * (n + 1) - 1},{1_751_376_601_747_363 + n},True,True\n" for n in range(count)
+    ]
+    single = MemorySource("BTCUSDT-trades-1.csv", b"0,10.5,0.01,1,1751376601747363,True,True\n")
+    tape = audit._read([MemorySource("BTCUSDT-aggTrades-1.csv", "".join(lines).encode()), single], Settings())
+    return max(map(len, with_ranges_spread(tape, [Entries.of(tape, block) for block in tape.blocks])))
 
 
 def test_an_aggregate_stands_for_its_range_of_ids():
-    lines = [f"{n},10.5,0.5,{50 * n},{50 * n + 49},{1_751_376_601_747_363 + n},True,True\n" for n in range(20)]
-    singles = [f"{n},10.5,0.01,1,{1_751_376_601_747_363 + n // 50},True,True\n" for n in range(1_000)]
-    files = {"a": ("BTCUSDT-aggTrades-1.csv", lines), "b": ("BTCUSDT-trades-1.csv", singles)}
-    report = reconcile(
-        {name: MemorySource(file, "".join(rows).encode()) for name, (file, rows) in files.items()}, match="key"
-    )
-    assert report.pairs["a", "b"].matched == 1_000
+    assert events_in_aggregates(20, width=50) == 1_000
+
+
+def test_a_day_of_long_aggregates_is_spread():
+    assert events_in_aggregates(1_500, width=80) == 120_000

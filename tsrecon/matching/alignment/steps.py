@@ -23,8 +23,6 @@ from tsrecon.matching.alignment.sides import ID, PRICE, SIZE, STAMP, UNOWED, Sid
 from tsrecon.matching.alignment.timing import Timing, bin_of
 from tsrecon.matching.records import SHARED_SIZE
 
-SAME_ID = 64 * BIT
-"""A shared id outweighs whatever else a short gap holds."""
 ON_TIME = 8 * BIT
 """Credited to equal ticks whose skew is ordinary, so that ordinary jitter never parts them."""
 ROUNDING = 1e-9
@@ -87,7 +85,7 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
         cost -= ON_TIME
     cost += _unowed_cost(scoring, group, i, j)
     if has_id:
-        return cost - SAME_ID, 1, 1, 0
+        return min(cost, 0), 1, 1, 0
     cost += costs[group, OTHER_ID] if changed & ID else 0
     cost += costs[group, OTHER_STAMP] if changed & STAMP else 0
     cost += costs[group, OTHER_PRICE] if changed & PRICE else 0
@@ -151,8 +149,6 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
         cost, notes = min(cost, ON_TIME), 0
     cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
     cost += scoring.costs[group, JOIN] - (0 if notes else ON_TIME)
-    if same_id(a, i, b, j) or same_id(a, last_i, b, last_j):
-        cost -= SAME_ID
     if adds_up:
         return cost - _agreement(scoring, window, i, j, 0), taken_a, taken_b, notes | JOINED | ADDS_UP
     return cost + lost, taken_a, taken_b, notes | JOINED
