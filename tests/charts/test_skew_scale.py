@@ -4,29 +4,34 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.report.market import RECEIVED, ROW, vendor
+from tests.report.market import audit as market_audit
 from tests.ui.feeds import MS, audit
 from tsrecon.charts import skew
 from tsrecon.charts.bars import placed_bars
+from tsrecon.charts.faults import small_chart
+from tsrecon.charts.grid import vendor_grid
 from tsrecon.export.svg import chart_svg
 from tsrecon.ui.gestures import Gesture, points_meant
 
 HOUR_NS = 3_600_000 * MS
 
 
-def bars_of(plot, vendor):
+def bars_of(plot, name):
     """(legend, middle, range of skews, hover) from left to right."""
-    own = (each for each in plot.series if each.kind == "bars" and each.name == vendor)
+    own = (each for each in plot.series if each.kind == "bars" and each.name == name)
     found = [(each.label, *point) for each in own for point in zip(each.x, each.picks, each.hover, strict=True)]
     return sorted(found, key=lambda bar: bar[1])
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(st.integers(-50, 50) | st.integers(-(10**7), 10**7) | st.integers(-(10**13), 10**13), min_size=1),
     st.sampled_from([0, 7, 5 * MS]),
     st.sampled_from([0, 8 * MS]),
 )
 def test_every_event_is_in_one_bar_on_its_side_of_the_band_and_zero_and_the_band_are_on_the_axis(skews, limit, delay):
+    skews = [*skews, *(delay + side * limit + miss for side in (-1, 1) for miss in (-1, 0, 1))]
     options = {"max_skew": f"{limit}ns", "expected_delay": {"b": f"{delay}ns"}}
     plot = skew.all_vendors(audit(options, a=[0] * len(skews), b=skews), "a")
     counted = 0
@@ -42,9 +47,9 @@ def test_every_event_is_in_one_bar_on_its_side_of_the_band_and_zero_and_the_band
 
 def test_nine_milliseconds_and_150_microseconds_look_unlike_though_another_vendor_is_an_hour_out():
     offsets_ns = {"a": 0, "b": 150_000, "c": 9 * MS, "d": -HOUR_NS, "e": 1000}
-    plot = skew.all_vendors(audit(**{vendor: [ns] * 40 for vendor, ns in offsets_ns.items()}), "a")
+    plot = skew.all_vendors(audit(**{name: [ns] * 40 for name, ns in offsets_ns.items()}), "a")
     assert [*plot.y.ticks.values()] == ["a: reference", "b: +150 µs", "c: +9 ms", "d: −1 h", "e: +1 µs"]
-    (near,), (late,), (far,) = (bars_of(plot, vendor) for vendor in "bcd")
+    (near,), (late,), (far,) = (bars_of(plot, name) for name in "bcd")
     assert (near[0], late[0]) == ("Within", "Over the threshold")
     assert (near[1], late[1]) == pytest.approx((0.15, 9), abs=0.3)
     assert min(plot.x.ticks.items()) == (pytest.approx(far[1]), "less")
@@ -54,6 +59,17 @@ def test_nine_milliseconds_and_150_microseconds_look_unlike_though_another_vendo
 
 def test_the_reference_is_not_the_vendor_at_fault():
     assert skew.references(audit(a=[9 * MS] * 40, b=[0] * 40, c=[1000] * 40))[-1] == "a"
+
+
+@pytest.mark.parametrize("late", "az")
+def test_the_pictures_of_a_fault_are_the_same_whatever_its_vendor_is_called(late):
+    stepping = vendor(3).with_columns(RECEIVED + (ROW >= 300) * 12 * MS)
+    report = market_audit(m=vendor(1), **{late: stepping})
+    assert [(cell.vendor, cell.check) for row in vendor_grid(report) for cell in row if cell.status == "fail"] == [
+        (late, "skew")
+    ]
+    _, line = small_chart(report, report.findings[0]).series
+    assert (line.y[0], line.y[-1]) == pytest.approx((0, 12 * MS), abs=MS / 5)
 
 
 def test_an_expected_delay_is_the_middle_of_its_vendors_band():

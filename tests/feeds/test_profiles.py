@@ -85,11 +85,21 @@ def test_a_zone_holds_for_its_own_vendors_files_and_another_vendor_is_asked(data
     assert report.pairs["london", "newyork"].median_ns == 0
 
 
-def test_a_count_on_one_vendors_wall_clock_is_not_read_for_another_unasked():
-    content = b"timestamp,symbol\n1741685400000,AAPL\n"
-    save_profile("east coast", reading("newyork.csv", content, epoch="America/New_York").plans[0])
+@pytest.mark.parametrize(
+    ("stamp", "told", "asked"),
+    [
+        ("1741685400000", {"epoch": "America/New_York"}, "layout"),
+        ("03/11/2025 13:30:00Z", {"date_order": "month-first"}, "date_order"),
+        ("2025-03-11 09:30:00", {"zone": "America/New_York"}, "zone"),
+    ],
+)
+def test_nothing_that_one_vendor_was_told_of_its_clock_is_taken_for_another(stamp, told, asked):
+    content = f"timestamp,symbol\n{stamp},AAPL\n".encode()
+    save_profile("east coast", reading("newyork.csv", content, **told).plans[0])
     assert reading("newyork.csv", content).rows[0].utc == "2025-03-11T13:30:00.000000000Z"
-    assert reading("london.csv", content).questions[0].choices == ("east coast", "generic")
+    with pytest.raises(NotStatedError) as question:
+        reconcile(MemorySource("london.csv", content))
+    assert question.value.option == asked
 
 
 def test_a_name_chooses_no_path_and_overwrites_nothing(data_dir):

@@ -105,9 +105,9 @@ def test_the_real_coinbase_pair_can_be_allowed_by_its_buttons(shared):
     visitor = FeedsPage().upload(files).click("Audit").go_to("overview")
     visitor.app.session_state["allowances"] = True
     assert "Allowance for negative_latency" in [each.label for each in visitor.run().app.text_input]
-    for _ in in_the_way(visitor):
-        visitor.run(remedy_buttons(visitor)[0].click())
-    assert "Verdict: pass" in visitor.html
+    for verdict in ("inconclusive", "pass"):
+        assert re.search(r"With its button, the verdict \w+ (\w+)", visitor.open_findings().html)[1] == verdict
+        assert visitor.run(remedy_buttons(visitor)[0].click()).result["verdict"] == verdict
 
 
 def test_advice_names_a_choice_as_its_list_does_and_has_a_button_too():

@@ -41,7 +41,7 @@ class _Scale:
         )
         bulk_ns = (skew.quantile_ns(share) for skew in skews for share in _BULK)
         shown_ns = [*limits_ns, *(ns for ns in bulk_ns if abs(ns) <= reach_ns)]
-        margin_ns = (max(shown_ns) - min(shown_ns)) // 10 + 1
+        margin_ns = (max(shown_ns) - min(shown_ns)) // 10 + 2
         low_ns, high_ns = min(shown_ns) - margin_ns, max(shown_ns) + margin_ns
         width_ns = round_step_ns(high_ns - low_ns, _MOST_BINS)
         return cls(
