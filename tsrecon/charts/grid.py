@@ -43,9 +43,10 @@ def vendor_grid(report: TimestampReconciliationReport) -> list[list[GridCell]]:
     """A row for each vendor. No finding that bears on the verdict is without a column."""
     columns = [*_COLUMNS, *(["health"] if report.settings.thresholds.max_latency else [])]
     by_column: dict[str, list[Finding]] = {column: [] for column in columns}
-    for finding in report.findings:
+    symptoms = (each for finding in report.findings for each in finding.related if each.severity is not Severity.NOTE)
+    for finding in (*report.findings, *symptoms):
         own = [check for check in finding.checks if check in columns]
-        if not own and finding.severity is not Severity.NOTE:
+        if not own and finding.severity is not Severity.NOTE and finding in report.findings:
             by_column.setdefault(OTHER, []).append(finding)
         for check in own if finding.code != MINOR_NOTES else ():
             by_column[check].append(finding)
