@@ -23,6 +23,14 @@ _MOST_OF_CAPTURE = 0.6
 _LEAST_WANDERS = 12.0
 """A drift must add up to this many times what the level wanders by."""
 _WANDER_BINS = 6
+_SAME_SLOPE, _STRAIGHT, _SLOPE_ERRORS = 0.2, 0.3, 2
+"""Two slopes are one within the first share, and a drift's thirds keep its slope within the second and these errors."""
+_JOINED_OVER, _LEAST_JOINED_BINS = 0.15, 8
+"""Lines of at least so many bins are joined over a gap of up to this share of the capture."""
+_MOST_WIDENING = 0.5
+"""Of a drift's rise. Growing delay widens the quartiles by more."""
+_BRIEF, _BINS_BESIDE_A_STEP = 5, 2
+"""A line this many times shorter than its neighbour is only the way back, as when a clock is slewed."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,9 @@ def _joined(levels: Levels, lines: Sequence[Line]) -> list[Line]:
     for line in lines:
         for at, earlier in enumerate(joined):
             sizes = earlier.stop - earlier.start, line.stop - line.start
-            is_near = line.start - earlier.stop <= min(0.15 * len(levels.values), *sizes)
-            if is_near and min(sizes) >= 8 and abs(line.slope - earlier.slope) < 0.2 * abs(earlier.slope):
+            is_near = line.start - earlier.stop <= min(_JOINED_OVER * len(levels.values), *sizes)
+            is_parallel = abs(line.slope - earlier.slope) < _SAME_SLOPE * abs(earlier.slope)
+            if is_near and min(sizes) >= _LEAST_JOINED_BINS and is_parallel:
                 slope = (earlier.slope * sizes[0] + line.slope * sizes[1]) / sum(sizes)
                 joined[at:] = [replace(earlier, stop=line.stop, slope=slope, error=min(earlier.error, line.error))]
                 break
@@ -78,12 +87,14 @@ def _is_drift(levels: Levels, line: Line) -> bool:
         return False
     cuts = [line.start + (line.stop - line.start) * third // 3 for third in range(4)]
     thirds = [levels.line(start, stop) for start, stop in pairwise(cuts)]
-    if any(abs(third.slope - line.slope) > 0.3 * abs(line.slope) + 2 * third.error for third in thirds):
+    if any(
+        abs(third.slope - line.slope) > _STRAIGHT * abs(line.slope) + _SLOPE_ERRORS * third.error for third in thirds
+    ):
         return False
     # Growing delay spreads the quartiles as it moves the median. A clock moves all three alike.
     spread = bins.high - bins.low
     widening = median(spread[cuts[2] : cuts[3]]) - median(spread[cuts[0] : cuts[1]])
-    return abs(widening) < 0.5 * abs(line.slope * (thirds[2].seconds - thirds[0].seconds))
+    return abs(widening) < _MOST_WIDENING * abs(line.slope * (thirds[2].seconds - thirds[0].seconds))
 
 
 def _wander(levels: Levels, line: Line) -> float:
@@ -102,9 +113,9 @@ def _bend(course: Array, lag: int) -> float:
 def _is_corner(levels: Levels, steps: Sequence[Step], line: Line, other: Line) -> bool:
     """Whether two lines meet as a change of rate does, and not as two chords of a curve."""
     meeting = max(line.start, other.start)
-    is_flat = abs(other.slope) < 0.2 * abs(line.slope) + 2 * other.error
-    is_brief = 5 * (other.stop - other.start) < line.stop - line.start and other.slope * line.slope < 0
-    return is_flat or is_brief or any(abs(step.bin - meeting) <= 2 for step in steps)
+    is_flat = abs(other.slope) < _SAME_SLOPE * abs(line.slope) + _SLOPE_ERRORS * other.error
+    is_brief = _BRIEF * (other.stop - other.start) < line.stop - line.start and other.slope * line.slope < 0
+    return is_flat or is_brief or any(abs(step.bin - meeting) <= _BINS_BESIDE_A_STEP for step in steps)
 
 
 def _corner(track: Track, steps: Sequence[Step], levels: Levels, line: Line, other: Line, meeting: int) -> int:

@@ -8,6 +8,10 @@ from tsrecon.checks.clocks.fit import Fit
 from tsrecon.settings.thresholds import is_over_one_percent
 
 OFFSET, STEP, DRIFT = "clock_offset", "clock_step", "clock_drift"
+_SAME_DRIFT, _SAME_STEP = 0.25, 0.35
+"""Each pair sizes a fault on its own, so two sizes within this share of each other are one fault's."""
+_PLACED_TO, _PLACED_EVENTS = 200, 10
+"""A step is placed to one part in so many of the events, and to no fewer events than this."""
 _LEAST_FOR_OFFSET = 3
 _OFFSET_QUANTILES = (0.5, 0.25, 0.75, 0.1, 0.9, 0.005, 0.995)
 """Where an offset is sought, so that one on a hundredth of the events is found."""
@@ -38,14 +42,14 @@ class Fault:
         """Another pair's figure is the same as this one's, or as zero, within this."""
         if self.code == OFFSET and self.cause:
             return 2 * self.cause.tolerance_ns
-        return abs(self.size) * (0.25 if self.code == DRIFT else 0.35)
+        return abs(self.size) * (_SAME_DRIFT if self.code == DRIFT else _SAME_STEP)
 
     def size_of(self, vendor: str) -> float:
         """With the sign of this vendor minus the other."""
         return self.size if vendor == self.fit.b else -self.size
 
     def starts_near(self, event: int) -> bool:
-        return abs(event - self.first) <= max(len(self.fit.track) // 200, 10)
+        return abs(event - self.first) <= max(len(self.fit.track) // _PLACED_TO, _PLACED_EVENTS)
 
     def events_in(self, other: Fit, vendor: str) -> tuple[int, int]:
         """Where this starts and ends in another pair's track, by the stamps of the vendor that the two pairs share."""

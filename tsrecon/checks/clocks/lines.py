@@ -1,4 +1,4 @@
-"""Cut a run of levels into straight lines: the least weighted squares, with a price on each further line."""
+"""Fit straight segments to the bins' median skews: optimal partitioning, by weighted least squares with a penalty."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,23 @@ import numpy as np
 from tsrecon.checks.clocks.track import LevelBins, median, quartiles, running_median
 from tsrecon.engine.kernels import Array
 
-_PRICE_OF_LINE = 30.0
+_SEGMENT_PENALTY = 30.0
+"""A further segment must lower the sum of squared standard errors by this much."""
+_MEDIAN_ERROR = 1.25
+"""The standard error of a median of normal values, over that of their mean."""
+_MOST_INDEPENDENT = 100
+"""Delays come in bursts, so a bin's events are worth no more than this many independent ones."""
+_ERRORS_IN_A_RISE = 1.05
+"""The standard error of normal values, over the median difference between two of them."""
+_LEAST_ERROR = 0.01
+"""No level is known better than this part of the levels' spread."""
 _LEAST_BINS = 3
 _STEADY_BINS = 8
 _STEADY_SHARE = 0.2
 _STEADY_SECONDS = 1_800.0
 """A steady line lasts this long, or that share of the capture."""
-_FASTEST_CLOCK = 1e6
-"""In ns a second. Whatever moves faster than 1,000 ppm is a queue."""
+_FASTEST_CLOCK, _SLOPE_ERRORS = 1e6, 3
+"""In ns a second. Whatever moves faster than 1,000 ppm, by more than so many standard errors, is a queue."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,12 @@ class Levels:
     @classmethod
     def of(cls, bins: LevelBins, values: Array) -> "Levels":
         """A busy bin has more jitter, and so less weight. So has one that lies far from its neighbours."""
-        errors = 1.25 * bins.jitter / np.sqrt(np.minimum(np.diff(bins.edges), 100))
+        errors = _MEDIAN_ERROR * bins.jitter / np.sqrt(np.minimum(np.diff(bins.edges), _MOST_INDEPENDENT))
         trend = np.append(0, np.cumsum(bins.slope[:-1] * np.diff(bins.seconds)))
         rises = np.abs(np.diff(values - trend))
-        errors = errors * max(median(rises / errors[1:]) * 1.05, 1)
+        errors = errors * max(median(rises / errors[1:]) * _ERRORS_IN_A_RISE, 1)
         low, middle, high = quartiles(values)
-        wander = 0.01 * np.maximum(high - low, np.abs(values - middle))
+        wander = _LEAST_ERROR * np.maximum(high - low, np.abs(values - middle))
         astray = np.abs(values - trend - running_median(values - trend, 2)) / 2
         errors = np.maximum.reduce([errors, wander, astray])
         return cls(bins, values, 1 / (errors * errors))
@@ -69,9 +78,9 @@ class Levels:
     def lines(self) -> list[Line]:
         size = len(self.values)
         sums = np.pad(self._sums(0, size)[0], ((0, 0), (1, 0)))
-        if _squares(sums[:, -1]) < size + _PRICE_OF_LINE:
+        if _squares(sums[:, -1]) < size + _SEGMENT_PENALTY:
             return [self.line(0, size)]
-        squares = _squares(sums[:, :, None] - sums[:, None, :]) + _PRICE_OF_LINE
+        squares = _squares(sums[:, :, None] - sums[:, None, :]) + _SEGMENT_PENALTY
         costs, starts = np.full(size + 1, np.inf), [0] * (size + 1)
         costs[0] = 0
         for stop in range(_LEAST_BINS, size + 1):
@@ -93,7 +102,8 @@ class Levels:
     def is_steady(self, line: Line) -> bool:
         """Whether a line lasts long enough, and moves slowly enough, to be the clocks' doing."""
         lasts = self.share(line) >= _STEADY_SHARE or self.duration(line.start, line.stop) >= _STEADY_SECONDS
-        return lasts and line.stop - line.start >= _STEADY_BINS and abs(line.slope) < _FASTEST_CLOCK + 3 * line.error
+        is_slow = abs(line.slope) < _FASTEST_CLOCK + _SLOPE_ERRORS * line.error
+        return lasts and is_slow and line.stop - line.start >= _STEADY_BINS
 
 
 def _squares(sums: Array) -> Array:

@@ -22,6 +22,19 @@ _EDGE_EVENTS = 9
 _SLOPE_BINS = 6
 _SIZING_BINS = 20
 _WANDER_BINS, _WANDER_BINS_OVER_A_PAUSE = 3, 10
+_CANDIDATE_JITTERS = 2.5
+"""Events are searched for an edge wherever neighbouring bins differ by this many jitters."""
+_UNLIKE_JITTER = 3
+"""Where one side has this many times the other's jitter, a queue is likelier, and the step must be twice as high."""
+_SHARP = 0.6
+"""The share of a step that must show in its first few events."""
+_OF_EACH_SYMBOL = 0.4
+"""The share of the events that must have moved within their own symbols."""
+_WORN_OFF = 0.3
+"""A jump that falls back by this share of itself was a swell of delay."""
+_SAME_SLOPE = 0.3
+_LASTING_SIZES = 0.6, 1.6
+"""The lines on either side must size a step within these multiples of its edge."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +87,7 @@ def _edges(track: Track) -> list[Step]:
     jumps = np.maximum.reduce([np.abs(rises[:-1] + rises[1:]), np.abs(rises[:-1]), np.abs(rises[1:])])
     scores = jumps / bins.jitter[1:-1]
     found: list[Step] = []
-    for middle in (np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 2.5)] + 1).tolist():
+    for middle in (np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > _CANDIDATE_JITTERS)] + 1).tolist():
         if all(abs(middle - step.bin) > 1 for step in found) and (step := _edge_near(track, middle)):
             others = [(0, 0, 0.0), (len(track), len(bins), track.seconds[-1])]
             if all(
@@ -111,9 +124,10 @@ def _edge_near(track: Track, middle: int) -> Step | None:
     after += late[cut - 1 : cut + 1].mean()
     size_ns = median(after) - median(before)
     calmer, wilder = sorted((jitter_of(before), jitter_of(after)))
-    if abs(size_ns) < (_LEAST_JITTERS * (calmer + wilder) / 2 if wilder < 3 * calmer else 2 * _LEAST_JITTERS * wilder):
+    noise_ns = (calmer + wilder) / 2 if wilder < _UNLIKE_JITTER * calmer else 2 * wilder
+    if abs(size_ns) < _LEAST_JITTERS * noise_ns:
         return None
-    is_sharp = (median(after[:_EDGE_EVENTS]) - median(before[-_EDGE_EVENTS:])) / size_ns > 0.6
+    is_sharp = (median(after[:_EDGE_EVENTS]) - median(before[-_EDGE_EVENTS:])) / size_ns > _SHARP
     if not is_sharp or not _moves_each_symbol(track.symbols[start:stop], leaning > 0, cut):
         return None
     last, first = track.seconds[start + cut - 1 : start + cut + 1].tolist()
@@ -137,7 +151,7 @@ def _moves_each_symbol(symbols: Array, has_moved: Array, cut: int) -> bool:
     early, late = (np.bincount(symbols[side], has_moved[side], size) for side in sides)
     shared = np.minimum(before, after)
     moved = np.cumsum(shared * (late / np.maximum(after, 1) - early / np.maximum(before, 1)))[-1]
-    return bool(moved > 0.4 * shared.sum() if shared.any() else np.count_nonzero(before) >= _EDGE_EVENTS)
+    return bool(moved > _OF_EACH_SYMBOL * shared.sum() if shared.any() else np.count_nonzero(before) >= _EDGE_EVENTS)
 
 
 def _lasting(step: Step, levels: Levels, lines: Sequence[Line], start: int, stop: int) -> Step | None:
@@ -147,9 +161,9 @@ def _lasting(step: Step, levels: Levels, lines: Sequence[Line], start: int, stop
     after = through[0] if through else _main_line(lines, step.bin, stop)
     if not levels.is_steady(after):
         runs = levels.duration(max(after.start, step.bin), min(after.stop, stop))
-        if (after.slope - (0 if through else before.slope)) * runs / step.size_ns < -0.3:
+        if (after.slope - (0 if through else before.slope)) * runs / step.size_ns < -_WORN_OFF:
             return None
-    if step.is_over_a_pause and abs(after.slope - before.slope) > 0.3 * abs(before.slope):
+    if step.is_over_a_pause and abs(after.slope - before.slope) > _SAME_SLOPE * abs(before.slope):
         # Only a rate that holds on both sides can have run on through the pause.
         before, after = replace(before, slope=0.0), replace(after, slope=0.0)
 
@@ -161,7 +175,7 @@ def _lasting(step: Step, levels: Levels, lines: Sequence[Line], start: int, stop
     size_ns = step.size_ns + level(after, late) - level(before, early)
     # A drift that starts between two events has opened a gap by the second, with no step.
     least_ns = _LEAST_JITTERS * step.jitter_ns + abs(after.slope - before.slope) * step.doubt
-    if not 0.6 < size_ns / step.size_ns < 1.6 or abs(size_ns) < least_ns:
+    if not _LASTING_SIZES[0] < size_ns / step.size_ns < _LASTING_SIZES[1] or abs(size_ns) < least_ns:
         return None
     is_calm = levels.is_steady(before) and levels.is_steady(after)
     if abs(size_ns) < (_LEAST_WANDERS if is_calm else 2 * _LEAST_WANDERS) * _wander(levels, step, before, after):

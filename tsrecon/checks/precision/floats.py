@@ -25,7 +25,7 @@ _LONGEST_SILENCE = 50
 _PROBED_TICKS = 100_000
 """Damage is first sought in a sample of this size, so in 10 million ticks a stretch needs a few thousand rows."""
 _SLACK_NS = np.array([50.5 if n % 100 == 0 else 5.5 if n % 10 == 0 else 1.0 for n in range(1000)])
-_EVIDENCE, _STAMPS, _FIRST, _LAST_TELLING, _LAST, _SILENT, _BEFORE, _DIGITS, _WAS_BROKEN = range(9)
+_EVIDENCE, _STAMPS, _FIRST, _LAST_DAMAGED, _LAST, _SILENT, _BEFORE, _DIGITS, _WAS_BROKEN = range(9)
 
 
 def float_steps_ns(ns: Array, unit_ns: int) -> Array:
@@ -64,7 +64,10 @@ def _evidence(ns: Array, unit_ns: int) -> Array:
 
 
 def _runs(pieces: Iterable[tuple[int, Array, Array, Array]], groups: Array, needed: int) -> Array:
-    """From pieces of (start, stamps, lanes, evidence). A run has its last telling tick in the place of its step."""
+    """The runs of float-damaged stamps in pieces of (first reference, stamps, lanes, evidence).
+
+    `STEP` holds the reference of a run's last damaged tick, at whose instant the caller works out the float's step.
+    """
     state, found = np.zeros((int(groups.max()) + 1, 9), np.int64), []
     state[:, _FIRST] = -1
     for start, ns, lanes, evidence in pieces:
@@ -74,7 +77,7 @@ def _runs(pieces: Iterable[tuple[int, Array, Array, Array]], groups: Array, need
     is_open = np.flatnonzero((state[:, _EVIDENCE] >= enough) & (state[:, _STAMPS] >= _LEAST_STAMPS))
     last = np.empty((len(is_open), 7), np.int64)
     last[:, GROUP] = is_open
-    last[:, [FIRST, LAST, STEP, LENGTH]] = state[is_open][:, [_FIRST, _LAST, _LAST_TELLING, _STAMPS]]
+    last[:, [FIRST, LAST, STEP, LENGTH]] = state[is_open][:, [_FIRST, _LAST, _LAST_DAMAGED, _STAMPS]]
     runs = np.concatenate([*found, last])
     runs[:, KIND], runs[:, NEEDED] = FLOAT, _LEAST_STAMPS
     return runs
@@ -92,7 +95,10 @@ def _find_runs(
     needed: int,
     runs: Array,
 ) -> int:
-    """A run ends at a stamp that no float gives, or at its last telling stamp before many whole microseconds."""
+    """Write the runs that end in this piece to `runs`, and return how many there are.
+
+    A run ends before a stamp that no float gives, or with its last damaged stamp if many whole microseconds follow.
+    """
     found = 0
     for row in range(count):
         value, weight, group = at(ns, row), at(evidence, row), at(groups, at(lanes, row))
@@ -104,8 +110,8 @@ def _find_runs(
         if weight < 0 or state[group, _SILENT] >= _LONGEST_SILENCE:
             if state[group, _EVIDENCE] >= needed and state[group, _STAMPS] >= _LEAST_STAMPS:
                 runs[found, GROUP], runs[found, FIRST] = group, state[group, _FIRST]
-                runs[found, LAST] = state[group, _LAST] if weight < 0 else state[group, _LAST_TELLING]
-                runs[found, STEP], runs[found, LENGTH] = state[group, _LAST_TELLING], state[group, _STAMPS]
+                runs[found, LAST] = state[group, _LAST] if weight < 0 else state[group, _LAST_DAMAGED]
+                runs[found, STEP], runs[found, LENGTH] = state[group, _LAST_DAMAGED], state[group, _STAMPS]
                 found += 1
             state[group, _EVIDENCE], state[group, _STAMPS], state[group, _FIRST] = 0, 0, -1
             state[group, _WAS_BROKEN] = 1
@@ -114,7 +120,7 @@ def _find_runs(
             state[group, _FIRST] = start + row
         state[group, _LAST] = start + row
         if weight > 0:
-            state[group, _LAST_TELLING] = start + row
+            state[group, _LAST_DAMAGED] = start + row
             # Stamps that end in the same three digits, as on a fixed schedule, are one draw of chance.
             if value % 1000 != state[group, _DIGITS]:
                 state[group, _EVIDENCE] += weight

@@ -114,9 +114,10 @@ def _find_runs(
     start: int,
     runs: Array,
 ) -> int:
-    """`state[group, tier]` is the open run, with its latest stamp in the place of its step.
+    """Write the runs of round stamps that end in this block to `runs`, and return how many there are.
 
-    `finest` is each lane's finest tier that could make a run. Most ticks are in no run and start none.
+    `state[group, tier]` carries the unfinished run between blocks, with its latest stamp in the `STEP` column.
+    `finest` is each lane's finest tier that could make a run, so that most ticks are passed over at once.
     """
     found = 0
     for row in range(count):
