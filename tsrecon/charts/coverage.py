@@ -28,7 +28,7 @@ _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
-    LossKind.NOT_OWED: "left out by a rule",
+    LossKind.NOT_OWED: "not owed",
 }
 _COLOURS = {
     LossKind.IN_OUTAGE: FAULT,
