@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from tsrecon import matching
 from tsrecon.checks.other_clocks import NO_STAMP, ClockStamps, stamps_on
 from tsrecon.checks.precision.delivered import delivered_precision
+from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import Ranked, run_of
 from tsrecon.engine.workers import in_order
 from tsrecon.feeds.plan import Plan
-from tsrecon.matching.events import Partition
+from tsrecon.matching.events import Partition, Widened
 from tsrecon.matching.listings import chosen
 from tsrecon.matching.pairing import Pair
 from tsrecon.tape import Tape
@@ -38,29 +39,38 @@ class PairOnClock(Pair):
 
     @classmethod
     def of(cls, pair: Pair, stamps: ClockStamps) -> "PairOnClock":
-        unranked = cls(**{each.name: getattr(pair, each.name) for each in fields(pair)}, whole=pair, stamps=stamps)
-        # Copies of one stamp nearly always agree, and zeros need no room.
+        without_amounts = replace(pair, agreements={})
+
+        def differing(partition: Partition) -> tuple[int, Array]:
+            """Copies of one stamp nearly always agree, and zeros need no room."""
+            rows = without_amounts.join(Widened(partition, amounts=0)).matches
+            refs = (partition.refs_of(pair.code_a).take(rows.rows_a), partition.refs_of(pair.code_b).take(rows.rows_b))
+            skews_ns = _restamped({"ref_a": refs[0], "ref_b": refs[1]}, stamps)["skew_ns"]
+            others = skews_ns[skews_ns != 0]
+            return len(skews_ns) - len(others), others
+
         zeros, runs = 0, []
-        for batch in replace(unranked, whole=replace(pair, agreements={})).matches():
-            differing = batch["skew_ns"][batch["skew_ns"] != 0]
-            zeros += len(batch["skew_ns"]) - len(differing)
-            runs += [run_of(differing, stamps.tape.spool)] if len(differing) else []
-        return replace(unranked, skews=Ranked(runs, zeros=zeros))
+        for equal, others in in_order(differing, pair.events.partitions):
+            zeros += equal
+            runs += [run_of(others, stamps.tape.spool)] if len(others) else []
+        known = {each.name: getattr(pair, each.name) for each in fields(pair)}
+        return cls(**known | {"skews": Ranked(runs, zeros=zeros)}, whole=pair, stamps=stamps)
 
     def only_count(self, vendor: str) -> int:
         return self.whole.only_count(vendor)
 
     def matches(self, partitions: Sequence[Partition] | None = None) -> Iterator[Batch]:
-        def restamped(partition: Partition) -> Batch:
-            (batch,) = self.whole.matches([partition])
-            ns_a, ns_b = self.stamps.take(batch["ref_a"]), self.stamps.take(batch["ref_b"])
-            batch = {**batch, "ns_a": ns_a, "ns_b": ns_b, "skew_ns": ns_b - ns_a}
-            if min(ns_a.min(initial=0), ns_b.min(initial=0)) >= 0:
-                return batch
-            has_wrapped = (batch["skew_ns"] < 0) != (ns_b < ns_a)
-            return chosen(batch, (ns_a != NO_STAMP) & (ns_b != NO_STAMP) & ~has_wrapped)
+        return (_restamped(batch, self.stamps) for batch in self.whole.matches(partitions))
 
-        return in_order(restamped, self.events.partitions if partitions is None else partitions)
+
+def _restamped(matches: Batch, stamps: ClockStamps) -> Batch:
+    """Without those that lack a stamp, or whose skew does not fit 64 bits."""
+    ns_a, ns_b = stamps.take(matches["ref_a"]), stamps.take(matches["ref_b"])
+    matches = {**matches, "ns_a": ns_a, "ns_b": ns_b, "skew_ns": ns_b - ns_a}
+    if min(ns_a.min(initial=0), ns_b.min(initial=0)) >= 0:
+        return matches
+    has_wrapped = (matches["skew_ns"] < 0) != (ns_b < ns_a)
+    return chosen(matches, (ns_a != NO_STAMP) & (ns_b != NO_STAMP) & ~has_wrapped)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,6 +38,7 @@ class ClockStamps:
 
     def take(self, refs: Array) -> Array:
         """`NO_STAMP` stands where a tick has none."""
+        refs = refs.astype(np.int64, copy=False)
         first, last = (int(ref) >> _SLAB_BITS for ref in (refs.min(), refs.max())) if len(refs) else (0, -1)
         if first == last and first in self._slabs:
             return self._slabs[first].view().take(refs - (first << _SLAB_BITS) if first else refs)

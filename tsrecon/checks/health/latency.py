@@ -159,8 +159,11 @@ def latencies_of(tape: Tape, input: Input, event: Clock, receive: Clock) -> Iter
     for (block, event_ns, has_event), (_, receive_ns, has_receive) in zip(stamps(event), stamps(receive), strict=True):
         latencies = receive_ns - event_ns
         has_wrapped = (latencies < 0) != (receive_ns < event_ns)
-        rows = np.flatnonzero(has_event & has_receive & ~has_wrapped)
-        yield block, rows, receive_ns[rows], latencies[rows]
+        has_both = has_event & has_receive & ~has_wrapped
+        if has_both.all():
+            yield block, np.arange(len(block)), receive_ns, latencies
+        else:
+            yield block, np.flatnonzero(has_both), receive_ns[has_both], latencies[has_both]
 
 
 def _by_slot(slots: Array, values: Array) -> Iterator[tuple[int, Array]]:

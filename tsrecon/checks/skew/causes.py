@@ -5,7 +5,7 @@ impossible latency. That is tested on some of the breaches, drawn evenly, and th
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -173,13 +173,11 @@ def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch
 def _tails(run: Run, comparison: Comparison) -> Batch:
     pair = comparison.pair
     middle_ns = pair.skews.nth(_TAIL + 1), pair.skews.nth(pair.matched - _TAIL)
-    names = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns")
-    return joined_batches(
-        [
-            chosen({name: batch[name] for name in names}, is_outside(batch["skew_ns"], middle_ns))
-            for batch in pair.matches()
-        ]
-    )
+    names, tails = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns"), []
+    for batch in replace(pair, agreements={}).matches():
+        rows = np.flatnonzero(is_outside(batch["skew_ns"], middle_ns))
+        tails.append({name: batch[name][rows] for name in names})
+    return joined_batches(tails)
 
 
 def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array:
