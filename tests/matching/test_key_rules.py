@@ -73,7 +73,7 @@ def test_a_prefix_is_seen_through_although_one_feed_starts_late():
 
 
 def test_a_ratio_is_found_through_rounding():
-    a, b = (rows.with_columns(SIZE + 3_000) for rows in keyed())
+    a, b = (rows.with_columns(SIZE + 2_000) for rows in keyed())
     for ratio in (100, 3):
         assert Matched(a, b.with_columns(SIZE // ratio), match="key").pair.agreements["size"].ratios.tolist() == [
             -ratio

@@ -71,7 +71,7 @@ HELD_BY = {
     "keys.repeats.RESEND_NS": (10000000000, "a_bare_key_that_comes_again_soon_is_a_duplicate"),
     "keys.spellings.SAMPLE_KEYS": (50, "a_prefix_is_seen_through_although_one_feed_starts_late"),
     "keys.spellings.JOINING_SHARE": (1.0, "a_prefix_is_seen_through_although_one_feed_starts_late"),
-    "amounts.UNIT_TOLERANCE": (0.0005, "a_ratio_is_found_through_rounding"),
+    "amounts.UNIT_TOLERANCE": (0.00005, "a_ratio_is_found_through_rounding"),
     "keys.ranges.MOST_MEMBERS": (10, "an_aggregate_stands_for_its_range_of_ids"),
     "amounts.RATIO_TOLERANCE": (0.00002, "a_ratio_is_found_through_rounding"),
     "keys.ranges.MOST_MEMBERS_A_TICK": (1, "a_day_of_long_aggregates_is_spread"),

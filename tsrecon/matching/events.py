@@ -153,7 +153,9 @@ class Events:
         if not self.goes_beyond_keys:
             return numbers
         doubts = partition.records.values[IN_DOUBT].read(*partition.bounds[vendor : vendor + 2])
-        return np.where(_has_bit(doubts, other), partition.event_count + (vendor < other), numbers)
+        numbers = numbers.copy()
+        numbers[np.flatnonzero(_has_bit(doubts, other))] = partition.event_count + (vendor < other)
+        return numbers
 
     def evidence(self, partition: Partition, a: int, b: int, rows_a: Array, rows_b: Array) -> Array:
         """What made each match of two vendors' records, as a position in `EVIDENCE`. Rows count from its first."""
@@ -166,4 +168,4 @@ class Events:
 
 
 def _has_bit(masks: Array, vendor: int) -> Array:
-    return masks >> vendor & 1 != 0
+    return masks & masks.dtype.type(1) << masks.dtype.type(vendor) != 0

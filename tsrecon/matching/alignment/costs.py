@@ -38,9 +38,13 @@ class Tally:
     def total(self) -> "Tally":
         return Tally(self.taken.sum(axis=0), self.chances.sum(axis=0))
 
-    def rate(self, steps: tuple[int, ...], *, spared: float) -> Array:
-        """By group, for these steps together, without so many of their sightings."""
-        return (self.taken[:, steps].sum(axis=1) - spared) / (self.chances[:, steps].sum(axis=1) + 1)
+    def rates(self, *, spared: float) -> Array:
+        """Without so many of each step's sightings."""
+        return (self.taken - spared) / (self.chances + 1)
+
+    def of(self, *steps: int) -> "Tally":
+        """By group, these steps together."""
+        return Tally(self.taken[:, steps].sum(axis=1), self.chances[:, steps].sum(axis=1))
 
     def is_thinned(self, only_other: int) -> bool:
         """Of a total: whether the one feed lacks much of what the other has."""
@@ -89,21 +93,22 @@ def costs_of(own: Tally, prior: Prior) -> Costs:
     """A group's rates are pooled with the pair's, unless its own are plainly higher."""
     pooled = Tally(own.taken + prior.tally.taken, own.chances + prior.tally.chances)
 
-    def rate(*steps: int, spared: float) -> Array:
-        return np.maximum(pooled.rate(steps, spared=spared), own.rate(steps, spared=SPARED)).clip(max=1)
-
-    rates = np.column_stack([rate(step, spared=_NEVER_SEEN) for step in range(STEPS)])
+    own_rates = own.rates(spared=SPARED)
+    rates = np.maximum(pooled.rates(spared=_NEVER_SEEN), own_rates)
+    as_seen = np.maximum(pooled.rates(spared=0), own_rates)
+    # Echoes are common, so theirs must stand out even if a few were chance and fresh ticks were lucky.
+    at_least, at_most = (np.maximum(pooled.rates(spared=spared), own_rates) for spared in (SPARED, -SPARED))
     are_repeats = np.zeros(rates.shape, bool)
     for side in (ONLY_A, ONLY_B):
         fresh, echo, copy = side + FRESH, side + ECHO, side + COPY
-        # Echoes are common, so theirs must stand out even if a few were chance and fresh ticks were lucky.
-        are_repeats[:, echo] = rate(echo, spared=SPARED) > REPEAT_RATIO * rate(fresh, spared=-SPARED)
-        losses = np.where(are_repeats[:, echo], rates[:, fresh], rate(fresh, echo, spared=_NEVER_SEEN))
-        are_repeats[:, copy] = rate(copy, spared=0) > REPEAT_RATIO * losses
-        for step in (fresh, echo, copy):
-            rates[:, step] = np.where(are_repeats[:, step], rates[:, step], losses)
-    unowed = (ONLY_A + UNOWED, ONLY_B + UNOWED)
-    rates[:, SENT_UNOWED] = Tally(pooled.chances - pooled.taken, pooled.chances).rate(unowed, spared=_NEVER_SEEN)
+        are_repeats[:, echo] = at_least[:, echo] > REPEAT_RATIO * at_most[:, fresh]
+        either = np.maximum(pooled.of(fresh, echo).rates(spared=_NEVER_SEEN), own.of(fresh, echo).rates(spared=SPARED))
+        losses = np.where(are_repeats[:, echo], rates[:, fresh], either)
+        are_repeats[:, copy] = as_seen[:, copy] > REPEAT_RATIO * losses
+        steps = slice(fresh, copy + 1)
+        rates[:, steps] = np.where(are_repeats[:, steps], rates[:, steps], losses[:, None])
+    unowed = pooled.of(ONLY_A + UNOWED, ONLY_B + UNOWED)
+    rates[:, SENT_UNOWED] = Tally(unowed.chances - unowed.taken, unowed.chances).rates(spared=_NEVER_SEEN)
     bits = -all_bits_in(rates.clip(max=1))
     bits[:, OTHER_ID] = first_costs(1, prior)[0, OTHER_ID]
     # Where the venue's stamps agree all around, two ticks with different ones are two losses.
@@ -128,29 +133,40 @@ class StepCounter:
     def tally(self, moved: Array | None = None, is_late: Array | bool = False) -> Tally:
         """`moved` are a's ticks that were linked out of turn. Of a run of leftovers only the first counts, or an outage
         would pass for heavy loss."""
-        links, shape = self._links, self._chances.shape
-        taken, chances = np.zeros(shape, np.int64), self._chances.copy()
-
-        def counts(cells: Array) -> Array:
-            return np.bincount(cells, minlength=taken.size).reshape(shape)
-
-        for side, partners, rows, groups, step in zip(
-            self._sides, (links.a, links.b), self.free, self._groups, (ONLY_A, ONLY_B), strict=True
-        ):
-            is_left = partners[rows] == MISSING
-            rows, groups = rows[is_left], groups[is_left]
-            cells = groups * STEPS + step + side.novelty[rows]
-            goes_on = (partners[rows - 1] == MISSING) & (rows > side.bounds[groups])
-            taken += counts(cells[~goes_on])
-            chances -= counts(cells[goes_on])
-        rows, groups = self.free[0], self._groups[0]
-        notes = links.notes[rows] * (links.a[rows] >= 0)
-        for step, note in ((OTHER_STAMP, STAMP), (OTHER_PRICE, PRICE), (OTHER_SIZE, SIZE), (JOIN, ADDS_UP)):
-            taken += counts(groups[notes & note != 0] * STEPS + step)
+        taken, chances = np.zeros_like(self._chances), self._chances.copy()
+        (a, b), links, count = self._sides, self._links, len(self._sides[0].ns)
+        _count_leftovers(count, a, links.a, self.free[0], self._groups[0], ONLY_A, taken, chances)
+        _count_leftovers(count, b, links.b, self.free[1], self._groups[1], ONLY_B, taken, chances)
+        _count_notes(count, links, self.free[0], self._groups[0], taken)
         if moved is not None:
-            taken += counts(groups_of(self._sides[0], moved) * STEPS + MOVE + is_late)
+            np.add.at(taken, (groups_of(a, moved), MOVE + is_late), 1)
         chances = chances.clip(min=0)
         return Tally(np.minimum(taken, chances), chances)
+
+
+@kernel
+def _count_leftovers(
+    _count: int, side: Side, partners: Array, rows: Array, groups: Array, first_step: int, taken: Array, chances: Array
+) -> None:
+    for place in range(len(rows)):
+        row, group = at(rows, place), at(groups, place)
+        if at(partners, row) == MISSING:
+            step = first_step + at(side.novelty, row)
+            if row > at(side.bounds, group) and at(partners, row - 1) == MISSING:
+                chances[group, step] -= 1
+            else:
+                taken[group, step] += 1
+
+
+@kernel
+def _count_notes(_count: int, links: Links, rows: Array, groups: Array, taken: Array) -> None:
+    for place in range(len(rows)):
+        group, notes = at(groups, place), at(links.notes, at(rows, place))
+        if notes and at(links.a, at(rows, place)) >= 0:
+            taken[group, OTHER_STAMP] += notes & STAMP != 0
+            taken[group, OTHER_PRICE] += notes & PRICE != 0
+            taken[group, OTHER_SIZE] += notes & SIZE != 0
+            taken[group, JOIN] += notes & ADDS_UP != 0
 
 
 @kernel

@@ -63,8 +63,8 @@ def _follow_links(rows: Array, are_repeats: Array) -> Array:
 def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -> None:
     """Outages back to back leave a gap in both feeds too, but not at one time. What chance linked there is void."""
     ours, theirs = (
-        np.flatnonzero((partners[start:stop] == MISSING) | (partners[start:stop] == AMBIGUOUS)) + start
-        for partners, start, stop in ((links.a, gap[A_START], gap[A_STOP]), (links.b, gap[B_START], gap[B_STOP]))
+        _unlinked(a, links.a, slice(gap[A_START], gap[A_STOP])),
+        _unlinked(b, links.b, slice(gap[B_START], gap[B_STOP])),
     )
     if min(len(ours), len(theirs)) < DISPUTED_TICKS:
         return
@@ -76,6 +76,12 @@ def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -
         for partners, rows, others in ((links.a, ours, theirs), (links.b, theirs, ours)):
             if len(rows) <= DISPUTED_RATIO * len(others):
                 partners[rows] = AMBIGUOUS
+
+
+def _unlinked(side: Side, partners: Array, rows: slice) -> Array:
+    """Copies are left out: a feed that only repeats itself is as good as silent."""
+    is_unlinked = (partners[rows] == MISSING) | (partners[rows] == AMBIGUOUS)
+    return np.flatnonzero(is_unlinked & (side.novelty[rows] != COPY)) + rows.start
 
 
 def _usual_pause_ns(ns: Array) -> int:

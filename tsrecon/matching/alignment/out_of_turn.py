@@ -165,9 +165,12 @@ def link_moved_ticks(
     gaps, found = gaps_in(whole_groups(a, b), links), _taken(links, *np.zeros((2, 0), np.int64))
     for _ in range(RECOUNTS):
         candidates = _nearest_equals(a, b, links, gaps, unlinked)
-        if len(candidates[0]):
-            more = _weighed(a, b, links, *candidates, timing, recount=recount, earlier=found)
-            found = joined_moves([found, more])
+        if not len(candidates[0]):
+            break
+        more = _weighed(a, b, links, *candidates, timing, recount=recount, earlier=found)
+        found = joined_moves([found, more])
+        if (links.a[candidates[0]] == MISSING).all():
+            break
     return found
 
 
@@ -190,14 +193,16 @@ def _weighed(
     is_best = _is_best_for_its_tick(in_a, worth) & _is_best_for_its_tick(in_b, worth)
     in_a, in_b, worth, is_off_time = in_a[is_best], in_b[is_best], worth[is_best], is_off_time[is_best]
 
-    groups, margins = groups_of(a, in_a), np.ones(len(in_a), np.int64)
+    groups, is_move = groups_of(a, in_a), np.ones(len(in_a), bool)
+    margins = np.zeros(len(in_a), np.int64)
     for _ in range(RECOUNTS):
-        links.a[in_a] = links.b[in_b] = np.where(margins > 0, OUT_OF_TURN, MISSING)
-        bits = recount(
-            joined_moves([earlier, Moves(in_a[margins > 0], in_b[margins > 0], is_off_time[margins > 0])])
-        ).bits
+        links.a[in_a] = links.b[in_b] = np.where(is_move, OUT_OF_TURN, MISSING)
+        bits = recount(joined_moves([earlier, Moves(in_a[is_move], in_b[is_move], is_off_time[is_move])])).bits
         losses = bits[groups, ONLY_A + a.novelty[in_a]] + bits[groups, ONLY_B + b.novelty[in_b]]
         margins = worth + losses - bits[groups, MOVE + is_off_time]
+        if np.array_equal(is_move, margins > 0):
+            break
+        is_move = margins > 0
     is_kept = margins >= np.where(is_off_time, SURE, LIKELY)
     links.a[in_a] = links.b[in_b] = np.select([is_kept, margins > 0], [OUT_OF_TURN, AMBIGUOUS], MISSING)
     false_matches = int((ONE_MATCH >> (margins[is_kept] // BIT).clip(max=63)).sum())

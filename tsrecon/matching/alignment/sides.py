@@ -94,11 +94,20 @@ def groups_of(side: Side, rows: Array) -> Array:
 
 
 def _hashed(columns: tuple[Array, ...], parts: int) -> Array:
-    tokens = np.zeros(len(columns[0]), np.int64)
-    for part, column, weight in zip((ID, STAMP, PRICE, SIZE), columns, _WEIGHTS, strict=True):
-        if parts & part and column.any():
-            tokens += (column >> EXPONENT_BITS if part & (PRICE | SIZE) else column) * weight
+    weights = (weight if parts & part else 0 for part, weight in zip((ID, STAMP, PRICE, SIZE), _WEIGHTS, strict=True))
+    tokens = np.empty(len(columns[0]), np.int64)
+    _hash_parts(len(tokens), *columns, tuple(weights), tokens)
     return tokens
+
+
+@kernel
+def _hash_parts(
+    count: int, ids: Array, stamps: Array, prices: Array, sizes: Array, weights: tuple[int, ...], tokens: Array
+) -> None:
+    for row in range(count):
+        names = wrapping_product(at(ids, row), weights[0]) ^ wrapping_product(at(stamps, row), weights[1])
+        price, size = at(prices, row) >> EXPONENT_BITS, at(sizes, row) >> EXPONENT_BITS
+        tokens[unsigned(row)] = names ^ wrapping_product(price, weights[2]) ^ wrapping_product(size, weights[3])
 
 
 @step
