@@ -305,6 +305,20 @@ def test_joined_fills_are_no_loss_by_any_evidence():
         assert found.pair.events.members == [0, 700 - len(joined)]
 
 
+def test_joined_round_lots_are_not_taken_for_single_ones():
+    """Two fills of 100 look like a trade of 200 nearby."""
+    lots = pl.Series(np.random.default_rng(0).choice([100, 100, 100, 200, 300], 900))
+    events = with_fills(tape(900, moves=0.1, pause_ns=10 * MS).with_columns(size=lots), share=0.4)
+    found = Matched(delivered(events, 1), delivered(with_fills_joined(events), 2))
+    assert events["exchange_time"][found.links[:, 1]].equals(events["exchange_time"])
+
+
+def test_fills_that_are_stamped_one_by_one_are_joined():
+    events = with_fills(tape(1_200, 4), 4)
+    found = Matched(delivered(events, 1).with_columns(RECEIVED + ROW), delivered(with_fills_joined(events), 2))
+    assert events["exchange_time"][found.links[:, 1]].equals(events["exchange_time"])
+
+
 def test_fills_of_one_lot_are_joined_by_the_changes_of_price():
     events = with_fills(tape(1_500, sizes="same", moves=0.6), share=0.5)
     found = Matched(delivered(events, 1), delivered(with_fills_joined(events), 2))

@@ -35,7 +35,7 @@ def with_symbols_joined(tape: Tape, market: MarketSettings) -> tuple[Tape, tuple
     if not found:
         return tape, ()
     lanes, holders = tape.lanes, _holders(tape)
-    ruled = {name for each in (*market.assets, *market.breaks) if (name := each.symbol)}
+    ruled = {each.symbol for each in market.assets} | {each.symbol for each in market.breaks if each.symbol}
     kept_as, joined = np.arange(len(lanes.symbol.names)), []
     for one, other, matched in found:
         kept, dropped = sorted(kept_as[[one, other]].tolist(), key=lambda it: _standing(tape, it, holders, ruled))

@@ -132,7 +132,7 @@ def _other_venues(pair: Pair) -> Iterator[Finding]:
         return
     tape = pair.events.tape
     venues = tape.lanes.venue
-    shared = set(np.intersect1d(*(venues.codes[tape.lanes_of(vendor)] for vendor in (pair.a, pair.b))).tolist())
+    shared = set(venues.codes[tape.lanes_of(pair.a)].tolist()) & set(venues.codes[tape.lanes_of(pair.b)].tolist())
     sure = sum(count for codes, count in pair.other_venues.items() if not shared.isdisjoint(codes))
     ours, theirs = min(pair.other_venues, key=lambda codes: (-pair.other_venues[codes], codes))
     yield VenueConflict(

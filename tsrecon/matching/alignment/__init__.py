@@ -8,7 +8,9 @@ Ticks come in groups, each a symbol or a symbol on one venue. A group's links fo
 3. `windows` finds the cheapest edit path through each gap that is left. Its steps are a match, a loss, a repeat, a
    changed value and several fills against one record. `costs` prices each by how often the two feeds take it.
 4. `proof` withdraws the stretches that chance could have aligned.
-5. `out_of_turn` links the ticks that came in another order, and `leftovers` says what became of the rest.
+5. `out_of_turn` and `moved_ticks` link what came in another order, and `leftovers` says what became of the rest.
+
+`units`, `small_trades` and `standing` first put a feed that differs by design in the other's terms.
 
 Scores are log-odds, in the whole units of `bits`, so that every machine gives the same result. Time chooses among
 equal candidates. It never makes a match, and a match that the rest of the evidence is sure of stands at any skew.

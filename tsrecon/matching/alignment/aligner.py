@@ -18,11 +18,11 @@ from tsrecon.matching.alignment.links import (
     two_sided,
     whole_groups,
 )
+from tsrecon.matching.alignment.moved_ticks import link_moved_ticks
 from tsrecon.matching.alignment.out_of_turn import (
     joined_moves,
     link_identified,
     link_moved_stretches,
-    link_moved_ticks,
     weak_links_set_aside,
 )
 from tsrecon.matching.alignment.proof import withdraw_unproven

@@ -59,6 +59,12 @@ def two_sided(spans: Array, least: int = 1) -> Array:
     return spans[np.minimum(*lengths(spans)) >= least]
 
 
+def among(spans: Array, rows_a: Array, rows_b: Array) -> Array:
+    """The same spans, as positions among some sorted rows of each feed."""
+    in_a, in_b = rows_a.searchsorted(spans[:, [A_START, A_STOP]]), rows_b.searchsorted(spans[:, [B_START, B_STOP]])
+    return np.column_stack([spans[:, GROUP], in_a, in_b])
+
+
 def are_whole_groups(gaps: Array, a: Side) -> Array:
     """A mask of the gaps that have no link on either side."""
     return (gaps[:, A_START] == a.bounds[gaps[:, GROUP]]) & (gaps[:, A_STOP] == a.bounds[gaps[:, GROUP] + 1])

@@ -19,6 +19,7 @@ from tsrecon.matching.alignment.links import (
     B_STOP,
     MISSING,
     Links,
+    among,
     gaps_in,
     lengths,
     no_links,
@@ -26,6 +27,7 @@ from tsrecon.matching.alignment.links import (
     two_sided,
     whole_groups,
 )
+from tsrecon.matching.alignment.orders import single_fills_in_runs
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs, shared_ngrams
 from tsrecon.matching.alignment.sides import (
     EVERY_PART,
@@ -75,6 +77,9 @@ def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) ->
             spans = two_sided(gaps, ngram)
             runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
             gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
+        if parts == EVERY_PART and len(spans := two_sided(gaps, LONG_GAP)):
+            runs = single_fills_in_runs(spans, a, b, ngram=NGRAMS[0])
+            gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=False)
         if parts & PRICE and parts & SIZE:
             gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
         within = searched[searched[:, A_START].searchsorted(gaps[:, A_START], "right") - 1]
@@ -94,10 +99,7 @@ def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: A
     changes_a, changes_b = tokens_a[firsts_a], tokens_b[firsts_b]
     for ngram in (1, 1, NGRAMS[0]):
         spans = two_sided(gaps, LONG_GAP)
-        shortened = spans.copy()
-        shortened[:, [A_START, A_STOP]] = firsts_a.searchsorted(spans[:, [A_START, A_STOP]])
-        shortened[:, [B_START, B_STOP]] = firsts_b.searchsorted(spans[:, [B_START, B_STOP]])
-        runs = shared_ngrams(shortened, changes_a, changes_b, ngram=ngram)
+        runs = shared_ngrams(among(spans, firsts_a, firsts_b), changes_a, changes_b, ngram=ngram)
         runs[:, IN_A], runs[:, IN_B], runs[:, LENGTH] = firsts_a[runs[:, IN_A]], firsts_b[runs[:, IN_B]], 1
         gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=False)
     return gaps

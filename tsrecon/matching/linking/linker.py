@@ -35,13 +35,14 @@ class PairLinks:
 
 
 def link_by_key(batch: Batch, a: int, b: int) -> PairLinks:
-    sides = []
-    for vendor in (a, b):
+    def unlinked(vendor: int) -> LinkedSide:
         rows = np.arange(*batch.bounds[vendor : vendor + 2])
         is_in_doubt = batch.is_unclear[rows] | (batch.key_numbers[rows] == NO_KEY_NUMBER)
-        sides.append(LinkedSide(vendor, rows, np.where(is_in_doubt, AMBIGUOUS, MISSING).astype(np.int32)))
-    _link_equal_keys(batch, *sides)
-    return PairLinks(*sides, evidence=np.full(len(sides[0].rows), BY_KEY, np.uint8))
+        return LinkedSide(vendor, rows, np.where(is_in_doubt, AMBIGUOUS, MISSING).astype(np.int32))
+
+    ours, theirs = unlinked(a), unlinked(b)
+    _link_equal_keys(batch, ours, theirs)
+    return PairLinks(ours, theirs, evidence=np.full(len(ours.rows), BY_KEY, np.uint8))
 
 
 def link_by_alignment(batch: Batch, plan: PairPlan) -> PairLinks:

@@ -88,11 +88,11 @@ def _has_stretch_of_other_ids(pair: Pair) -> bool:
         return left > pair.matched
     usual_ns = float(pair.skews.quantile(0.5) or 0)
     ours, theirs = _unmatched_stretches(pair, pair.a), _unmatched_stretches(pair, pair.b)
-    return any(
-        max(first_ns, other_first_ns - usual_ns) <= min(last_ns, other_last_ns - usual_ns)
-        for symbol in ours.keys() & theirs.keys()
-        for (first_ns, last_ns), (other_first_ns, other_last_ns) in [(ours[symbol], theirs[symbol])]
-    )
+    for symbol in ours.keys() & theirs.keys():
+        (first_ns, last_ns), (other_first_ns, other_last_ns) = ours[symbol], theirs[symbol]
+        if max(first_ns, other_first_ns - usual_ns) <= min(last_ns, other_last_ns - usual_ns):
+            return True
+    return False
 
 
 def _unmatched_stretches(pair: Pair, vendor: str) -> dict[int, tuple[int, int]]:

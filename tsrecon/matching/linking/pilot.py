@@ -111,7 +111,8 @@ def _samples(batches: Batches, a: int, b: int) -> Iterator[Batch]:
     np.minimum.at(first_ns, lanes.symbol.codes[is_own[0]], lanes.lowest_ns[is_own[0]])
     busiest = np.lexsort((first_ns, -shared))[: np.count_nonzero(shared)]
     for most_ticks in TICKS_A_SYMBOL if len(busiest) else ():
-        last = busiest[min(shared[busiest].clip(max=most_ticks).cumsum().searchsorted(SAMPLE_TICKS), len(busiest) - 1)]
+        enough = int(shared[busiest].clip(max=most_ticks).cumsum().searchsorted(SAMPLE_TICKS))
+        last = busiest[min(enough, len(busiest) - 1)]
         # Symbols that tie with the last are all taken, or their names would choose among them.
         symbols = np.flatnonzero((shared > shared[last]) | (shared == shared[last]) & (first_ns <= first_ns[last]))
         yield batches.sample((a, b), symbols, most_ticks)
@@ -136,11 +137,15 @@ def _best_trial(sample: Batch, plan: PairPlan, unknown: Prior) -> _Trial:
         other = tried(best.reading._replace(by_venue=False))
         best = other if is_over_one_percent(other.agreeing - best.agreeing, len(best.b.ns)) else best
     vendors = [sample.tape.vendors[code] for code in (plan.fuller, plan.thinner)]
-    for kind in ("prices", "sizes"):
-        for decimals in _roundings(sample.tape, vendors, getattr(plan.reading, kind)):
-            if best.agreeing < len(best.b.ns):
-                other = tried(best.reading._replace(**{kind: decimals}))
-                best = other if other.agreeing > best.agreeing else best
+
+    def better(reading: Reading) -> _Trial:
+        other = tried(reading) if best.agreeing < len(best.b.ns) else best
+        return other if other.agreeing > best.agreeing else best
+
+    for decimals in _roundings(sample.tape, vendors, plan.reading.prices):
+        best = better(best.reading._replace(prices=decimals))
+    for decimals in _roundings(sample.tape, vendors, plan.reading.sizes):
+        best = better(best.reading._replace(sizes=decimals))
     return best
 
 
