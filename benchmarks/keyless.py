@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from aligner import SHAPES, Feeds
+from shapes import SHAPES, Feeds
 
 from tsrecon import reconcile
 

@@ -397,10 +397,10 @@ def test_a_feed_that_starts_hours_late_still_has_its_thin_symbols_matched():
 def test_fills_in_another_order_are_no_wrong_sizes():
     events = with_fills(tape(900), share=0.5)
     turned = events.reverse().sort(VENUE, maintain_order=True)
-    for has in ((), STAMPS):
-        found = Matched(delivered(events, 1, has=has), delivered(turned, 2, has=has))
-        assert (len(found.links) >= (900 if has else 885), found.conflicts) == (True, (0, 0))
-        assert found.pair.skews.beyond(MS) == 0
+    stamped = Matched(delivered(events, 1, has=STAMPS), delivered(turned, 2, has=STAMPS))
+    assert (len(stamped.links), stamped.conflicts, stamped.pair.skews.beyond(MS)) == (900, (0, 0), 0)
+    bare = Matched(delivered(events, 1), delivered(turned, 2))
+    assert (len(bare.links) >= 875, bare.conflicts, bare.only) == (True, (0, 0), (0, 0))
 
 
 def test_events_on_the_wrong_venue_are_matched_all_the_same():

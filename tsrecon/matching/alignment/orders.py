@@ -39,5 +39,6 @@ def _orders_of(side: Side) -> Orders:
     packed = np.where(side.volumes > SHARED_SIZE, side.volumes, 0)
     volumes = np.add.reduceat((packed >> PLACES_BITS) / 10.0 ** (packed & PLACES_MASK), firsts)
     # As float32 the sums lose the noise of their adding up.
-    digits = volumes.astype(np.float32).view(np.int32)
-    return Orders(firsts, np.diff(firsts, append=len(side.ns)), tokens_of(side, PRICE)[firsts] + digits)
+    tokens = tokens_of(side, PRICE)[firsts] + volumes.astype(np.float32).view(np.int32)
+    # A quote has no volume, and stands for itself.
+    return Orders(firsts, np.diff(firsts, append=len(side.ns)), np.where(volumes > 0, tokens, side.tokens[firsts]))
