@@ -33,6 +33,7 @@ SAMPLES = [
     Sample("binance-book-stream", "a.jsonl", "", '{"e":"bookTicker","u":{n},"s":"BTCUSDT","b":"10.4","B":"1","a":"10.5","A":"2","T":1700000000123,"E":1700000000125}', MS, "BTCUSDT", "bookTicker+7"),
     Sample("binance-depth-stream", "a.jsonl", "", '{"e":"depthUpdate","E":1700000000125,"T":1700000000123,"s":"BTCUSDT","U":1,"u":{n},"pu":0,"b":[["10.4","1"]],"a":[]}', MS, "BTCUSDT", "7"),
     Sample("binance-kline-stream", "a.jsonl", "", '{"e":"kline","E":1700000000123,"s":"BTCUSDT","k":{"t":1699999980000,"i":"1m","o":"1","c":"2","h":"3","n":{n},"x":false}}', MS, "BTCUSDT", "kline+1m+1699999980000+7+false"),
+    Sample("binance-mark-stream", "a.jsonl", "", '{"e":"markPriceUpdate","E":1700000000123,"s":"BTCUSDT","p":"10.5","i":"10.{n}","T":1700006400000}', MS, "BTCUSDT", "", 10.5),
     Sample("bybit-trade-stream", "a.jsonl", "", '{"topic":"publicTrade.BTCUSDT","ts":1700000000125,"data":[{"i":"{n}","T":1700000000123,"p":"10.5","v":"2","S":"Buy","s":"BTCUSDT"}]}', MS, "BTCUSDT", "7", 10.5),
     Sample("hyperliquid-stream", "a.jsonl", "", '{"channel":"trades","data":[{"coin":"BTC","px":"10.5","sz":"2","time":1700000000123,"tid":{n}}]}', MS, "BTC", "7", 10.5),
     Sample("binance-spot-book-stream", "a.log", "", '1700000000.123: {"u":{n},"s":"BNBUSDT","b":"10.4","B":"1","a":"10.5","A":"2"}', MS, "BNBUSDT", "7"),

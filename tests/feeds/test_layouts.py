@@ -32,9 +32,8 @@ def test_a_layout_is_recognised_and_read_exactly(sample):
 
 
 def test_every_layout_has_a_sample_and_a_true_row_in_the_docs():
-    listed = dict(
-        re.findall(r"^\| `([\w-]+)` \|.*\| (yes|no) \|$", (ROOT / "docs/layouts.md").read_text("utf-8"), re.M)
-    )
+    rows = re.findall(r"^\| (`[^|]+`) \|.*\| (yes|no) \|$", (ROOT / "docs/layouts.md").read_text("utf-8"), re.M)
+    listed = {name.strip("`"): checked for names, checked in rows for name in names.split(", ")}
     assert listed == {layout.name: "yes" if layout.checked else "no" for layout in built_in()}
     assert {*BY_LAYOUT, "databento-dbn", "databento-dbn-bbo"} == set(listed)
 

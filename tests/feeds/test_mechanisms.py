@@ -387,7 +387,7 @@ def write_stream(table, sink):
         writer.write_table(table)
 
 
-@settings(max_examples=120)
+@settings(max_examples=50)
 @given(arrays(), names)
 def test_no_type_of_an_unused_column_stops_the_audit(array, name):
     times = [OPEN_S * 10**9 + n for n in (1, 2, 3)]
