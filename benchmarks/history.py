@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -58,7 +59,7 @@ def fill(folder: Path, record: RunRecord, *, is_format_2: bool) -> None:
         assert read_run(database, run_id).verdict == "pass"
 
 
-def seconds(work) -> float:
+def seconds(work: Callable[[], object]) -> float:
     """The median of three."""
     times = []
     for _ in range(3):
@@ -69,10 +70,10 @@ def seconds(work) -> float:
 
 
 def measure() -> dict[str, float]:
-    def command(*words: str):
+    def command(*words: str) -> Callable[[], object]:
         return lambda: subprocess.run([sys.executable, "-m", "tsrecon", *words], check=True, capture_output=True)
 
-    def asking():
+    def asking() -> None:
         assert "bravo was beyond 1 ms" in visitor.set("text_input", "beyond", "1ms").html
 
     visitor = FeedsPage()

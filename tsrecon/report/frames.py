@@ -9,11 +9,11 @@ from tsrecon.checks.order.lateness import late_ticks
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.precision.shortfall import too_coarse
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.settings import Settings
 from tsrecon.stamps.tiers import TIERS
 from tsrecon.tape import Block, Tape
-from tsrecon.tape.rows import tick_rows
 from tsrecon.tape.run import Run
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ TICK_COLUMNS = (
     "is_out_of_order",
     "arrival_index",
 )
-_JUDGED = ("precision_tier", "written_tier", "meets_precision_requirement", "is_out_of_order")
+# What the checks say of a tick, as the bits of one byte.
+_TIER, _TOO_COARSE, _LATE = 0x0F, 0x10, 0x20
 _LEAST_WINDOW_TICKS, _MOST_WINDOW_TICKS = 20_000, 500_000
 _BUDGET_BYTES_A_TICK = 12_000
 """A row as text takes some 500 bytes, several windows are in work at once, and most of the budget is the spool's."""
@@ -51,36 +52,56 @@ def to_pandas(frames: Iterable["pl.DataFrame"]) -> "pd.DataFrame":
 
 
 def normalized_ticks(
-    run: Run, settings: Settings, extra: tuple[str, ...] = (), are_wanted: Callable[[Array], Array] | None = None
+    run: Run, settings: Settings, roles: tuple[str, ...] = (), are_wanted: Callable[[Array], Array] | None = None
 ) -> Iterator["pl.DataFrame"]:
-    """`TICK_COLUMNS`, and any `extra` ones of `tick_rows`, a window of time after another, so memory stays bounded."""
+    """`TICK_COLUMNS`, and those of these `roles`, a window of time after another, so that memory stays bounded."""
     import polars as pl
 
-    tape, delivered = run.tape, run.once(delivered_precision)
-    late = late_ticks(run, settings).batches(settings.thresholds.late_tolerance_ns)
-    late_refs = {
-        block: tape.spool.put(batch["ref"] - block.start) for block, batch in zip(tape.blocks, late, strict=True)
-    }
-    tiers_of = {block: tape.spool.put(delivered.tiers(block)) for block in tape.blocks}
-    short_of = {block: tape.spool.put(too_coarse(run, settings, block)) for block in tape.blocks}
-    names = pl.Series(list(map(str, TIERS)))
+    from tsrecon.tape.columns import TickColumns, names_at, utc_series
+
+    tape, tiers, judged = run.tape, list(map(str, TIERS)), _judged(run, settings)
 
     def window(refs: Array) -> tuple["pl.DataFrame", int]:
-        count, refs = len(refs), refs if are_wanted is None else refs[are_wanted(refs)]
-        tiers, is_late, meets = (np.empty(len(refs), kind) for kind in (np.uint8, bool, bool))
-        for block, positions, places in tape.locate(refs):
-            tiers[places], meets[places] = tiers_of[block].take(positions), ~short_of[block].take(positions)
-            is_late[places] = np.isin(positions, late_refs[block].read())
-        judged = (names.gather(tiers), names.gather(tape.take("tiers", refs)), pl.Series(meets), pl.Series(is_late))
-        rows = tick_rows(tape, refs, [name for name in (*TICK_COLUMNS, *extra) if name not in _JUDGED])
-        rows = rows.with_columns(**dict(zip(_JUDGED, judged, strict=True)))
-        return rows.select(*TICK_COLUMNS, *extra).sort("timestamp_ns", "arrival_index"), count
+        ticks = TickColumns(tape, refs if are_wanted is None else refs[are_wanted(refs)], by_time=True)
+        texts, stamps_ns = ticks.texts(("tick_id", "event_key", *roles)), ticks.stamps_ns()
+        marks = ticks.values(lambda block, positions: judged[block].take(positions))
+        own_ids = texts.pop("tick_id")
+        if own_ids.has_nulls():
+            place = pl.format("{}:{}", pl.lit(ticks.files()), pl.lit(pl.Series(ticks.lines())))
+            own_ids = pl.select(pl.coalesce(pl.lit(own_ids), place)).to_series()
+        columns = {
+            "tick_id": own_ids,
+            "vendor_id": ticks.names(tape.lanes.vendor),
+            "symbol": ticks.names(tape.lanes.symbol),
+            "event_key": texts.pop("event_key"),
+            "timestamp_ns": stamps_ns,
+            "timestamp_utc": utc_series(stamps_ns),
+            "precision_tier": names_at(tiers, marks & _TIER),
+            "written_tier": names_at(tiers, ticks.values(lambda block, positions: block.tiers.take(positions))),
+            "meets_precision_requirement": marks & _TOO_COARSE == 0,
+            "is_out_of_order": marks & _LATE != 0,
+            "arrival_index": ticks.refs(),
+        }
+        return pl.DataFrame(columns | texts), len(refs)
 
     done = 0
     for frame, count in in_order(window, _time_windows(tape)):
         done += count
         advance("Writing ticks", done / tape.ticks)
         yield frame
+
+
+def _judged(run: Run, settings: Settings) -> dict[Block, SpooledArray]:
+    """A byte for each tick of each block."""
+    delivered = run.once(delivered_precision)
+    late = late_ticks(run, settings).batches(settings.thresholds.late_tolerance_ns)
+    judged = {}
+    for block, batch in zip(run.tape.blocks, late, strict=True):
+        marks = delivered.tiers(block).astype(np.uint8)
+        marks[too_coarse(run, settings, block)] |= _TOO_COARSE
+        marks[batch["ref"] - block.start] |= _LATE
+        judged[block] = run.tape.spool.put(marks)
+    return judged
 
 
 def _time_windows(tape: Tape) -> Iterator[Array]:

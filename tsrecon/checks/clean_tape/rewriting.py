@@ -20,25 +20,35 @@ from tsrecon.checks.clean_tape.flags import ADJUSTED, DROPPED, RENAMED, naming_o
 from tsrecon.checks.clean_tape.lineage import Lineage
 from tsrecon.checks.exact_amounts import scaled
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import in_order
 from tsrecon.errors import FeedError
 from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.feeds.parse.decimals import COMMA, NULL_AMOUNT, Amounts, amounts_of, plain_number
 from tsrecon.settings import Settings
 from tsrecon.settings.breaks import Break
 from tsrecon.stamps.text import counted
+from tsrecon.tape.columns import TickColumns, names_at
 from tsrecon.tape.rows import tick_place
 from tsrecon.tape.run import Run
 
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$"
+_STEPS = ("/renamed", "/split", "/fork", "/unreadable")
+_ENDINGS = [
+    "/normalized" + "".join(step for bit, step in enumerate(_STEPS) if done >> bit & 1)
+    for done in range(2 ** len(_STEPS))
+]
+"""How a lineage ends, by a number that has one bit for each of the steps."""
 
 
 def cleaned(run: Run, settings: Settings, ticks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """`ticks` are normalized, with the tape's `amount_columns`. Each frame gains `source` and `synthetic`."""
-    cleaner = _Cleaner(run, settings)
-    yield from map(cleaner.clean, ticks)
-    if cleaner.unreadable:
+    unreadable = 0
+    for frame, count in in_order(_Cleaner(run, settings).clean, ticks):
+        unreadable += count
+        yield frame
+    if unreadable:
         warnings.warn(
-            f"The clean tape has {counted(cleaner.unreadable, 'tick')} whose price or size cannot be read. That value "
+            f"The clean tape has {counted(unreadable, 'tick')} whose price or size cannot be read. That value "
             "is left empty, and the tick's source ends in /unreadable.",
             stacklevel=2,
         )
@@ -50,7 +60,7 @@ class _Cleaner:
     def __init__(self, run: Run, settings: Settings) -> None:
         market, self._tape = settings.market, run.tape
         self._flags = tick_flags(run, settings)
-        self.unreadable = 0
+        self._vendor_chains = [str(Lineage.of_source(vendor)) for vendor in self._tape.vendors]
         self._columns = {
             role: np.array([(amounts_of(each.plan, role) or Amounts())[1:] for each in self._tape.inputs])
             for role in self._tape.amount_columns
@@ -70,34 +80,26 @@ class _Cleaner:
                 self._children.append((ref, names.canonical(child), len(self._factors)))
                 self._factors.append(ratio)
 
-    def clean(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def clean(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+        """With the number of its ticks that have an amount which cannot be read."""
         columns = [*frame.columns, "source", "synthetic"]
-        flags = self._flags.flags_of(frame["arrival_index"].to_numpy())
-        frame, flags = frame.filter(flags & DROPPED == 0), flags[flags & DROPPED == 0]
-        refs = frame["arrival_index"].to_numpy()
-        lanes = self._tape.take("lanes", refs)
+        ticks = TickColumns(self._tape, frame["arrival_index"].to_numpy())
+        flags = ticks.values(lambda block, positions: self._flags.flags[block].take(positions))
         frame = frame.with_columns(
-            input=self._tape.lanes.input[lanes],
-            factor=self._split_factors(frame, lanes, flags),
+            lane=ticks.lanes,
+            factor=self._split_factors(frame, ticks.lanes, flags),
             flags=flags,
-            source=self._chains(frame["vendor_id"], refs),
+            own_chain=self._own_chains(ticks.texts(["source"])["source"]),
             synthetic=False,
         )
+        if (flags & DROPPED).any():
+            frame = frame.filter(flags & DROPPED == 0)
         frame = self._with_synthetic(frame)
-        frame = frame.with_columns(pl.col(*self._columns).replace(NULL_AMOUNT, None))
+        frame = frame.with_columns(_without_null_marks(frame[role]) for role in self._columns)
         amounts = {role: self._exact(frame, role) for role in self._columns}
         is_unreadable = reduce(or_, (exact.is_null() & frame[role].is_not_null() for role, exact in amounts.items()))
-        self.unreadable += int(is_unreadable.sum())
-        steps = {
-            "/renamed": pl.col("flags") & RENAMED > 0,
-            "/split": pl.col("flags") & ADJUSTED > 0,
-            "/fork": pl.col("synthetic"),
-            "/unreadable": pl.lit(is_unreadable),
-        }
-        done = (pl.when(is_done).then(pl.lit(step)).otherwise(pl.lit("")) for step, is_done in steps.items())
-        frame = frame.with_columns(**amounts, source=pl.concat_str("source", pl.lit("/normalized"), *done))
-        self._refuse_overlong(frame)
-        return frame.select(columns)
+        frame = frame.with_columns(**amounts, source=self._lineages(frame, is_unreadable.to_numpy()))
+        return frame.select(columns), int(is_unreadable.sum())
 
     def _split_factors(self, frame: pl.DataFrame, lanes: Array, flags: Array) -> Array:
         """Each tick's position in `_factors`."""
@@ -128,45 +130,56 @@ class _Cleaner:
 
     def _exact(self, frame: pl.DataFrame, role: str) -> pl.Series:
         """Plain numbers stay as they are written. The others are worked out once for each distinct value."""
-        places, marks, grouped = self._columns[role][frame["input"].to_numpy()].T
-        values = frame.select("factor", text=role).with_columns(places=places, mark=marks, grouped=grouped)
-        is_plain = pl.col("text").str.contains(_PLAIN_NUMBER) & (pl.col("mark") == COMMA)
-        is_done = (is_plain & (pl.col("factor") == 0) & (pl.col("places") == 0)) | pl.col("text").is_null()
-        others = values.filter(~is_done).unique()
+        texts, inputs = frame[role], self._tape.lanes.input[frame["lane"].to_numpy()]
+        places, marks, _ = self._columns[role].T
+        is_unchanged = ((marks == COMMA) & (places == 0))[inputs] & (frame["factor"].to_numpy() == 0)
+        is_done = (texts.str.contains(_PLAIN_NUMBER) & pl.Series(is_unchanged)) | texts.is_null()
+        if not len(rows := np.flatnonzero(~is_done.to_numpy())):
+            return texts
+        places, marks, grouped = self._columns[role][inputs[rows]].T
+        values = frame.select("factor", text=role)[rows].with_columns(places=places, mark=marks, grouped=grouped)
 
         def exact(factor: int, text: str, places: int, mark: int, grouped: int) -> str | None:
             amount, ratio = plain_number(text, Amounts(0, places, mark, bool(grouped))), self._factors[factor]
             scale = (1 / ratio if role in PRICE_ROLES else ratio) / 10**places
             return None if amount is None else f"{scaled(Decimal(amount), scale):f}"
 
-        if not len(others):
-            return values["text"]
-        others = others.with_columns(exact=pl.Series([exact(*row) for row in others.iter_rows()], dtype=pl.String))
-        values = values.join(others, values.columns, "left", maintain_order="left")
-        return values.select(pl.when(is_done).then("text").otherwise("exact")).to_series()
+        distinct = values.unique()
+        distinct = distinct.with_columns(
+            exact=pl.Series([exact(*row) for row in distinct.iter_rows()], dtype=pl.String)
+        )
+        return texts.clone().scatter(
+            rows, values.join(distinct, values.columns, "left", maintain_order="left")["exact"]
+        )
 
-    def _chains(self, vendors: pl.Series, refs: Array) -> pl.Series:
-        """What each tick's lineage starts with: the chain in its `source` column, or a token for that or its vendor."""
-        chains = vendors.replace_strict({vendor: str(Lineage.of_source(vendor)) for vendor in self._tape.vendors})
-        parts = [
-            pl.DataFrame({"place": places, "text": block.cells([column], positions)[0].series()})
-            for block, positions, places in self._tape.locate(refs)
-            if (column := self._tape.inputs[block.input].plan.roles.get("source")) is not None
-        ]
-        if not parts:
-            return chains.cast(pl.String)
-        places, texts = pl.concat(parts).filter(pl.col("text") != "")
-        is_chain = texts.str.contains(f"^{lineage.CHAIN}$")
-        is_chain &= texts.str.contains("/", literal=True) | (texts.str.len_bytes() <= lineage.MOST_TOKEN)
-        tokens = {name: str(Lineage.of_source(name)) for name in texts.filter(~is_chain).unique()}
-        return chains.scatter(places, texts.replace(tokens) if tokens else texts)
+    def _own_chains(self, sources: pl.Series) -> pl.Series:
+        """The chain in a tick's `source` column, or a token for other text there. It is null where there is none."""
+        if sources.null_count() == len(sources):
+            return sources
+        is_chain = sources.str.contains(f"^{lineage.CHAIN}$")
+        is_chain &= sources.str.contains("/", literal=True) | (sources.str.len_bytes() <= lineage.MOST_TOKEN)
+        tokens = {name: str(Lineage.of_source(name)) for name in sources.filter(~is_chain).unique()}
+        return sources.replace(tokens) if tokens else sources
 
-    def _refuse_overlong(self, frame: pl.DataFrame) -> None:
-        overlong = frame.filter(pl.col("source").str.len_bytes() > lineage.MOST_CHARACTERS)
-        if len(overlong):
-            file, line = tick_place(self._tape, overlong["arrival_index"][0])
+    def _lineages(self, frame: pl.DataFrame, is_unreadable: Array) -> pl.Series:
+        """Each starts with the tick's own chain, or else with its vendor's token."""
+        flags = frame["flags"].to_numpy()
+        steps = (flags & RENAMED > 0, flags & ADJUSTED > 0, frame["synthetic"].to_numpy(), is_unreadable)
+        endings = sum((is_done.astype(np.int64) << bit for bit, is_done in enumerate(steps)), np.int64(0))
+        vendors = self._tape.lanes.vendor.codes[frame["lane"].to_numpy()].astype(np.int64)
+        of_vendors = [chain + ending for chain in self._vendor_chains for ending in _ENDINGS]
+        lineages = names_at(of_vendors, vendors * len(_ENDINGS) + endings)
+        if frame["own_chain"].null_count() < len(frame):
+            lineages = (frame["own_chain"] + names_at(_ENDINGS, endings)).fill_null(lineages)
+        for row in (lineages.str.len_bytes() > lineage.MOST_CHARACTERS).arg_true().head(1):
+            file, line = tick_place(self._tape, frame["arrival_index"][row])
             problem = (
-                f"its source would grow to {overlong['source'][0][:120]!r}, over the {lineage.MOST_CHARACTERS} "
+                f"its source would grow to {lineages[row][:120]!r}, over the {lineage.MOST_CHARACTERS} "
                 "characters of a lineage, so no clean tape is written. Shorten the source column."
             )
             raise FeedError(file, problem, line)
+        return lineages
+
+
+def _without_null_marks(amounts: pl.Series) -> pl.Series:
+    return amounts.replace(NULL_AMOUNT, None) if (amounts == NULL_AMOUNT).any() else amounts
