@@ -5,8 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from tsrecon.evidence.signing import PublicKey, TrustedKey
 from tsrecon.evidence.verify import DIFFERS, STEPS, VERIFIED, Verification, verify_pack
+from tsrecon.export.pack.signing import PublicKey, TrustedKey
 from tsrecon.feeds.sources import MemorySource
 from tsrecon.ui import state
 from tsrecon.ui.runs.view import draw_statuses

@@ -16,10 +16,11 @@ from tests.export.feeds import BREACHES, EVENTS, KEPT, members, sources, zipped
 from tsrecon import reconcile
 from tsrecon.checks import finding_codes
 from tsrecon.cli import main
-from tsrecon.evidence import read, write
-from tsrecon.evidence.replay import ReplaySpec, recompute
+from tsrecon.evidence import read
 from tsrecon.evidence.verify import verify_pack
 from tsrecon.export.fingerprint import hash_of_result
+from tsrecon.export.pack import write
+from tsrecon.export.pack.replay import ReplaySpec, recompute
 from tsrecon.export.renderer import ReportRenderer
 from tsrecon.export.reports import report_bytes
 from tsrecon.export.signoff import SignOff
@@ -142,7 +143,8 @@ def test_a_chosen_layout_and_revised_thresholds_are_written_again_alike(verify, 
 
 
 def with_every_version_edited(contents):
-    return resealed(contents, {"versions.json": dict.fromkeys(json.loads(contents["versions.json"]), "0.0.1")})
+    edited = dict.fromkeys(json.loads(contents["versions.json"]), "0.0.1") | {"pack format": str(PACK_FORMAT)}
+    return resealed(contents, {"versions.json": edited})
 
 
 @pytest.mark.parametrize("part", ["tsrecon", "tsrecon code", "tzdata", "preset table", "numpy"])

@@ -15,7 +15,7 @@ from tests.store.tools import ANALYST
 from tests.tools import program
 from tsrecon import reconcile
 from tsrecon.cli import main
-from tsrecon.evidence.signing import Signer
+from tsrecon.export.pack.signing import Signer
 from tsrecon.export.reports import report_bytes
 from tsrecon.settings.places import using_data_dir
 from tsrecon.store.saved import Store
@@ -50,12 +50,16 @@ def test_verify_and_plain_openssl_prove_where_a_pack_came_from(verify, unreviewe
     status, text = verify(unreviewed, "--key", key)
     assert status == 0 and "signed with the key in" in text.splitlines()[0]
     assert list(data_dir.iterdir()) == []
-    (tmp_path / "manifest.sig").write_bytes(unreviewed["manifest.sig"])
-    (command,) = (line for line in (ROOT / "docs/evidence.md").read_text().splitlines() if "openssl pkeyutl" in line)
-    for tail, expected in ((b"", 0), (b" ", 1)):
-        (tmp_path / "manifest.json").write_bytes(unreviewed["manifest.json"] + tail)
-        words = [program("openssl"), *command.split()[1:]]
-        assert subprocess.run(words, cwd=tmp_path, capture_output=True).returncode == expected
+    commands = [line.strip() for line in unreviewed["README.txt"].decode().splitlines() if "manifest.json " in line]
+    commands = [line for line in commands if line.startswith(("openssl", "jq"))]
+    assert len(commands) == 2 and all(line in (ROOT / "docs/evidence.md").read_text() for line in commands)
+    program("openssl"), program("jq")
+    for changed, expected in ((None, [0, 0]), ("manifest.json", [1, 0]), ("signoff.json", [0, 1])):
+        for name, content in unreviewed.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content + b" " * (name == changed))
+        statuses = [subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True).returncode for line in commands]
+        assert statuses == expected
 
 
 def test_a_forged_review_needs_another_key_which_is_never_shown_as_proof(verify, unreviewed, report, key):
@@ -66,7 +70,8 @@ def test_a_forged_review_needs_another_key_which_is_never_shown_as_proof(verify,
     assert "Who made it was not checked" in text.splitlines()[0] and "is signed with" not in text
     assert verify(forged | {"manifest.sig": unreviewed["manifest.sig"]})[0] == 1
     del forged["manifest.sig"]
-    assert [verify(forged)[0], verify(resealed(forged, {}, format=2), "--key", key)[0]] == [1, 1]
+    assert [verify(forged)[0], verify(resealed(forged, {}, format=2))[0]] == [1, 1]
+    assert verify(resealed(unreviewed, {}, claimed_key=None), "--key", key)[0] == 1
 
 
 def test_a_fresh_pack_puts_our_signature_on_no_review_but_our_own(verify, unreviewed, report, maker, files, tmp_path):

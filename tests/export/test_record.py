@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.export.feeds import feed, signed, sources
 from tsrecon import TsreconError, reconcile
-from tsrecon.evidence.replay import ReplaySpec, recompute
 from tsrecon.export.fingerprint import hash_of_result, result_hash
+from tsrecon.export.pack.replay import ReplaySpec, recompute
 from tsrecon.export.renderer import ReportRenderer
 from tsrecon.export.reports import report_bytes
 from tsrecon.export.signoff import SignOff

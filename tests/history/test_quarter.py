@@ -158,6 +158,7 @@ def test_an_incident_that_is_reviewed_night_by_night_is_decided_once(store, runs
     assert (escalation.days, store.run(third.id).status) == (INCIDENT[:2], "awaiting review")
     store.follow_up(escalation.reference, REVIEWER, "bravo says that it is mended.", closes=True)
     assert reviewer.open("review", third).find("radio", "Decision on finding 1").value is None
+    assert f"; {third.day} not decided" in reviewer.open("history").html
 
 
 def test_a_change_can_be_escalated_and_is_shown_again_when_its_day_is_audited_anew(
@@ -174,8 +175,12 @@ def test_a_change_can_be_escalated_and_is_shown_again_when_its_day_is_audited_an
     assert reviewer.open("review").find("button", "Sign 54 passes")
     shown = reviewer.open("review", store.runs()[0]).html
     assert "Ten times the usual." in shown and f"new content in bravo_{TENFOLD}.csv" in shown
-    main(["history", "--vendor", "bravo", "--beyond", "1ms"])
-    assert f"in a run since superseded: {TENFOLD}." in capsys.readouterr().out
+    main(["history", "--vendor", "bravo", "--beyond", "1ms", "--json"])
+    printed = capsys.readouterr()
+    statuses = {each["day"]: each["status"] for each in map(json.loads, printed.out.splitlines())}
+    assert (list(statuses), statuses[TENFOLD]) == (BEYOND_1_MS, "superseded (was signed, 1 escalated)")
+    assert f"in a run since superseded: {TENFOLD}." in printed.err
+    assert re.search(f"Escalation 1, still open: median skew.*{TENFOLD}", reviewer.open("history").html)
 
 
 def test_a_moved_run_is_marked_in_both_months_and_a_stopped_job_looks_it(store, runs, audited_quarter):

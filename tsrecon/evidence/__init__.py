@@ -1,1 +1,1 @@
-"""Evidence packs: write one, read one, and verify it against its inputs."""
+"""Check an evidence pack, which `tsrecon.export.pack` writes."""

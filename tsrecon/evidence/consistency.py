@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from tsrecon.evidence import file_names
 from tsrecon.evidence.read import PackReader, PackRecord
 from tsrecon.evidence.rows import count_rows
+from tsrecon.export.pack import file_names
 from tsrecon.report.merging import all_findings
 
 _REPORTS = ("README.txt", "report.html", "report.xlsx", "report.pdf")

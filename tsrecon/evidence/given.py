@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tsrecon.errors import TsreconError
-from tsrecon.evidence.replay import ReplaySpec
+from tsrecon.export.pack.replay import ReplaySpec
 from tsrecon.feeds.sources import Source
 from tsrecon.settings.market import MarketSettings
 from tsrecon.settings.reference import Upload

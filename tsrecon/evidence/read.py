@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import zipfile
 import zlib
@@ -14,9 +15,9 @@ from typing import Any, BinaryIO
 
 from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
-from tsrecon.evidence import file_names
-from tsrecon.evidence.replay import ReplaySpec
-from tsrecon.evidence.signing import PublicKey
+from tsrecon.export.pack import file_names
+from tsrecon.export.pack.replay import ReplaySpec
+from tsrecon.export.pack.signing import PublicKey
 from tsrecon.export.signoff import SignOff
 from tsrecon.export.versions import PACK_FORMAT
 
@@ -76,8 +77,9 @@ class PackReader:
     @property
     def claimed_key(self) -> PublicKey | None:
         """None for a pack from before packs were signed. Anyone who changes a pack can put their own key here."""
-        is_signed = self.manifest["format"] >= _FIRST_SIGNED_FORMAT
-        return PublicKey(bytes.fromhex(self.manifest["claimed_key"])) if is_signed else None
+        claim = str(self.manifest.get("claimed_key"))
+        is_signed = self.manifest["format"] >= _FIRST_SIGNED_FORMAT and re.fullmatch("[0-9a-f]{64}", claim)
+        return PublicKey(bytes.fromhex(claim)) if is_signed else None
 
     def is_signed_by(self, key: PublicKey) -> bool:
         if file_names.SIGNATURE not in self._names or self._sha256(file_names.SIGNATURE) is None:
@@ -98,11 +100,12 @@ class PackReader:
 
     def _member_faults(self, listed: dict[str, Any]) -> Iterator[str]:
         beside = [file_names.MANIFEST, file_names.SEAL]
-        if key := self.claimed_key:
+        if self.manifest["format"] >= _FIRST_SIGNED_FORMAT:
+            key = self.claimed_key
             beside.append(file_names.SIGNATURE)
             if file_names.SIGNATURE not in self._names:
                 yield f"{file_names.SIGNATURE} is missing from the pack."
-            elif not self.is_signed_by(key):
+            elif key is None or not self.is_signed_by(key):
                 yield f"{file_names.SIGNATURE} is not the signature of this manifest, so one of the two was changed."
         for name, count in self._names.items():
             if count > 1:

@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tsrecon.evidence import file_names
 from tsrecon.evidence.read import PackReader, PackRecord
 from tsrecon.export.fingerprint import hash_of_result
+from tsrecon.export.pack import file_names
 from tsrecon.export.totals import broken_sums
 
 
@@ -17,6 +17,8 @@ def contradictions(reader: PackReader, record: PackRecord) -> Iterator[str]:
     result_hash = hash_of_result(record.result)
     if result_hash != reader.manifest["result_hash"]:
         yield f"{file_names.RESULT} has the result hash {result_hash}, which is not the manifest's."
+    if (written_in := record.versions["pack format"]) != str(reader.manifest["format"]):
+        yield f"{file_names.VERSIONS} says pack format {written_in!s:.20}, which is not the manifest's."
     yield from _of_inputs(record)
     yield from _of_settings(record)
     yield from _of_verdict(record.result)

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from tsrecon.evidence import file_names
 from tsrecon.evidence.figures import FigureComparison, labelled
 from tsrecon.evidence.read import PackReader, PackRecord
 from tsrecon.evidence.rows import compare_rows
-from tsrecon.evidence.write import member_hashes
 from tsrecon.export.exceptions import Exceptions
 from tsrecon.export.fingerprint import canonical, hash_of_result, rounded
+from tsrecon.export.pack import file_names
+from tsrecon.export.pack.write import member_hashes
 from tsrecon.export.renderer import ReportRenderer
 from tsrecon.export.versions import CODE, FONTS, other_versions
 from tsrecon.report import TimestampReconciliationReport

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.csv as pa_csv
 import pyarrow.parquet as pq
 
-from tsrecon.evidence.write import write_exceptions
 from tsrecon.export.exceptions import Exceptions
+from tsrecon.export.pack.write import write_exceptions
 
 _SENTENCES = "reason"
 _QUOTED_BREAKS = pa_csv.ParseOptions(newlines_in_values=True)

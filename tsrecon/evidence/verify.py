@@ -9,18 +9,18 @@ from pathlib import Path
 
 from tsrecon.engine.workers import Progress, reporting_to
 from tsrecon.errors import SettingError, TsreconError
-from tsrecon.evidence import file_names
 from tsrecon.evidence.consistency import inconsistencies
 from tsrecon.evidence.figures import FigureComparison, changed_rules
 from tsrecon.evidence.given import sort_given
 from tsrecon.evidence.read import PackError, PackReader, PackRecord
 from tsrecon.evidence.records import contradictions
 from tsrecon.evidence.redraw import MemberCheck
-from tsrecon.evidence.replay import recompute
-from tsrecon.evidence.signing import TrustedKey, own_key
 from tsrecon.export.document.front import escalation_lines, review_lines, run_name
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, refuse_replacing
 from tsrecon.export.fingerprint import hash_of_result
+from tsrecon.export.pack import file_names
+from tsrecon.export.pack.replay import recompute
+from tsrecon.export.pack.signing import TrustedKey, own_key
 from tsrecon.export.reports import write_report
 from tsrecon.export.versions import CODE, other_versions, versions
 from tsrecon.feeds.sources import FileSource, Source
@@ -178,7 +178,9 @@ def _check_signature(reader: PackReader, key: TrustedKey | None, found: Verifica
         instead = f"it names the key {claimed.fingerprint}" if claimed else "it is unsigned"
         found.differences.append(f"The key {key.key.fingerprint} did not sign the manifest: {instead}.")
     elif claimed:
-        found.origin = "Who made it was not checked."
+        found.origin = "Who made it was not checked" + (
+            f": it is not signed with {trusted.origin}." if trusted else "."
+        )
         found.not_checked.append(
             f"Who made the pack. It names the key {claimed.fingerprint}, which proves nothing: whoever changes a pack "
             "can put in their own. Give the public key that you got from its maker."

@@ -67,6 +67,6 @@ def _write(renderer: ReportRenderer, suffix: str, file: BinaryIO, with_inputs: b
         elif isinstance(renderer, VendorRenderer):
             renderer.write_proof(file)
         else:
-            from tsrecon.evidence.write import write_pack
+            from tsrecon.export.pack.write import write_pack
 
             write_pack(renderer, file, with_inputs)

@@ -99,6 +99,11 @@ class SignOff:
             return f"{SUPERSEDED} (was {words})" if self.review else SUPERSEDED
         return words
 
+    @property
+    def standing_for_vendor(self) -> str:
+        """A vendor is not told what was escalated."""
+        return SUPERSEDED if self.supersession else self.status
+
     def extended(
         self, action: str, person: str, authenticated: bool, at: str, subject: str = "", comment: str = ""
     ) -> "SignOff":

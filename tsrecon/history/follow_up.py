@@ -69,10 +69,10 @@ def incidents_section(job: Job, runs: Sequence[ListedRun], vendor: str | None) -
     for incident in incidents_in(job, runs):
         fault = incident.fault
         if vendor in (None, *(fault.vendors or [vendor])):
-            decided = [f"Escalation {numbers[each.reference]}: {_state(each)}" for each in incident.escalations()]
+            decided = incident.standing(lambda each: f"Escalation {numbers[each.reference]}: {_state(each)}")
             days = len({run.day for run in incident.runs})
             whose = listed(fault.vendors, len(fault.vendors), None)
-            rows.append([incident.span, days, whose, fault.name, "; ".join(decided) or incident.standing])
+            rows.append([incident.span, days, whose, fault.name, decided])
     caption = "An incident is the same fault of one vendor on consecutive days."
     tables = [Table("Each incident", ("When", "Days", "Vendor", "Fault", "Decision"), rows, caption)] if rows else []
     return Section("Incidents", "Incidents", f"{counted(len(rows), 'incident')}.", tables)
@@ -90,7 +90,7 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
     chosen = {number: each for number, each in enumerate(job.escalations, 1) if belongs(each)}
     tables = [
         Table(
-            f"Escalation {number}: {each.subject}",
+            f"Escalation {number}, {_state(each)}: {each.subject}, {listed(each.days)}",
             ("Time (UTC)", "Person", "Act", "Words"),
             [
                 (
@@ -101,7 +101,7 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
                 )
                 for act in each.acts
             ],
-            f"{_state(each).capitalize()}. It covers {listed(each.days, _MOST_DATES)}. Raised on {each.reference}"
+            f"It covers {listed(each.days, _MOST_DATES)}. Raised on {each.reference}"
             + (", since superseded." if each.run.superseded_by else "."),
         )
         for number, each in chosen.items()

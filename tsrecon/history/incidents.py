@@ -3,7 +3,7 @@
 Days on which the job does not run, such as a weekend or a holiday, part none.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -124,13 +124,15 @@ class Incident:
                 return Decision(ACCEPTED, entry.comment, follows=reference_to(run.id, entry.subject))
         return None
 
-    @property
-    def standing(self) -> str:
-        if escalations := self.escalations():
-            return "; ".join(each.standing for each in escalations)
-        if decisions := self.decisions():
-            return f"accepted by {decisions[-1][1].person}"
-        return "signed, not escalated" if all(run.status == SIGNED for run in self.runs) else "not decided"
+    def standing(self, words_for: Callable[[Escalation], str] = lambda each: each.standing) -> str:
+        """What was decided, and for which of its days nothing was."""
+        decisions = self.decisions()
+        words = list(map(words_for, self.escalations())) or [f"accepted by {each.person}" for _, each in decisions[-1:]]
+        if not words:
+            return "signed, not escalated" if all(run.status == SIGNED for run in self.runs) else "not decided"
+        if waiting := [run.day for run in self.runs if run.status != SIGNED and not decision_on(run, self.fault)]:
+            words.append(f"{listed(waiting)} not decided")
+        return "; ".join(words)
 
 
 def incident_of(job: Job, run: ListedRun, fault: Fault) -> Incident:

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 
 from tsrecon.checks.outcome import Severity
-from tsrecon.evidence.replay import ReplaySpec
 from tsrecon.export.fingerprint import digest
+from tsrecon.export.pack.replay import ReplaySpec
 from tsrecon.export.renderer import ReportRenderer
 from tsrecon.export.versions import versions
 from tsrecon.messages import Message

@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from tsrecon.evidence.replay import ReplaySpec
 from tsrecon.export.document import Document
 from tsrecon.export.fingerprint import digest
+from tsrecon.export.pack.replay import ReplaySpec
 from tsrecon.export.signoff import ESCALATED, RETURNED, SIGNED, SUPERSEDED, UNREVIEWED, SignOff, TrailEntry, same_person
 from tsrecon.report.methods import method_versions, recorded_versions
 from tsrecon.store import format_1, format_2

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from tsrecon.engine.workers import Progress
-from tsrecon.evidence.replay import recompute
+from tsrecon.export.pack.replay import recompute
 from tsrecon.export.signoff import RETURNED
 from tsrecon.feeds.sources import FileSource, Source
 from tsrecon.report import TimestampReconciliationReport

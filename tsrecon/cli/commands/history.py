@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
             f"There are no saved runs in {store.folder}. Name the right folder with {setting('data_dir')}."
         )
     answer = ask(jobs, question)
-    for found in answer.found:
+    for found in sorted([*answer.found, *answer.superseded], key=lambda each: each.run.day):
         print(json.dumps(_facts(found)) if args.json else printable(_line(found, question, len(answer.jobs))))
     print(
         *map(printable, [answer.headline, *answer.cautions()]), sep="\n", file=sys.stderr if args.json else sys.stdout

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tsrecon.evidence.signing import Signer
+    from tsrecon.export.pack.signing import Signer
 
     print(Signer().public.pem, end="")
     return PASS

@@ -30,8 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tsrecon.evidence.signing import PublicKey, TrustedKey
     from tsrecon.evidence.verify import DIFFERS, UNCONFIRMED, VERIFIED, verify_pack
+    from tsrecon.export.pack.signing import PublicKey, TrustedKey
 
     key = args.key and TrustedKey(PublicKey.from_pem(args.key.read_bytes(), str(args.key)), f"the key in {args.key}")
     inputs = gather_sources(args.files) if args.files else []

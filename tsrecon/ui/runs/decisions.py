@@ -180,7 +180,7 @@ def _draw_item(item: _Item, task: Task, draft: _ReviewDraft, keep: Callable[[], 
         heading(item.title, 3)
         plain(item.detail)
         if incident and (incident.runs[1:] or incident.decisions()):
-            note(f"One incident, {incident.span}: {incident.standing}.")
+            note(f"One incident, {incident.span}: {incident.standing()}.")
         left, right = st.columns([1, 2])
         left.radio(
             f"Decision on {item.name}",

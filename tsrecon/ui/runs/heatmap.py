@@ -82,6 +82,8 @@ def _hover(job: Job, vendor: str, day: str, cell: DayState) -> str:
         if widest := widest_of_vendor(run, vendor):
             lines.append(f"At most {widest.in_words()}")
         lines.append(f"Run {run.id}: {run.standing}")
+        if run.supersedes:
+            lines += [f"An earlier run was {each.standing}" for each in job.earlier_escalations(run)]
     elif day in job.gaps:
         lines.append(job.gaps[day].reason[:120])
     lines += [move_in_words(each)[:120] for each in job.moved if day in (each.day, each.saved_day)]

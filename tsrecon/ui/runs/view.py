@@ -28,6 +28,7 @@ from tsrecon.ui.text import answer, for_this_page, heading, note, show_error
 from tsrecon.ui.wording import read_flags
 
 _MARKS = {"pass": "✓", "inconclusive": "?", "fail": "✕"}
+_MOVES = ("steps", "drifts")
 _PICTURE_PX, _TREND_DAYS = 250, 22
 _SKEW = (
     "Skew is the gap between two vendors' times for the same trade, and zero means that they agree. Trades beyond a "
@@ -105,7 +106,9 @@ def _draw_pictures(run: SavedRun, job: Job) -> None:
     ]
     failed = [topic for topic, status in run.result["checks"].items() if status == "fail" and topic != "skew"]
     faults = [plot for topic, plot in leading if topic in failed] or _changed(run, job)
-    plots = [*faults[:1], *(plot for topic, plot in leading if topic == "skew")][:2]
+    # The later charts of skew are close-ups without the threshold. One helps only where a clock moved.
+    has_moved = any(pair["clock"].get(kind) for pair in run.result["pairs"] if pair.get("clock") for kind in _MOVES)
+    plots = [*faults[:1], *[plot for topic, plot in leading if topic == "skew"][: 1 + has_moved]][:2]
     for position, (column, plot) in enumerate(zip(st.columns(len(plots) or 1), plots, strict=False)):
         with column:
             heading(plot.title, 3, help=f"{plot.caption} {_SKEW * ('skew' in plot.title.lower())}".strip())

@@ -15,12 +15,12 @@ import polars as pl
 
 from tsrecon.engine.workers import advance
 from tsrecon.errors import TsreconError
-from tsrecon.evidence import file_names
-from tsrecon.evidence.replay import ReplaySpec
-from tsrecon.evidence.signing import Signer
 from tsrecon.export.document.method import HOW_TO_CHECK, NOT_A_SIGNATURE
 from tsrecon.export.document.text import legible
 from tsrecon.export.exceptions import Exceptions
+from tsrecon.export.pack import file_names
+from tsrecon.export.pack.replay import ReplaySpec
+from tsrecon.export.pack.signing import Signer
 from tsrecon.export.renderer import ReportRenderer
 from tsrecon.export.tables import write_csv, write_parquet
 from tsrecon.export.versions import PACK_FORMAT
@@ -38,9 +38,11 @@ _CONTENTS = {
     f"{file_names.VERSIONS}, {file_names.SIGNOFF}": "What computed the result, and who prepared and reviewed it.",
     file_names.INPUTS: "The input files, if the preparer asked for them.",
     f"{file_names.MANIFEST}, {file_names.SEAL}": "The SHA-256 of every file here, and of the manifest itself.",
-    file_names.SIGNATURE: "The manifest's Ed25519 signature. Check it with a public key that you got apart from this "
-    "pack: openssl pkeyutl -verify -pubin -inkey KEY -rawin -in manifest.json -sigfile manifest.sig",
+    file_names.SIGNATURE: "The manifest's Ed25519 signature.",
 }
+_WITHOUT_TSRECON = """Without tsrecon, both of these must succeed. Get ours.pem from its maker, never from a pack.
+  openssl pkeyutl -verify -pubin -inkey ours.pem -rawin -in manifest.json -sigfile manifest.sig
+  jq -r '.files | to_entries[] | "\\(.value.sha256)  \\(.key)"' manifest.json | sha256sum -c"""
 
 
 class _Member(io.RawIOBase):
@@ -170,6 +172,7 @@ def _readme(renderer: ReportRenderer) -> bytes:
         _filled(" ".join([*front.review, NOT_A_SIGNATURE])),
         _filled(front.limits),
         f"How to check it\n{terms(HOW_TO_CHECK)}",
+        _WITHOUT_TSRECON,
         f"What it holds\n{terms(_CONTENTS)}",
     ]
     if lists := {_name_of(rows): legible(rows.finding.message) for rows in renderer.exceptions}:

@@ -1,0 +1,1 @@
+"""Write and sign an evidence pack. `tsrecon.evidence` checks one."""
