@@ -15,8 +15,10 @@ from tests.report.market import (
     EVENTS,
     MARKET,
     MS,
+    OPEN_NS,
     RECEIVED,
     ROW,
+    SECOND,
     VENUE,
     audit,
     in_the_way,
@@ -140,3 +142,20 @@ def test_every_duration_takes_a_timedelta():
     assert chosen.market.silence_ns == exact_ns
     with pytest.raises(SettingError, match="not a duration"):
         chosen.updated({"max_skew": -coarse})
+
+
+def test_a_lost_snapshot_counts_as_a_loss_and_not_as_a_late_quote():
+    quotes = MARKET.select(
+        exchange_time=OPEN_NS + ROW * 2_500 * MS + 137 * MS, symbol=pl.lit("KO"), bid="price", ask=pl.col("price") + 1
+    )
+    seconds = pl.DataFrame({"sent": OPEN_NS + SECOND * pl.int_range(1, 1_500, eager=True)})
+    standing = seconds.join_asof(quotes, left_on="sent", right_on="exchange_time")
+    snapshots = standing.with_columns(receive_time=pl.col("sent") + MS + ROW * 7).drop("sent")
+    assert snapshots["exchange_time"][500] != snapshots["exchange_time"][499]
+
+    def report(feed):
+        return audit({"subset": "b=snapshots:1s"}, a=vendor(1, ticks=quotes), b=feed)
+
+    lost_one = report(snapshots.filter(ROW != 500))
+    assert lost_one.passed and only(lost_one, "skew_undecided").unaccounted == {"b": 1}
+    assert not report(snapshots.with_columns(RECEIVED + SECOND)).passed

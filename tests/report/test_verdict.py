@@ -206,3 +206,4 @@ def test_what_is_lacking_and_what_could_not_be_compared_add_up_to_one_limit():
     assert report(without_price=3).verdict == "pass"
     (finding,) = (each for each in report(without_price=7).findings if each.severity != "note")
     assert (finding.code, finding.severity, finding.vendors) == ("unaccounted", "inconclusive", ("b",))
+    assert report(without_price=7).revised(allow="missing_events=1%").verdict == "pass"

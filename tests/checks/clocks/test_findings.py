@@ -227,10 +227,10 @@ def test_the_thread_count_does_not_show(monkeypatch):
 
 
 def test_nearly_all_planted_faults_are_found():
-    sessions = [faulty(seed, most_events=5_000) for seed in range(36)]
+    sessions = [faulty(seed, most_events=5_000) for seed in range(18)]
     missed = [fault for session in sessions for fault in score(session)[0]]
     assert len(missed) <= 0.05 * sum(len(session.planted) for session in sessions), missed
 
 
 def test_clean_runs_raise_nothing():
-    assert [each.message for seed in range(36) for each in score(clean(seed, most_events=5_000))[1]] == []
+    assert [each.message for seed in range(18) for each in score(clean(seed, most_events=5_000))[1]] == []

@@ -26,6 +26,7 @@ from tsrecon.stamps.text import HOUR_NS, SECOND_NS, format_duration
 from tsrecon.tape.rows import Batch, joined_batches
 from tsrecon.tape.run import Run
 
+_MOST_LATE, _ENOUGH_LATE = 20_000, 100
 _ENOUGH = 500
 _TAIL = 10_000
 """So many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
@@ -181,16 +182,16 @@ def _tails(run: Run, comparison: Comparison) -> Batch:
 
 
 def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array:
-    """Of the first of the vendor's late ticks that are matched."""
+    """Of some of the vendor's late ticks that are matched. Joining every partition again would slow a large audit."""
     end = "ref_b" if vendor == comparison.pair.b else "ref_a"
-    refs = np.concatenate([late["ref"][:_ENOUGH] for late in own_disorder(run).batches(0, vendor)])[:_ENOUGH]
+    refs = np.concatenate([late["ref"][:_MOST_LATE] for late in own_disorder(run).batches(0, vendor)])[:_MOST_LATE]
     refs.sort()  # A binary search is ten times as fast here as `np.isin`, which sorts each batch.
-    return np.concatenate(
-        [
-            batch["skew_ns"][refs.take(refs.searchsorted(batch[end]), mode="clip") == batch[end]]
-            for batch in comparison.pair.matches()
-        ]
-    )
+    found = []
+    for batch in comparison.pair.matches():
+        found.append(batch["skew_ns"][refs.take(refs.searchsorted(batch[end]), mode="clip") == batch[end]])
+        if sum(map(len, found)) >= _ENOUGH_LATE:
+            break
+    return np.concatenate(found)
 
 
 class _Side:
