@@ -4,7 +4,7 @@ import polars as pl
 
 from tests.matching.tapes import HOUR, MS, RECEIVED, ROW, SECOND, Matched, changed, delivered, tape
 from tsrecon.feeds.sources import MemorySource
-from tsrecon.matching.dealing import Entries
+from tsrecon.matching.entries import Entries
 from tsrecon.matching.keys.ranges import with_ranges_spread
 from tsrecon.report import audit
 from tsrecon.settings import Settings

@@ -87,7 +87,7 @@ NOT_TUNED = {
     "alignment.timing": "BINS _BIN_WIDTH _QUARTER",
     "amounts": "_EMPTY_A_SHIFT _EMPTY_B_SHIFT",
     "contents": "NO_AMOUNT EXPONENT_BITS _EXPONENT_MASK _EXPONENT_BIAS _MIXER",
-    "dealing": "_BY_KEY _SYMBOL_BITS _MIXER COLUMNS_BEFORE_AMOUNTS",
+    "entries": "_BY_KEY _SYMBOL_BITS _MIXER COLUMNS_BEFORE_AMOUNTS",
     "keys.matcher": "_MOST_AT_A_TIME _WORKING_BYTES_A_TICK",
     "keys.numbering": "_TABLE_SHIFT _SPARE_BITS",
     "linking.batches": "BATCH_TICKS NO_KEY_NUMBER _LANES",

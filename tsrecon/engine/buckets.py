@@ -1,4 +1,4 @@
-"""Many integers, dealt by value into narrow buckets. That takes half the time of a sort, and half the room.
+"""Many integers, put by value into narrow buckets. That takes half the time of a sort, and half the room.
 
 A bucket keeps only the low 16 bits of its values, in no order. So few are in one that counting them is quick.
 """
@@ -55,7 +55,7 @@ def in_buckets(values: Array, spool: Spool) -> Buckets:
     bits = min((_SPREADS * (high - low) // count).bit_length(), _MOST_BITS)
     first = middle - (count // 2 << bits)
     bounds, lows, far = np.zeros(count + 2, np.int32), np.empty(len(values), np.uint16), np.empty_like(values)
-    far = np.sort(far[: _deal(len(values), values, first, bits, bounds[1:], lows, far)])
+    far = np.sort(far[: _distribute(len(values), values, first, bits, bounds[1:], lows, far)])
     return Buckets(
         first=first,
         bits=bits,
@@ -72,7 +72,7 @@ def rehearse() -> None:
 
 
 @kernel
-def _deal(count: int, values: Array, first: int, bits: int, cursors: Array, lows: Array, rest: Array) -> int:
+def _distribute(count: int, values: Array, first: int, bits: int, cursors: Array, lows: Array, rest: Array) -> int:
     """Leave each cursor at its bucket's end, and return how many values are in none."""
     buckets, far, filled = len(cursors) - 1, 0, 0
     for row in range(count):

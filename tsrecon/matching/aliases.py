@@ -13,7 +13,7 @@ from tsrecon.matching.alignment.aligner import align
 from tsrecon.matching.alignment.costs import Prior
 from tsrecon.matching.alignment.sides import Side, side_of
 from tsrecon.matching.contents import HALF_UP, amount_tokens, shared_places
-from tsrecon.matching.dealing import Entries
+from tsrecon.matching.entries import Entries
 from tsrecon.settings.market import AUTO, MarketSettings
 from tsrecon.symbology.symbols import AssetClass, of_canonical
 from tsrecon.tape import Tape

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from tsrecon.matching.dealing import Entries
+from tsrecon.matching.entries import Entries
 from tsrecon.matching.events import Events
 from tsrecon.matching.keys.matcher import match_by_key
 from tsrecon.matching.keys.ranges import with_ranges_spread

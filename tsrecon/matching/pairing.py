@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, comb, sqrt
+from threading import Lock
 
 import numpy as np
 
@@ -185,9 +186,10 @@ class Pair:
     def sample(self) -> MatchSample:
         """All matches, or some drawn evenly by key; see `SAMPLE_EVENTS`."""
         # Python 3.11's `cached_property` has one lock for all instances, so pairs would be sampled one at a time.
-        if "_sample" not in vars(self):
-            ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
-            vars(self)["_sample"] = MatchSample(ns_a, in_32_bits_if_possible(skews_ns), symbols.astype(np.int32))
+        with vars(self).setdefault("_sample_lock", Lock()):
+            if "_sample" not in vars(self):
+                ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
+                vars(self)["_sample"] = MatchSample(ns_a, in_32_bits_if_possible(skews_ns), symbols.astype(np.int32))
         return vars(self)["_sample"]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Deal records into partitions, so that those which may be one event lie together and fit a processor's cache."""
+"""Distribute records over partitions, so that those which may be one event lie together and fit a processor's cache."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -19,7 +19,7 @@ def partition_count(tape: Tape) -> int:
     return min(1 << (tape.ticks // _PARTITION_TICKS).bit_length(), MOST_PARTITIONS)
 
 
-class Dealable(Protocol):
+class Partitionable(Protocol):
     """Some records that know their partitions."""
 
     def __len__(self) -> int: ...
@@ -38,19 +38,19 @@ class _Survey(NamedTuple):
 
 
 class Partitions:
-    """Records are dealt a slab at a time. A run that needs several slabs keeps them in a scratch file."""
+    """Records are partitioned a slab at a time. A run that needs several slabs keeps them in a scratch file."""
 
-    def __init__(self, tape: Tape, parts: Sequence[Dealable], *, count: int, width: int) -> None:
+    def __init__(self, tape: Tape, parts: Sequence[Partitionable], *, count: int, width: int) -> None:
         """`width` is the number of columns."""
         self.count, self._shape = count, (count, len(tape.vendors))
         surveys = dict(zip(parts, in_order(self._survey, parts), strict=True))
         by_column = [[survey.columns[column] for survey in surveys.values()] for column in range(width)]
         dtypes = [np.result_type(np.uint8, *{dtype for dtype, _ in kinds}) for kinds in by_column]
-        # A column that is one value throughout, as the low bits of whole-number keys are, need not be dealt.
+        # A column that is one value throughout, as the low bits of whole-number keys are, need not be partitioned.
         values = [{value for _, value in kinds} for kinds in by_column]
         only_values = [own.pop() if len(own) == 1 else None for own in values]
-        dealt = [column for column, value in enumerate(only_values) if value is None]
-        record_bytes = sum(dtypes[column].itemsize for column in dealt)
+        varying = [column for column, value in enumerate(only_values) if value is None]
+        record_bytes = sum(dtypes[column].itemsize for column in varying)
         working_bytes = tape.spool.memory_bytes * WORKING_SHARE
         fits = sum(map(len, parts)) * record_bytes <= tape.spool.free_bytes + working_bytes
         groups = [list(parts)] if fits else list(_fitting(parts, working_bytes / record_bytes))
@@ -58,9 +58,9 @@ class Partitions:
         self._slabs: list[tuple[list[SpooledArray], Array]] = []
         # The last place takes the records that have none.
         places = max(sum(map(len, group)) for group in groups) + 1
-        room = {column: np.empty(places, dtypes[column]) for column in dealt}
+        room = {column: np.empty(places, dtypes[column]) for column in varying}
         for group in groups:
-            bounds = self._deal(group, [surveys[part].counts for part in group], room)
+            bounds = self._distribute(group, [surveys[part].counts for part in group], room)
             columns = [
                 keep(room[column][: bounds[-1]]) if value is None else repeated(value, bounds[-1], dtypes[column])
                 for column, value in enumerate(only_values)
@@ -73,7 +73,7 @@ class Partitions:
         return sum(int(bounds[(partition + 1) * vendors] - bounds[partition * vendors]) for _, bounds in self._slabs)
 
     def take(self, partition: int) -> tuple[list[Array], Array]:
-        """A partition's columns, to change at will, by vendor and then as dealt; and where each vendor's start."""
+        """A partition's columns, to change at will, by vendor and then in their own order; and where each vendor's start."""
         vendors = self._shape[1]
         cuts = np.array([bounds[partition * vendors : (partition + 1) * vendors + 1] for _, bounds in self._slabs])
         slabs = [
@@ -89,29 +89,29 @@ class Partitions:
         columns = [np.concatenate([column[slab][rows] for slab, rows in pieces]) for column in zip(*slabs, strict=True)]
         return columns, cuts.sum(axis=0)
 
-    def _survey(self, part: Dealable) -> _Survey:
+    def _survey(self, part: Partitionable) -> _Survey:
         counts = np.zeros(self._shape, np.int64)
         part.places(counts)
         return _Survey(counts.ravel().astype(np.int32), [(each.dtype, each.only_value) for each in part.columns()])
 
-    def _deal(self, parts: list[Dealable], counts: list[Array], room: dict[int, Array]) -> Array:
+    def _distribute(self, parts: list[Partitionable], counts: list[Array], room: dict[int, Array]) -> Array:
         before = np.cumsum([np.zeros(self._shape, np.int64).ravel(), *counts], axis=0)
         bounds = np.concatenate([[0], before[-1].cumsum()])
 
         def scatter(position: int) -> None:
             part = parts[position]
             places, columns = part.places((bounds[:-1] + before[position]).reshape(self._shape)), part.columns()
-            for column, dealt in room.items():
+            for column, into in room.items():
                 # Unsigned, so that one loop is compiled for each width and not for each type.
-                bits, values = f"u{dealt.itemsize}", np.ascontiguousarray(columns[column].read(), dealt.dtype)
-                _scatter(len(places), values.view(bits), places, dealt.view(bits))
+                bits, values = f"u{into.itemsize}", np.ascontiguousarray(columns[column].read(), into.dtype)
+                _scatter(len(places), values.view(bits), places, into.view(bits))
 
         list(in_order(scatter, range(len(parts))))
         return bounds
 
 
-def _fitting(parts: Sequence[Dealable], most_records: float) -> Iterator[list[Dealable]]:
-    group: list[Dealable] = []
+def _fitting(parts: Sequence[Partitionable], most_records: float) -> Iterator[list[Partitionable]]:
+    group: list[Partitionable] = []
     size = 0
     for part in parts:
         if group and size + len(part) > most_records:
@@ -123,6 +123,6 @@ def _fitting(parts: Sequence[Dealable], most_records: float) -> Iterator[list[De
 
 
 @kernel
-def _scatter(count: int, values: Array, places: Array, dealt: Array) -> None:
+def _scatter(count: int, values: Array, places: Array, into: Array) -> None:
     for row in range(count):
-        dealt[at(places, row)] = values[row]
+        into[at(places, row)] = values[row]

@@ -12,7 +12,7 @@ from tsrecon import matching
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import in_order
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_records, lane_routes
+from tsrecon.matching.entries import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, lane_routes, spaced_records
 from tsrecon.matching.keys.matcher import key_spaces
 from tsrecon.matching.keys.scope import SAME_DAY_NS
 from tsrecon.matching.partitions import Partitions, partition_count
@@ -72,7 +72,7 @@ def _by_key(run: Run, earlier: str, later: str) -> Iterator[Batch]:
 
     def join(position: int) -> Batch:
         columns, bounds = partitions.take(position)
-        records = dealt_records(tape, columns, routes)
+        records = spaced_records(tape, columns, routes)
         causes, sequels = (
             records[bounds[code] : bounds[code + 1]] for code in map(tape.vendors.index, (earlier, later))
         )

@@ -9,9 +9,9 @@ import numpy as np
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import WORKING_SHARE
 from tsrecon.engine.workers import each, thread_count
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
+from tsrecon.matching.entries import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, lane_routes, spaced_keys
 from tsrecon.matching.events import Events, Partition, SetAside
-from tsrecon.matching.keys.numbering import Dealt, Numbering, number_by_key, set_aside, without_rows
+from tsrecon.matching.keys.numbering import Numbering, PartitionColumns, number_by_key, set_aside, without_rows
 from tsrecon.matching.keys.scope import KeyScope, ReuseSigns, declared_scope, narrowed
 from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import Records
@@ -66,9 +66,9 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
     partitions = Partitions(tape, keyed, count=count, width=COLUMNS_BEFORE_AMOUNTS + len(scope.roles))
 
     def match(positions: range) -> tuple[list[tuple[Partition, SetAside, SetAside]], ReuseSigns]:
-        dealt = [Dealt(*partitions.take(position)) for position in positions]
-        numberings, signs = number_by_key(tape, scope, ((dealt_keys(one.columns, routes), one) for one in dealt))
-        return [_kept(tape, one, found) for one, found in zip(dealt, numberings, strict=True)], signs
+        taken = [PartitionColumns(*partitions.take(position)) for position in positions]
+        numberings, signs = number_by_key(tape, scope, ((spaced_keys(one.columns, routes), one) for one in taken))
+        return [_kept(tape, one, found) for one, found in zip(taken, numberings, strict=True)], signs
 
     room = tape.spool.memory_bytes * WORKING_SHARE / thread_count()
     at_a_time = int(np.clip(room * count // (tape.ticks * _WORKING_BYTES_A_TICK + 1), 1, _MOST_AT_A_TIME))
@@ -90,13 +90,13 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
     return replace(events, keyless=keyless), sum(signs, ReuseSigns())
 
 
-def _kept(tape: Tape, dealt: Dealt, found: Numbering) -> tuple[Partition, SetAside, SetAside]:
+def _kept(tape: Tape, taken: PartitionColumns, found: Numbering) -> tuple[Partition, SetAside, SetAside]:
     """A numbered partition, its duplicates and its placeholders."""
-    _highs, _lows, lanes, refs, *values = dealt.columns
+    _highs, _lows, lanes, refs, *values = taken.columns
     events, flags = found.events.astype(np.min_scalar_type(found.event_count)), np.zeros(len(refs), np.uint8)
     flags[found.ambiguous] = 1
-    duplicates = set_aside(tape, refs, dealt.bounds, found.duplicates)
-    placeholders = set_aside(tape, refs, dealt.bounds, found.placeholders)
+    duplicates = set_aside(tape, refs, taken.bounds, found.duplicates)
+    placeholders = set_aside(tape, refs, taken.bounds, found.placeholders)
     aside = np.concatenate([found.duplicates, found.placeholders])
-    columns, bounds = without_rows([events, flags, lanes, refs, *values], dealt.bounds, aside)
+    columns, bounds = without_rows([events, flags, lanes, refs, *values], taken.bounds, aside)
     return Partition(Records.kept(tape, columns), bounds, found.event_count), duplicates, placeholders

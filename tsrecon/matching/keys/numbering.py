@@ -20,8 +20,8 @@ _TABLE_SHIFT = 32
 _SPARE_BITS = 8
 
 
-class Dealt(NamedTuple):
-    """A partition's columns as `dealing` gives them, and where each vendor's records start."""
+class PartitionColumns(NamedTuple):
+    """A partition's columns as `entries` gives them, and where each vendor's records start."""
 
     columns: Sequence[Array]
     bounds: Array
@@ -53,13 +53,13 @@ class _Keyed:
 
 
 def number_by_key(
-    tape: Tape, scope: KeyScope, tables: Iterable[tuple[Array, Dealt]]
+    tape: Tape, scope: KeyScope, tables: Iterable[tuple[Array, PartitionColumns]]
 ) -> tuple[list[Numbering], ReuseSigns]:
-    """Number the events in some partitions, each of which comes with its `dealt_keys`.
+    """Number the events in some partitions, each of which comes with its `spaced_keys`.
 
     Each is numbered on its own. Their repeats are few, and are worked out together to spare NumPy calls.
     """
-    keyed = [_keyed(tape, scope, keys, dealt) for keys, dealt in tables]
+    keyed = [_keyed(tape, scope, keys, table) for keys, table in tables]
     signs, counts = sum((each.signs for each in keyed), ReuseSigns()), [len(each.unclear) for each in keyed]
     if not any(counts):
         return [each.numbering for each in keyed], signs
@@ -84,8 +84,8 @@ def number_by_key(
     return numberings, signs + repeats.signs()
 
 
-def _keyed(tape: Tape, scope: KeyScope, keys: Array, dealt: Dealt) -> _Keyed:
-    _highs, lows, lanes, _refs, ns, *amounts = dealt.columns
+def _keyed(tape: Tape, scope: KeyScope, keys: Array, table: PartitionColumns) -> _Keyed:
+    _highs, lows, lanes, _refs, ns, *amounts = table.columns
     count, symbol_of_lane = len(keys), tape.lanes.symbol.codes
     ns, tags = ns.astype(np.int64, copy=False), lanes.astype(np.int64)
     _tag_keys(count, lows.astype(np.uint8, copy=False), symbol_of_lane, tags)
@@ -94,7 +94,7 @@ def _keyed(tape: Tape, scope: KeyScope, keys: Array, dealt: Dealt) -> _Keyed:
 
     slots = np.full(1 << (count * 3 // 2).bit_length(), -1, np.int32)
     events, apart, is_unclear = np.empty(count, np.int32), np.empty((count, 2), np.int32), np.zeros(count, bool)
-    key_count, met, apart_count = _number_keys(count, keys, tags, ns, dealt.bounds, slots, events, apart, is_unclear)
+    key_count, met, apart_count = _number_keys(count, keys, tags, ns, table.bounds, slots, events, apart, is_unclear)
     if scope.has_reuse:
         is_unclear |= scope.is_reused.take(tags >> _SPARE_BITS)
     unconfirmed = apart_count
@@ -102,12 +102,12 @@ def _keyed(tape: Tape, scope: KeyScope, keys: Array, dealt: Dealt) -> _Keyed:
         unconfirmed = int(np.count_nonzero(amounts[0][apart[:apart_count]].min(axis=1).astype(np.int64) == NO_NUMBER))
 
     unclear, no_rows = np.flatnonzero(is_unclear), np.zeros(0, np.int64)
-    others = (column[unclear] for column in dealt.columns[2:])
+    others = (column[unclear] for column in table.columns[2:])
     return _Keyed(
         numbering=Numbering(events, key_count, duplicates=no_rows, placeholders=no_rows, ambiguous=no_rows),
         unclear=unclear,
         records=as_rows([events[unclear], np.zeros(len(unclear), np.uint8), *others], symbol_of_lane),
-        vendors=dealt.bounds.searchsorted(unclear, "right") - 1,
+        vendors=table.bounds.searchsorted(unclear, "right") - 1,
         signs=ReuseSigns(met=met, met_a_day_apart=apart_count, met_unconfirmed=unconfirmed),
     )
 

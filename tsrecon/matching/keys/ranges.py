@@ -9,7 +9,7 @@ from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, parse_decimals
 from tsrecon.feeds.parse.keys import number_fingerprints
 from tsrecon.feeds.plan import Plan
-from tsrecon.matching.dealing import Entries
+from tsrecon.matching.entries import Entries
 from tsrecon.tape import Tape
 
 MOST_MEMBERS = 100_000

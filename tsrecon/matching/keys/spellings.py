@@ -16,7 +16,7 @@ from tsrecon.engine.workers import in_order
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.parse.keys import fingerprints
 from tsrecon.matching.contents import shared_places
-from tsrecon.matching.dealing import Entries
+from tsrecon.matching.entries import Entries
 from tsrecon.tape import Input, Tape
 
 SAMPLE_KEYS = 5_000

@@ -10,11 +10,11 @@ from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.alignment.sides import UNKNOWN, Side, side_of, with_unowed
 from tsrecon.matching.contents import amount_tokens
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, dealt_keys, lane_routes
+from tsrecon.matching.entries import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, lane_routes, spaced_keys
 from tsrecon.matching.event_stamps import EventClocks
 from tsrecon.matching.events import SetAside
 from tsrecon.matching.keys.matcher import families_by_kind, key_spaces
-from tsrecon.matching.keys.numbering import Dealt, number_by_key, set_aside, without_rows
+from tsrecon.matching.keys.numbering import PartitionColumns, number_by_key, set_aside, without_rows
 from tsrecon.matching.keys.scope import KeyScope
 from tsrecon.matching.linking.plan import Reading
 from tsrecon.matching.linking.sequences import Arrangement, arrangement_of, grouped_order, input_spans_ns
@@ -27,7 +27,7 @@ BATCH_TICKS = 250_000
 """Few enough to stay in a processor's cache. No result depends on it."""
 NO_KEY_NUMBER = -1
 _LANES = 2
-"""The lanes' place among the columns that are dealt."""
+"""The lanes' place among the columns that are partitioned."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class Batch:
 
 
 class Batches:
-    """The busiest symbols come first. Ticks without a key are dealt only for the `aligned` vendors."""
+    """The busiest symbols come first. Ticks without a key are partitioned only for the `aligned` vendors."""
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Batches:
         extras = list(self._extras.values())
         starts_ns = [first_ns for first_ns, _ in input_spans_ns(tape, lanes.ticks > 0)]
         in_time_order = sorted(entries, key=lambda some: starts_ns[some.block.input])
-        self._dealt = Partitions(
+        self._partitions = Partitions(
             tape,
             [BlockRecords(some, self._routes, scope.roles, extras) for some in in_time_order],
             count=int(self._batch_of_symbol.max()) + 1,
@@ -142,21 +142,21 @@ class Batches:
         )
 
     def __len__(self) -> int:
-        return self._dealt.count
+        return self._partitions.count
 
     def size(self, position: int) -> int:
-        return self._dealt.size(position)
+        return self._partitions.size(position)
 
     def take(self, position: int) -> Batch:
         """Once only, and after any `sample`."""
-        return self._numbered(*self._dealt.take(position))
+        return self._numbered(*self._partitions.take(position))
 
     def sample(self, vendors: Collection[int], symbols: Array, most_ticks: int) -> Batch:
         """Of each of these vendors, the first so many ticks of each of these symbols."""
         symbol_of_lane, count = self.tape.lanes.symbol.codes, len(self.tape.vendors)
         parts: list[list[list[Array]]] = [[] for _ in range(count)]
         for position in np.unique(self._batch_of_symbol[symbols]).tolist():
-            columns, bounds = self._dealt.take(position)
+            columns, bounds = self._partitions.take(position)
             for vendor in vendors:
                 room = np.zeros(len(self._batch_of_symbol), np.int64)
                 room[symbols] = most_ticks
@@ -170,12 +170,14 @@ class Batches:
 
     def _numbered(self, columns: list[Array], bounds: Array) -> Batch:
         keyed_width = COLUMNS_BEFORE_AMOUNTS + len(self._scope.roles)
-        refs, keys = columns[_LANES + 1], dealt_keys(columns, self._routes)
+        refs, keys = columns[_LANES + 1], spaced_keys(columns, self._routes)
         is_keyless, is_unclear = keys == KEYLESS, np.zeros(len(keys), bool)
         numbers, duplicates = np.full(len(keys), NO_KEY_NUMBER, np.int32), np.zeros(0, np.int64)
         if not is_keyless.all():
             keys[is_keyless] += refs[is_keyless]
-            (found,), _ = number_by_key(self.tape, self._scope, [(keys, Dealt(columns[:keyed_width], bounds))])
+            (found,), _ = number_by_key(
+                self.tape, self._scope, [(keys, PartitionColumns(columns[:keyed_width], bounds))]
+            )
             is_keyless[found.placeholders] = is_unclear[found.ambiguous] = True
             numbers[~is_keyless], duplicates = found.events[~is_keyless], found.duplicates
         aside = set_aside(self.tape, refs, bounds, duplicates)

@@ -1,4 +1,4 @@
-"""Plan each pair, link each batch, and deal the records again by event."""
+"""Plan each pair, link each batch, and partition the records again by event."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, scramble, unsigned
 from tsrecon.engine.spool import WORKING_SHARE, SpooledArray, repeated
 from tsrecon.engine.workers import WorkingMemory, each, in_order
-from tsrecon.matching.dealing import COLUMNS_BEFORE_AMOUNTS, Entries
+from tsrecon.matching.entries import COLUMNS_BEFORE_AMOUNTS, Entries
 from tsrecon.matching.event_stamps import EventClocks
 from tsrecon.matching.events import Events, MatchDoubt, Partition, SetAside
 from tsrecon.matching.keys.matcher import entry_counts
@@ -30,7 +30,7 @@ _WORKING_BYTES_A_TICK = 200
 
 @dataclass(frozen=True, eq=False)
 class _LinkedBatch:
-    """A `Dealable`. Each record has its partition, in which its events are numbered from `first_event`."""
+    """A `Partitionable`. Each record has its partition, in which its events are numbered from `first_event`."""
 
     records: Records
     bounds: Array
@@ -61,7 +61,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
         linked.append(replace(batch, first_event=event_count))
         event_count += batch.events_a_partition
     width = COLUMNS_BEFORE_AMOUNTS + len(keyed.scope.roles) - MATCHED_BY_KEY
-    dealt = Partitions(tape, linked, count=count, width=width)
+    by_event = Partitions(tape, linked, count=count, width=width)
     notices, members = entry_counts(tape, entries)
     members = np.sum([members, *(each.members for each in linked)], axis=0).tolist()
     duplicates = SetAside.joined([each.duplicates for each in linked])
@@ -69,7 +69,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
     del linked, batch
 
     def partition(position: int) -> Partition:
-        columns, bounds = dealt.take(position)
+        columns, bounds = by_event.take(position)
         return Partition(Records.kept(tape, columns), bounds, event_count)
 
     return replace(

@@ -18,7 +18,7 @@ _VENDOR, _SYMBOL, _KEY_SPACE, _PARTITION, _KEEPS_KEYLESS = range(5)
 _BY_KEY = -1
 _SYMBOL_BITS, _MIXER = 31, 0x61C8864680B583EB
 COLUMNS_BEFORE_AMOUNTS = 5
-"""Those that are dealt: the key's two halves, the lane, the reference and the stamp."""
+"""Those that are partitioned: the key's two halves, the lane, the reference and the stamp."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Entries:
 def lane_routes(
     tape: Tape, *, key_spaces: Array, partitions: Array | int = _BY_KEY, keeps_keyless: Array | bool = False
 ) -> Array:
-    """By lane, how its ticks are dealt. Keys meet only within one key space. Without `partitions`, the key chooses."""
+    """By lane, how its ticks are partitioned. Keys meet only within one key space. Without `partitions`, the key chooses."""
     routes = np.empty((len(tape.lanes), 5), np.int32)
     routes[:, _VENDOR], routes[:, _SYMBOL] = tape.lanes.vendor.codes, tape.lanes.symbol.codes
     routes[:, _KEY_SPACE], routes[:, _PARTITION], routes[:, _KEEPS_KEYLESS] = key_spaces, partitions, keeps_keyless
@@ -80,7 +80,7 @@ def lane_routes(
 
 @dataclass(frozen=True, eq=False)
 class BlockRecords:
-    """A `Dealable`. After the amounts come the `extras`, each of which gives a value for every tick of a block."""
+    """A `Partitionable`. After the amounts come the `extras`, each of which gives a value for every tick of a block."""
 
     entries: Entries
     routes: Array
@@ -108,7 +108,7 @@ class BlockRecords:
         return places
 
 
-def dealt_keys(columns: Sequence[Array], routes: Array) -> Array:
+def spaced_keys(columns: Sequence[Array], routes: Array) -> Array:
     """For each record in a partition's columns, its key within its key space, or KEYLESS."""
     highs, lows, lanes, *_ = columns
     keys = highs.astype(np.int64)
@@ -116,9 +116,9 @@ def dealt_keys(columns: Sequence[Array], routes: Array) -> Array:
     return keys
 
 
-def dealt_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
+def spaced_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
     """Those records as rows, with such keys."""
-    return as_rows([dealt_keys(columns, routes), *columns[1:]], tape.lanes.symbol.codes)
+    return as_rows([spaced_keys(columns, routes), *columns[1:]], tape.lanes.symbol.codes)
 
 
 @kernel
