@@ -19,7 +19,7 @@ from tsrecon import FeedError, TsreconError, reconcile
 from tsrecon.batch.days import plan_days
 from tsrecon.batch.runner import audit_day, run_batch
 from tsrecon.cli import main
-from tsrecon.evidence.replay import ReplaySpec, recompute
+from tsrecon.export.pack.replay import ReplaySpec, recompute
 from tsrecon.feeds.sources import MemorySource, bucket, gather_sources
 from tsrecon.feeds.sources.gather import list_sources
 from tsrecon.settings import Settings
