@@ -40,7 +40,7 @@ class MessageReader:
         self.first = messages[(_kinds(messages) == kind) & (~is_note | is_note.all())][:key_records]
         key = entries_key(head, self.first)
         self.has_entries = key is not None
-        self._is_newest_first = bool(key) and lists_newest_first(head, self.first, key or "")
+        self._is_newest_first = key is not None and lists_newest_first(head, self.first, key)
         self._outer_lists = int(key == NESTED_LIST)
         spelled = "" if key in (None, NESTED_LIST) else json.dumps(key, ensure_ascii=False)[1:-1]
         self._key = np.frombuffer(spelled.encode(errors="replace"), np.uint8)

@@ -23,6 +23,7 @@ class Sample:
     def __init__(self, table: SourceTable) -> None:
         self.table = table
         self._texts: dict[int, list[str]] = {}
+        self._stamps: dict[Clock, Stamps] = {}
 
     @cached_property
     def _cells(self) -> list[Cells]:
@@ -69,7 +70,9 @@ class Sample:
         return self.is_typed_time(column) or 2 * int(status.is_stamp(statuses).sum()) > len(statuses)
 
     def stamps(self, clock: Clock) -> Stamps:
-        return parse_clock(clock, {column: self._cells[column] for column in clock.columns})
+        if clock not in self._stamps:
+            self._stamps[clock] = parse_clock(clock, {column: self._cells[column] for column in clock.columns})
+        return self._stamps[clock]
 
     def _first(self, column: int) -> list[str]:
         cells = self._cells[column]
