@@ -12,7 +12,6 @@ from itertools import count
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
-from tsrecon.export.pack.replay import ReplaySpec, recompute
 
 from tests.feeds.s3 import KEY_ID, SECRET, serving_s3
 from tests.store.tools import ANALYST, contents, feed
@@ -20,6 +19,7 @@ from tsrecon import FeedError, TsreconError, reconcile
 from tsrecon.batch.days import plan_days
 from tsrecon.batch.runner import audit_day, run_batch
 from tsrecon.cli import main
+from tsrecon.export.pack.replay import ReplaySpec, recompute
 from tsrecon.feeds.sources import MemorySource, bucket, gather_sources
 from tsrecon.feeds.sources.gather import list_sources
 from tsrecon.settings import Settings
