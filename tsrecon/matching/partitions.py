@@ -73,7 +73,7 @@ class Partitions:
         return sum(int(bounds[(partition + 1) * vendors] - bounds[partition * vendors]) for _, bounds in self._slabs)
 
     def take(self, partition: int) -> tuple[list[Array], Array]:
-        """A partition's columns, to change at will, by vendor and then in their own order; and where each vendor's start."""
+        """A partition's columns, to change at will, by vendor and then in order; and where each vendor starts."""
         vendors = self._shape[1]
         cuts = np.array([bounds[partition * vendors : (partition + 1) * vendors + 1] for _, bounds in self._slabs])
         slabs = [

@@ -68,7 +68,7 @@ class Records:
 
     @classmethod
     def kept(cls, tape: Tape, columns: Sequence[Array]) -> "Records":
-        """Keys and flags are narrowed now. The others were when they were read, and stay where they were partitioned."""
+        """Keys and flags are narrowed now. The others were when they were read, and stay where they are."""
         keys, flags, *others = columns
         lanes, refs, *values = map(tape.spool.put, others)
         narrow = tape.spool.put_narrow
