@@ -51,12 +51,21 @@ def amounts_of(plan: Plan, role: str) -> Amounts | None:
 def amounts_in(plan: Plan, position: int, implied_places: int = 0) -> Amounts:
     """How the table's column at this position writes numbers."""
     column = Amounts(position, implied_places)
-    texts = set(map(_bare, plan.table.head().scan([column.position]).cells[0].texts()))
-    groups = {found[2] for text in texts if not _PLAIN.fullmatch(text) and (found := _GROUPED.fullmatch(text))}
-    fractions = {mark for mark in ",." for text in texts if mark in text and _is_plain(text, ord(mark))}
-    fractions |= {found[3][0] for found in map(_GROUPED.fullmatch, texts) if found and found[3]}
+    groups, fractions = _marks_in(plan, position)
+    prices = [plan.roles[role] for role in PRICE_ROLES if role in plan.roles]
+    if not fractions and prices and _marks_in(plan, prices[0])[1] == {","}:
+        # Beside prices such as 100,01, a size of 1.121 is over a thousand.
+        return column._replace(mark=POINT, is_grouped=True)
     mark = "." if fractions == {","} or (not fractions and "." in groups) else ","
     return column._replace(mark=ord(mark), is_grouped=mark in groups)
+
+
+def _marks_in(plan: Plan, position: int) -> tuple[set[str], set[str]]:
+    """The marks that a column's first values show to group thousands, and those that they show to start a fraction."""
+    texts = set(map(_bare, plan.table.head().scan([position]).cells[0].texts()))
+    groups = {found[2] for text in texts if not _PLAIN.fullmatch(text) and (found := _GROUPED.fullmatch(text))}
+    fractions = {mark for mark in ",." for text in texts if mark in text and _is_plain(text, ord(mark))}
+    return groups, fractions | {found[3][0] for found in map(_GROUPED.fullmatch, texts) if found and found[3]}
 
 
 def plain_number(text: str, column: Amounts = PLAIN_AMOUNTS) -> str | None:
