@@ -77,7 +77,7 @@ def test_names_that_look_like_markup_stay_text_and_the_pages_are_accessible(new_
     main = page.get_by_test_id("stMain")
 
     def check():
-        expect(main).to_contain_text(MARKUP)
+        expect(main).to_contain_text(MARKUP[:18])  # A chart shortens a long name.
         settle(page)
         expect(main.locator('img, a[href*="example"]')).to_have_count(0)
         expect(main.locator("b, strong, tspan").filter(has_text=re.compile(r"^[xy]\b"))).to_have_count(0)

@@ -14,16 +14,17 @@ def test_every_market_system_is_set_up_without_editing_a_file(page, server):
     upload(page, server, [ROOT / "sample_feeds" / name for name in ("alpha.csv", "delta.tsv")])
 
     go_to(page, "Symbols")
-    submit(page, "Accept every proposal", "No symbol belongs to one vendor alone")
+    expect(page.get_by_text("No symbol belongs to one vendor alone")).to_be_visible()
 
     go_to(page, "Basis")
     page.get_by_label("Window (samples)").fill("64")
     submit(page, "Apply", "the mean of the last 64")
 
     go_to(page, "Feed health")
-    page.get_by_label("Longest usual pause").fill("soon")
+    click(page, page.get_by_role("button", name="What to look for"))
+    page.get_by_label("Longest usual pause", exact=True).fill("soon")
     submit(page, "Apply", "is not a duration")
-    page.get_by_label("Longest usual pause").fill("30s")
+    page.get_by_label("Longest usual pause", exact=True).fill("30s")
     submit(page, "Apply", "with 1 silence")
 
     go_to(page, "Clean tape")
@@ -32,7 +33,7 @@ def test_every_market_system_is_set_up_without_editing_a_file(page, server):
     assert uploading.value.ok
     expect(page.get_by_text("assets.csv")).to_be_visible()
     expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
-    submit(page, "Save the asset rules", "dropped 5")
+    submit(page, "Save the asset rules", "Off the tick size")
     page.get_by_role("tab", name="Data breaks").click()
     split = {"Symbol": "MICROSOFT", "New shares": "2", "Effective from": "2026-01-01T00:00:00Z", "Source of": "notice"}
     for label, text in split.items():

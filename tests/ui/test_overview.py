@@ -80,6 +80,7 @@ def test_a_basis_window_too_short_for_any_anomaly_says_so_and_the_window_that_it
     visitor = audited({"a.csv": feed([0] * 40), "b.csv": header + b"".join(rows)}).go_to("basis")
     visitor.app.number_input[0].set_value(10)
     assert "No anomaly can be found" in visitor.click("Apply").html and "a window of 11 or more" in visitor.html
+    assert "anomaly" not in [entry["words"] for entry in visitor.charts[0]["legend"]]
     visitor.app.number_input[0].set_value(11)
     assert "In 1 of " in visitor.click("Apply").html
     assert "usual range: mean ± 3 deviations" in [entry["words"] for entry in visitor.charts[0]["legend"]]

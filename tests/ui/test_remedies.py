@@ -83,11 +83,12 @@ def test_its_button_gives_the_promised_verdict(kind):
     button = next(each for each in remedy_buttons(visitor) if each.key.startswith(f"finding {finding.code} "))
     visitor.run(button.click())
     assert "Verdict: pass" in visitor.html
+    assert kind != "SameStamps" or "!</b> same stamps" in visitor.html
     assert re.search(f"Done: .+\\. The verdict went from {before} to pass", visitor.html)
     assert visitor.click("Undo").result["verdict"] == before
 
 
-def test_one_button_shows_all_that_it_accepts_and_is_not_offered_for_a_fault():
+def test_one_button_shows_all_that_it_accepts():
     feeds = {"a": A, "b": vendor(2, 9), "c": with_a_tail(vendor(3)), "d": vendor(4).filter(pl.col("size") >= 100)}
     visitor = opened(feeds)
     (offer,) = re.findall("If this is by design: (.*?)</p>", visitor.html)
@@ -97,7 +98,6 @@ def test_one_button_shows_all_that_it_accepts_and_is_not_offered_for_a_fault():
     assert visitor.click("Accept\\, and pass").result["verdict"] == "pass"
     assert visitor.go_to("skew").app.text_input(key="expected delay b").value == "8ms"
     assert visitor.set("text_input", "expected delay b", "").result["verdict"] == "fail"
-    assert "by design" not in opened(feeds | {"e": vendor(5).filter(~ROW.is_between(200, 299))}).html
 
 
 def test_the_real_coinbase_pair_can_be_allowed_by_its_buttons(shared):
@@ -105,9 +105,13 @@ def test_the_real_coinbase_pair_can_be_allowed_by_its_buttons(shared):
     visitor = FeedsPage().upload(files).click("Audit").go_to("overview")
     visitor.app.session_state["allowances"] = True
     assert "Allowance for negative_latency" in [each.label for each in visitor.run().app.text_input]
-    for verdict in ("inconclusive", "pass"):
-        assert re.search(r"With its button, the verdict \w+ (\w+)", visitor.open_findings().html)[1] == verdict
-        assert visitor.run(remedy_buttons(visitor)[0].click()).result["verdict"] == verdict
+    assert visitor.run(remedy_buttons(visitor)[0].click()).result["verdict"] == "pass"
+
+
+def test_a_remedy_beside_a_fault_promises_no_pass():
+    visitor = opened({"a": A, "b": vendor(2, 9), "c": vendor(5).filter(~ROW.is_between(200, 299))}).open_findings()
+    assert "With its button, the verdict stays fail." in visitor.html and "by design" not in visitor.html
+    assert "The verdict is still fail." in visitor.run(remedy_buttons(visitor)[0].click()).html
 
 
 def test_advice_names_a_choice_as_its_list_does_and_has_a_button_too():

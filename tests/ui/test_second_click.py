@@ -87,6 +87,11 @@ def test_zero_is_a_duration_and_an_emptied_one_is_refused():
     assert visitor.result["pairs"][0]["threshold_ns"] == 0
 
 
+def test_a_proposed_partner_can_be_accepted():
+    visitor = audited({"a.csv": feed([0] * 4, "BRK.B"), "b.csv": feed([MS] * 4, "brk b")}).go_to("symbols")
+    assert "No symbol belongs to one vendor alone" in visitor.click("Accept every proposal").html
+
+
 def test_tuning_a_page_puts_nothing_in_the_findings():
     visitor = audited({"a.csv": feed([0] * 40), "b.csv": feed([MS] * 40)}).go_to("basis")
     visitor.app.number_input[0].set_value(64)

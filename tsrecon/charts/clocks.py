@@ -8,7 +8,7 @@ from tsrecon.charts.axes import TimeBins, duration_unit, skew_labels
 from tsrecon.charts.drill import period_in_words
 from tsrecon.charts.histogram import limit_labels
 from tsrecon.charts.model import Axis, Figure, Plot, Rows, Rule, Section, Series
-from tsrecon.charts.palette import ALLOWED, FAULT, NEUTRAL, vendor_colour
+from tsrecon.charts.palette import ALLOWED, FAULT, NEUTRAL, SOUND
 from tsrecon.charts.skew_tables import breakdown_tables, first_table, sample_note
 from tsrecon.checks.clocks.queries import CLOCK_CODES, ClockQueries, FittedSkew, SkewGroup, SkewSample, Span
 from tsrecon.checks.outcome import Finding
@@ -142,14 +142,14 @@ def skew_over_time(
     fit = clocks.fitted(a, b)
     bins = TimeBins.covering(*sample.span, min(max(len(sample) // _EVENTS_IN_BIN, _LEAST_BINS), _MOST_BINS))
     by_bin = sample.by_time(bins)
-    scale, colour = _SkewScale.of(sample, by_bin.values()), vendor_colour(report.vendors, b)
+    scale = _SkewScale.of(sample, by_bin.values())
 
     medians = Series(
         name="Median",
         kind="points",
         x=[at + 0.5 for at in by_bin],
         y=[scale.y(group.skews_ns[50]) for group in by_bin.values()],
-        colour=colour,
+        colour=SOUND,
         hover=[_hover(group, *bins.bounds(at)) for at, group in by_bin.items()],
         picks=[bins.bounds(at) for at in by_bin],
     )
@@ -172,7 +172,7 @@ def skew_over_time(
         title=f"{called(b)} minus {called(a)}, over time",
         x=bins.axis(),
         y=scale.axis(),
-        series=[_band(by_bin, scale, colour), medians, *_fitted_line(fit, sample.span, bins, scale)],
+        series=[_band(by_bin, scale), medians, *_fitted_line(fit, sample.span, bins, scale)],
         rules=rules,
         caption=caption.strip(),
         drill=lambda _, first_ns, last_ns: events_between(clocks, a, b, (first_ns, last_ns)),
@@ -192,7 +192,7 @@ def fitted_course(report: TimestampReconciliationReport, reference: str, vendor:
     return Plot(f"{vendor} minus {reference}, as fitted", bins.axis(), Axis("Skew (ns)"), [allowed, line])
 
 
-def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale, colour: str) -> Series:
+def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale) -> Series:
     """A ribbon through the bins' middles. It ends at a bin's edge, so that a bin with no neighbour shows too."""
     corners: list[tuple[float, float | None, float | None]] = []
     for at, group in sorted(by_bin.items()):
@@ -200,7 +200,7 @@ def _band(by_bin: Mapping[int, SkewGroup], scale: _SkewScale, colour: str) -> Se
         corners += [(at, low, high)] * (at - 1 not in by_bin) + [(at + 0.5, low, high)]
         corners += [(at + 1, low, high), (at + 1, None, None)] * (at + 1 not in by_bin)
     x, lows, highs = map(list, zip(*corners, strict=True))
-    return Series("Where 90% of events lie", "band", x, highs, colour, low=lows)
+    return Series("Where 90% of events lie", "band", x, highs, SOUND, low=lows)
 
 
 def _hover(group: SkewGroup, first_ns: int, last_ns: int) -> str:

@@ -80,7 +80,7 @@ def _cell(
 
 def _bears_on(finding: Finding, vendor: str) -> bool:
     """A fault that is laid to one of a pair leaves the other clear. One that names nobody bears on all."""
-    if finding.severity is Severity.NOTE:
+    if finding.severity is Severity.NOTE and not finding.allowance:
         return vendor in finding.laid_to
     return vendor in (finding.laid_to or finding.vendors or (vendor,))
 

@@ -53,7 +53,7 @@ def card_html(title_html: str, *lines: str, style: str = "", code: str = "") -> 
 
 
 def verdict_html(verdict: str, headline: str, reasons: Sequence[str], *, help: str = "") -> str:
-    title = f"Verdict: {escape(verdict)}{help_html(help)}"
+    title = f'<span role="heading" aria-level="2">Verdict: {escape(verdict)}</span>{help_html(help)}'
     return card_html(title, headline, *reasons, style=f"ts-line ts-verdict ts-{escape(verdict)}")
 
 
