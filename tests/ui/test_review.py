@@ -8,7 +8,7 @@ import pytest
 from tests.store.tools import ANALYST, REVIEWER, accepting, audited, feed
 from tests.ui.feeds_page.conftest import FeedsPage
 from tsrecon.cli import main
-from tsrecon.export.reports import write_report
+from tsrecon.export.reports import report_bytes, write_report
 from tsrecon.store.review import Decision
 from tsrecon.store.saved import Store
 
@@ -84,6 +84,12 @@ def test_verify_says_what_was_escalated_and_that_the_run_was_superseded(store, r
     assert [words for words in expected if words not in printed] == []
 
 
+def test_a_vendors_copy_tells_of_no_escalation(store, run):
+    signoff = store.review(run.id, REVIEWER, "signed", accepting(run) | ESCALATION).signoff
+    copy = report_bytes(audited(), ".html", signoff=signoff, for_="bravo").lower()
+    assert b"signed" in copy and b"escalat" not in copy
+
+
 def test_success_is_told_from_refusal_and_a_reviewer_who_came_second_keeps_their_words(store, run):
     first, second = (escalating(run).set("text_input", "reviewer", name) for name in ("first", "second"))
     second.set("text_area", f"comment {run.id}", "Mine, at length.")
@@ -123,7 +129,10 @@ def test_a_returned_run_and_its_comment_reach_the_preparer_until_it_is_answered(
 
 @pytest.mark.parametrize(("skew_ns", "read"), [(700_000_000, 700), (-700_000_000, -700), (-3_600_400_000_000, -3600.4)])
 def test_a_large_skew_is_read_off_its_axis_with_its_own_sign(store, skew_ns, read):
-    reviewer = opened("review", store.save(audited(skew_ns), ANALYST))
+    run, reviewer = store.save(audited(skew_ns), ANALYST), FeedsPage()
+    for position, section in enumerate(run.document.charts):
+        reviewer.app.session_state[f"saved {section.title} {position}"] = section.topic == "skew"
+    opened("review", run, reviewer)
     (chart,) = (each for each in reviewer.charts if each["layout"]["yaxis"]["title"]["text"].startswith("Skew"))
     axis = chart["layout"]["yaxis"]
     labels = [float(label.replace("−", "-")) for label in axis["ticktext"]]

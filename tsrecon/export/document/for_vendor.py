@@ -63,7 +63,7 @@ def _front(report: TimestampReconciliationReport, copy: VendorCopy, signoff: Sig
         ],
         findings=main,
         more=more if copy.points else "The checks that ran gave no findings for this feed.",
-        status=signoff.standing,
+        status=signoff.standing_for_vendor,
         review=["This copy leaves out the other feeds, the settings and the review trail, and is no evidence pack."],
         terms=TERMS,
         limits=LIMITS,
