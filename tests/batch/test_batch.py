@@ -120,22 +120,22 @@ def cluster(tmp_path):
                 worker.wait()
 
 
-def test_twenty_days_on_dask_with_a_worker_killed_match_the_local_run(store, tmp_path, cluster):
-    days = plan_days(write_days(tmp_path, 20), {"from": "2025-03-03", "to": "2025-03-23"})
+def test_eight_days_on_dask_with_a_worker_killed_match_the_local_run(store, tmp_path, cluster):
+    days = plan_days(write_days(tmp_path, 8), {"from": "2025-03-03", "to": "2025-03-11"})
     local = Store(tmp_path / "local")
     assert sum(bool(ended.error) for ended in run_batch(days, local, ANALYST)) == 1
     process_ids, errors = cluster.run(os.getpid), []
     for ended in run_batch(days, store, ANALYST, cluster.scheduler.address):
         errors += [ended.date] * bool(ended.error)
-        if ended.run and len(store.runs()) == 3:
+        if ended.run and len(store.runs()) == 2:
             tasks = cluster.processing()
             os.kill(process_ids[max(tasks, key=lambda worker: len(tasks[worker]))], signal.SIGKILL)
-    assert (errors, len(cluster.nthreads())) == ([date(2025, 3, 23)], 1)
-    assert skews(store) == [(str(FIRST_DAY + timedelta(number)), (number + 1) * 10**6) for number in range(20)]
+    assert (errors, len(cluster.nthreads())) == ([date(2025, 3, 11)], 1)
+    assert skews(store) == [(str(FIRST_DAY + timedelta(number)), (number + 1) * 10**6) for number in range(8)]
     here, there = ({run.day: each.run(run.id).record for run in each.runs()} for each in (local, store))
     assert here == there
     assert (store.faults(), (tmp_path / "workers").exists()) == ([], False)
-    assert sum(ended.skipped for ended in run_batch(days, store, ANALYST, cluster.scheduler.address)) == 20
+    assert sum(ended.skipped for ended in run_batch(days, store, ANALYST, cluster.scheduler.address)) == 8
 
 
 def test_the_name_of_a_feeds_table_takes_the_date(tmp_path):

@@ -7,6 +7,8 @@ from pathlib import Path
 from tests.store.tools import ANALYST, REVIEWER, accepting, audited
 from tsrecon.store.backup import back_up
 from tsrecon.store.database import STORE_FORMAT
+from tsrecon.store.gaps import Gap
+from tsrecon.store.review import Decision, Review
 from tsrecon.store.saved import Store
 
 if __name__ == "__main__":
@@ -19,7 +21,11 @@ if __name__ == "__main__":
         signed = store.save(audited(), ANALYST)
         store.review(signed.id, REVIEWER, "signed", accepting(signed), "Known to the vendor.")
         returned = store.save(audited(1_000_000, day=1), ANALYST)
-        store.review(returned.id, REVIEWER, "returned", {}, "These are the wrong files.")
+        change = {"change 1: tick count (bravo), from the usual 90 to 40": Decision("escalated", "Ask bravo.")}
+        store.review_together([Review(returned.id, changes=change)], REVIEWER, "returned", "These are the wrong files.")
+        store.follow_up(f"run {returned.id}, change 1", ANALYST, "Ticket 7.")
+        store.follow_up(f"run {returned.id}, change 1", REVIEWER, "A half day.", closes=True)
+        store.add_gap(Gap("file", "nightly", "2025-04-18", is_closed=True, reason="Good Friday"))
         store.remove_inputs(returned.id, REVIEWER, "Saved in error.")
         store.save(audited(max_skew="7ms"), ANALYST, supersedes=signed.id)
         back_up(store, path)

@@ -20,6 +20,7 @@ from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.store.backup import restore
 from tsrecon.store.compare import comparison
 from tsrecon.store.database import STORE_FORMAT, StoreError, reading
+from tsrecon.store.escalations import escalations_of
 from tsrecon.store.gaps import Gap
 from tsrecon.store.review import decisions_of
 from tsrecon.store.saved import Store
@@ -171,3 +172,10 @@ def test_asking_an_older_store_changes_no_byte_and_a_killed_migration_loses_noth
     assert (format_now(), [store.run(run.id) for run in store.runs()]) == (was, runs)
     store.add_gap(Gap("file", "nightly", "2025-03-05", is_closed=True, reason="A holiday"))
     assert (format_now(), [store.run(run.id) for run in store.runs()], store.faults()) == (STORE_FORMAT, runs, [])
+
+
+def test_a_store_of_format_3_keeps_its_escalations_and_closed_days(store):
+    restore(store, KEPT_STORES[2])
+    (escalation,) = escalations_of(store.runs())
+    assert [act.comment for act in escalation.acts] == ["Ask bravo.", "Ticket 7.", "A half day."] and escalation.closing
+    assert [(gap.day, gap.is_closed) for gap in store.gaps()] == [("2025-04-18", True)]
