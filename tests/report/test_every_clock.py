@@ -144,6 +144,13 @@ def test_a_clock_that_leaves_and_comes_back_is_blamed_for_leaving():
     assert "stepped by −30" in only(report, "skew_breach").headline
 
 
+@pytest.mark.parametrize("late_ns", [20 * MS, 37 * SECOND])
+def test_the_ticks_behind_a_stray_stamp_do_not_take_the_blame_for_anothers_fault(late_ns):
+    stray = restamped(vendor(1, has_venue_stamp=False), ROW == 20, RECEIVED + 9_000 * HOUR)
+    report = audit(a=stray, b=vendor(2).with_columns(RECEIVED + late_ns))
+    assert {each.laid_to for each in report.all_findings if each.topic == "skew"} == {("b",)}
+
+
 def test_a_burst_that_one_vendor_is_slow_to_work_off_is_not_the_others_frozen_clock():
     in_burst = ROW.is_between(200, 259)
     ticks = MARKET.with_columns(exchange_time=pl.lit(MARKET["exchange_time"][0]) + ROW * 7_000_003)

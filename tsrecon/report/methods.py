@@ -81,7 +81,7 @@ _CHECKS = {
         figures="clean_tape feeds.corrections",
         codes="rules_unused tick_size min_trade_size halted_ticks unreadable_amount corrected_trades",
     ),
-    "basis": Method(version=3, figures="basis", codes="basis_anomaly basis_not_measured", rests_on=_TIMED),
+    "basis": Method(version=4, figures="basis", codes="basis_anomaly basis_not_measured", rests_on=_TIMED),
     "health": Method(
         version=4,
         figures="health",

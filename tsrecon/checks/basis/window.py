@@ -13,6 +13,7 @@ HELD, NEXT, MEAN, SQUARES, PEAK, LAST = range(6)
 """A series' state: its window's size and next slot, mean, sum of squared deviations and the peak of that, and basis."""
 STATE = 6
 BASIS_POINTS = 10_000
+_Z_STEPS = 1e9
 FLAT = 1e-12
 """A deviation this small is the rounding of floats, and the window is flat."""
 
@@ -55,7 +56,9 @@ def add_sample(
 
 @step
 def z_score(basis: float, mean: float, variance: float) -> float:
-    return (basis - mean) / sqrt(variance) if variance > FLAT * FLAT else 0.0
+    """Rounded, so that a float's error does not put a score of exactly the limit over it."""
+    z = (basis - mean) / sqrt(variance) if variance > FLAT * FLAT else 0.0
+    return round(z * _Z_STEPS) / _Z_STEPS if abs(z) > 0.5 else z
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from tsrecon.checks.blame import Ruling, rule
 from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP, Fault, faults_of
 from tsrecon.checks.clocks.fit import Fit, PairFit
 from tsrecon.checks.order.lateness import Lateness
+from tsrecon.matching.listings import chosen
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def _is_set_back(fault: Fault, vendor: str, disorder: Lateness) -> bool:
     """Whether the vendor's own rows go back in time by as much: at the step, or for most of an offset's events."""
     if fault.code == DRIFT or (size_ns := fault.size_of(vendor)) > 0:
         return False
-    late = list(disorder.batches(int(-size_ns / 2), vendor))
+    # Ticks that are far later than that are behind some other stamp, such as a stray.
+    batches = disorder.batches(int(-size_ns / 2), vendor)
+    late = [chosen(batch, batch["late_ns"].astype(float) <= -2 * size_ns) for batch in batches]
     if fault.code == OFFSET:
         return 2 * sum(len(batch["ns"]) for batch in late) >= fault.clarity
     at_ns = fault.fit.instant(fault.first, vendor)

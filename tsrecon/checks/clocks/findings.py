@@ -76,7 +76,7 @@ class ClockFault(Finding):
         if self.agreeing:
             yield f"{listed(self.agreeing, _NAMED_VENDORS)} agree."
         elif self.implicates:
-            yield f"The two clocks in {self.subject}'s own file show it too."
+            yield f"{self.subject}'s own file shows it too."
         else:
             yield "No third feed singles either out, so the data cannot tell which side moved."
 

@@ -262,7 +262,10 @@ class _Side:
         return self.is_impossible & (2 * moved_ns * np.sign(self.off_ns) >= np.abs(self.off_ns))
 
     def _disordered(self) -> Array:
-        """A stamp that is too early lies behind those before it, and one that is too late has others behind it."""
+        """A stamp that is too early lies behind those before it, and one that is too late has others behind it.
+
+        It is by about as much as it is off. Ticks that are far later are behind some other stamp, such as a stray.
+        """
         behind_ns, ahead_ns = np.zeros(len(self.refs)), np.zeros(len(self.refs))
         order = np.argsort(self.refs)
         for late in own_disorder(self._run).batches(self._skew.threshold_ns // 2, self.vendor):
@@ -270,7 +273,8 @@ class _Side:
                 places = order[self.refs.searchsorted(refs, sorter=order).clip(max=len(order) - 1)]
                 is_found = self.refs[places] == refs
                 np.maximum.at(sizes_ns, places[is_found], late["late_ns"][is_found].astype(float))
-        return 2 * np.where(self.off_ns < 0, behind_ns, ahead_ns) >= np.abs(self.off_ns)
+        late_ns, off_ns = np.where(self.off_ns < 0, behind_ns, ahead_ns), np.abs(self.off_ns)
+        return (off_ns <= 2 * late_ns) & (late_ns <= 2 * off_ns)
 
     def _is_set_back(self) -> bool:
         """Only a few of a clock's early stamps land behind the row before. But then its late ticks are all breaches."""
