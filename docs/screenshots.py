@@ -10,7 +10,7 @@ from tests.browser.driving import go_to, load_samples, serving, settle
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH = 1440
-HEIGHTS = {"Overview": 1080, "Feeds": 660}
+HEIGHTS = {"Overview": 1042, "Feeds": 636}
 
 
 def photograph(page: Page, name: str, height: int) -> None:
@@ -35,7 +35,7 @@ def main() -> None:
         page.get_by_role("combobox", name="Pair").click()
         page.get_by_role("option", name="charlie against alpha").click()
         expect(page.get_by_text("charlie minus alpha, over time")).to_be_visible()
-        photograph(page, "skew-over-time", 680)
+        photograph(page, "skew-over-time", 640)
 
 
 if __name__ == "__main__":
