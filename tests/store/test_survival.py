@@ -161,6 +161,7 @@ def test_asking_an_older_store_changes_no_byte_and_a_killed_migration_loses_noth
         ("2025-03-03", "awaiting review", 6_000_000),
         ("2025-03-04", "returned", 1_000_000),
     ]
+    assert main(["history", "--beyond", "6ms"]) == 0 and "on none of" in capsys.readouterr().out
     assert contents(store.folder) == before
 
     def format_now():

@@ -176,7 +176,7 @@ def _line_and_band(
         hover=[_hover(day, measure) if day else "" for day in days],
         picks=[(by_place.get(place, 0),) * 2 for place in places],
     )
-    ranges = {place: usual for place, at in by_place.items() if (usual := watched[at].ranges.get(measure))}
+    ranges = {float(place): usual for place, at in by_place.items() if (usual := watched[at].ranges.get(measure))}
     if not ranges:
         return [line]
     first, last = min(ranges), max(ranges)

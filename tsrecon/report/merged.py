@@ -56,7 +56,7 @@ def _frames(run: Run, settings: Settings, merged: Merge, wrong: frozenset[str]) 
     for frame in cleaned(run, settings, normalized_ticks(run, settings, tape.amount_columns, are_wanted)):
         refs, is_synthetic = frame["arrival_index"].to_numpy(), frame["synthetic"].to_numpy()
         seen_by = np.where(is_synthetic, np.isin(refs, emitters), merged.seen_by.of(refs))
-        cautions = {
+        cautions: dict[str, pl.Expr | pl.Series] = {
             "wrong_clock": pl.col("vendor_id").is_in(sorted(wrong)),
             "other_clock": pl.col("vendor_id").is_in(sorted(_on_other_clocks(run, merged))),
             "disputed": pl.Series(np.isin(refs, merged.disputed)),

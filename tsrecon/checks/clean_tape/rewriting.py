@@ -165,7 +165,7 @@ class _Cleaner:
         """Each starts with the tick's own chain, or else with its vendor's token."""
         flags = frame["flags"].to_numpy()
         steps = (flags & RENAMED > 0, flags & ADJUSTED > 0, frame["synthetic"].to_numpy(), is_unreadable)
-        endings = sum((is_done.astype(np.int64) << bit for bit, is_done in enumerate(steps)), np.int64(0))
+        endings = np.packbits(steps, axis=0, bitorder="little")[0]
         vendors = self._tape.lanes.vendor.codes[frame["lane"].to_numpy()].astype(np.int64)
         of_vendors = [chain + ending for chain in self._vendor_chains for ending in _ENDINGS]
         lineages = names_at(of_vendors, vendors * len(_ENDINGS) + endings)
