@@ -54,7 +54,7 @@ class PairOnClock(Pair):
             zeros += equal
             runs += [run_of(others, stamps.tape.spool)] if len(others) else []
         known = {each.name: getattr(pair, each.name) for each in fields(pair)}
-        return cls(**known | {"skews": Ranked(runs, zeros=zeros)}, whole=pair, stamps=stamps)
+        return replace(cls(**known, whole=pair, stamps=stamps), skews=Ranked(runs, zeros=zeros))
 
     def only_count(self, vendor: str) -> int:
         return self.whole.only_count(vendor)

@@ -174,7 +174,7 @@ def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch
 def _tails(run: Run, comparison: Comparison) -> Batch:
     pair = comparison.pair
     middle_ns = pair.skews.nth(_TAIL + 1), pair.skews.nth(pair.matched - _TAIL)
-    names, tails = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns"), []
+    names, tails = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns"), list[Batch]()
     for batch in replace(pair, agreements={}).matches():
         rows = np.flatnonzero(is_outside(batch["skew_ns"], middle_ns))
         tails.append({name: batch[name][rows] for name in names})
