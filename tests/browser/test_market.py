@@ -10,11 +10,20 @@ def submit(page, button, outcome):
     settle(page)
 
 
+def load(page, name):
+    with page.expect_response(lambda response: "upload_file" in response.url) as uploading:
+        page.locator("input[type=file]").first.set_input_files(ROOT / "sample_feeds/market" / name)
+    assert uploading.value.ok
+    expect(page.get_by_text(name)).to_be_visible()
+    expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
+
+
 def test_every_market_system_is_set_up_without_editing_a_file(page, server):
     upload(page, server, [ROOT / "sample_feeds" / name for name in ("alpha.csv", "delta.tsv")])
 
     go_to(page, "Symbols")
-    expect(page.get_by_text("No symbol belongs to one vendor alone")).to_be_visible()
+    load(page, "symbols.csv")
+    submit(page, "Save the symbol map", "MICROSOFT (delta)")
 
     go_to(page, "Basis")
     page.get_by_label("Window (samples)").fill("64")
@@ -28,11 +37,7 @@ def test_every_market_system_is_set_up_without_editing_a_file(page, server):
     submit(page, "Apply", "with 1 silence")
 
     go_to(page, "Clean tape")
-    with page.expect_response(lambda response: "upload_file" in response.url) as uploading:
-        page.locator("input[type=file]").first.set_input_files(ROOT / "sample_feeds/market/assets.csv")
-    assert uploading.value.ok
-    expect(page.get_by_text("assets.csv")).to_be_visible()
-    expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
+    load(page, "assets.csv")
     submit(page, "Save the asset rules", "Off the tick size")
     page.get_by_role("tab", name="Data breaks").click()
     split = {"Symbol": "MICROSOFT", "New shares": "2", "Effective from": "2026-01-01T00:00:00Z", "Source of": "notice"}
