@@ -238,3 +238,11 @@ def test_joined_fills_give_the_markets_volume(has_ids):
     report = reconcile({"a": fills.with_columns(pl.col("timestamp") + MS), "b": joined})
     for prefer in ([], "a", "b"):
         assert sum(int(size) for (size,) in merged(report.revised(prefer=prefer), "size")) == fills["size"].sum()
+
+
+@pytest.mark.parametrize("named", ["X", "OTHER"])
+def test_a_break_for_either_name_of_a_joined_symbol_holds_for_both(named):
+    feeds = {"a": sound(), "b": sound(delay_ms=2, symbol="OTHER")}
+    report = reconcile(feeds, breaks={named: [entry("split", 400, ratio="2")]})
+    first_two = pl.concat(report.clean_frames()).select("vendor_id", "symbol", "price").rows()[:2]
+    assert first_two == [("a", "X", "50"), ("b", "X", "50")]

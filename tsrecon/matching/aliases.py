@@ -1,6 +1,6 @@
 """Join the symbols that no vendor has both of, where their ticks prove that they are one instrument."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -35,11 +35,10 @@ def with_symbols_joined(tape: Tape, market: MarketSettings) -> tuple[Tape, tuple
     if not found:
         return tape, ()
     lanes, holders = tape.lanes, _holders(tape)
-    ruled = {each.symbol for each in market.assets} | {each.symbol for each in market.breaks if each.symbol}
     kept_as, joined = np.arange(len(lanes.symbol.names)), []
     for one, other, matched in found:
-        kept, dropped = sorted(kept_as[[one, other]].tolist(), key=lambda it: _standing(tape, it, holders, ruled))
-        if not holders[kept] & holders[dropped] and lanes.symbol.names[dropped] not in ruled:
+        kept, dropped = sorted(kept_as[[one, other]].tolist(), key=lambda it: _standing(tape, it, holders))
+        if not holders[kept] & holders[dropped]:
             vendors = tuple(name for code, name in enumerate(tape.vendors) if holders[dropped] >> code & 1)
             joined.append((dropped, vendors, matched))
             kept_as[kept_as == dropped], holders[kept] = kept, holders[kept] | holders[dropped]
@@ -55,11 +54,11 @@ def _has_records(tape: Tape) -> bool:
     return any(each.plan.is_strict for each in tape.inputs)
 
 
-def _standing(tape: Tape, symbol: int, holders: Array, ruled: Collection[str]) -> tuple[object, ...]:
-    """Lowest for the name to keep: the user has rules for it, more vendors write it, it is known, or it is shorter."""
+def _standing(tape: Tape, symbol: int, holders: Array) -> tuple[object, ...]:
+    """Lowest for the name to keep: more vendors write it, it is known, or it is shorter."""
     name = tape.lanes.symbol.names[symbol]
     is_unknown = of_canonical(name).asset_class == AssetClass.OTHER
-    return name not in ruled, not name, -int(holders[symbol]).bit_count(), is_unknown, len(name), name
+    return not name, -int(holders[symbol]).bit_count(), is_unknown, len(name), name
 
 
 def _holders(tape: Tape) -> Array:

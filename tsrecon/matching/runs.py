@@ -14,16 +14,10 @@ def run_of(as_read: Tape, settings: Settings) -> Run:
 
 
 def matches_the_same(run: Run, settings: Settings, others: Settings) -> bool:
-    """Which of two joined symbols keeps its name depends on the rules that name them. Keys heed no subset's rule."""
-    if run.joined_symbols and _ruled(others) != _ruled(settings):
-        return False
+    """Keys heed no subset's rule, so a run that was matched by them alone need not be matched again for one."""
     if run.subsets != _row_rules(others) and matched_events(run).goes_beyond_keys:
         return False
     return naming.matching_settings(others) == naming.matching_settings(settings)
-
-
-def _ruled(settings: Settings) -> object:
-    return settings.market.assets, settings.market.breaks
 
 
 def _row_rules(settings: Settings) -> Subsets:

@@ -42,8 +42,15 @@ def layout_exchanges(plans: Sequence[Plan], inputs: Array) -> Categorical:
 class Naming:
     """`symbol` is each lane's canonical symbol, and `is_renamed` says whether a change of symbol gave it."""
 
-    def __init__(self, written: RawNames, symbol_map: Sequence[Alias], breaks: Sequence[Break]) -> None:
-        self._written = written
+    def __init__(
+        self,
+        written: RawNames,
+        symbol_map: Sequence[Alias],
+        breaks: Sequence[Break],
+        joined: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """`joined` are the canonical symbols that matching has taken as others, each with that other."""
+        self._written, self._joined = written, dict(joined)
         self._raw_codes = written.symbol.code_of
         self._readings, by_venue = _read_spellings(written)
         self._preferred = self._preferred_names(symbol_map)
@@ -82,6 +89,10 @@ class Naming:
 
     def canonical(self, name: str) -> str:
         """The canonical form of a symbol that a user wrote in any spelling."""
+        unjoined = self._unjoined(name)
+        return self._joined.get(unjoined, unjoined)
+
+    def _unjoined(self, name: str) -> str:
         if name in self._codes:
             return name
         if name in self._raw_codes:

@@ -91,7 +91,8 @@ def tick_flags(run: Run, settings: Settings) -> TickFlags:
 
 def naming_of(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> Naming:
     """For finding the canonical symbol that a rule or a break is about. Get it through `run.once`."""
-    return Naming(raw_names(run.tape), symbol_map, breaks)
+    joined = [(each.spelling, each.symbol) for each in run.joined_symbols]
+    return Naming(raw_names(run.tape), symbol_map, breaks, joined)
 
 
 def _placed(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> tuple[PlacedBreak, ...]:
