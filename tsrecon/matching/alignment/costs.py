@@ -139,7 +139,7 @@ class StepCounter:
         _count_leftovers(count, b, links.b, self.free[1], self._groups[1], ONLY_B, taken, chances)
         _count_notes(count, links, self.free[0], self._groups[0], taken)
         if moved is not None:
-            np.add.at(taken, (groups_of(a, moved), MOVE + is_late), 1)
+            np.add.at(taken.reshape(-1), groups_of(a, moved) * STEPS + MOVE + is_late, 1)
         chances = chances.clip(min=0)
         return Tally(np.minimum(taken, chances), chances)
 

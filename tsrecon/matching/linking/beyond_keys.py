@@ -63,7 +63,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
     width = COLUMNS_BEFORE_AMOUNTS + len(keyed.scope.roles) - MATCHED_BY_KEY
     by_event = Partitions(tape, linked, count=count, width=width)
     notices, members = entry_counts(tape, entries)
-    members = np.sum([members, *(each.members for each in linked)], axis=0).tolist()
+    members = sum((each.members for each in linked), np.array(members)).tolist()
     duplicates = SetAside.joined([each.duplicates for each in linked])
     doubts = {codes: sum((each.doubts[codes] for each in linked), MatchDoubt()) for codes in linked[0].doubts}
     del linked, batch
