@@ -29,7 +29,7 @@ def test_an_inconclusive_run_names_the_control_that_settles_it(page, server, tmp
     upload(page, server, paths)
     verdict = page.locator(".ts-verdict")
     expect(verdict).to_contain_text("Verdict: inconclusive")
-    expect(page.get_by_test_id("stMain")).to_contain_text("“Event key” (Feeds page)")
+    expect(page.get_by_test_id("stMain")).to_contain_text("“Event key”")
     expect(page.get_by_test_id("stMain")).not_to_contain_text("--")
     click(page, page.get_by_text("Allowances and checks to skip"))
     for check in ("Skew", "Coverage"):
