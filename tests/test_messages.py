@@ -14,6 +14,8 @@ from tsrecon.settings import OPTIONS
 from tsrecon.ui.wording import name_controls
 
 CORE = [path for path in (ROOT / "tsrecon").rglob("*.py") if not {"cli", "ui"} & set(path.relative_to(ROOT).parts)]
+WHOLE_COMMAND = re.compile(r"(tsrecon verify|aws s3 cp) [^,.]*")
+"""To be typed as it stands, by a reader of any front end."""
 NAIVE = "timestamp\n2025-03-11 09:30:00\n"
 
 
@@ -30,7 +32,8 @@ def core_nodes():
 def test_no_text_in_the_core_names_a_flag_and_every_setting_that_it_names_exists():
     flags, named = [], set()
     for path, node in core_nodes():
-        if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value)):
+        text = str(node.value) if isinstance(node, ast.Constant) else ""
+        if re.search(r"(?<![\w-])--[a-z]", WHOLE_COMMAND.sub("", text)):
             flags.append(f"{path}:{node.lineno}")
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setting":
             named |= {name.value for name in node.args[:1] if isinstance(name, ast.Constant)}

@@ -17,7 +17,7 @@ def test_the_samples_take_at_most_ten_pages_with_one_for_each_vendor_at_fault(tm
     report = reconcile(settings=tmp_path / "demo" / "settings.toml")
     pages = pdf_pages(report_bytes(report, ".pdf", signoff=signed(report)))
     assert len(pages) <= 10
-    assert "To decide." in pages[0] and pages[1].startswith("Skew")
+    assert "To decide." not in pages[0] and pages[1].startswith("Skew")
     assert sorted(page.split()[1] for page in pages if page.startswith("Vendor:")) == ["bravo", "charlie", "delta"]
 
 

@@ -142,7 +142,7 @@ def test_the_reorder_buffer_is_a_lateness_that_occurred(tmp_path, audit):
     ns = [stamp for n in range(1, 1002) for stamp in (OPEN_NS + n * SECOND, OPEN_NS + n * SECOND - n)]
     report = audit([write(tmp_path / "a.csv", timestamp=ns)])
     assert report.feeds["a"]["reorder_buffer_ns"] == {"99%": 991, "99.9%": 1000, "all": 1001}
-    assert episode_charts.sections(report)[-1].figures[0].rows == [["a", 1001, "991 ns", "1 µs", "1.01 µs"]]
+    assert episode_charts.sections(report)[-1].figures[0].rows == [["a", 1001, "991 ns", "1 µs", "just over 1 µs"]]
     tolerant = report.revised(late_tolerance="901ns")
     assert tolerant.feeds["a"]["reorder_buffer_ns"] == {"99%": 1000, "99.9%": 1001, "all": 1001}
     assert report.revised(late_tolerance="1s").feeds["a"]["reorder_buffer_ns"] is None
