@@ -146,7 +146,7 @@ def test_rows_that_a_file_has_lost_under_its_old_size_and_time_are_refused(feeds
         _ = report.normalized_ticks
 
 
-def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):
+def test_a_cached_kernel_follows_a_change_to_an_inlined_function_in_another_file(tmp_path):
     (tmp_path / "outer.py").write_text(
         "from tsrecon.engine.kernels import kernel\nfrom inner import part\n"
         "print(kernel(lambda count: part(count))(10**6))"
@@ -154,7 +154,7 @@ def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):
     answers = []
     for addend in (1, 22):
         (tmp_path / "inner.py").write_text(
-            f"from tsrecon.engine.kernels import step\nADDEND = {addend}\n@step\ndef part(n): return n + ADDEND"
+            f"from tsrecon.engine.kernels import inlined\nADDEND = {addend}\n@inlined\ndef part(n): return n + ADDEND"
         )
         answers.append(int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])))
     assert answers == [1_000_001, 1_000_022]

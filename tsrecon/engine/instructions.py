@@ -6,7 +6,7 @@ A word is eight bytes as one int64, with the first byte lowest. The caller sees 
 from functools import cache
 from typing import Any
 
-from tsrecon.engine.kernels import step_lowered_as
+from tsrecon.engine.kernels import lowered_as
 
 WORD = 8
 STRETCH = 64
@@ -32,7 +32,7 @@ def _word_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(loaded, context.get_value_type(signature.return_type))
 
 
-@step_lowered_as(_word_at)
+@lowered_as(_word_at)
 def word_at(data: Any, i: int) -> int:
     return int.from_bytes(data[i : i + WORD], "little", signed=True)
 
@@ -69,7 +69,7 @@ def _gathered_on_arm(builder: Any, answers: Any, word: Any) -> Any:
     return builder.extract_element(eights, word(0))
 
 
-@step_lowered_as(_places_of)
+@lowered_as(_places_of)
 def places_of(data: Any, i: int, byte: int, below: int) -> int:
     """A bit for each of the `STRETCH` bytes from `i` on, which is set where it is this byte, or is below that one."""
     bits = int(bytes(data[i : i + STRETCH]).translate(_binary_digits(byte, below))[::-1], 2)
@@ -81,13 +81,13 @@ def _binary_digits(byte: int, below: int) -> bytes:
     return b"".join(b"1" if each == byte or each < below else b"0" for each in range(256))
 
 
-@step_lowered_as(lambda context, builder, _, arguments: builder.cttz(arguments[0], _false()))
+@lowered_as(lambda context, builder, _, arguments: builder.cttz(arguments[0], _false()))
 def lowest_bit(bits: int) -> int:
     """The place of the lowest bit that is set, or 64."""
     return (bits & -bits).bit_length() - 1 if bits else 64
 
 
-@step_lowered_as(lambda context, builder, _, arguments: builder.bswap(arguments[0]))
+@lowered_as(lambda context, builder, _, arguments: builder.bswap(arguments[0]))
 def reversed_bytes(word: int) -> int:
     return int.from_bytes(word.to_bytes(WORD, "little", signed=True), "big", signed=True)
 
@@ -101,14 +101,14 @@ def _move_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return builder.add(to, size)
 
 
-@step_lowered_as(_move_bytes)
+@lowered_as(_move_bytes)
 def move_bytes(data: Any, to: int, start: int, size: int) -> int:
     """The two stretches may overlap. Return where the moved one now ends."""
     data[to : to + size] = data[start : start + size]
     return to + size
 
 
-def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _unlikely(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     from llvmlite import ir
     from numba.core import cgutils
 
@@ -118,8 +118,8 @@ def _seldom(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.zext(builder.call(expect, [is_so, _false()]), context.get_value_type(signature.return_type))
 
 
-@step_lowered_as(_seldom)
-def seldom(condition: int) -> int:
+@lowered_as(_unlikely)
+def unlikely(condition: int) -> int:
     """The condition, with a hint that the code for it belongs out of a hot loop's way."""
     return 1 if condition else 0
 

@@ -28,7 +28,7 @@ Choice = bool | Callable[[str], bool] | None
 
 _compile: ContextVar[Choice] = ContextVar("compile", default=None)
 _listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
-_steps: dict[Callable[..., Any], Callable[..., Any]] = {}
+_inlined: dict[Callable[..., Any], Callable[..., Any]] = {}
 _registered: set[Callable[..., Any]] = set()
 _emitters: set[Callable[..., Any]] = set()
 _lock = threading.Lock()
@@ -58,26 +58,26 @@ def before_compiling(listener: Callable[[str], object]) -> Iterator[None]:
         _listener.reset(token)
 
 
-def step(function: Function) -> Function:
+def inlined(function: Function) -> Function:
     """Mark a function that kernels call. It stays an ordinary function for everyone else."""
-    _steps[function] = function
+    _inlined[function] = function
     return function
 
 
-def step_compiled_as(compiled: Callable[..., Any]) -> Callable[[Function], Function]:
+def inlined_as(compiled: Callable[..., Any]) -> Callable[[Function], Function]:
     """Mark a primitive that Python and machine code spell differently."""
 
     def mark(function: Function) -> Function:
-        _steps[function] = compiled
+        _inlined[function] = compiled
         return function
 
     return mark
 
 
-def step_lowered_as(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+def lowered_as(emit: Callable[..., Any]) -> Callable[[Function], Function]:
     """Mark a primitive that gives an int64, and whose LLVM instructions `emit` writes, as numba's `lower` takes it."""
     _emitters.add(emit)
-    return step_compiled_as(emit)
+    return inlined_as(emit)
 
 
 class Kernel:
@@ -117,16 +117,17 @@ class Kernel:
 
             # Kernels allocate nothing, so they need no reference counts.
             options: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-            for function in _steps.keys() - _registered:
+            for function in _inlined.keys() - _registered:
                 _registered.add(function)
-                if _steps[function] in _emitters:
+                if _inlined[function] in _emitters:
                     type_callable(function)(_always(wraps(function)(_always(numba.int64))))
-                    lower_builtin(function, numba.types.VarArg(numba.types.Any))(_steps[function])
+                    lower_builtin(function, numba.types.VarArg(numba.types.Any))(_inlined[function])
                     continue
-                overload(function, jit_options=options | {"forceinline": True}, strict=False)(_always(_steps[function]))
+                register = overload(function, jit_options=options | {"forceinline": True}, strict=False)
+                register(_always(_inlined[function]))
             if self._machine is None:
-                # numba's cache misses changes to steps and constants in other files, and does not tell checked code
-                # from unchecked, so those go into the cached name.
+                # numba's cache misses changes to inlined functions and constants in other files, and does not tell
+                # checked code from unchecked, so those go into the cached name.
                 fingerprint = repr([*_code_and_constants(self.function), os.environ.get("NUMBA_BOUNDSCHECK")])
                 self.function.__qualname__ += f"_{zlib.crc32(fingerprint.encode()):08x}"
                 machine = numba.njit(nogil=True, **options)(self.function)
@@ -153,8 +154,8 @@ def _code_and_constants(function: Any) -> Iterator[object]:
         for value in [scope[name] for scope in scopes if name in scope]:
             if isinstance(value, ModuleType) and value.__name__.startswith("tsrecon"):
                 scopes.append(vars(value))
-            elif isinstance(value, FunctionType) and value in _steps:
-                yield from _code_and_constants(_steps[value])
+            elif isinstance(value, FunctionType) and value in _inlined:
+                yield from _code_and_constants(_inlined[value])
             elif isinstance(value, int | float | tuple | np.ndarray):
                 yield np.asarray(value).tolist()
 
@@ -173,29 +174,29 @@ def byte_kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function, SMALL_BYTES)
 
 
-@step_compiled_as(lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
+@inlined_as(lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
 def wrapping_product(a: int, b: int) -> int:
     return (a * b + 2**63) % 2**64 - 2**63
 
 
-@step_compiled_as(lambda a, b: np.int64(np.uint64(a) - np.uint64(b)))
+@inlined_as(lambda a, b: np.int64(np.uint64(a) - np.uint64(b)))
 def wrapping_difference(a: int, b: int) -> int:
     return (a - b + 2**63) % 2**64 - 2**63
 
 
-@step_compiled_as(lambda array, index: np.int64(array[np.uint64(index)]))
+@inlined_as(lambda array, index: np.int64(array[np.uint64(index)]))
 def at(array: Any, index: int) -> int:
     """`array[index]` for an index that is never negative, which spares hot loops a test."""
     return array[index]
 
 
-@step_compiled_as(lambda index: np.uint64(index))
+@inlined_as(lambda index: np.uint64(index))
 def unsigned(index: int) -> int:
     """The same saving for any other subscript. Use it only there: arithmetic on it is no longer that of int64."""
     return index
 
 
-@step
+@inlined
 def scramble(value: int) -> int:
     """A one-to-one mix of 64 bits."""
     value = wrapping_product(value ^ ((value >> 32) & 0xFFFFFFFF), 0x2545F4914F6CDD1D)

@@ -3,25 +3,25 @@
 from typing import Any
 
 from tsrecon.engine.instructions import STRETCH, WORD, lowest_bit, places_of, word_at
-from tsrecon.engine.kernels import at, step, wrapping_difference
+from tsrecon.engine.kernels import at, inlined, wrapping_difference
 
 ONES = 0x0101010101010101
 
 
-@step
+@inlined
 def marks(word: int, byte: int) -> int:
     """0 if the word lacks this ASCII byte. Otherwise its lowest set bit is in the place of the first."""
     word ^= byte * ONES
     return (wrapping_difference(word, ONES) & ~word) >> 7 & ONES
 
 
-@step
+@inlined
 def first_place(marked: int) -> int:
     """That of the first byte that is not 0, or `WORD`."""
     return lowest_bit(marked) >> 3
 
 
-@step
+@inlined
 def find_byte(data: Any, i: int, end: int, byte: int) -> int:
     """The first place of a byte from `i` on, or `end`."""
     if i >= end:
@@ -36,7 +36,7 @@ def find_byte(data: Any, i: int, end: int, byte: int) -> int:
     return min(i, end)
 
 
-@step
+@inlined
 def are_same(data: Any, i: int, j: int, size: int) -> bool:
     """Reads up to a word past the end of both stretches."""
     while size >= WORD:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.instructions import WORD, reversed_bytes, seldom, word_at
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step
+from tsrecon.engine.instructions import WORD, reversed_bytes, unlikely, word_at
+from tsrecon.engine.kernels import Array, at, inlined, kernel, scramble
 from tsrecon.stamps.numbers import read_plain
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def _read_numbers(count: int, data: Array, starts: Array, ends: Array, digits: A
         i, end = at(starts, row), at(ends, row)
         value, places[row] = read_plain(data, i, end)
         digits[row] = value
-        if seldom(value < 0) and i < end:
+        if unlikely(value < 0) and i < end:
             return row
     return count
 
@@ -158,7 +158,7 @@ def _join(count: int, data: Array, starts: Array, ends: Array, doubled_quotes: b
     return size
 
 
-@step
+@inlined
 def next_word(data: Any, i: int, end: int) -> tuple[int, int]:
     """Up to seven bytes and their count as one integer, and where they end."""
     word, stop = 1, min(end, i + 7)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.feeds.cells import NO_DIGITS, Cells, Numbers, read_only
 from tsrecon.stamps.numbers import power_of_ten
 
@@ -102,7 +102,7 @@ def _drop_zeros(count: int, digits: Array, places: Array) -> None:
         digits[row], places[row] = _trimmed(at(digits, row), at(places, row), 0)
 
 
-@step
+@inlined
 def _trimmed(digits: int, places: int, fewest_places: int) -> tuple[int, int]:
     while places >= fewest_places + 3 and digits % 1000 == 0:
         digits, places = digits // 1000, places - 3

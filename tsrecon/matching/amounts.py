@@ -11,8 +11,8 @@ from math import log10
 
 import numpy as np
 
-from tsrecon.engine.instructions import seldom
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.instructions import unlikely
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
 from tsrecon.matching.records import FIRST_AMOUNT, SHARED_SIZE
 
@@ -131,7 +131,7 @@ def _compare(
         row_a = at(rows_a, match)
         packed_a, packed_b = at(a, row_a), at(b, at(rows_b, match))
         symbol = at(symbols_a, row_a)
-        if seldom(min(packed_a, packed_b) <= SHARED_SIZE):
+        if unlikely(min(packed_a, packed_b) <= SHARED_SIZE):
             # A zero is how some vendors write that there is none.
             given = max(packed_a, packed_b)
             if min(packed_a, packed_b) == NO_NUMBER and given > SHARED_SIZE and given >> PLACES_BITS != 0:
@@ -142,7 +142,7 @@ def _compare(
         if is_counted:
             by_symbol[COMPARED, unsigned(symbol)] += 1
         ratio = at(ratios, symbol) if len(ratios) else 1
-        if not seldom(packed_a != packed_b or ratio != 1):
+        if not unlikely(packed_a != packed_b or ratio != 1):
             continue
         value_a, value_b = _value(packed_a), _value(packed_b)
         scale = 1 / ratio if ratio > 0 else -1.0 * ratio
@@ -158,12 +158,12 @@ def _compare(
         by_symbol[VOTES, symbol] += 1 if by_symbol[RATIO, symbol] == seen else -1
 
 
-@step
+@inlined
 def _value(packed: int) -> float:
     return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)
 
 
-@step
+@inlined
 def _agree(value_a: float, unit_a: float, value_b: float, unit_b: float) -> bool:
     coarse, fine = (value_a, value_b) if unit_a >= unit_b else (value_b, value_a)
     unit, noise = max(unit_a, unit_b), 1e-15 * abs(coarse)
@@ -171,7 +171,7 @@ def _agree(value_a: float, unit_a: float, value_b: float, unit_b: float) -> bool
     return abs(excess) <= unit / 2 + noise or 0 < excess < unit * (1 - 1e-6) - noise
 
 
-@step
+@inlined
 def _whole_ratio(value_a: float, value_b: float) -> int:
     """1 where the values show none."""
     if value_a * value_b <= 0:

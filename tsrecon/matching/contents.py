@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_product
+from tsrecon.engine.kernels import Array, at, inlined, kernel, scramble, unsigned, wrapping_product
 from tsrecon.feeds.column_names import AMOUNT_ROLES, QUOTE_ROLES
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.records import SHARED_SIZE
@@ -64,7 +64,7 @@ def amount_tokens(count: int, amounts: Mapping[str, Array], places: Mapping[str,
     return tokens
 
 
-@step
+@inlined
 def _significant(packed: int, kept_places: int, rounding: int) -> tuple[int, int]:
     """The rounded amount's digits without their last zeros, and the power of ten that they are multiplied by."""
     digits, power = abs(packed >> PLACES_BITS), -(packed & PLACES_MASK)

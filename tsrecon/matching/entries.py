@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.engine.instructions import seldom
+from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import Array, at, kernel, scramble, unsigned, wrapping_product
 from tsrecon.engine.spool import SpooledArray, repeated
 from tsrecon.feeds.parse.corrections import is_notice
@@ -134,7 +134,7 @@ def _place(count: int, highs: Array, lows: Array, lanes: Array, routes: Array, c
     for row in range(count):
         low, lane = at(lows, row), unsigned(at(lanes, row))
         partition, vendor = routes[lane, _PARTITION], unsigned(routes[lane, _VENDOR])
-        if seldom(low == NO_KEY) and not routes[lane, _KEEPS_KEYLESS]:
+        if unlikely(low == NO_KEY) and not routes[lane, _KEEPS_KEYLESS]:
             places[row] = -1
             continue
         if partition == _BY_KEY:

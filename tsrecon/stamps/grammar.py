@@ -6,13 +6,13 @@ passes through a float or overflows: a value is exact, or it is refused.
 
 from typing import Any
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.stamps import forms, status
 from tsrecon.stamps.numbers import YEAR_1990_NS, YEAR_2100_NS, parse_number
 from tsrecon.stamps.spelled import parse_packed_time, parse_spelled
 
 
-@step
+@inlined
 def parse_stamp(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     reading = mode & forms.READING
     if i >= end:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.engine.instructions import WORD, lowest_bit, seldom, word_at
-from tsrecon.engine.kernels import at, step, step_compiled_as, wrapping_difference, wrapping_product
+from tsrecon.engine.instructions import WORD, lowest_bit, unlikely, word_at
+from tsrecon.engine.kernels import at, inlined, inlined_as, wrapping_difference, wrapping_product
 from tsrecon.engine.words import ONES, first_place
 from tsrecon.stamps import forms, status
 
@@ -16,12 +16,12 @@ _MOST_DIGITS = 19
 _POWERS = np.array([10**exponent for exponent in range(19)])
 
 
-@step_compiled_as(lambda exponent: _POWERS[np.uint64(exponent)])
+@inlined_as(lambda exponent: _POWERS[np.uint64(exponent)])
 def power_of_ten(exponent: int) -> int:
     return 10**exponent
 
 
-@step
+@inlined
 def read_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]:
     """Append the digits at `i` to `value`, and return it with where they end. The caller keeps them to 18."""
     while i < end:
@@ -33,7 +33,7 @@ def read_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]:
     return value, i
 
 
-@step
+@inlined
 def read_many_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]:
     """As `read_digits`, but a word at a time, which is quicker where there are several or their number varies."""
     while i + WORD <= len(data):
@@ -48,18 +48,18 @@ def read_many_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]
     return read_digits(data, i, end, value)
 
 
-@step
+@inlined
 def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
     """Digits with at most one point among them, as one int64, and how many follow the point; or else -1 and 0."""
     length = end - i
-    if seldom(not 0 < length <= _MOST_DIGITS + 1 or end + WORD > len(data)):
+    if unlikely(not 0 < length <= _MOST_DIGITS + 1 or end + WORD > len(data)):
         return -1, 0
     # The first word takes the odd bytes, so that all others are whole.
     size = (length - 1 & WORD - 1) + 1
     word, places = wrapping_product(word_at(data, i) ^ 48 * ONES, 1 << 8 * (WORD - size)), -1
     if _others(word):
         word, places = _without_point(word)
-        if seldom(places < 0 or length == 1):
+        if unlikely(places < 0 or length == 1):
             return -1, 0
         places += length - size
     digits = _value_of_digits(word)
@@ -69,24 +69,24 @@ def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
     while i < end:
         word, scale = word_at(data, i) ^ 48 * ONES, 10**WORD
         i += WORD
-        if seldom(_others(word)):
+        if unlikely(_others(word)):
             word, in_word = _without_point(word)
             if in_word < 0 or places >= 0:
                 return -1, 0
             places, scale = in_word + end - i, 10 ** (WORD - 1)
         digits = wrapping_difference(wrapping_product(digits, scale), -_value_of_digits(word))
-    if seldom(digits < 0 or (length > _MOST_DIGITS and places < 0)):
+    if unlikely(digits < 0 or (length > _MOST_DIGITS and places < 0)):
         return -1, 0
     return digits, max(places, 0)
 
 
-@step
+@inlined
 def _others(word: int) -> int:
     """Bits in the upper half of each byte that is over 9: they are set, or become so when 6 is added."""
     return (word | wrapping_difference(word, -6 * ONES)) & ~(15 * ONES)
 
 
-@step
+@inlined
 def _without_point(word: int) -> tuple[int, int]:
     """Of a word with `_others`: its digits closed up, and how many followed the point; -1 if it has anything else."""
     shift = lowest_bit(_others(word)) & 56
@@ -96,7 +96,7 @@ def _without_point(word: int) -> tuple[int, int]:
     return word ^ before | before << 8, WORD - 1 - (shift >> 3) if is_plain else -1
 
 
-@step
+@inlined
 def _value_of_digits(word: int) -> int:
     """Eight digits, one to a byte, are joined into twos, then fours, then one number."""
     word = wrapping_product(word, 10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
@@ -104,7 +104,7 @@ def _value_of_digits(word: int) -> int:
     return wrapping_product(word, 10_000 << 32 | 1) >> 32
 
 
-@step
+@inlined
 def read_decimal(data: Any, i: int, end: int, group: int) -> tuple[bool, int, int, int, int, bool]:
     """Read an unsigned decimal number, with a point or a comma and any exponent. `group` parts thousands, or is -1.
 
@@ -148,7 +148,7 @@ def read_decimal(data: Any, i: int, end: int, group: int) -> tuple[bool, int, in
     return i < stop and stop == end, head, tail, count, places + (exponent if sign == 45 else -exponent), True
 
 
-@step
+@inlined
 def _group_mark(data: Any, i: int, end: int) -> int:
     """The byte that parts thousands, as in a spreadsheet's 1,700,000,000; -1 unless it does so twice."""
     if end - i > 10 and at(data, i) > 48:
@@ -159,7 +159,7 @@ def _group_mark(data: Any, i: int, end: int) -> int:
     return -1
 
 
-@step
+@inlined
 def parse_number(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     first = at(data, i)
     negative = first == 45
@@ -190,7 +190,7 @@ def parse_number(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     return 0, status.NO_UNIT_FITS
 
 
-@step
+@inlined
 def _to_nanoseconds(head: int, tail: int, count: int, wanted: int, negative: bool, mode: int) -> tuple[int, int]:
     """Take the first `wanted` of `count` significant digits as a whole number."""
     if count == 0:

@@ -7,7 +7,7 @@ the same form. So the grammar need read only the models, and nothing here decide
 from typing import Any
 
 from tsrecon.engine.instructions import WORD
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.engine.words import are_same
 from tsrecon.stamps.numbers import power_of_ten, read_digits, read_many_digits
 
@@ -35,7 +35,7 @@ def find_models(count: int, data: Array, starts: Array, ends: Array, model_rows:
     return models
 
 
-@step
+@inlined
 def _fraction_digits(data: Any, i: int, end: int) -> int:
     """How many digits a stamp has after its seconds, or -1 if no other can be read by it."""
     if end - i < _FRACTION - 1 or end + WORD > len(data):
@@ -48,7 +48,7 @@ def _fraction_digits(data: Any, i: int, end: int) -> int:
     return digits if digits <= 9 else -1
 
 
-@step
+@inlined
 def _is_year_first(data: Any, i: int) -> bool:
     """Whether digits and marks stand as in `2023-11-14T14:30:07`, which puts the seconds' place beyond doubt."""
     for place in range(_FRACTION - 1):
@@ -58,7 +58,7 @@ def _is_year_first(data: Any, i: int) -> bool:
     return is_date and at(data, i + _SECONDS - 4) == _COLON and at(data, i + _SECONDS - 1) == _COLON
 
 
-@step
+@inlined
 def _read_like(data: Any, i: int, end: int, model: int, digits: int) -> int:
     """The nanoseconds into its model's minute, or -1 if the stamp is not like that one. They are of one length."""
     rest = _FRACTION + digits if digits else _FRACTION - 1

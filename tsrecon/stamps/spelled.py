@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tsrecon.engine.kernels import at, step
+from tsrecon.engine.kernels import at, inlined
 from tsrecon.stamps import forms, status
 from tsrecon.stamps.numbers import power_of_ten, read_digits, read_many_digits
 
@@ -17,7 +17,7 @@ _SPACE, _PLUS, _COMMA, _DASH, _POINT, _SLASH, _COLON, _BRACKET, _END_BRACKET = b
 _BEFORE_TIME = tuple(b"TtD_ ,-:;@|/")
 
 
-@step
+@inlined
 def parse_spelled(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     remarks = 0
     days, i = _read_whole_days(data, i, end)
@@ -55,7 +55,7 @@ def parse_spelled(data: Any, i: int, end: int, mode: int) -> tuple[int, int]:
     return _instant(seconds - offset_s, nanos, form | remarks | (status.INSTANT if dated else status.UTC_TIME_OF_DAY))
 
 
-@step
+@inlined
 def parse_packed_time(data: Any, i: int, end: int, fraction_digits: int) -> tuple[int, int]:
     """HHMMSS and a fraction of known length as one whole number, which may have lost its leading zeros."""
     number, stop = read_many_digits(data, i, min(end, i + 6 + fraction_digits), 0)
@@ -69,7 +69,7 @@ def parse_packed_time(data: Any, i: int, end: int, fraction_digits: int) -> tupl
     return _instant(hour * 3600 + minute * 60 + second, fraction * power_of_ten(9 - fraction_digits), form)
 
 
-@step
+@inlined
 def _read_whole_days(data: Any, i: int, end: int) -> tuple[int, int]:
     """The `0 days` or `0D` before a time of day that is written as a duration, and where that time starts."""
     days = at(data, i) - 48
@@ -82,7 +82,7 @@ def _read_whole_days(data: Any, i: int, end: int) -> tuple[int, int]:
     return 0, i
 
 
-@step
+@inlined
 def _instant(seconds: int, nanos: int, form: int) -> tuple[int, int]:
     if seconds >= 0:
         if seconds > 9223372036 or (seconds == 9223372036 and nanos > 854775807):
@@ -93,19 +93,19 @@ def _instant(seconds: int, nanos: int, form: int) -> tuple[int, int]:
     return (seconds + 1) * 1_000_000_000 + (nanos - 1_000_000_000), form
 
 
-@step
+@inlined
 def _peek(data: Any, i: int, end: int) -> int:
     return at(data, i) if i < end else 0
 
 
-@step
+@inlined
 def _skip_spaces(data: Any, i: int, end: int) -> int:
     while i < end and at(data, i) == _SPACE:
         i += 1
     return i
 
 
-@step
+@inlined
 def _read_word(data: Any, i: int, end: int) -> tuple[int, int]:
     """The first eight letters of a word, in lower case and packed into an integer, and where the word ends."""
     word, start = 0, i
@@ -116,7 +116,7 @@ def _read_word(data: Any, i: int, end: int) -> tuple[int, int]:
     return word, i
 
 
-@step
+@inlined
 def _month_number(word: int) -> int:
     """The month whose name begins with this word of three letters or more; 0 if there is none."""
     for month in range(12):
@@ -128,7 +128,7 @@ def _month_number(word: int) -> int:
     return 0
 
 
-@step
+@inlined
 def _read_date(data: Any, i: int, end: int, mode: int) -> tuple[int, int, int]:
     """Return days since 1970, a fault or remarks, and where the date ends."""
     if at(data, i) > 57:
@@ -183,7 +183,7 @@ def _read_date(data: Any, i: int, end: int, mode: int) -> tuple[int, int, int]:
     return days, fault | remarks, i
 
 
-@step
+@inlined
 def _days(year: int, month: int, day: int) -> tuple[int, int]:
     if month < 1 or month > 12 or day < 1 or year < 1:
         return 0, status.NO_SUCH_TIME
@@ -196,7 +196,7 @@ def _days(year: int, month: int, day: int) -> tuple[int, int]:
     return year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469, 0
 
 
-@step
+@inlined
 def _read_time(data: Any, i: int, end: int, compact: bool) -> tuple[int, int, int, int, int, int]:
     """Return hour, minute, second, nanoseconds, a fault or the tier, and where the time ends."""
     hour, stop = read_digits(data, i, min(end, i + 2), 0)
@@ -244,7 +244,7 @@ def _read_time(data: Any, i: int, end: int, compact: bool) -> tuple[int, int, in
     return hour, minute, second, nanos * power_of_ten(9 - digits), (digits + 2) // 3 << forms.TIER_SHIFT, i
 
 
-@step
+@inlined
 def zone_name_start(data: Any, i: int, end: int) -> int:
     """Where a last word such as `US/Eastern` or `[Europe/Paris]` has its first letter, or else `end`."""
     start, is_name = end, end > i and at(data, end - 1) == _END_BRACKET
@@ -254,7 +254,7 @@ def zone_name_start(data: Any, i: int, end: int) -> int:
     return start if is_name and start > i and 97 <= _peek(data, start, end) | 32 <= 122 else end
 
 
-@step
+@inlined
 def _read_suffix(data: Any, i: int, end: int, hour: int, may_abbreviate: bool) -> tuple[int, int]:
     """Read AM or PM, and the zone. Return the hour of 24, or -1 for bad text, and the UTC offset in seconds.
 
@@ -287,7 +287,7 @@ def _read_suffix(data: Any, i: int, end: int, hour: int, may_abbreviate: bool) -
     return _read_offset(data, i, end, hour, word != 0) if word != _Z else (-1, 0)
 
 
-@step
+@inlined
 def _read_offset(data: Any, i: int, end: int, hour: int, follows_word: bool) -> tuple[int, int]:
     """As `_read_suffix`, from the sign. An hour of one digit must show that it is whole, as in GMT+1 and +5:30."""
     sign = at(data, i)

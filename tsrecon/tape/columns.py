@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.plan import Plan
 from tsrecon.tape import Block, Tape
@@ -166,7 +166,7 @@ def _write_times(count: int, times_of_day_ns: Array, text: Array) -> None:
         _write_digits(text, start + 9, 9, ns % 10**9)
 
 
-@step
+@inlined
 def _write_digits(text: Array, start: int, width: int, value: int) -> None:
     for place in range(width):
         text[unsigned(start + width - 1 - place)] = _ZERO + value % 10

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.instructions import seldom
+from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import SMALL_BYTES, Array, at, compiling, kernel, unsigned
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.engine.workers import advance, each, in_order
@@ -318,7 +318,7 @@ def _tally_lanes(count: int, ns: Array, lanes: Array, first_lane: int, facts: Ar
 def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, most: Array) -> None:
     for row in range(count):
         lane, places = at(lanes, row) - first_lane, at(packed, row) & PLACES_MASK
-        if seldom(places > at(most, lane)):
+        if unlikely(places > at(most, lane)):
             most[lane] = places
 
 

@@ -7,7 +7,7 @@ the window itself, so a z-score is always finite: at most the square root of one
 from dataclasses import dataclass
 from math import sqrt
 
-from tsrecon.engine.kernels import Array, step, wrapping_difference
+from tsrecon.engine.kernels import Array, inlined, wrapping_difference
 
 HELD, NEXT, MEAN, SQUARES, PEAK, LAST = range(6)
 """A series' state: its window's size and next slot, mean, sum of squared deviations and the peak of that, and basis."""
@@ -18,12 +18,12 @@ FLAT = 1e-12
 """A deviation this small is the rounding of floats, and the window is flat."""
 
 
-@step
+@inlined
 def is_fresh(now_ns: int, then_ns: int, staleness_ns: int) -> bool:
     return then_ns <= now_ns and 0 <= wrapping_difference(now_ns, then_ns) <= staleness_ns
 
 
-@step
+@inlined
 def add_sample(
     state: Array, series: int, ring: Array, start: int, window: int, price_a: float, price_b: float
 ) -> float:
@@ -54,7 +54,7 @@ def add_sample(
     return squares / held
 
 
-@step
+@inlined
 def z_score(basis: float, mean: float, variance: float) -> float:
     """Rounded, so that a float's error does not put a score of exactly the limit over it."""
     z = (basis - mean) / sqrt(variance) if variance > FLAT * FLAT else 0.0

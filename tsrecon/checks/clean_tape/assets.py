@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
 from tsrecon.settings.reference import Asset
 
@@ -22,7 +22,7 @@ def packed_limits(asset: Asset) -> tuple[int, int]:
     return pack(asset.tick_size), pack(asset.min_trade_size)
 
 
-@step
+@inlined
 def violations(price: int, size: int, tick_size: int, least_size: int) -> int:
     """Flags, for packed decimals. What is NO_NUMBER is not judged."""
     found = 0
@@ -33,7 +33,7 @@ def violations(price: int, size: int, tick_size: int, least_size: int) -> int:
     return found
 
 
-@step
+@inlined
 def _is_on_tick(price: int, tick_size: int) -> bool:
     """Whether `|price/tick − round(price/tick)| < 1e-6`."""
     unit, shift = tick_size >> PLACES_BITS, (tick_size & PLACES_MASK) - (price & PLACES_MASK)
@@ -53,7 +53,7 @@ def _is_on_tick(price: int, tick_size: int) -> bool:
     return min(rest, unit - rest) <= allowed
 
 
-@step
+@inlined
 def _is_below(size: int, least: int) -> bool:
     digits, limit = size >> PLACES_BITS, least >> PLACES_BITS
     shift = (size & PLACES_MASK) - (least & PLACES_MASK)

@@ -5,14 +5,14 @@ from fractions import Fraction
 from itertools import accumulate
 from operator import mul
 
-from tsrecon.engine.kernels import step
+from tsrecon.engine.kernels import inlined
 from tsrecon.settings.breaks import Break
 
 SPLIT, HALT, FORK, DIVIDEND, SYMBOL_CHANGE = range(5)
 KIND_CODES = {"split": SPLIT, "halt": HALT, "fork": FORK, "dividend": DIVIDEND, "symbol_change": SYMBOL_CHANGE}
 
 
-@step
+@inlined
 def reaches(kind: int, at_ns: int, until_ns: int, ns: int) -> bool:
     """Whether a split adjusts a tick, a halt drops it, or a fork could be emitted by it."""
     if kind == SPLIT:

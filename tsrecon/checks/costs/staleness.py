@@ -11,7 +11,7 @@ import numpy as np
 
 from tsrecon.checks.costs.volume import SHARE_DIGITS
 from tsrecon.checks.order.arrangement import arrangements
-from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, marks_of, noun_of, streams_of
+from tsrecon.checks.subsets.sides import UNDECIDED, Side, all_sides, marks_of, noun_of, streams_of
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.ranked import Ranked
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
@@ -76,7 +76,7 @@ def _quotes(run: Run, side: Side, stretches: _Stretches) -> _Quotes:
     parts = []
     for block, marks in run.once(marks_of, side).items():
         rows = stretches.chosen(np.arange(block.start, block.start + len(block)))
-        rows = rows[marks.take(rows) <= AMBIGUOUS]
+        rows = rows[marks.take(rows) <= UNDECIDED]
         slots = stretches.slots(rows + block.start)
         direction = -1 if run.once(arrangements)[block.input].newest_first else 1
         stretch = block.input * 2**31 + (slots >> STRETCH_BITS) * (stretches.every > 1)

@@ -16,7 +16,7 @@ from tsrecon.checks.subsets.chance import DRAW_NS, LEAST_EVENTS, OUTAGE_CHANCE, 
 from tsrecon.checks.subsets.owed import all_marks, events_at
 from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, UNMATCHED, Side, marks_of, refs_marked
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape import Tape
@@ -196,7 +196,7 @@ def _without_ticks(run: Run, side: Side, found: Sequence[Outage]) -> list[Outage
     return [each for each in found if sent(each) < STILL_UP * each.events]
 
 
-@step
+@inlined
 def _end_run(group: int, state: Array, tally: Array, runs: Array, filled: Array) -> None:
     tally[min(state[group, _DRAWS], _MOST_TALLIED)] += 1
     if state[group, _DRAWS] >= _LEAST_DRAWS:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step, wrapping_difference
+from tsrecon.engine.kernels import Array, at, inlined, kernel, wrapping_difference
 
 GROUP, ROUND, LOW, HIGH, LOW_REF, HIGH_REF = range(6)
 """A run of values with no hole in it. Its round counts from 1 how often the group's counter has started."""
@@ -32,7 +32,7 @@ class Holes(NamedTuple):
         return Holes(*(column[chosen] for column in self))
 
 
-@step
+@inlined
 def is_apart(earlier: int, later: int, limit: int) -> bool:
     return later > earlier and not 0 <= wrapping_difference(later, earlier) <= limit
 

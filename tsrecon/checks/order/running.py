@@ -6,7 +6,7 @@ A late tick is recorded as a row of (reference, stamp, lane, highest stamp befor
 import numpy as np
 
 from tsrecon.checks.order.strays import is_among
-from tsrecon.engine.instructions import seldom
+from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.stamps.bounds import LOWEST_NS
@@ -54,9 +54,9 @@ def _find_late(count: int, refs: Array, ns: Array, lanes: Array, groups: Array, 
     for row in range(count):
         ref, value, lane = at(refs, row), at(ns, row), at(lanes, row)
         group = unsigned(at(groups, lane))
-        if seldom(at(groups, lane) == EVERY_TICK):
+        if unlikely(at(groups, lane) == EVERY_TICK):
             highest[group, 0], highest[group, 1] = top, top_ref
-        if seldom(value < highest[group, 0]):
+        if unlikely(value < highest[group, 0]):
             late[found, REF], late[found, NS], late[found, LANE] = ref, value, lane
             late[found, HIGHEST], late[found, LEADER] = highest[group, 0], highest[group, 1]
             found += 1

@@ -8,8 +8,8 @@ import numpy as np
 
 from tsrecon.checks.precision.sample import Sample, distinct, gaps_between
 from tsrecon.checks.precision.timers import Timer, find_timer
-from tsrecon.engine.instructions import seldom
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.instructions import unlikely
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.engine.workers import each
 from tsrecon.tape import Block, Input, Tape
 
@@ -119,7 +119,7 @@ def _survey(count: int, ns: Array, members: Array, classes: Array, groups: Array
             value = at(ns, row)
             changes += value != last
             # The last stamp is a multiple of the divisor, and the small gap from it is quicker to divide.
-            if divisor != 1 and seldom(divisor == 0 or value | last < 0 or (value - last) % divisor != 0):
+            if divisor != 1 and unlikely(divisor == 0 or value | last < 0 or (value - last) % divisor != 0):
                 divisor = _common_divisor(divisor, value)
             last, row = value, row + 1
         facts[group, kind, TICKS] += row - first
@@ -127,7 +127,7 @@ def _survey(count: int, ns: Array, members: Array, classes: Array, groups: Array
         facts[group, kind, DIVISOR], facts[group, kind, _LAST] = divisor, last
 
 
-@step
+@inlined
 def _common_divisor(divisor: int, ns: int) -> int:
     # The lowest int64 has no negative. 2**62 has the same divisors with any other stamp.
     rest = abs(ns) if ns != -(2**63) else 2**62

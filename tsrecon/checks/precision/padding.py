@@ -7,8 +7,8 @@ import numpy as np
 
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
 from tsrecon.checks.precision.timers import CHANCE_EXPONENT
-from tsrecon.engine.instructions import seldom
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.instructions import unlikely
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 from tsrecon.tape import Block, Input
 
@@ -77,7 +77,7 @@ def mingled_runs(input: Input, vendor_groups: Array, vendors: Array, needed: Arr
     return np.array(runs, np.int64).reshape(-1, 7)
 
 
-@step
+@inlined
 def coarsest_tier(ns: int) -> int:
     """The coarsest tier that can write this value."""
     if ns % 1_000:
@@ -85,7 +85,7 @@ def coarsest_tier(ns: int) -> int:
     return 2 if ns % 1_000_000 else 1 if ns % 1_000_000_000 else 0
 
 
-@step
+@inlined
 def _is_whole(ns: int, tier: int) -> bool:
     """Each divisor is written out, since a constant one takes no division."""
     if tier == 2:
@@ -93,7 +93,7 @@ def _is_whole(ns: int, tier: int) -> bool:
     return ns % 1_000_000 == 0 if tier == 1 else tier == 0 and ns % 1_000_000_000 == 0
 
 
-@step
+@inlined
 def _needed_beside(ns: int, tier: int) -> int:
     """A stamp that is nearly round itself hints at a coarser clock here, on which round stamps come more often."""
     tenth = 100 if tier == 2 else 100_000 if tier == 1 else 100_000_000
@@ -125,7 +125,7 @@ def _find_runs(
         is_in_run = 0
         for grouping in range(groups.shape[1]):
             is_in_run |= at(is_open, groups[unsigned(lane), grouping])
-        if not seldom(is_in_run or _is_whole(value, at(finest, lane))):
+        if not unlikely(is_in_run or _is_whole(value, at(finest, lane))):
             continue
         own, vendor = coarsest_tier(value), at(vendors, lane)
         is_coarse = 1 if own < 3 and needed[vendor, own] > 0 else 0

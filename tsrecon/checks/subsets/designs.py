@@ -8,7 +8,7 @@ import numpy as np
 from tsrecon.checks.subsets.chance import LEAST_EVENTS
 from tsrecon.checks.subsets.owed import Owed, owed_under
 from tsrecon.checks.subsets.row_search import OWN_SHARE, is_selective, row_rule, sample_of
-from tsrecon.checks.subsets.sides import AMBIGUOUS, Side, all_sides, refs_marked, ticks_by_name
+from tsrecon.checks.subsets.sides import UNDECIDED, Side, all_sides, refs_marked, ticks_by_name
 from tsrecon.checks.subsets.thinning_search import thinning_rule
 from tsrecon.errors import SettingError
 from tsrecon.matching.listings import ambiguous_listing
@@ -88,7 +88,7 @@ def owed_ambiguous(run: Run, settings: Settings, pair: Pair, vendor: str) -> Lis
     owed = owed_by_design(run, designs(run, settings), side)
     marks = {} if design.is_any_part else owed.marks or {}
     count = owed.ambiguous if marks else 0
-    return tick_listing(run.tape, count, lambda: ({"ref": refs} for refs in refs_marked(marks, AMBIGUOUS)))
+    return tick_listing(run.tape, count, lambda: ({"ref": refs} for refs in refs_marked(marks, UNDECIDED)))
 
 
 def _designs(run: Run, subsets: Subsets, searches: bool) -> dict[str, Design]:

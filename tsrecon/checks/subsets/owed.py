@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsrecon.checks.subsets.sides import (
-    AMBIGUOUS,
     EXCUSED,
     IGNORED,
     MATCHED,
     MISSING,
+    UNDECIDED,
     UNKEYED,
     Marks,
     Side,
@@ -26,7 +26,7 @@ from tsrecon.tape.row_rules import RowTest
 from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
-_UNLESS_OWED = {MISSING: EXCUSED, AMBIGUOUS: IGNORED}
+_UNLESS_OWED = {MISSING: EXCUSED, UNDECIDED: IGNORED}
 _NEW_MARKS = np.array([(_UNLESS_OWED.get(mark, mark), mark) for mark in range(UNKEYED + 1)], np.uint8)
 """What each mark becomes if the tick was not owed, and if it was."""
 
@@ -122,7 +122,7 @@ def _by_thinning(run: Run, owed: Owed, rule: PriceChanges | Conflated, blur_ns: 
 
 def _marked(run: Run, marks: Array, is_owed: Array, beyond: int) -> tuple[SpooledArray, Array]:
     marks = _NEW_MARKS.take(2 * marks + is_owed)
-    counts = [np.count_nonzero(marks == MISSING), np.count_nonzero(marks == AMBIGUOUS), beyond]
+    counts = [np.count_nonzero(marks == MISSING), np.count_nonzero(marks == UNDECIDED), beyond]
     return run.tape.spool.put(marks), np.array(counts)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from tsrecon.checks.subsets.chance import LEAST_EVENTS, draws_in, too_long_from
 from tsrecon.checks.subsets.owed import Owed, all_marks
-from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, UNMATCHED, Side, marks_of, ticks_by_name
+from tsrecon.checks.subsets.sides import MATCHED, UNDECIDED, UNMATCHED, Side, marks_of, ticks_by_name
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import SettingError
@@ -93,7 +93,7 @@ def sample_of(run: Run, owed: Owed) -> Sample:
         start += len(block)
         columns.append([positions + block.start, *(held.take(positions) for held in (block.ns, block.lanes, own))])
     refs, ns, lanes, found = map(np.concatenate, zip(*columns, strict=True))
-    sample = Sample(refs, ns, lanes, found == MATCHED, ticks / len(chosen)).part(found <= AMBIGUOUS)
+    sample = Sample(refs, ns, lanes, found == MATCHED, ticks / len(chosen)).part(found <= UNDECIDED)
     return sample.part(~_in_long_run(sample))
 
 

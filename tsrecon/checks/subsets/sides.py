@@ -15,10 +15,10 @@ from tsrecon.matching.pairing import Pair
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.run import Run
 
-MATCHED, MISSING, AMBIGUOUS, EXCUSED, IGNORED, UNKEYED = range(6)
+MATCHED, MISSING, UNDECIDED, EXCUSED, IGNORED, UNKEYED = range(6)
 """An EXCUSED event is one that the other lacks and did not owe. Repeats and other vendors' ticks are IGNORED.
-An UNKEYED tick took no part in matching."""
-UNMATCHED = (MISSING, AMBIGUOUS, UNKEYED)
+An UNKEYED tick took no part in matching, and an UNDECIDED one is what the report counts as ambiguous."""
+UNMATCHED = (MISSING, UNDECIDED, UNKEYED)
 
 Marks = Mapping[Block, SpooledArray]
 """One of those for each tick, in the blocks that hold any of the vendor's."""
@@ -78,7 +78,7 @@ def marks_of(run: Run, side: Side) -> Marks:
     for repeats in pair.events.duplicates.refs:
         marks[repeats.read()] = IGNORED
     for batch in pair.ambiguous(side.has) if pair.ambiguous_count(side.has) else ():
-        marks[batch["ref"]] = AMBIGUOUS
+        marks[batch["ref"]] = UNDECIDED
     for batch in pair.only(side.has) if pair.only_count(side.has) else ():
         marks[batch["ref"]] = MISSING
     is_foreign = ~(tape.lanes_of(side.has) & tape.lanes.is_compared) & (tape.lanes.ticks > 0)

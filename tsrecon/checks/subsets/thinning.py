@@ -16,9 +16,9 @@ import numpy as np
 
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.subsets.sides import (
-    AMBIGUOUS,
     IGNORED,
     MATCHED,
+    UNDECIDED,
     Marks,
     Side,
     in_time_order,
@@ -26,7 +26,7 @@ from tsrecon.checks.subsets.sides import (
     marks_of,
     streams_of,
 )
-from tsrecon.engine.kernels import Array, at, kernel, step, wrapping_difference
+from tsrecon.engine.kernels import Array, at, inlined, kernel, wrapping_difference
 from tsrecon.engine.spool import repeated
 from tsrecon.feeds.parse.decimals import NO_NUMBER, as_floats
 from tsrecon.settings.subset import Conflated, PriceChanges
@@ -153,7 +153,7 @@ def _latest_matches(count: int, refs: Array, streams: Array, marks: Array, lates
     return filled
 
 
-@step
+@inlined
 def _settle(state: Array, stream: int, owed: Array, counts: Array) -> None:
     """The tick that is held back was due by now."""
     if state[stream, _HELD] != _NONE:
@@ -181,7 +181,7 @@ def _owed_by_price(
     """The first quote at new prices is owed, unless any quote at those prices is matched."""
     for row in range(count):
         stream, mark = at(streams, row), at(marks, row)
-        if mark > AMBIGUOUS:
+        if mark > UNDECIDED:
             continue
         if at(bids, row) != state[stream, _FIRST] or at(asks, row) != state[stream, _SECOND]:
             _settle(state, stream, owed, counts)
@@ -210,7 +210,7 @@ def _owed_by_interval(
     """The state has the stamps of the last two matches, and when the open interval began at the latest."""
     for row in range(count):
         stream, mark, now_ns = at(streams, row), at(marks, row), at(ns, row)
-        if mark > AMBIGUOUS:
+        if mark > UNDECIDED:
             continue
         if wrapping_difference(now_ns, state[stream, _THIRD]) > interval_ns + slack_ns:
             _settle(state, stream, owed, counts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tsrecon.checks.subsets.owed import Owed, all_marks
 from tsrecon.checks.subsets.row_search import SAMPLE_TICKS, chosen_offsets
-from tsrecon.checks.subsets.sides import AMBIGUOUS, MATCHED, Marks, Side, in_time_order, noun_of, streams_of
+from tsrecon.checks.subsets.sides import MATCHED, UNDECIDED, Marks, Side, in_time_order, noun_of, streams_of
 from tsrecon.checks.subsets.snapshots import sent_gaps
 from tsrecon.checks.subsets.thinning import LEAST_SLACK_NS, prices_of, slack_for
 from tsrecon.engine.kernels import Array
@@ -81,7 +81,7 @@ def _busiest_streams(run: Run, side: Side, marks: Marks) -> _Streams:
     parts, taken = [], 0
     for block, order in in_time_order(run, side.has):
         own, ns, own_lanes = marks[block].read(), block.ns.read(), block.lanes.read()
-        is_taken = is_wanted.take(own_lanes) & (own <= AMBIGUOUS) & (ns >= side.pair.matched_span_ns(side.has)[0])
+        is_taken = is_wanted.take(own_lanes) & (own <= UNDECIDED) & (ns >= side.pair.matched_span_ns(side.has)[0])
         rows = np.flatnonzero(is_taken)[order][: SAMPLE_TICKS - taken]
         parts.append([streams[own_lanes[rows]], ns[rows], own[rows] == MATCHED, *prices_of(block, rows)])
         if (taken := taken + len(rows)) == SAMPLE_TICKS:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step
+from tsrecon.engine.kernels import Array, at, byte_kernel, inlined, kernel
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.formats.log_stamps import find_log_stamps
 from tsrecon.feeds.formats.streams import Stream
@@ -103,7 +103,7 @@ def _leading_stamps(data: Array, rows: Array) -> Array:
     return spans
 
 
-@step
+@inlined
 def _begins(data: Any, i: int, size: int) -> bool:
     """Whether `8=FIX.` or `8=FIXT` is here."""
     if i + 5 >= size:
@@ -114,7 +114,7 @@ def _begins(data: Any, i: int, size: int) -> bool:
     return at(data, i + 5) == _POINT or at(data, i + 5) == _LETTER_T
 
 
-@step
+@inlined
 def _opens_message(data: Any, i: int, size: int) -> bool:
     """Where a message may start: as `_begins`, or as CME's do."""
     for place in range(len(_CME_OPENING)):
@@ -123,7 +123,7 @@ def _opens_message(data: Any, i: int, size: int) -> bool:
     return True
 
 
-@step
+@inlined
 def _is_entry_count(data: Any, i: int, size: int) -> bool:
     """Whether `268=` is here."""
     if i + 3 >= size or at(data, i + 3) != _EQUALS:
@@ -131,7 +131,7 @@ def _is_entry_count(data: Any, i: int, size: int) -> bool:
     return 100 * at(data, i) + 10 * at(data, i + 1) + at(data, i + 2) - 111 * 48 == _ENTRY_COUNT
 
 
-@step
+@inlined
 def _is_checksum(data: Any, i: int, size: int) -> bool:
     return i + 5 < size and at(data, i) == 49 and at(data, i + 1) == 48 and at(data, i + 2) == _EQUALS
 
@@ -178,14 +178,14 @@ def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds
     return count, used
 
 
-@step
+@inlined
 def _is_field(data: Any, i: int, size: int) -> bool:
     while i < size and 48 <= at(data, i) <= 57:
         i += 1
     return i < size and at(data, i) == _EQUALS
 
 
-@step
+@inlined
 def _read_field(data: Any, i: int, end: int, separator: int) -> tuple[int, int, int]:
     """Return its tag, or -1 if it has none, and the span of its value."""
     tag, i = read_digits(data, i, min(end, i + 9), 0)
@@ -197,7 +197,7 @@ def _read_field(data: Any, i: int, end: int, separator: int) -> tuple[int, int, 
     return tag, start, i
 
 
-@step
+@inlined
 def _is_whole(data: Any, start: int, end: int, separator: int) -> bool:
     is_closed = end - start > _SHORTEST and at(data, end - 7) == separator and _is_checksum(data, end - 6, end)
     return is_closed and _opens_message(data, start, end)
@@ -228,7 +228,7 @@ def _find_entries(count: int, data: Array, messages: Array, separator: int, rows
     return row
 
 
-@step
+@inlined
 def _take_fields(data: Any, i: int, end: int, separator: int, tags: Any, spans: Any, row: int) -> None:
     """Of a tag that repeats, the first value counts."""
     while i < end:
@@ -239,7 +239,7 @@ def _take_fields(data: Any, i: int, end: int, separator: int, tags: Any, spans: 
         i += 1
 
 
-@step
+@inlined
 def _is_housekeeping(data: Any, i: int, end: int, separator: int) -> bool:
     while i < end:
         tag, start, i = _read_field(data, i, end, separator)

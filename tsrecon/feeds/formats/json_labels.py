@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, byte_kernel, step
+from tsrecon.engine.kernels import Array, at, byte_kernel, inlined
 from tsrecon.engine.words import find_byte
 from tsrecon.feeds.cells import Cells, next_word
 from tsrecon.feeds.formats.json_outline import leaves, parse_message
@@ -58,7 +58,7 @@ def find_labels(data: Array, messages: Array, keys: tuple[bytes, ...]) -> tuple[
     return labels, has_records
 
 
-@step
+@inlined
 def _key_code(data: Any, start: int, end: int) -> int:
     """Its first seven bytes, and its length."""
     return next_word(data, start, end)[0] | ((end - start) & 31) << _LENGTH_SHIFT
@@ -79,7 +79,7 @@ def _find_labels(
             has_records[message] = 1 if _has_records(data, i, end) else 0
 
 
-@step
+@inlined
 def _has_records(data: Any, i: int, end: int) -> bool:
     while i < end:
         i = skip_spaces(data, find_byte(data, i, end, _OPEN_LIST) + 1, end)
@@ -88,7 +88,7 @@ def _has_records(data: Any, i: int, end: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _first_text(data: Any, opening: int, end: int) -> tuple[int, int]:
     i = opening + 1
     while i < end:
@@ -98,7 +98,7 @@ def _first_text(data: Any, opening: int, end: int) -> tuple[int, int]:
     return opening, opening + 1
 
 
-@step
+@inlined
 def _text_under_key(data: Any, i: int, end: int, keys: Any) -> tuple[int, int]:
     first = last = 0
     while True:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.engine.words import find_byte
 from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.column_names import PLAIN_CLOCKS, plain
@@ -206,7 +206,7 @@ def _find_groups(count: int, data: Array, rows: Array, list_starts: Array, bound
             bounds[row, 0], bounds[row, 1] = start, min(stop, end)
 
 
-@step
+@inlined
 def _unquoted_end(data: Any, start: int, opening: int, end: int) -> int:
     """Where the JSON ends, if it was printed in single quotes, as Python prints bytes."""
     last = end - 1
@@ -216,7 +216,7 @@ def _unquoted_end(data: Any, start: int, opening: int, end: int) -> int:
     return last if is_quoted else end
 
 
-@step
+@inlined
 def _list_start(data: Any, i: int, end: int, key: Any) -> int:
     """Just inside the next list under this key, or under none if it is empty. Past `end` if there is no such list."""
     if not len(key):

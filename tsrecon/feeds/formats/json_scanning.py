@@ -6,7 +6,7 @@ JSON libraries turn numbers into floats, and stop at a file's first bad record. 
 from typing import Any
 
 from tsrecon.engine.instructions import WORD, word_at
-from tsrecon.engine.kernels import Array, at, byte_kernel, kernel, step, wrapping_product
+from tsrecon.engine.kernels import Array, at, byte_kernel, inlined, kernel, wrapping_product
 from tsrecon.engine.words import are_same, find_byte, first_place, marks
 from tsrecon.stamps import status
 
@@ -48,7 +48,7 @@ def has_backslash(size: int, data: Array) -> bool:
     return find_byte(data, 0, size, _BACKSLASH) < size
 
 
-@step
+@inlined
 def json_start(data: Any, i: int, end: int) -> int:
     """Where the JSON in a line starts, or `end`. A bracket before a letter is a logger's, as in `[INFO]`."""
     while i < end:
@@ -59,7 +59,7 @@ def json_start(data: Any, i: int, end: int) -> int:
     return end
 
 
-@step
+@inlined
 def _is_comment(data: Any, i: int, end: int) -> bool:
     byte = at(data, i)
     return byte == _HASH or byte == _BACKTICK or (byte == _SLASH and i + 1 < end and at(data, i + 1) == _SLASH)
@@ -82,7 +82,7 @@ def find_values(size: int, data: Array, bounds: Array) -> tuple[int, int]:
         count += 1
 
 
-@step
+@inlined
 def _record_end(data: Any, start: int, end: int) -> int:
     """As `value_end`, but a record that was cut short ends where the next begins.
 
@@ -121,7 +121,7 @@ def _record_end(data: Any, start: int, end: int) -> int:
     return end + 1
 
 
-@step
+@inlined
 def _opens_alike(data: Any, start: int, last: int, i: int, end: int) -> bool:
     """Whether `i` begins a line, with the bracket and first key that the record at `start` has.
 
@@ -141,7 +141,7 @@ def _opens_alike(data: Any, start: int, last: int, i: int, end: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _remnant_end(data: Any, i: int, end: int) -> int:
     """Of a bare value among the records, or of what is left of a record that has lost its start."""
     has_keys = False
@@ -156,7 +156,7 @@ def _remnant_end(data: Any, i: int, end: int) -> int:
     return end + 1
 
 
-@step
+@inlined
 def string_end(data: Any, i: int, end: int) -> int:
     """From just after its opening quote to its closing one, a line's end, or `end`."""
     while i < end:
@@ -176,7 +176,7 @@ def string_end(data: Any, i: int, end: int) -> int:
     return end
 
 
-@step
+@inlined
 def value_end(data: Any, i: int, end: int) -> int:
     """Past `end` if the value does not close before it."""
     depth = 0
@@ -196,7 +196,7 @@ def value_end(data: Any, i: int, end: int) -> int:
     return end + 1
 
 
-@step
+@inlined
 def _word_end(data: Any, i: int, end: int) -> int:
     """Of a number, `true`, `false` or `null`."""
     while i < end and at(data, i) > _COMMA and at(data, i) | 32 != _CLOSE:
@@ -204,7 +204,7 @@ def _word_end(data: Any, i: int, end: int) -> int:
     return value_end(data, i, end) if i < end and at(data, i) == _PLUS else i
 
 
-@step
+@inlined
 def _read_key(data: Any, i: int, end: int, code: int) -> tuple[int, int]:
     """Fold a key into its parent's code, and return that with where the key ends."""
     while i < end:
@@ -219,14 +219,14 @@ def _read_key(data: Any, i: int, end: int, code: int) -> tuple[int, int]:
     return code, i
 
 
-@step
+@inlined
 def skip_spaces(data: Any, i: int, end: int) -> int:
     while i < end and at(data, i) <= _SPACE:
         i += 1
     return i
 
 
-@step
+@inlined
 def _read_value(data: Any, i: int, end: int) -> tuple[int, int, int]:
     """Return the span of its text, and where it ends: past `end` if there is no whole value."""
     byte = at(data, i)
@@ -238,7 +238,7 @@ def _read_value(data: Any, i: int, end: int) -> tuple[int, int, int]:
     return i, i if is_null else stop, end + 1 if stop == i else stop
 
 
-@step
+@inlined
 def _put(data: Any, start: int, stop: int, spans: Any, slot: int, row: int) -> None:
     start = skip_spaces(data, start, stop)
     while stop > start and at(data, stop - 1) <= _SPACE:
@@ -268,7 +268,7 @@ def pick_values(
             values = values if has_margin and values < MAX_SHAPE else -1
 
 
-@step
+@inlined
 def _pick_alike(data: Any, i: int, end: int, shape: Any, values: int, spans: Any, row: int) -> bool:
     for value in range(values):
         size, slot = at(shape, 3 * value + 1), at(shape, 3 * value + 2)
@@ -280,13 +280,13 @@ def _pick_alike(data: Any, i: int, end: int, shape: Any, values: int, spans: Any
     return end - i == at(shape, 3 * values + 1) and are_same(data, i, at(shape, 3 * values), end - i)
 
 
-@step
+@inlined
 def _keep(shape: Any, value: int, start: int, end: int, slot: int) -> None:
     if value < MAX_SHAPE:
         shape[3 * value], shape[3 * value + 1], shape[3 * value + 2] = start, end - start, slot
 
 
-@step
+@inlined
 def _pick(data: Any, i: int, end: int, codes: Any, parents: Any, shape: Any, spans: Any, row: int) -> int:
     """Return how many values the record has, or -1 if it is malformed."""
     after_value, values = i, 0

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.feeds.formats.tagged import START
 
 _LF, _SPACE, _COLON, _POINT, _COMMA, _PLUS, _MINUS, _SLASH, _LETTER_T, _LETTER_Z, _BRACKET, _ANGLE = b"\n :.,+-/TZ[<"
@@ -30,7 +30,7 @@ def find_log_stamps(count: int, data: Array, rows: Array, spans: Array) -> None:
             spans[0, row], spans[1, row] = start, stop
 
 
-@step
+@inlined
 def _stamp_end(data: Any, i: int, end: int) -> int:
     """A stamp is digits with single marks between them, and then any `Z`, `AM` or `PM`.
 
@@ -54,7 +54,7 @@ def _stamp_end(data: Any, i: int, end: int) -> int:
     return i
 
 
-@step
+@inlined
 def lead_stamp_end(data: Any, i: int, end: int) -> int:
     """Where the stamp ends that opens a line, if the message starts at `end`. It may be in any spelling.
 
@@ -77,6 +77,6 @@ def lead_stamp_end(data: Any, i: int, end: int) -> int:
     return stop
 
 
-@step
+@inlined
 def _is_digit(data: Any, i: int, end: int) -> bool:
     return i < end and 48 <= at(data, i) <= 57

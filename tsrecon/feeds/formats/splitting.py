@@ -6,8 +6,8 @@ line break. Here each of those is a fault of one row, and the rows around it are
 
 from typing import Any
 
-from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of, seldom
-from tsrecon.engine.kernels import Array, at, byte_kernel, step, wrapping_difference
+from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of, unlikely
+from tsrecon.engine.kernels import Array, at, byte_kernel, inlined, wrapping_difference
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.stamps import status
 
@@ -77,13 +77,13 @@ def split_rows_at(
     return True
 
 
-@step
+@inlined
 def _split_row(
     data: Any, i: int, size: int, separator: int, width: int, slots: Any, spans: Any, row: int
 ) -> tuple[int, int, int]:
     """Return where the next row starts, this row's fault or 0, and how many line breaks it has inside quotes."""
     following = _split_plain_row(data, i, size, separator, width, slots, spans, row)
-    if not seldom(following < 0):
+    if not unlikely(following < 0):
         return following, 0, 0
     row_start = i
     field = filled = fault = breaks = 0
@@ -129,7 +129,7 @@ def _split_row(
     return i, fault if filled else status.NOT_DATA, breaks
 
 
-@step
+@inlined
 def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, slots: Any, spans: Any, row: int) -> int:
     """The quick way, from mark to mark. Return where the next row starts, or -1 unless the row is plain.
 
@@ -143,13 +143,13 @@ def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, s
             place = i + lowest_bit(marks)
             marks &= wrapping_difference(marks, 1)
             byte, begin, end = at(data, place), start, place
-            if seldom(byte != separator and byte != _LF and byte != _CR):
+            if unlikely(byte != separator and byte != _LF and byte != _CR):
                 quotes += 1 if byte == _QUOTE else 0
                 spaces += 1 if byte <= _SPACE else 0
                 if byte == _QUOTE and (quotes > 2 or (quotes == 1 and place != start)):
                     return -1
                 continue
-            if seldom(quotes | spaces):
+            if unlikely(quotes | spaces):
                 if quotes == 1 and byte == separator:
                     spaces += 1
                     continue
@@ -165,16 +165,16 @@ def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, s
                 spans[slot, 0, row], spans[slot, 1, row] = begin, end
             field, start = field + 1, place + 1
             if byte != separator:
-                if seldom(field < width or not filled):
+                if unlikely(field < width or not filled):
                     return -1
                 return start + 1 if byte == _CR and at(data, start) == _LF else start
-            if seldom(field == width):
+            if unlikely(field == width):
                 return -1
         i += STRETCH
     return -1
 
 
-@step
+@inlined
 def _trimmed(data: Any, start: int, end: int) -> tuple[int, int]:
     while start < end and at(data, start) <= _SPACE:
         start += 1
@@ -183,7 +183,7 @@ def _trimmed(data: Any, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-@step
+@inlined
 def _read_quoted(
     data: Any, row_start: int, opening: int, size: int, separator: int, width: int
 ) -> tuple[int, int, int]:
@@ -215,7 +215,7 @@ def _read_quoted(
     return -1, opening, 0
 
 
-@step
+@inlined
 def _fields_in_line(data: Any, i: int, size: int, separator: int) -> int:
     fields = 1
     while i < size and at(data, i) != _LF and at(data, i) != _CR:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.feeds.cells import NO_DIGITS, Cells
 from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.feeds.plan import Plan
@@ -126,7 +126,7 @@ def as_floats(packed: Array) -> Array:
     return np.where(packed == NO_NUMBER, np.nan, (packed >> PLACES_BITS) / _SCALES[packed & PLACES_MASK])
 
 
-@step
+@inlined
 def _may_group(data: Any, start: int, end: int, mark: int) -> bool:
     if end - start < 5 or at(data, end - 4) != mark:
         return False

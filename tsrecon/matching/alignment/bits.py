@@ -4,7 +4,7 @@ from math import frexp
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, step_compiled_as
+from tsrecon.engine.kernels import Array, inlined_as
 
 BIT = 8
 IMPOSSIBLE = 1 << 28
@@ -23,7 +23,7 @@ ONE_MATCH = 1 << 32
 _FLOAT_SHIFT, _FLOAT_BIAS = 49, 1023 * BIT
 
 
-@step_compiled_as(lambda count: (np.float64(count).view(np.int64) >> _FLOAT_SHIFT) - _FLOAT_BIAS)
+@inlined_as(lambda count: (np.float64(count).view(np.int64) >> _FLOAT_SHIFT) - _FLOAT_BIAS)
 def bits_in(count: int) -> int:
     """The logarithm of a count of one or more: a float's exponent, and the first three bits of its fraction."""
     fraction, exponent = frexp(count)

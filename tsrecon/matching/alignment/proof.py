@@ -7,7 +7,7 @@ stretch ends where the sum has dropped too far below its best, and stands only i
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.matching.alignment.bits import BIT, ONE_MATCH, PROOF, bits_in
 from tsrecon.matching.alignment.links import AMBIGUOUS, JOINED, OUT_OF_TURN, Links
 from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, UNOWED, Side, differences, same_id, same_stamp
@@ -69,7 +69,7 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
         scores[group], likeness[group] = total - places, alike
 
 
-@step
+@inlined
 def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
     """The fuller feed knows better how rare a size is. The thinner one may show that a price only bounces."""
     worth = 0 if parts & PRICE else min(at(a.price_bits, i), at(b.price_bits, j))
@@ -80,7 +80,7 @@ def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
     return worth + (PROOF if same_id(a, i, b, j) else 0)
 
 
-@step
+@inlined
 def _passing_cost(scoring: Scoring, links: Links, a_start: int, a_stop: int, b_start: int, b_stop: int) -> int:
     """A tick that repeats the one before it, is unowed or is linked out of turn gave no further chance of a match."""
     passed_a = passed_b = 0
@@ -93,7 +93,7 @@ def _passing_cost(scoring: Scoring, links: Links, a_start: int, a_stop: int, b_s
     return cost + (THINNER_WEIGHT * (bits_in(passed_b + 1) + BIT) if passed_b else 0)
 
 
-@step
+@inlined
 def _withdraw(scoring: Scoring, links: Links, start: int, stop: int) -> None:
     """A join goes whole, with its first fill."""
     for i in range(start, stop):
@@ -103,7 +103,7 @@ def _withdraw(scoring: Scoring, links: Links, start: int, stop: int) -> None:
             _mark_ambiguous(links.b, j, i)
 
 
-@step
+@inlined
 def _mark_ambiguous(partners: Array, row: int, partner: int) -> None:
     while row < len(partners) and partners[row] == partner:
         partners[row] = AMBIGUOUS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_difference, wrapping_product
+from tsrecon.engine.kernels import Array, at, inlined, kernel, scramble, unsigned, wrapping_difference, wrapping_product
 from tsrecon.matching.alignment.bits import PROOF, bits_in
 from tsrecon.matching.alignment.links import A_START, A_STOP, B_START, B_STOP, lengths, tick_count
 
@@ -74,7 +74,7 @@ def _find_runs(
     return count
 
 
-@step
+@inlined
 def _index(tokens: Array, start: int, stop: int, ngram: int, oldest_weight: int, table: Array) -> tuple[int, int]:
     """Enter where each sampled n-gram starts. Return the sample's stride, and the slots that are in use."""
     stride, slots = 1, 4
@@ -98,19 +98,19 @@ def _index(tokens: Array, start: int, stop: int, ngram: int, oldest_weight: int,
     return stride, slots
 
 
-@step
+@inlined
 def _rolled(ngram_hash: int, tokens: Array, last: int, start: int, ngram: int, oldest_weight: int) -> int:
     """Rabin and Karp's rolling hash, moved on to the n-gram that ends at `last`."""
     dropped = wrapping_product(at(tokens, last - ngram), -oldest_weight) if last - ngram >= start else 0
     return wrapping_difference(wrapping_difference(wrapping_product(ngram_hash, _BASE), at(tokens, last)), dropped)
 
 
-@step
+@inlined
 def _is_sampled(ngram_hash: int, stride: int) -> bool:
     return wrapping_product(ngram_hash, _BASE) >> 40 & stride - 1 == 0
 
 
-@step
+@inlined
 def _slot_of(ngram_hash: int, table: Array, slots: int) -> int:
     slot = scramble(ngram_hash) & slots - 1
     while table[unsigned(slot), _POSITION] != _EMPTY and table[unsigned(slot), _HASH] != ngram_hash:

@@ -9,7 +9,7 @@ from math import sqrt
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.links import (
     A_START,
     A_STOP,
@@ -173,7 +173,7 @@ def _link_chains(
             free_a, free_b = i + count, j + count
 
 
-@step
+@inlined
 def _longest_rising_chain(runs: Array, start: int, stop: int, chain: Array) -> int:
     """Patience sorting. The chain's runs go in the first row of `chain`, and the second is scratch."""
     length = 0
@@ -224,6 +224,6 @@ def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Lin
                 links.a[row] = links.b[row + shift] = MISSING
 
 
-@step
+@inlined
 def _is_doubtful(a: Side, links: Links, row: int, end: int) -> bool:
     return a.tokens[row] == a.tokens[end] and not links.notes[row] & ANCHORED

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned, wrapping_product
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned, wrapping_product
 from tsrecon.matching.alignment.bits import BIT, bits_in
 from tsrecon.matching.contents import EXPONENT_BITS
 
@@ -110,7 +110,7 @@ def _hash_parts(
         tokens[unsigned(row)] = names ^ wrapping_product(price, weights[2]) ^ wrapping_product(size, weights[3])
 
 
-@step
+@inlined
 def differences(a: Side, i: int, b: Side, j: int) -> int:
     """The parts in which two ticks differ. An id or a stamp that one of them lacks is no difference."""
     parts = PRICE * (at(a.prices, i) != at(b.prices, j)) + SIZE * (at(a.sizes, i) != at(b.sizes, j))
@@ -120,17 +120,17 @@ def differences(a: Side, i: int, b: Side, j: int) -> int:
     return parts
 
 
-@step
+@inlined
 def same_id(a: Side, i: int, b: Side, j: int) -> bool:
     return at(a.ids, i) != UNKNOWN and at(a.ids, i) == at(b.ids, j)
 
 
-@step
+@inlined
 def same_stamp(a: Side, i: int, b: Side, j: int) -> bool:
     return at(a.stamps, i) != UNKNOWN and at(a.stamps, i) == at(b.stamps, j)
 
 
-@step
+@inlined
 def _distance_back(values: Array, row: int, start: int, recent: Array) -> int:
     """How many ticks ago this value was last seen in its group, or 0 if it was not seen lately."""
     value = at(values, row)

@@ -5,7 +5,7 @@ Costs are against the path that leaves the ticks unlinked, so what two ticks agr
 
 from typing import NamedTuple
 
-from tsrecon.engine.kernels import Array, at, step
+from tsrecon.engine.kernels import Array, at, inlined
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE
 from tsrecon.matching.alignment.costs import (
@@ -55,12 +55,12 @@ class Window(NamedTuple):
     excused: int
 
 
-@step
+@inlined
 def is_identified(scoring: Scoring, i: int, j: int) -> bool:
     return same_id(scoring.a, i, scoring.b, j) or (scoring.stamps_identify and same_stamp(scoring.a, i, scoring.b, j))
 
 
-@step
+@inlined
 def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
     """Its cost, how many ticks it takes of each feed, and its notes."""
     a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
@@ -95,19 +95,19 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
     return min(cost - _agreement(scoring, window, i, j, parts), IMPOSSIBLE), 1, 1, notes | changed
 
 
-@step
+@inlined
 def _time_cost(scoring: Scoring, group: int, i: int, j: int) -> tuple[int, int]:
     row, found = at(scoring.timing.rows, group), bin_of(scoring.timing, scoring.a.ns, i, j)
     return scoring.timing.costs[row, found], OFF_TIME if found >= at(scoring.timing.off_time_from, row) else 0
 
 
-@step
+@inlined
 def _unowed_cost(scoring: Scoring, group: int, i: int, j: int) -> int:
     is_unowed = at(scoring.a.novelty, i) == UNOWED or at(scoring.b.novelty, j) == UNOWED
     return scoring.costs[group, SENT_UNOWED] if is_unowed else 0
 
 
-@step
+@inlined
 def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> int:
     """Going by the window's shorter side, so that equal rivals on the longer one are worth the same."""
     if window.count_a <= window.count_b:
@@ -117,7 +117,7 @@ def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> 
     return (0 if parts & PRICE else price_bits) + (0 if parts & SIZE else size_bits)
 
 
-@step
+@inlined
 def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
     """One record against the fills that follow in the other feed, which is the one with the smaller size."""
     a, b, group = scoring.a, scoring.b, window.group
@@ -154,7 +154,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     return cost + lost, taken_a, taken_b, notes | JOINED
 
 
-@step
+@inlined
 def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_stamp: bool) -> tuple[int, bool]:
     """How many ticks in a row at one price add up to the volume, and whether any do.
 
@@ -178,6 +178,6 @@ def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_s
     return at_one_stamp, False
 
 
-@step
+@inlined
 def volume_of(packed: int) -> float:
     return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

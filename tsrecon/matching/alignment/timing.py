@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
 from tsrecon.matching.alignment.costs import SPARED, Prior
 from tsrecon.matching.alignment.links import ANCHORED, MISSING, Links
@@ -85,27 +85,27 @@ def on_clock_of_a(timing: Timing, a_ns: Array, b_ns: Array, *, beside: int) -> t
     return a_ns >> _QUARTER, (b_ns >> _QUARTER) - timing.before[beside]
 
 
-@step
+@inlined
 def bin_of(timing: Timing, a_ns: Array, i: int, j: int) -> int:
     return _bin(_skew(a_ns, i, timing.b_ns, j), at(timing.before, i), at(timing.after, i))
 
 
-@step
+@inlined
 def _bin(skew: int, before: int, after: int) -> int:
     return bits_in(min(abs(skew - before), abs(skew - after)) + 1) // _BIN_WIDTH
 
 
-@step
+@inlined
 def _skew(a_ns: Array, i: int, b_ns: Array, j: int) -> int:
     return (at(b_ns, j) >> _QUARTER) - (at(a_ns, i) >> _QUARTER)
 
 
-@step
+@inlined
 def _median(first: int, second: int, third: int) -> int:
     return max(min(first, second), min(max(first, second), third))
 
 
-@step
+@inlined
 def _is_reference(a: Side, partners: Array, row: int, start: int) -> bool:
     """Among equal ticks a loss on each side shifts the links, so only the first of them speaks for the skew."""
     if at(partners, row) < 0:

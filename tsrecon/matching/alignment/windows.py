@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step
+from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE, LIKELY, ONE_MATCH, SURE
 from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B
 from tsrecon.matching.alignment.links import (
@@ -99,7 +99,7 @@ def _link_windows(
     return wrong_choices
 
 
-@step
+@inlined
 def _gather_free(partners: Array, start: int, stop: int, rows: Array) -> int:
     surplus = -MOST_TICKS
     for row in range(start, stop):
@@ -115,38 +115,38 @@ def _gather_free(partners: Array, start: int, stop: int, rows: Array) -> int:
     return count
 
 
-@step
+@inlined
 def _first_place(band: _Band, place_a: int) -> int:
     return max(place_a + band.low, 0)
 
 
-@step
+@inlined
 def _last_place(band: _Band, place_a: int) -> int:
     return min(place_a + band.high, band.count_b)
 
 
-@step
+@inlined
 def _cell(band: _Band, place_a: int, place_b: int) -> int:
     return place_a * band.width + place_b - _first_place(band, place_a)
 
 
-@step
+@inlined
 def _to_end(band: _Band, cells: Array, place_a: int, place_b: int) -> int:
     is_in_band = _first_place(band, place_a) <= place_b <= _last_place(band, place_a)
     return cells[_cell(band, place_a, place_b), _TO_END] if is_in_band else IMPOSSIBLE
 
 
-@step
+@inlined
 def _skip_a(scoring: Scoring, window: Window, place: int) -> int:
     return scoring.costs[window.group, ONLY_A + at(scoring.a.novelty, at(window.rows_a, place))]
 
 
-@step
+@inlined
 def _skip_b(scoring: Scoring, window: Window, place: int) -> int:
     return scoring.costs[window.group, ONLY_B + at(scoring.b.novelty, at(window.rows_b, place))]
 
 
-@step
+@inlined
 def _price_ways_to_end(scoring: Scoring, window: Window, band: _Band, cells: Array) -> None:
     for place_a in range(window.count_a, -1, -1):
         for place_b in range(_last_place(band, place_a), _first_place(band, place_a) - 1, -1):
@@ -166,14 +166,14 @@ def _price_ways_to_end(scoring: Scoring, window: Window, band: _Band, cells: Arr
             cells[cell, _TO_END], cells[cell, _FROM_START], cells[cell, _COST] = best, IMPOSSIBLE, cost
 
 
-@step
+@inlined
 def _clear(outcomes: Array, count: int) -> None:
     for place in range(count):
         outcomes[place, _PARTNER] = MISSING
         outcomes[place, _UNLINKED] = outcomes[place, _RELINKED] = IMPOSSIBLE
 
 
-@step
+@inlined
 def _follow_best_path(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
     """Of equally cheap steps it takes the link, so that among equal ticks the later ones are left over."""
     cells = scratch.cells
@@ -194,7 +194,7 @@ def _follow_best_path(scoring: Scoring, window: Window, band: _Band, scratch: _S
             place_b += 1
 
 
-@step
+@inlined
 def _price_rivals(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
     cells, outcomes_a, outcomes_b = scratch.cells, scratch.outcomes_a, scratch.outcomes_b
     cells[0, _FROM_START] = 0
@@ -217,7 +217,7 @@ def _price_rivals(scoring: Scoring, window: Window, band: _Band, scratch: _Scrat
                     outcomes_b[place_b, _RELINKED] = min(outcomes_b[place_b, _RELINKED], total)
 
 
-@step
+@inlined
 def _reach(band: _Band, cells: Array, place_a: int, place_b: int, cost: int) -> int:
     """Note one way to a cell, and return the cost of the best whole path that comes that way."""
     if not _first_place(band, place_a) <= place_b <= _last_place(band, place_a):
@@ -227,7 +227,7 @@ def _reach(band: _Band, cells: Array, place_a: int, place_b: int, cost: int) -> 
     return cost + cells[cell, _TO_END]
 
 
-@step
+@inlined
 def _is_rival(side: Side, rows: Array, place: int, chosen: int) -> bool:
     """A tick with the chosen one's contents and stamp is no rival: to exchange them changes no figure."""
     if chosen < 0:
@@ -236,7 +236,7 @@ def _is_rival(side: Side, rows: Array, place: int, chosen: int) -> bool:
     return side.ns[row] != side.ns[other] or side.tokens[row] != side.tokens[other]
 
 
-@step
+@inlined
 def _margin(scoring: Scoring, window: Window, scratch: _Scratch, place_a: int, cell: int) -> int:
     """A link is safe if either of its ticks can hardly do otherwise. So it is if neither has another partner in view:
     a path may drop it for a link that crosses it, but both are then right, and one was out of turn."""
@@ -251,7 +251,7 @@ def _margin(scoring: Scoring, window: Window, scratch: _Scratch, place_a: int, c
     return max(for_a, for_b, unrivalled) - best
 
 
-@step
+@inlined
 def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch, links: Links) -> int:
     cells, wrong_choices = scratch.cells, 0
     # Where a feed drops most ticks by design, equal rivals are the rule, and the likeliest one is taken.

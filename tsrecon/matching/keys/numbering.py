@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.instructions import move_bytes, seldom
-from tsrecon.engine.kernels import Array, at, kernel, scramble, step, unsigned, wrapping_product
+from tsrecon.engine.instructions import move_bytes, unlikely
+from tsrecon.engine.kernels import Array, at, inlined, kernel, scramble, unsigned, wrapping_product
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.events import SetAside
 from tsrecon.matching.keys.repeats import Repeats
@@ -143,7 +143,7 @@ def _tag_keys(count: int, spare_bits: Array, symbol_of_lane: Array, lanes: Array
         lanes[row] = at(symbol_of_lane, at(lanes, row)) << _SPARE_BITS | at(spare_bits, row)
 
 
-@step
+@inlined
 def _are_a_day_apart(a_ns: int, b_ns: int) -> bool:
     return abs((a_ns >> 1) - (b_ns >> 1)) > SAME_DAY_NS >> 1
 
@@ -186,7 +186,7 @@ def _number_keys(
             key, tag = at(keys, row), at(tags, row)
             slot = (key ^ wrapping_product(tag, 0x1B873593CC9E2D51) >> 32) & mask
             earlier = at(slots, slot)
-            while earlier >= 0 and seldom(at(keys, earlier) != key or at(tags, earlier) != tag):
+            while earlier >= 0 and unlikely(at(keys, earlier) != key or at(tags, earlier) != tag):
                 slot = (slot + 1) & mask
                 earlier = at(slots, slot)
             slots[unsigned(slot)] = row
@@ -194,11 +194,11 @@ def _number_keys(
                 events[unsigned(row)], key_count = key_count, key_count + 1
                 continue
             events[unsigned(row)] = at(events, earlier)
-            if seldom(earlier >= first):
+            if unlikely(earlier >= first):
                 is_repeated[at(events, earlier)] = True
                 continue
             met += 1
-            if seldom(_are_a_day_apart(at(ns, row), at(ns, earlier))):
+            if unlikely(_are_a_day_apart(at(ns, row), at(ns, earlier))):
                 apart[apart_count, 0], apart[apart_count, 1] = row, earlier
                 apart_count += 1
     # No number is above its row, so going backwards turns marks by number into marks by row in place.

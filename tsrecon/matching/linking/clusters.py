@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, step, unsigned
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.links import MISSING, REPEAT
 from tsrecon.matching.events import BY_EVENT_STAMP, BY_KEY
 from tsrecon.matching.linking.batches import Batch
@@ -122,14 +122,14 @@ class Clusters:
         return owners[firsts], fills[firsts]
 
 
-@step
+@inlined
 def _root(parents: Array, row: int) -> int:
     while at(parents, row) != row:
         row = at(parents, row)
     return row
 
 
-@step
+@inlined
 def _note(records: _Records, row: int, bit: int, evidence: int) -> None:
     records.linked[unsigned(row)] |= bit
     if evidence == BY_KEY:
@@ -138,7 +138,7 @@ def _note(records: _Records, row: int, bit: int, evidence: int) -> None:
         records.by_stamp[unsigned(row)] |= bit
 
 
-@step
+@inlined
 def _note_unlinked(records: _Records, row: int, bit: int, outcome: int) -> None:
     """A repeat that a third vendor has too is an event after all, which this one lacks."""
     if outcome == MISSING or outcome == REPEAT:
