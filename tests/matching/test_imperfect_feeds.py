@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from tests.matching.test_linking import BARE, HOUR, jittered, lossy, own_clocks
-from tests.report.feeds import SECOND, changed, figures, found, later, trades, without
+from tests.report.feeds import MS, SECOND, audited, changed, figures, found, later, trades, without
 
 pytestmark = pytest.mark.filterwarnings("ignore:Ticks that could not be matched")
 
@@ -153,3 +153,36 @@ def test_outages_that_follow_each_other_are_still_outages():
     other = jittered(ONE_SYMBOL, 1)
     report = own_clocks(a=ONE_SYMBOL[:300] + ONE_SYMBOL[340:], b=later(other[:340] + other[380:], 40 * SECOND))
     assert figures(report, "matched", "only_a", "only_b") == [920, 40, 40]
+
+
+def test_a_wrong_price_is_not_taken_for_a_much_later_tick_that_it_happens_to_equal():
+    rows = changed(ONE_SYMBOL, [500], price=Decimal(ONE_SYMBOL[320]["price"]) + 50, size=ONE_SYMBOL[320]["size"])
+    wrong = changed(jittered(rows, 1), range(300, 520), price=lambda _, row: Decimal(row["price"]) + 50)
+    report = own_clocks(a=rows, b=wrong)
+    assert figures(report, "matched", "only_a", "only_b") == [1_000, 0, 0]
+    assert figures(report, "max_ns")[0] < MS
+
+
+def test_trades_from_before_a_feed_starts_are_not_joined_because_they_happen_to_add_up():
+    rows = changed(ONE_SYMBOL, range(11), price="100.00", size=lambda n, _: 1 + n if n < 10 else 55)
+    rows = changed(rows, range(10), ts=rows[10]["ts"] - 50 * MS)
+    report = own_clocks(a=rows, b=jittered(rows[10:], 1))
+    assert figures(report, "matched", "only_a", "breaches") == [990, 10, 0]
+
+
+def test_the_joined_fills_of_a_long_sweep_are_told_apart_although_all_share_one_stamp():
+    fills, records = [], []
+    for n, row in enumerate(ONE_SYMBOL):
+        row = row | {"exchange_time": row["ts"] - MS}
+        for level in range(9 if n % 100 == 50 else 1):
+            count = 3 if n % 5 == 0 else 1
+            fill = row | {"price": Decimal(row["price"]) + level, "size": 1 + level % 2 if level else row["size"]}
+            fills += [fill] * count
+            records.append(fill | {"size": fill["size"] * count})
+    report = audited({"time": "ts", "capture": "receive"}, a=fills, b=later(records, 7))
+    assert figures(report, "matched", "only_a", "only_b", "conflicts") == [len(fills), 0, 0, 0]
+
+
+def test_ticks_that_have_lost_their_price_are_not_said_to_be_lacking_from_the_other_feed():
+    blank = changed(jittered(ONE_SYMBOL, 1), range(100, 900, 40), price="", size=7_777)
+    assert figures(own_clocks(a=ONE_SYMBOL, b=blank), "matched", "only_b", "ambiguous_b") == [980, 0, 20]

@@ -180,6 +180,19 @@ def test_what_the_fuller_feed_loses_is_not_laid_to_a_conflated_one():
     assert [finding.laid_to for finding in grave(report)] == [("full",)]
 
 
+@pytest.mark.parametrize(
+    ("lost", "has_third", "verdict"), [(3, True, "pass"), (3, False, "inconclusive"), (9, True, "fail")]
+)
+def test_a_few_losses_that_a_thin_feed_happens_to_show_are_no_rate(lost, has_third, verdict):
+    """Of about 200 events, 1% is 2, and chance gives up to 6."""
+    part = OTHER.filter(pl.col("size") >= OTHER["size"].sort(descending=True)[200])
+    gone = part["trade_id"].gather_every(20, offset=10).head(lost)
+    feeds = {"full": FULL.filter(~pl.col("trade_id").is_in(gone.implode())), "part": part}
+    feeds |= {"third": delivered(TRADES, 2)} if has_third else {}
+    assert 200 < len(part) < 290
+    assert reconcile(feeds, subset=f"part=size>={part['size'].min()}").verdict == verdict
+
+
 def test_a_file_that_is_newest_first_owes_the_same():
     part = losing(delivered(on_a_grid(QUOTES, 250 * MS), 1), 0.03)
     reports = [

@@ -1,7 +1,9 @@
 """From what a vendor lacks to its findings. The user's own doing is weighed first, then its design, and then faults."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,10 @@ def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Par
             severity = past_one_percent(count, loss.owed.total, Severity.INCONCLUSIVE)
             yield LacksLeftOut(**_about(loss.side, count, loss.owed.total, rows), severity=severity, files=files)
         found = missing_events(loss)
+        if found.severity is Severity.PROBLEM and _may_be_chance(loss):
+            if not all(map(_is_sample, losses)):
+                continue  # A fuller feed measures the same loss.
+            found = replace(found, severity=Severity.INCONCLUSIVE)
         if found.severity is Severity.NOTE and (design.needs_accepting or not (found.count or found.ragged)):
             continue
         surplus = _filtered_surplus(loss.side, part)
@@ -58,6 +64,19 @@ def lacking_findings(run: Run, losses: Sequence[Loss], design: Design, part: Par
             yield LacksFiltered(**about, severity=Severity.INCONCLUSIVE, surplus=surplus)
         else:
             yield found
+
+
+def _is_sample(loss: Loss) -> bool:
+    """The other feed has under half as many events, and so shows only some of this vendor's losses."""
+    return 2 * loss.owed.total < loss.side.tape.ticks_of(loss.side.lacks)
+
+
+def _may_be_chance(loss: Loss) -> bool:
+    """A sample's share is over 1%, but within three standard errors of it, and no outage is behind that."""
+    if loss.outages or loss.cut_short_ns or not _is_sample(loss):
+        return False
+    allowed = loss.owed.total / 100
+    return loss.lacked <= allowed + 3 * sqrt(allowed)
 
 
 def skipped_snapshots(run: Run, vendor: str, design: Design) -> Iterator[Finding]:

@@ -63,7 +63,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     if prior.sending_delay_ns is not None:
         b = as_standing(a, b, prior.sending_delay_ns)
     a = with_small_trades_unowed(a, b, size_scale=10.0 ** -prior.unit_powers[1])
-    links = seeded_links(a, b)
+    links = seeded_links(a, b, is_standing=is_standing)
     b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
     size_scales = 10.0 ** -unit_powers[1]
     free_doubtful_ends(a, b, links)
@@ -81,13 +81,14 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
 
     gaps = gaps_in(groups, links)
     moves.append(link_moved_stretches(a, b, links))
-    with weak_links_set_aside(a, b, links):
+    with weak_links_set_aside(a, b, links) as changed:
         moves.append(link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=True))
         single = link_moved_ticks(
             a,
             b,
             links,
             unlinked=gaps[are_whole_groups(gaps, a), GROUP],
+            changed=changed,
             timing=timing,
             recount=lambda moved: costs_of(counter.tally(moved.a, is_late=moved.is_sure), prior),
         )

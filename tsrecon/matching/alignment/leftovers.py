@@ -20,6 +20,7 @@ from tsrecon.matching.alignment.links import (
 )
 from tsrecon.matching.alignment.sides import COPY, UNKNOWN, UNOWED, Side, groups_of
 from tsrecon.matching.alignment.timing import Timing, on_clock_of_a
+from tsrecon.matching.contents import NO_AMOUNT
 
 DISPUTED_TICKS = 8
 """If each feed has this many unlinked ticks at one place and time, neither was silent, and neither is said to lack."""
@@ -51,6 +52,11 @@ def settle_leftovers(
         is_surplus = prior.are_related & (np.diff(side.bounds) > DISPUTED_RATIO * np.diff(other.bounds))
         is_lacked = is_identified | is_surplus[groups] & (~is_unchanged | (novelty == UNOWED))
         partners[rows[is_unlinked[groups] & ~is_lacked]] = AMBIGUOUS
+        # A tick that has lost its price may be any of the other feed's.
+        blanks = rows[(side.prices[rows] == NO_AMOUNT) & ~is_identified & (partners[rows] == MISSING)]
+        if len(blanks):
+            priced = np.flatnonzero(other.prices != NO_AMOUNT).searchsorted(other.bounds)
+            partners[blanks[np.diff(priced)[groups_of(side, blanks)] > 0]] = AMBIGUOUS
 
 
 def _follow_links(rows: Array, are_repeats: Array) -> Array:

@@ -29,16 +29,27 @@ RECOUNTS = 3
 
 
 def link_moved_ticks(
-    a: Side, b: Side, links: Links, *, unlinked: Array, timing: Timing, recount: Callable[[Moves], Costs]
+    a: Side,
+    b: Side,
+    links: Links,
+    *,
+    unlinked: Array,
+    changed: tuple[Array, Array],
+    timing: Timing,
+    recount: Callable[[Moves], Costs],
 ) -> Moves:
     """Weigh each free tick, and its nearest equal in the other feed, as one move against two losses.
 
     Each round frees further equals to meet. `recount` prices the steps anew, given the moves that are taken to be
-    true. In the `unlinked` groups nothing is in turn, and so nothing is out of it.
+    true. In the `unlinked` groups nothing is in turn, and so nothing is out of it. A tick that has a `changed`
+    partner in its own place is no loss, so an equal that is off time as well cannot take it.
     """
     gaps, found = gaps_in(whole_groups(a, b), links), take_out_of_turn(links, *np.zeros((2, 0), np.int64))
     for _ in range(RECOUNTS):
-        candidates = _nearest_equals(a, b, links, gaps, unlinked)
+        in_a, in_b, distances = _nearest_equals(a, b, links, gaps, unlinked)
+        has_partner = np.isin(in_a, changed[0]) | np.isin(in_b, changed[1])
+        is_open = ~(has_partner & times_of(timing, a, in_a, in_b)[1])
+        candidates = in_a[is_open], in_b[is_open], distances[is_open]
         if not len(candidates[0]):
             break
         more = _weighed(a, b, links, *candidates, timing, recount=recount, earlier=found)

@@ -34,6 +34,7 @@ from tsrecon.matching.alignment.sides import (
     PRICE,
     SIZE,
     STAMP,
+    UNKNOWN,
     UNOWED,
     Side,
     bits_of,
@@ -52,11 +53,14 @@ CHAIN_OVER_ROOT = 3.0
 """The longest rising chain among n shuffled anchors has about 2√n of them, and very rarely 3√n (Ulam's problem)."""
 
 
-def seeded_links(a: Side, b: Side) -> Links:
+def seeded_links(a: Side, b: Side, *, is_standing: bool = False) -> Links:
+    """Where b `is_standing`, its ticks have the stamps of a's standing quotes, which tell equal quotes apart."""
     links = no_links(a, b)
     gaps = two_sided(whole_groups(a, b))
     _link_equal_spans(tick_count(gaps), gaps, a.tokens, b.tokens, links)
     gaps = gaps[links.a[gaps[:, A_START]] == MISSING]
+    if is_standing:
+        gaps = _after_anchoring(gaps, a, b, a.tokens ^ a.ns, b.tokens ^ b.ns, links)
     for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE):
         gaps = two_sided(gaps, STRETCH)
         is_news = parts not in (PRICE | SIZE, STAMP) or a.stamps.any() or a.ids.any()
@@ -127,7 +131,8 @@ def _after_linking(
 
 def free_doubtful_ends(a: Side, b: Side, links: Links) -> None:
     """A run may have gone a tick too far, into ticks that only look alike. Its ends are left to the scoring, and so are
-    ticks that differ in some part, unless a whole stretch differs in that way."""
+    ticks that differ in some part, unless a whole stretch differs in that way. The fills of one order share their
+    stamp, and so are no stretch."""
     groups = whole_groups(a, b)
     _free_doubtful_ends(int(lengths(groups)[0].sum()), groups, a, b, links)
 
@@ -208,7 +213,9 @@ def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Lin
             ):
                 stop += 1
             first, last = start, stop - 1
-            if (parts and stop - start < STRETCH) or (stop == start + 1 and at(a.novelty, start) == UNOWED):
+            is_one_order = at(a.stamps, start) != UNKNOWN and at(a.stamps, start) == at(a.stamps, last)
+            is_no_stretch = stop - start < STRETCH or is_one_order
+            if (parts and is_no_stretch) or (stop == start + 1 and at(a.novelty, start) == UNOWED):
                 first = stop
             if first > a_start or first + shift > groups[group, B_START]:
                 while first <= last and _is_doubtful(a, links, first, start):

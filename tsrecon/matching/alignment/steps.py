@@ -132,7 +132,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     else:
         fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
         taken_a, taken_b, lost = 1, fills, scoring.costs[group, ONLY_A]
-    # Fills that do not add up are no join until the feed has been seen to join.
+    # Fills that do not add up, or are off time, are no join until the feed has been seen to join.
     is_usual = scoring.costs[group, JOIN] < scoring.costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
     if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0
@@ -147,6 +147,8 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     cost, notes = max(first_cost, last_cost), first_notes | last_notes
     if is_identified(scoring, i, j) and is_identified(scoring, last_i, last_j):
         cost, notes = min(cost, ON_TIME), 0
+    if notes and not is_usual:
+        return IMPOSSIBLE, 1, 1, 0
     cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
     cost += scoring.costs[group, JOIN] - (0 if notes else ON_TIME)
     if adds_up:
