@@ -18,6 +18,12 @@ os.environ.setdefault("NUMBA_OPT", "1")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))
 
 
+def pytest_collection_modifyitems(items):
+    """The browser's tests are the longest, so they start early, but after `.ci/run` has had time to install it."""
+    first = {"checks": 0, "matching": 0, "browser": 1}
+    items.sort(key=lambda item: first.get(item.path.relative_to(ROOT / "tests").parts[0], 2))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of others' files (`feeds`, `cases`, `bench`), which lies beside the project and not in it."""

@@ -86,7 +86,10 @@ def test_a_subset_may_lack_events_but_its_own_must_be_found():
     assert audited({"subset": "b"}, a=A, b=A[::10]).verdict == "pass"
     assert audited({"subset": "a"}, a=A, b=A[::10]).verdict == "fail"
     (finding,) = found(audited({"subset": "b"}, a=A[:300] + A[301:], b=A[::10]), "missing_events")
-    assert (finding.severity, finding.evidence["lacking"], finding.count, finding.total) == ("problem", "a", 1, 60)
+    assert (finding.severity, finding.lacking, finding.count, finding.total) == ("inconclusive", "a", 1, 60)
+    holed = [row for n, row in enumerate(A) if n % 100 != 50]
+    (finding,) = found(audited({"subset": "b"}, a=holed, b=A[::10]), "missing_events")
+    assert (finding.severity, finding.lacking, finding.count, finding.total) == ("problem", "a", 6, 60)
     assert audited({"subset": ["a", "b"]}, a=A[::2], b=A[::3]).verdict == "fail"
     assert audited({"subset": ["a", "b"]}, a=A[::2], b=A[::3], c=A).verdict == "pass"
 
