@@ -186,3 +186,11 @@ def test_the_joined_fills_of_a_long_sweep_are_told_apart_although_all_share_one_
 def test_ticks_that_have_lost_their_price_are_not_said_to_be_lacking_from_the_other_feed():
     blank = changed(jittered(ONE_SYMBOL, 1), range(100, 900, 40), price="", size=7_777)
     assert figures(own_clocks(a=ONE_SYMBOL, b=blank), "matched", "only_b", "ambiguous_b") == [980, 0, 20]
+
+
+def test_equal_sizes_with_no_price_are_told_apart_by_their_time_beside_each_loss():
+    rows = round_lots(3_000, 1)
+    blank = changed(jittered(rows, 1), range(500, 2_500), price="")
+    lost = [n for n in range(600, 2_400) if rows[n]["size"] == rows[n + 1]["size"]][::10]
+    report = own_clocks(a=rows, b=[row for n, row in enumerate(blank) if n not in lost])
+    assert figures(report, "matched", "breaches") == [3_000 - len(lost), 0]

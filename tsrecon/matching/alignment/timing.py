@@ -11,7 +11,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
 from tsrecon.matching.alignment.costs import SPARED, Prior
-from tsrecon.matching.alignment.links import ANCHORED, MISSING, Links
+from tsrecon.matching.alignment.links import ALTERED, ANCHORED, MISSING, Links
 from tsrecon.matching.alignment.sides import UNOWED, Side, groups_of
 
 BINS, _BIN_WIDTH = 128, BIT // 2
@@ -23,7 +23,8 @@ TAIL_SHARE = 0.001
 OWN_TIMING_TICKS = 64
 """A shorter group has too few links to be timed by its own, and is timed as the pair is."""
 RESCORED_COST = 4 * BIT
-"""Single ticks make poorer seeds than runs. Where they were needed, the worst timed link in 16 is scored again."""
+"""Single ticks, and ticks that agree only in part, make poorer seeds than whole runs. Where they were needed, the worst
+timed link in 16 is scored again."""
 _QUARTER = 2
 """Stamps lose this many low bits, so that no difference of differences overflows."""
 
@@ -63,8 +64,9 @@ def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing
     off_time_from[0] = BINS if is_untimed else off_time_from[0]
     timing = Timing(b.ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
 
-    freed_from, anchored = timing.off_time_from[rows], np.unique(groups_of(a, np.flatnonzero(links.notes & ANCHORED)))
-    freed_from[anchored] = np.minimum(freed_from[anchored], (costs < RESCORED_COST).sum(axis=1)[rows[anchored]])
+    freed_from = timing.off_time_from[rows]
+    weak = np.unique(groups_of(a, np.flatnonzero(links.notes & (ANCHORED | ALTERED))))
+    freed_from[weak] = np.minimum(freed_from[weak], (costs < RESCORED_COST).sum(axis=1)[rows[weak]])
     suspects = np.flatnonzero(bins >= freed_from.min(initial=BINS))
     groups = groups_of(a, suspects)
     is_freed = bins[suspects] >= freed_from[groups]
