@@ -89,6 +89,7 @@ def test_a_column_that_would_spell_out_to_gigabytes_is_refused():
 @pytest.mark.parametrize("group_rows", [1, 3, 7, 10, 11, 25, 47])
 def test_each_row_of_a_parquet_file_is_read_once_whatever_its_groups(group_rows, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "CHUNK_ROWS", 10)
+    monkeypatch.setattr(parquet, "MAX_GROUP_ROWS", 10)
     ns = [T0 + n for n in range(47)]
     pd.DataFrame({"ts": ns}).to_parquet(tmp_path / "a.parquet", row_group_size=group_rows)
     tape = helpers.read([tmp_path / "a.parquet"])

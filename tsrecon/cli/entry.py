@@ -23,7 +23,6 @@ from tsrecon.cli.exit_status import COULD_NOT_RUN
 from tsrecon.cli.terminal import printable
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.secrets import masked
-from tsrecon.settings.places import using_data_dir
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,6 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
+        # Imported only now, since it brings in NumPy, which reads the variable above as it loads.
+        from tsrecon.settings.places import using_data_dir
+
         args = _parse(list(sys.argv[1:] if argv is None else argv))
         with _unwinding_on_signals(), _plain_warnings(), using_data_dir(vars(args).get("data_dir")):
             return args.run(args)

@@ -15,6 +15,7 @@ _SURE_DIGITS = 15
 """No two decimals of so few digits are the same float, so the one that gives a float back is its shortest spelling."""
 _SMALLEST_FLOAT = 1e-4
 """Smaller ones are written with an exponent."""
+_NEGATIVE_ZERO_BITS = -(2**63)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +51,10 @@ class NumberCells(Cells):
 
 def whole_numbers(values: Array, is_null: Array | None, *, places: int = 0) -> Numbers | None:
     """Integers of any width, with the point this far from their end. None if one has a sign, or passes int64."""
-    digits = values.astype(np.int64)
-    if (digits if is_null is None else digits[~is_null]).min(initial=0) < 0:
+    digits = np.require(values, np.int64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
+    if is_null is not None:
+        digits = np.where(is_null, 0, digits)
+    if digits.min(initial=0) < 0:
         return None
     numbers = Numbers(digits, np.full(len(digits), places, np.uint8))
     if is_null is not None:
@@ -61,10 +64,10 @@ def whole_numbers(values: Array, is_null: Array | None, *, places: int = 0) -> N
 
 def float_numbers(values: Array) -> Numbers | None:
     """Floats as they are printed, with one place at least. NaN is empty. None if one has a sign, or is long or tiny."""
-    if np.signbit(values[values == 0]).any():
+    if values.view(np.int64).min(initial=0) == _NEGATIVE_ZERO_BITS:
         return None
     numbers = Numbers(np.empty(len(values), np.int64), np.empty(len(values), np.uint8))
-    return numbers if _shortest(len(values), values, *numbers) else None
+    return numbers if _shortest(len(values), read_only(values), *numbers) else None
 
 
 def without_trailing_zeros(numbers: Numbers) -> Numbers:

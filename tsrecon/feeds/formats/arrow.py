@@ -6,17 +6,17 @@ from functools import partial
 from typing import BinaryIO
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 
+from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
-from tsrecon.errors import FeedError
-from tsrecon.feeds.formats.arrow_types import for_polars
-from tsrecon.feeds.formats.frames import CHUNK_ROWS, FrameChunk
+from tsrecon.feeds.cells import Cells
 from tsrecon.feeds.formats.streams import cut_short
 from tsrecon.feeds.formats.table import HEAD_ROWS, SourceTable
+from tsrecon.feeds.formats.typed import TypedChunk, table_cells
 from tsrecon.feeds.sources import ByteSource
 
+CHUNK_ROWS = 250_000
 Batches = tuple[pa.Schema, Iterator[pa.RecordBatch]]
 
 
@@ -26,49 +26,39 @@ def arrow_table(source: ByteSource) -> SourceTable:
 
 def batched_table(source: ByteSource, read: Callable[[BinaryIO], Batches], *, format: str, size: int) -> SourceTable:
     """A table of the record batches that `read` finds in the source. `size` is roughly their bytes."""
-    with _reading(source, read) as (schema, batches):
+    with reading(source) as file:
+        schema, batches = read(file)
         first = next(_slices(batches, HEAD_ROWS), pa.Table.from_batches([], schema))
 
-    def chunks(spool: Spool) -> Iterator[FrameChunk]:
+    def chunks(spool: Spool) -> Iterator[TypedChunk]:
         done = 0
-        with _reading(source, read) as (_, batches):
+        with reading(source) as file:
+            _, batches = read(file)
             for part in _slices(batches, CHUNK_ROWS):
                 done += part.nbytes
-                yield _kept(source, part, done / size, spool)
+                yield _spooled(source, part, done / size, spool)
 
     return SourceTable(
         source=source,
         name=source.name,
         format=format,
         columns=tuple(schema.names),
-        head=lambda: FrameChunk(partial(_frame, source, first), first.num_columns, 0),
+        head=lambda: TypedChunk(partial(table_cells, source.name, first), first.num_columns, 0),
         chunks=chunks,
         weight=size,
     )
 
 
-def _kept(source: ByteSource, part: pa.Table, share: float, spool: Spool) -> FrameChunk:
+def _spooled(source: ByteSource, part: pa.Table, share: float, spool: Spool) -> TypedChunk:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, part.schema) as writer:
         writer.write_table(part)
-    held = spool.put(np.frombuffer(sink.getvalue(), np.uint8))
+    spooled = spool.put(np.frombuffer(sink.getvalue(), np.uint8))
 
-    def load(columns: Sequence[int]) -> pl.DataFrame:
-        return _frame(source, pa.ipc.open_stream(pa.py_buffer(held.view())).read_all(), columns)
+    def load(columns: Sequence[int], rows: Array | None) -> list[Cells]:
+        return table_cells(source.name, pa.ipc.open_stream(pa.py_buffer(spooled.view())).read_all(), columns, rows)
 
-    return FrameChunk(load, part.num_columns, share)
-
-
-def _frame(source: ByteSource, table: pa.Table, columns: Sequence[int]) -> pl.DataFrame:
-    """Columns are named by position, since a table may have a name twice. Only those asked for are looked at."""
-    series = []
-    for position in columns:
-        try:
-            series.append(pl.Series(str(position), for_polars(table.column(position))))
-        except (pa.ArrowException, pl.exceptions.PolarsError) as error:
-            problem = f"its column {table.column_names[position]!r} is damaged ({str(error).splitlines()[0]})"
-            raise FeedError(source.name, f"{problem}. Fetch it again.") from error
-    return pl.DataFrame(series)
+    return TypedChunk(load, part.num_columns, share)
 
 
 def _slices(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
@@ -97,9 +87,10 @@ def _ipc_batches(file: BinaryIO) -> Batches:
 
 
 @contextmanager
-def _reading(source: ByteSource, read: Callable[[BinaryIO], Batches]) -> Iterator[Batches]:
+def reading(source: ByteSource) -> Iterator[BinaryIO]:
+    """The source's file. What PyArrow raises in the block becomes a `FeedError`."""
     with source.open() as file:
         try:
-            yield read(file)
-        except (pa.ArrowException, pl.exceptions.PolarsError, OSError) as error:
+            yield file
+        except (pa.ArrowException, OSError) as error:
             raise cut_short(source.name, str(error).splitlines()[0]) from error

@@ -1,12 +1,7 @@
-"""Typed columns, from pandas, Polars or any container that yields a Polars frame.
+"""Polars and pandas frames, and the typed columns that `typed` leaves to Polars."""
 
-A value counts as its exact text, though plain numbers are not printed to be read. A timestamp column keeps its own unit
-and zone.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,48 +9,33 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
 from tsrecon.errors import FeedError, TsreconError
 from tsrecon.feeds.cells import Cells, Numbers, read_only
 from tsrecon.feeds.formats.arrow_types import for_polars
-from tsrecon.feeds.formats.table import HEAD_ROWS, Scan, SourceTable
+from tsrecon.feeds.formats.table import HEAD_ROWS, SourceTable
+from tsrecon.feeds.formats.typed import BYTES_PER_ROW, MAX_COLUMN_BYTES, TypedChunk, may_be_padded
 from tsrecon.feeds.number_cells import MOST_PLACES, NumberCells, float_numbers, whole_numbers
 from tsrecon.feeds.sources.frame import Frame, FrameSource
 from tsrecon.stamps import forms
 
 CHUNK_ROWS = 250_000
-BYTES_PER_ROW = 60
 _VIEW_BYTES, _LENGTH_BYTES = 16, 4
 _WRITTEN_DAYS = (-719_162, 2_932_896)
 """The years 1 to 9999. A database writes infinity as a date that cannot be spelled."""
-MAX_COLUMN_BYTES = 2**29
-"""In one chunk. A dictionary-encoded column can be tiny in its file and endless when spelled out."""
 
 
-@dataclass
-class FrameChunk:
-    """`load` gives the columns at some positions, for all the chunk's rows."""
+def frame_cells(frame: pl.DataFrame, rows: Array | None) -> list[Cells]:
+    return list(map(series_cells, frame if rows is None else frame[rows]))
 
-    load: Callable[[list[int]], pl.DataFrame]
-    width: int
-    share: float
 
-    def scan(self, columns: Sequence[int]) -> Scan:
-        cells = self.cells(columns, None)
-        return Scan(cells, None, len(cells[0]))
-
-    def cells(self, columns: Sequence[int], rows: Array | None) -> list[Cells]:
-        wanted = sorted(set(columns))
-        frame = self.load(wanted)
-        cells = dict(zip(wanted, map(series_cells, frame if rows is None else frame[rows]), strict=True))
-        return [cells[column] for column in columns]
-
-    def lines(self, rows: Array) -> Array:
-        return rows
-
-    def row_text(self, row: int) -> str:
-        return ",".join(cells.texts()[0] for cells in self.cells(range(self.width), np.array([row])))
+def as_series(name: str, column: pa.ChunkedArray) -> pl.Series:
+    """An Arrow column of any type. A damaged one raises an `ArrowException`."""
+    try:
+        return pl.Series(name, for_polars(column))
+    except pl.exceptions.PolarsError as error:
+        raise pa.ArrowInvalid(str(error)) from error
 
 
 def series_cells(series: pl.Series) -> Cells:
@@ -81,7 +61,7 @@ def series_cells(series: pl.Series) -> Cells:
         return NumberCells(values=numbers, **hints)
     text = (series.fill_nan(None) if kind.is_float() else series).cast(pl.String, strict=False).fill_null("")
     cells = Cells(*_buffers(text), **hints)
-    return Cells(*_buffers(text.str.strip_chars()), **hints) if _may_be_padded(*cells.spans) else cells
+    return Cells(*_buffers(text.str.strip_chars()), **hints) if may_be_padded(*cells.spans) else cells
 
 
 def _as_text(binary: pl.Series) -> pl.Series:
@@ -127,32 +107,22 @@ def _buffers(text: pl.Series) -> tuple[Array, Array, Array]:
     return read_only(data), bounds[:-1], bounds[1:]
 
 
-@kernel
-def _may_be_padded(count: int, data: Array, starts: Array, ends: Array) -> bool:
-    """Whether some text starts or ends with anything but a visible ASCII character."""
-    for row in range(count):
-        start, end = at(starts, row), at(ends, row)
-        if start < end and not (32 < at(data, start) < 128 and 32 < at(data, end - 1) < 128):
-            return True
-    return False
-
-
 def frame_table(source: FrameSource) -> SourceTable:
     polars = _as_polars(source.name, source.frame)
 
-    def load(start: int, count: int, columns: list[int]) -> pl.DataFrame:
-        return polars.slice(start, count)[:, columns]
+    def load(start: int, count: int, columns: list[int], rows: Array | None) -> list[Cells]:
+        return frame_cells(polars.slice(start, count)[:, columns], rows)
 
-    def chunks(_: Spool) -> Iterator[FrameChunk]:
+    def chunks(_: Spool) -> Iterator[TypedChunk]:
         for start in range(0, len(polars), CHUNK_ROWS):
-            yield FrameChunk(partial(load, start, CHUNK_ROWS), polars.width, (start + CHUNK_ROWS) / len(polars))
+            yield TypedChunk(partial(load, start, CHUNK_ROWS), polars.width, (start + CHUNK_ROWS) / len(polars))
 
     return SourceTable(
         source=source,
         name=source.name,
         format="frame",
         columns=tuple(polars.columns),
-        head=lambda: FrameChunk(partial(load, 0, HEAD_ROWS), polars.width, 0),
+        head=lambda: TypedChunk(partial(load, 0, HEAD_ROWS), polars.width, 0),
         chunks=chunks,
         weight=len(polars) * BYTES_PER_ROW,
     )

@@ -1,0 +1,95 @@
+"""Arrow's buffers are read directly, and must give what Polars would."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.feeds import helpers
+from tsrecon import reconcile
+from tsrecon.feeds.formats import parquet
+from tsrecon.feeds.formats.frames import as_series, series_cells
+from tsrecon.feeds.formats.typed import table_cells
+
+T0 = 1_700_000_000_000_000_000
+TEXTS = st.sampled_from(["", "A", "BRK B", "2024-03-01T14:30:00.5Z", "7", " padded", "é", "tab\t"])
+STAMPS = [pa.timestamp(unit, zone) for unit in ("s", "ms", "us", "ns") for zone in (None, "Asia/Tokyo")]
+VALUES = {
+    pa.int8(): st.integers(-1, 127),
+    pa.uint16(): st.integers(0, 2**16 - 1),
+    pa.int64(): st.integers(-1, 2**63 - 1),
+    pa.uint64(): st.sampled_from([0, 7, 2**63 - 1, 2**63]),
+    pa.float64(): st.sampled_from([0.0, -0.0, 27.24, 1e-5, -1.5, float("nan"), 100.0]),
+    pa.string(): TEXTS,
+    pa.large_string(): TEXTS,
+    pa.dictionary(pa.int32(), pa.string()): TEXTS,
+    **dict.fromkeys(STAMPS, st.integers(-1, 2 * 10**9)),
+}
+
+
+@st.composite
+def columns(draw):
+    kind = draw(st.sampled_from(list(VALUES)))
+    pieces = draw(st.lists(st.lists(VALUES[kind] | st.none(), min_size=2, max_size=11), min_size=1, max_size=2))
+    return pa.chunked_array([pa.array(piece, kind)[draw(st.integers(0, len(piece) - 1)) :] for piece in pieces])
+
+
+@settings(max_examples=150)
+@given(columns())
+def test_a_column_gives_the_same_cells_as_through_polars(column):
+    def facts(cells):
+        return cells.texts(), cells.reading, cells.flags, cells.is_wall_clock
+
+    table, last = pa.table({"a": column}), np.array([len(column) - 1])
+    expected = series_cells(as_series("a", column))
+    assert facts(table_cells("a", table, [0], None)[0]) == facts(expected)
+    assert facts(table_cells("a", table, [0], last)[0]) == facts(expected.take(last))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.DictionaryArray.from_arrays(pa.array([0, 2], pa.int32()), ["A", "B"], safe=False),
+        pa.DictionaryArray.from_arrays(pa.array([0, -1], pa.int32()), ["A", "B"], safe=False),
+        pa.StringArray.from_buffers(2, pa.py_buffer(np.array([0, 9, 2], np.int32)), pa.py_buffer(b"AB")),
+    ],
+    ids=["past the dictionary", "before it", "past the text"],
+)
+def test_a_column_that_points_outside_its_values_is_damaged(column):
+    with pytest.raises(ValueError, match="'symbol' is damaged"):
+        table_cells("a", pa.table({"symbol": column}), [0], None)
+
+
+def test_a_parquet_column_that_would_spell_out_to_gigabytes_is_refused(tmp_path):
+    symbols = pa.DictionaryArray.from_arrays(pa.array([0] + [1] * 60_000, pa.int32()), ["A", "x" * 10_000])
+    pq.write_table(pa.table({"ts": [T0] * len(symbols), "symbol": symbols}), tmp_path / "a.parquet", store_schema=False)
+    with pytest.raises(ValueError, match="far too much text"):
+        reconcile([tmp_path / "a.parquet"])
+
+
+def test_a_dotted_name_is_not_taken_for_a_field_of_another_column(tmp_path):
+    table = pa.table({"trade": [{"time": 1}, {"time": 2}], "trade.time": [T0, T0 + 1]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert reconcile([tmp_path / "a.parquet"], time="trade.time").tape.span_ns() == (T0, T0 + 1)
+
+
+def test_empty_row_groups_hold_no_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "CHUNK_ROWS", 2)
+    table = pa.table({"ts": [T0 + n for n in range(6)], "symbol": list("ABABAB")})
+    with pq.ParquetWriter(tmp_path / "a.parquet", table.schema) as writer:
+        for part in (table[:0], table[:3], table[:0], table[3:], table[:0]):
+            writer.write_table(part)
+    assert helpers.stamps(helpers.read([tmp_path / "a.parquet"])) == table["ts"].to_pylist()
+
+
+def test_common_parquet_is_audited_without_polars_or_pandas(tmp_path):
+    stamps = pa.array([T0 + n for n in range(300)], pa.timestamp("ns", "UTC"))
+    table = pa.table({"ts": stamps, "symbol": ["A", None, "B"] * 100, "trade_id": range(300), "price": [1.5] * 300})
+    pq.write_table(table, tmp_path / "a.parquet")
+    code = "import sys, tsrecon; tsrecon.reconcile(sys.argv[1:]); print({'polars', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.parquet"], text=True) == "set()\n"
