@@ -28,13 +28,13 @@ _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
-    LossKind.NOT_OWED: "not owed",
+    LossKind.NOT_EXPECTED: "not owed",
 }
 _COLOURS = {
     LossKind.IN_OUTAGE: FAULT,
     LossKind.SCATTERED: TIER_COLOURS[3],
     LossKind.OUTSIDE_FILES: TIER_COLOURS[0],
-    LossKind.NOT_OWED: NEUTRAL,
+    LossKind.NOT_EXPECTED: NEUTRAL,
 }
 _EXPLAINING = (
     *("no_matches", "keys_not_shared", "keys_reused", "not_compared", "key_not_unique"),
@@ -149,7 +149,7 @@ def _totals(lacking: Sequence[LackedEvents]) -> Table:
             lacked.count,
             format_share(lacked.count, lacked.total),
             *where,
-            lacked.not_owed,
+            lacked.not_expected,
         ]
 
     worst = {lacked.lacks: lacked for lacked in reversed(lacking)}
@@ -289,6 +289,6 @@ def _by_symbol(lacked: LackedEvents) -> Table:
     return Table(
         title=f"Events in {lacked.has} and not in {lacked.lacks}, by symbol",
         columns=("Symbol", "Amid its other events", "Outside its period or symbols"),
-        rows=[[loss.symbol, loss.amid, loss.outside] for loss in losses[:_SHOWN_ROWS]],
+        rows=[[loss.symbol, loss.inside, loss.outside] for loss in losses[:_SHOWN_ROWS]],
         caption=f"These are the {_SHOWN_ROWS} worst of {len(losses):,} symbols." if len(losses) > _SHOWN_ROWS else "",
     )

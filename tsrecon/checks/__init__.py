@@ -1,6 +1,6 @@
 """One module, or package, for each question.
 
-Each kind of finding is a subclass of `outcome.Finding`, and `blame` has the one rule for whom it is laid to.
+Each kind of finding is a subclass of `outcome.Finding`, and `blame` decides which vendor is at fault.
 
 A check has `check(run, settings) -> Outcome`, and `CODES`, which says what each of its finding codes means. That is
 all it takes to reach the report, the command line and the exports. It does its slow work through `Run.once`, so that

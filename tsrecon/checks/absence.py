@@ -16,7 +16,7 @@ CODES = {"vendor_absent": "A vendor that sent no file on a day when another did.
 
 @dataclass(frozen=True, kw_only=True)
 class VendorAbsent(Finding):
-    """Its vendor is none of the tape's, so it has no figures, rows or charts."""
+    """A vendor that sent no file. It is not on the tape, so it has no figures, rows or charts."""
 
     code = "vendor_absent"
     topic = "rows"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
+from tsrecon.checks.subsets.sides import blocks_of
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.layouts.schema import CORRECTION_KINDS
 from tsrecon.feeds.parse.corrections import REGULAR
@@ -45,7 +46,7 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 
 def _outcome(run: Run) -> Outcome:
-    """A vendor's counts are None if none of its files has a column for them."""
+    """The notes, and each vendor's counts, which are None if none of its files has a column for corrections."""
     tape = run.tape
     counts = {
         vendor: _counts(tape, vendor)
@@ -60,14 +61,14 @@ def _outcome(run: Run) -> Outcome:
 
 def _marked_refs(tape: Tape, vendor: str) -> Iterator[Array]:
     is_own = tape.lanes_of(vendor)
-    for block in (block for each in tape.inputs_of(vendor) for block in each.blocks):
+    for block in blocks_of(tape, vendor):
         if block.corrections is not None:
             rows = np.flatnonzero(block.corrections.read() != REGULAR)
             yield rows[is_own[block.lanes.take(rows)]] + block.start
 
 
 def _counts(tape: Tape, vendor: str) -> dict[str, int]:
-    kinds = tape.corrections_of(np.concatenate(list(_marked_refs(tape, vendor))))
+    kinds = tape.corrections_of(np.concatenate([np.zeros(0, np.int64), *_marked_refs(tape, vendor)]))
     _regular, *counts = np.bincount(kinds, minlength=1 + len(CORRECTION_KINDS)).tolist()
     return dict(zip(CORRECTION_KINDS, counts, strict=True))
 

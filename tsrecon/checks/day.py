@@ -12,22 +12,22 @@ import numpy as np
 
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
+from tsrecon.checks.subsets.sides import blocks_of
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import Thresholds
-from tsrecon.stamps.text import SECOND_NS
+from tsrecon.stamps.text import DAY_NS, HOUR_NS
 from tsrecon.tape import Tape
 from tsrecon.tape.run import Run
 
 CODES = {"wrong_day": "A vendor whose files hold another day than the one audited, as a stale copy does."}
 
-_HOUR_NS = 3_600 * SECOND_NS
 # From the day's UTC midnight. Wellington and the currency markets open first, and the date ends last at UTC-12.
-_OPENS_NS, _CLOSES_NS = -3 * _HOUR_NS, 36 * _HOUR_NS
+_OPENS_NS, _CLOSES_NS = -3 * HOUR_NS, 36 * HOUR_NS
 # A night session can put half of a day's ticks before those hours. Yesterday's late trading puts an eighth in them.
 _LEAST_SHARE = 1 / 3
 # A feed that both starts and ends this long before another is a day behind it.
-_BEHIND_NS = 20 * _HOUR_NS
+_BEHIND_NS = 20 * HOUR_NS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class WrongDay(Finding):
         return not self.copies
 
     def is_skipped(self, thresholds: Thresholds) -> bool:
-        """Whoever skips a check of the rows still wants the right files."""
+        """Never: a user who skips the check of rows still wants the right files."""
         return False
 
 
@@ -71,7 +71,7 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 def _other_days(run: Run, day: str) -> list[WrongDay]:
     tape = run.tape
-    midnight_ns = (date.fromisoformat(day) - date(1970, 1, 1)).days * 24 * _HOUR_NS
+    midnight_ns = (date.fromisoformat(day) - date(1970, 1, 1)).days * DAY_NS
     opens_ns, closes_ns = midnight_ns + _OPENS_NS, midnight_ns + _CLOSES_NS
     spans = {vendor: span for vendor in tape.vendors if (span := usual_span_ns(run, vendor))}
     fitting = {
@@ -81,7 +81,7 @@ def _other_days(run: Run, day: str) -> list[WrongDay]:
     }
 
     def is_behind(first_ns: int, last_ns: int) -> bool:
-        """A feed that starts on the day itself is not behind, however late another is."""
+        """Whether a feed is a day behind another. One that starts on the day itself never is."""
         leads = (min(other_first - first_ns, other_last - last_ns) for other_first, other_last in fitting.values())
         return first_ns < midnight_ns and max(leads) >= _BEHIND_NS
 
@@ -94,7 +94,7 @@ def _other_days(run: Run, day: str) -> list[WrongDay]:
 
 def _share_between(tape: Tape, vendor: str, low_ns: int, high_ns: int) -> float:
     is_theirs, count = tape.lanes_of(vendor), 0
-    for block in (block for each in tape.inputs_of(vendor) for block in each.blocks if len(block)):
+    for block in blocks_of(tape, vendor):
         ns = block.ns.read()
         count += int(np.count_nonzero((ns >= low_ns) & (ns < high_ns) & is_theirs[block.lanes.read()]))
     return count / tape.ticks_of(vendor)

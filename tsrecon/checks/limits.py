@@ -1,6 +1,7 @@
-"""Hold differences between two clocks' stamps to a limit, where a stamp stands for the whole of its step.
+"""Judge differences between two clocks' stamps against a limit, allowing for the step of each.
 
-Skews and latencies are both judged here. Durations are in nanoseconds, and a range includes both its ends.
+A stamp stands for the whole of its step. Skews and latencies are both judged here. Durations are in nanoseconds, and a
+range includes both its ends.
 """
 
 from dataclasses import dataclass
@@ -15,25 +16,27 @@ Range = tuple[int, int]
 
 NO_LOWER_LIMIT_NS = -(2**65)
 _NEGLIGIBLE = 10
-"""Doubt over a step this many times finer than the limit is no bar to a pass."""
+"""A step this many times finer than the limit leaves too little doubt to stop a pass."""
 _LEAST_STAMPS = 30
-"""Fewer do not show that they were cut, so on a negligible step they are taken as they are written."""
+"""Fewer stamps do not show that they were truncated, so on a negligible step they are taken as written."""
 _CHANCE = 0.01
-_MOST_DRAWS = 10
-"""The fills of one order share an instant, so many events are no more than a few independent draws."""
+"""How unlikely a narrow scatter must be under truncation, before truncation is ruled out."""
+_MOST_TRIALS = 10
+"""The fills of one order share an instant, so even many events count as only this many independent trials."""
 
 
 def blur_ns(differences: Ranked, step_ns: int, other_step_ns: int) -> int:
-    """How far cutting one clock's stamps to their step can have moved a difference: by less than this.
+    """A bound on how far truncating one clock's stamps to their step can have moved a difference.
 
-    Cutting scatters the differences over a whole step, unless both clocks are cut alike. So differences that keep close
-    together show that the events themselves came in steps, as samples or bars do, and that nothing was cut off.
+    Truncation scatters the differences over a whole step, unless both clocks are truncated alike. Differences that stay
+    close together show that the events themselves came in steps, as samples or bars do, and that nothing was lost. The
+    test is on the range of n uniform values, which is under a share s of the step with a chance of about n·s^(n-1).
     """
     if step_ns <= 1 or (other_step_ns == step_ns and (differences.quantile(0.5) or 0) % step_ns == 0):
         return step_ns
-    draws = min(differences.count, _MOST_DRAWS)
+    trials = min(differences.count, _MOST_TRIALS)
     scatter = min((differences.nth(differences.count) - differences.nth(1)) / step_ns, 1)
-    return 1 if draws * scatter ** (draws - 1) < _CHANCE else step_ns
+    return 1 if trials * scatter ** (trials - 1) < _CHANCE else step_ns
 
 
 def is_outside(differences: Array, range_ns: Range) -> Array:
@@ -42,7 +45,7 @@ def is_outside(differences: Array, range_ns: Range) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Limited:
-    """`differences` should lie in `allowed_ns`, which the user's `limit_ns` sets.
+    """Differences that should lie in `allowed_ns`, which the user's `limit_ns` sets.
 
     A true difference is less than `below_ns` under the one that is seen, and less than `above_ns` over it.
     """
@@ -67,14 +70,14 @@ class Limited:
 
     @property
     def excused_ns(self) -> Range:
-        """Whatever lies outside this range is a breach, wherever in its step each stamp was taken."""
+        """The range outside which a difference is surely a breach, wherever in its step each stamp was taken."""
         if self.differences.count < _LEAST_STAMPS and self.is_negligible:
             return self.allowed_ns
         return self.allowed_ns[0] - self.above_ns + 1, self.allowed_ns[1] + self.below_ns - 1
 
     @property
     def cleared_ns(self) -> Range:
-        """Whatever lies inside this range is none."""
+        """The range inside which a difference is surely no breach."""
         below_ns, above_ns = (step_ns if step_ns > 1 else 0 for step_ns in (self.below_ns, self.above_ns))
         return self.allowed_ns[0] + below_ns, self.allowed_ns[1] - above_ns
 
@@ -84,7 +87,7 @@ class Limited:
 
     @cached_property
     def read_as_over(self) -> int:
-        """With the stamps taken as they are written."""
+        """How many differences are over the limit if the stamps are taken as written."""
         return self._outside(self.allowed_ns)
 
     @cached_property
@@ -95,9 +98,10 @@ class Limited:
         return is_outside(differences, self.cleared_ns) & ~is_outside(differences, self.excused_ns)
 
     def doubt(self, allowance: Allowance | None) -> Severity | None:
-        """How much the undecided ones matter, or None if they need no word. `allowance` is that for breaches.
+        """The severity of the undecided differences, or None if they need no finding.
 
-        A step within the limit shows a fair part of any breaches, so it hides nothing unless some are read as over.
+        `allowance` is that for breaches. A step within the limit would show a fair part of any breaches, so it hides
+        nothing unless some differences read as over.
         """
         total = self.differences.count
         if self.is_too_coarse:

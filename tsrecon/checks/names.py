@@ -1,4 +1,4 @@
-"""Could a name have parted what belongs together, or joined what does not?"""
+"""Could a name have split what belongs together, or joined what does not?"""
 
 import unicodedata
 from collections import defaultdict
@@ -25,12 +25,12 @@ CODES = {
 }
 _LISTED = 20
 _OVERLAP_SHARE = 0.5
-"""Of the shorter file's span. One vendor's successive files overlap only at their edges."""
+"""Files overlap if they share this much of the shorter one's span. Successive files meet only at their edges."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimilarNames(Finding):
-    """`kind` is vendors or symbols."""
+    """Groups of names that are nearly the same. `kind` is `vendors` or `symbols`."""
 
     code = "similar_names"
     topic = "rows"
@@ -113,7 +113,10 @@ def _outcome(run: Run, part: Part) -> Outcome:
 
 
 def _similar(tape: Tape, coded: Categorical, kind: str) -> Iterator[Finding]:
-    """They stay apart, since case can matter: on the US tape TpC is a preferred share, and TPC another company's."""
+    """The note on names that differ only in case, width or a final point.
+
+    They are not joined, since case can matter: on the US tape TpC is a preferred share, and TPC another company's.
+    """
     if groups := _lookalikes(coded.names):
         names = {name for group in groups for name in group}
         lanes = np.flatnonzero(np.array([name in names for name in coded.names])[coded.codes])
@@ -125,30 +128,30 @@ def _similar(tape: Tape, coded: Categorical, kind: str) -> Iterator[Finding]:
 
 
 def _lookalikes(names: Sequence[str]) -> list[list[str]]:
-    odd = defaultdict[str, list[str]](list)
+    by_plain_name = defaultdict[str, list[str]](list)
     for name in names:
         if (plain := unicodedata.normalize("NFKC", name).upper().rstrip(".")) != name:
-            odd[plain].append(name)
-    for name in odd.keys() & names if odd else ():
-        odd[name].insert(0, name)
-    return [group for group in odd.values() if len(group) > 1]
+            by_plain_name[plain].append(name)
+    for name in by_plain_name.keys() & names if by_plain_name else ():
+        by_plain_name[name].insert(0, name)
+    return [group for group in by_plain_name.values() if len(group) > 1]
 
 
 def _same_bytes(tape: Tape, part: Part) -> Iterator[Finding]:
-    """A file agrees with itself, which shows nothing. Two of its clocks, or two kinds of row, may be compared."""
+    """The finding on one file given as two vendors'. Two of its clocks, or two parts of its rows, are allowed."""
     by_content = defaultdict[tuple[object, ...], list[Input]](list)
     for each in tape.inputs:
         plan, source = each.plan, each.plan.table.source
         content = source.sha256 or source.identity
         by_content[content, plan.name.removeprefix(source.name), plan.clock.column, plan.symbol].append(each)
-    twins = defaultdict[tuple[str, ...], list[Input]](list)
+    copies = defaultdict[tuple[str, ...], list[Input]](list)
     for inputs in by_content.values():
         filters = {part.for_vendor(each.plan.vendor, tape.vendors).where for each in inputs}
         rows = inputs[0].ticks + sum(inputs[0].left_out.values())
         is_shared_out = len(filters) == len(inputs) and sum(each.ticks for each in inputs) <= rows
         if len({each.vendors for each in inputs}) > 1 and not is_shared_out:
-            twins[tuple(sorted({vendor for each in inputs for vendor in each.vendors}))] += inputs
-    for vendors, inputs in twins.items():
+            copies[tuple(sorted({vendor for each in inputs for vendor in each.vendors}))] += inputs
+    for vendors, inputs in copies.items():
         yield SameBytes(
             severity=Severity.INCONCLUSIVE,
             vendors=vendors,
@@ -159,6 +162,7 @@ def _same_bytes(tape: Tape, part: Part) -> Iterator[Finding]:
 
 
 def _overlapping(tape: Tape) -> Iterator[Finding]:
+    """The finding on files that were taken as one vendor's by their names alone, and hold one symbol at once."""
     plans, lanes = [each.plan for each in tape.inputs], tape.lanes
     is_inferred = np.array(
         [not (plan.table.source.vendor or "vendor" in plan.roles or "dataset" in plan.facts) for plan in plans]
@@ -170,6 +174,7 @@ def _overlapping(tape: Tape) -> Iterator[Finding]:
     message_kinds = np.unique([plan.table.message_kind for plan in plans], return_inverse=True)[1]
     keys = (message_kinds[lanes.input], lanes.raw_venue.codes, lanes.raw_symbol.codes, lanes.vendor.codes)
     used = used[np.lexsort([column[used] for column in (lanes.lowest_ns, *keys)])]
+    # Each lane is compared with the next to start that has the same vendor, symbol, venue and kind.
     first, second = used[:-1], used[1:]
     overlaps = np.logical_and.reduce([column[first] == column[second] for column in keys])
     overlaps &= (lanes.input[first] != lanes.input[second]) & (lanes.lowest_ns[second] < lanes.highest_ns[first])

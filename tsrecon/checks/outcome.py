@@ -1,4 +1,4 @@
-"""What a check gives back."""
+"""What a check returns: an `Outcome`, with its findings."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,14 +31,14 @@ class Severity(StrEnum):
 
 
 def past_one_percent(count: int, total: int, severity: Severity) -> Severity:
-    """No feed is perfect, so up to 1% of lost, repeated, conflicting or uncompared ticks is only a note."""
+    """`severity` if `count` is over 1% of `total`, and otherwise a note, since no feed is perfect."""
     return severity if is_over_one_percent(count, total) else Severity.NOTE
 
 
 class Naming(Protocol):
     """How a finding writes a vendor's name, or any other text from a file or a user.
 
-    The user gets the text. In a vendor's copy, all but that vendor's own name give way to `instead`.
+    The user's report has the text itself. A vendor's copy has `instead`, for anything but that vendor's own name.
     """
 
     def __call__(self, text: str, instead: str = "another feed") -> str: ...
@@ -50,14 +50,14 @@ def as_written(text: str, instead: str = "") -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """`count` of `total` ticks or events are affected. `rows` lists them, and `topic` says where they are charted.
+    """One thing that a check found. It affects `count` of `total` ticks or events, which `rows` lists.
 
     Each kind of finding is a frozen subclass, whose fields are its figures. It gives `wording`, and overrides whatever
-    else applies. `rows` must give exactly `count` rows, since `verify` holds a pack's lists to that.
+    else applies. `topic` says where it is charted. `rows` must give exactly `count` rows, since `verify` checks that.
 
-    The report alone fills in the fields after `rows`: the user's `allowance`, the vendors that it is `laid_to`, the
-    findings that it has put under this one as `related`, every pair's own finding in `pairs`, and its `remarks`.
-    Where it tells several findings as one it also widens `vendors`, so a subclass keeps the names that it needs.
+    Only the report fills in the fields after `rows`: the user's `allowance`, the vendors blamed in `laid_to`, the
+    findings grouped under this one as `related`, each pair's own finding in `pairs`, and added sentences in `remarks`.
+    When it merges findings it also widens `vendors`, so a subclass keeps the names that it needs in fields of its own.
     """
 
     code: ClassVar[str]
@@ -97,7 +97,7 @@ class Finding:
 
     @property
     def is_by_design(self) -> bool:
-        """Whether the remedy only states how a sound feed differs, so that one step may accept it with its like."""
+        """Whether the remedy only declares how a sound feed differs, so that one click may accept all such."""
         return False
 
     @property
@@ -107,40 +107,40 @@ class Finding:
 
     @property
     def is_disputed(self) -> bool:
-        """Whether either of a pair could be the cause, so that the other vendors are asked."""
+        """Whether either of a pair could be the cause, so that the other vendors decide whom to blame."""
         return False
 
     @property
     def worse(self) -> str | None:
-        """In a dispute, the vendor that is at fault unless the others side with it, such as the one that lacks."""
+        """In a dispute, the vendor to blame unless the others agree with it, such as the one that lacks events."""
         return None
 
     @property
     def ruling(self) -> Ruling | None:
-        """In a dispute, what the rule of blame gave, where the check has evidence of its own to put to it."""
+        """In a dispute, whom `blame` found at fault, if the check asked it with evidence of its own."""
         return None
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        """The vendors whose own allowance covers it."""
+        """The vendors whose own allowances can cover this finding."""
         return (self.worse,) if self.worse else self.vendors
 
     @property
     def unaccounted(self) -> Mapping[str, int]:
-        """By vendor, how many of `total` events it lacks or could not be compared on.
+        """By vendor, how many of the `total` events are missing from it or could not be compared.
 
-        The verdict takes each class's worst share, and holds the sum over the classes to the one limit.
+        The verdict takes the worst share for each class of finding, and compares their sum with the 1% limit.
         """
         return {}
 
     @property
     def holes(self) -> int:
-        """How many holes in its vendor's own file it tells of, each of which an outage would explain."""
+        """How many holes in its vendor's own file this reports. An outage would explain each."""
         return 0
 
     @property
     def is_addendum(self) -> bool:
-        """It adds a figure to what another finding has told, so it is listed later and a summary leaves it out."""
+        """Whether this only adds a figure to another finding, so that it is listed later and not summarised."""
         return False
 
     @property
@@ -150,32 +150,32 @@ class Finding:
 
     @property
     def is_worth_telling(self) -> bool:
-        """Whether it is laid to its vendor even where it is no problem."""
+        """Whether its vendor is blamed for it even when it is only a note."""
         return False
 
     @property
     def is_told_with_its_like(self) -> bool:
-        """Whether the same finding about other pairs or vendors is the same matter, which the report tells once."""
+        """Whether the report merges it with the same finding about other pairs or vendors."""
         return True
 
     @property
     def most_told_apart(self) -> int | None:
-        """If more vendors than this have its like, the report tells them as one. None if it never does."""
+        """How many vendors can get this finding before the report merges them into one. None for any number."""
         return _MOST_ALIKE_NOTES if self.severity is Severity.NOTE and self.is_told_with_its_like else None
 
     def is_skipped(self, thresholds: Thresholds) -> bool:
         return set(thresholds.skip).issuperset(self.checks)
 
     def minor_as(self, thresholds: Thresholds) -> str | None:
-        """Two or three words for it, if as a note it cannot matter at these thresholds."""
+        """Two or three words for it in the line of minor notes, or None if it matters at these thresholds."""
         return None
 
     def explains(self, other: "Finding") -> bool:
-        """Whether another finding about the same vendor only shows this fault again."""
+        """Whether another finding about the same vendor is only a symptom of this one."""
         return False
 
     def follows_from(self, other: "Finding") -> bool:
-        """The same the other way round, where only this finding knows its cause."""
+        """Whether this is only a symptom of another finding. It is `explains`, for when only the symptom knows."""
         return False
 
     @cached_property
@@ -233,10 +233,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Figures are JSON. They join the result's top level, each vendor's entry in `feeds`, and each one in `pairs`.
+    """A check's findings and figures.
 
-    `not_checked` gives the reason for each topic in `CHECKS` that could not be checked, and `scope` says in a few
-    words how much a topic's check covered. Other topics are ignored in both.
+    Figures are JSON values: `figures` join the result's top level, `feeds` each vendor's entry, and `pairs` each
+    pair's. `not_checked` gives the reason for each topic in `CHECKS` that could not be checked, and `scope` says in a
+    few words how much a topic's check covered. Other topics are ignored in both.
     """
 
     findings: Sequence[Finding] = ()

@@ -1,4 +1,4 @@
-"""Which findings are something to tell a vendor, and what each vendor is to be told."""
+"""Which findings each vendor is blamed for."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from tsrecon.settings import Settings
 
 @dataclass(frozen=True)
 class Attribution:
-    """A vendor, and the findings that are laid to it, worst first."""
+    """A vendor, and the findings that it is blamed for, worst first."""
 
     vendor: str
     findings: tuple[Finding, ...]
@@ -25,7 +25,7 @@ class Attribution:
 
 
 def attribution_of(findings: Iterable[Finding]) -> tuple[Attribution, ...]:
-    """Only the vendors that something is laid to, in the order of their worst findings."""
+    """One entry for each vendor that is blamed, in the order of their worst findings."""
     by_vendor: dict[str, list[Finding]] = {}
     for finding in findings:
         for vendor in finding.laid_to:
@@ -36,12 +36,12 @@ def attribution_of(findings: Iterable[Finding]) -> tuple[Attribution, ...]:
 
 
 def is_vendor_fault(finding: Finding, settings: Settings) -> bool:
-    """Whether this is something to tell a vendor, be it known which one or not."""
+    """Whether some vendor is to blame for this finding, whether or not it is known which."""
     if finding.severity is Severity.NOTE and (finding.allowance or is_minor(finding, settings)):
         return False
     return finding.severity is Severity.PROBLEM or finding.is_worth_telling
 
 
 def is_minor(finding: Finding, settings: Settings) -> bool:
-    """Whether this is a note that cannot matter at the chosen thresholds. One with an allowance does."""
+    """Whether this is a note that cannot matter at the chosen thresholds. One under an allowance always matters."""
     return finding.severity is Severity.NOTE and not finding.allowance and bool(finding.minor_as(settings.thresholds))

@@ -1,4 +1,4 @@
-"""Put a disagreement between two vendors to the rule of blame, with what the same finding shows in the other pairs."""
+"""Decide whom to blame for a disagreement between two vendors, from the same finding in the other pairs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -10,12 +10,12 @@ Names = frozenset[str]
 
 
 def is_dispute(finding: Finding) -> bool:
-    """What is inconclusive may be the user's own doing, or the fault of neither."""
+    """Whether one of a pair is to be blamed. Not if it is inconclusive, which may be the user's doing or nobody's."""
     return finding.is_disputed and len(finding.vendors) == 2 and finding.severity is not Severity.INCONCLUSIVE
 
 
 class Referee:
-    """`findings` are the checks' own, pair by pair, and `compared` are the pairs that have matches."""
+    """Asks the third vendors about each dispute. `findings` are by pair, and `compared` are the pairs with matches."""
 
     def __init__(self, findings: Sequence[Finding], compared: Collection[tuple[str, str]]) -> None:
         self._compared = set(map(frozenset, compared))
@@ -40,6 +40,6 @@ class Referee:
         return rule(testimony=testimony, worse=finding.worse)
 
     def _gap(self, finding: Finding, vendor: str, third: str) -> float:
-        """The third takes the place of the other of the two: does it lack these events too, or have them?"""
+        """The finding's share between a vendor and a third, which takes the place of the other of the pair."""
         worse = finding.worse if finding.worse in (None, vendor) else third
         return self._shares[finding.code, frozenset((vendor, third)), worse]

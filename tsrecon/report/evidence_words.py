@@ -11,7 +11,7 @@ EVIDENCE_WORDS = {"key": "key", "event_stamp": "venue stamp", "content": "conten
 
 
 def kinds_of_evidence(skews: Iterable[PairSkew]) -> str:
-    """The strongest first, each with its share if there are several."""
+    """What the pairs were matched by, strongest first, each with its share if there are several."""
     counts = sum((Counter(skew.matched_by) for skew in skews), Counter[str]())
     shares = {kind: f" ({format_share(count, counts.total())})" * (len(counts) > 1) for kind, count in counts.items()}
     return ", ".join(EVIDENCE_WORDS[kind] + shares[kind] for kind in EVIDENCE if kind in counts)
@@ -24,7 +24,7 @@ def shares_matched(skews: Sequence[PairSkew]) -> list[str]:
 
 
 def matching_in_words(skews: Sequence[PairSkew]) -> str:
-    """Over all these pairs. Empty if there are none."""
+    """One sentence on how all these pairs were matched. Empty if there are none."""
     if not skews:
         return ""
     matched, ambiguous, missing = shares_matched(skews)

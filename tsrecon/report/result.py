@@ -176,7 +176,7 @@ class TimestampReconciliationReport:
 
     @cached_property
     def attribution(self) -> tuple[Attribution, ...]:
-        """The vendors that something is laid to, the worst first."""
+        """The vendors that are blamed for something, the worst first."""
         return attribution_of(self.findings)
 
     @cached_property
@@ -319,10 +319,10 @@ def _tape_queries(run: Run) -> TapeQueries:
 
 
 def _without_folders(options: dict[str, Any]) -> dict[str, Any]:
-    """A result is passed around, and must not show or depend on where its maker keeps a layout."""
-    for told in (options, *options.get("feeds", {}).values()):
-        if told.get("layout", "").lower().endswith(".toml"):
-            told["layout"] = PurePath(told["layout"]).name
+    """The options with a layout's path cut to its name, since a result must not show or depend on folders."""
+    for described in (options, *options.get("feeds", {}).values()):
+        if described.get("layout", "").lower().endswith(".toml"):
+            described["layout"] = PurePath(described["layout"]).name
     return options
 
 

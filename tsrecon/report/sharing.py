@@ -10,7 +10,7 @@ from tsrecon.tape.run import Run
 
 
 class SharedAudits:
-    """It keeps nothing alive: the ticks go with the last report on them."""
+    """The runs that some report still uses. It keeps nothing alive: the ticks go with the last report on them."""
 
     def __init__(self) -> None:
         self._runs: WeakValueDictionary[Hashable, Run] = WeakValueDictionary()

@@ -49,13 +49,13 @@ def summary(report: "TimestampReconciliationReport") -> str:
 
 
 def _feeds(report: "TimestampReconciliationReport") -> str:
-    rows = [("vendor", "clock", "delivered", "grid", "rows", "rejected", "excluded", "late", "repeats", "no key")]
+    rows = [["vendor", "clock", "delivered", "grid", "rows", "rejected", "excluded", "late", "repeats", "no key"]]
     for vendor, feed in report.feeds.items():
         clocks = report.tape.clock_names(vendor)
         tiers = "+".join(feed["delivered_tiers"]).lower() + ("" if feed["precision_confirmed"] else " (unconfirmed)")
         names = ("rows", "rejected", "excluded", "out_of_order_count", "repeats", "without_key")
         counts = (f"{feed[name]:,}" for name in names)
-        rows.append((vendor, ", ".join(clocks), tiers, _duration(feed["grid_ns"]), *counts))  # type: ignore[arg-type]
+        rows.append([vendor, ", ".join(clocks), tiers, _duration(feed["grid_ns"]), *counts])
     return table(rows, 3)
 
 

@@ -11,7 +11,9 @@ from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.stamps.text import format_share
 
 
-class Part(NamedTuple):
+class Portion(NamedTuple):
+    """One note's count of the events that are unaccounted for."""
+
     code: str
     events: int
     total: int
@@ -27,7 +29,7 @@ class Unaccounted(Finding):
     topic = "matching"
 
     vendor: str
-    parts: tuple[Part, ...]
+    parts: tuple[Portion, ...]
 
     def wording(self, name: Naming) -> Iterator[str]:
         share = format_share(*sum((part.share for part in self.parts), Fraction()).as_integer_ratio())
@@ -40,17 +42,20 @@ class Unaccounted(Finding):
 
 
 def unaccounted_findings(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Several pairs see the same events, so each kind counts once, at its worst. What is allowed does not."""
-    worst: dict[str, dict[type, Part]] = {}
-    stopped = set()
+    """A finding for each vendor whose notes together leave over 1% unaccounted for.
+
+    Several pairs see the same events, so each class of finding counts once, at its worst. One that is allowed does not.
+    """
+    worst: dict[str, dict[type, Portion]] = {}
+    already_failing = set()
     for finding in findings:
         for vendor, events in finding.unaccounted.items():
             if finding.severity is not Severity.NOTE:
-                stopped.add(vendor)
+                already_failing.add(vendor)
             elif events and not finding.allowance:
-                part, kinds = Part(finding.code, events, finding.total), worst.setdefault(vendor, {})
+                part, kinds = Portion(finding.code, events, finding.total), worst.setdefault(vendor, {})
                 kinds[type(finding)] = max(kinds.get(type(finding), part), part, key=lambda each: each.share)
-    for vendor in sorted(worst.keys() - stopped):
+    for vendor in sorted(worst.keys() - already_failing):
         parts = tuple(sorted(worst[vendor].values(), key=lambda part: (-part.share, part.code)))
         if is_over_one_percent(*sum((part.share for part in parts), Fraction()).as_integer_ratio()):
             yield Unaccounted(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Protocol
 
 from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Outcome, Severity
@@ -17,6 +18,13 @@ LIMITS = (
     "evidence of clock traceability."
 )
 SKIPPED = "skipped on request"
+
+
+class Graded(Protocol):
+    """A finding, or a vendor's copy of one."""
+
+    @property
+    def severity(self) -> Severity: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ def refuse_unknown_codes(settings: Settings) -> None:
 
 
 def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None:
-    """A threshold for a misspelt vendor would silently check nothing."""
+    """Refuse a threshold for a misspelt vendor, which would silently check nothing."""
     pairs = {key for a, b in combinations(vendors, 2) for key in pair_keys(a, b)}
     thresholds = settings.thresholds
     allowed = [split_allowed(key)[0] for key, _ in thresholds.allow]
@@ -73,13 +81,13 @@ def refuse_unknown_vendors(settings: Settings, vendors: tuple[str, ...]) -> None
 
 
 def refuse_unknown_recipient(vendor: str | None, vendors: tuple[str, ...]) -> None:
-    """This is no part of judging, since a batch goes on through a day on which its recipient sent nothing."""
+    """Refuse an unknown `--for`. Judging does not, since a batch goes on past a day without that vendor."""
     if vendor not in (None, *vendors):
         raise SettingError(f"{setting('for')} names {vendor!r}, but the vendors are {', '.join(vendors)}.")
 
 
 def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Finding, ...]:
-    """The findings of the checks that are wanted: by severity, then by rate and by size. Addenda come last."""
+    """The findings of the checks that are not skipped, with allowances applied, in the order of `rank`."""
 
     def allowed(finding: Finding) -> Finding:
         allowance = settings.thresholds.allowance(finding.code, finding.subjects)
@@ -105,11 +113,12 @@ def ranked_findings(outcomes: Iterable[Outcome], settings: Settings) -> tuple[Fi
 
 
 def rank(finding: Finding) -> tuple[object, ...]:
+    """The sort key of findings: by severity, with addenda last, then by rate and by count."""
     rate = finding.count / max(finding.total, 1)
     return finding.severity.order, finding.is_addendum, -rate, -finding.count, finding.code, finding.vendors
 
 
-def verdict_of(findings: Iterable[Finding]) -> str:
+def verdict_of(findings: Iterable[Graded]) -> str:
     severities = {finding.severity for finding in findings}
     if Severity.PROBLEM in severities:
         return "fail"

@@ -44,7 +44,7 @@ class Break:
 
     @property
     def event(self) -> Hashable:
-        """The same for a split or a fork that two sources list, which must not be applied twice. Otherwise None."""
+        """What identifies a split or a fork, so that two sources' entries are not both applied. Otherwise None."""
         return (self.symbol, self.at_ns, self.ratio, self.children) if self.kind in ("split", "fork") else None
 
     def to_entry(self) -> dict[str, Any]:
@@ -88,6 +88,7 @@ def show_breaks(breaks: Iterable[Break]) -> dict[str, list[dict[str, Any]]]:
 
 
 def refuse_tangles(changes: Iterable[tuple[str, str]]) -> None:
+    """Refuse changes of symbol that give one name two successors, or form a cycle."""
     new_names: dict[str, str] = {}
     for old, new in changes:
         if new_names.setdefault(old, new) != new:
@@ -100,6 +101,7 @@ def refuse_tangles(changes: Iterable[tuple[str, str]]) -> None:
 
 
 def _placed(value: Any) -> Iterator[tuple[str, str, Any]]:
+    """Each entry, with where it stands, for messages, and its symbol."""
     for position, item in enumerate(items_of(value), 1):
         if isinstance(item, str | Path | Upload):
             yield from _in_file(item)

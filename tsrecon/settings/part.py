@@ -50,7 +50,10 @@ class Condition(NamedTuple):
         return self.operator in COMPARISONS
 
     def split(self, vendors: Collection[str]) -> tuple[str | None, "Condition"]:
-        """Whose it is, if it is one vendor's, and the rest. A value may hold `=`, so only a known name marks that."""
+        """The vendor that this condition is for, or None for all, and the condition without it.
+
+        A value may hold `=`, so only a known vendor's name is split off.
+        """
         text = str(self)
         for vendor in sorted(vendors, key=len, reverse=True):
             if text.startswith(f"{vendor}=") and _CONDITION.fullmatch(rest := text.removeprefix(f"{vendor}=")):
@@ -58,7 +61,7 @@ class Condition(NamedTuple):
         return None, self
 
     def for_vendor(self, vendor: str, vendors: Collection[str]) -> "Condition | None":
-        """As it applies to one of the `vendors`."""
+        """The condition as it applies to one of the `vendors`, or None if it is another's."""
         owner, condition = self.split(vendors)
         return condition if owner in (None, vendor) else None
 

@@ -92,7 +92,7 @@ def parse_aliases(value: Any) -> tuple[Alias, ...]:
 
 
 def follow_aliases(aliases: tuple[Alias, ...], renaming: Renaming) -> tuple[Alias, ...]:
-    """A map names vendors in any case, and may list more of them than one audit has."""
+    """A map after a renaming. It names vendors in any case, and may list more than one audit has."""
     changed = {old.casefold(): new for old, new in renaming.vendors.items() if old != new}
     renamed = ((alias, changed.get(alias.vendor.casefold(), alias.vendor)) for alias in aliases)
     kept = {(vendor.casefold(), alias.raw): alias._replace(vendor=vendor) for alias, vendor in renamed if vendor}

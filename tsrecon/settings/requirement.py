@@ -32,7 +32,7 @@ def presets() -> dict[str, Preset]:
 
 @dataclass(frozen=True)
 class Requirement:
-    """A tier, a duration or a preset, which the step of a feed's stamps is held against."""
+    """A required precision: a tier, a duration or a preset, which the step of a feed's stamps must meet."""
 
     name: str
     step_ns: int

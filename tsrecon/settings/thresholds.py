@@ -23,7 +23,7 @@ PairKey = tuple[str, ...]
 
 
 def is_over_one_percent(count: int, total: int) -> bool:
-    """The share of ticks beyond which a fault bears on the verdict, and so is worth a second try at matching."""
+    """Whether a count is past the share beyond which a fault bears on the verdict."""
     return 100 * count > total
 
 
@@ -100,7 +100,7 @@ def _follow_max_skews(limits: tuple[tuple[PairKey, int], ...], renaming: Renamin
 
 
 def _entries(value: Any) -> list[tuple[str, Any]]:
-    """In order of name. A name's last value counts, and None removes it."""
+    """Pairs of a name and a value, sorted. A name's last value counts, and None removes it."""
     latest = dict(assignments(value))
     return [(name, latest[name]) for name in sorted(latest) if latest[name] is not None]
 
@@ -303,7 +303,7 @@ class Thresholds(OptionGroup):
         return dict(self.expected_delay).get(vendor, 0)
 
     def allowance(self, code: str, vendors: Iterable[str] = ()) -> Allowance | None:
-        """That of the first of these vendors that has its own, or else the one for all."""
+        """The allowance for a code: that of the first of these vendors that has one, or else the general one."""
         allowed = dict(self.allow)
         keys = (*(f"{vendor}={code}" for vendor in vendors), code)
         return next((allowed[key] for key in keys if key in allowed), None)

@@ -1,4 +1,4 @@
-"""What is said of prices, sizes and venues that differ."""
+"""The findings on prices, sizes and venues that differ between two vendors."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class _Conflict(_AboutAmounts):
 @dataclass(frozen=True, kw_only=True)
 class _ValueConflict(_Conflict):
     def is_skipped(self, thresholds: Thresholds) -> bool:
-        """Whoever skips the stamps still wants the same trades, unless two feeds are only held to an order."""
+        """Only where the pair is checked for `--precedes` alone. To skip the stamps is not to skip the prices."""
         is_only_ordered = any({*self.pair} == {*pair} for pair in thresholds.precedes)
         return is_only_ordered and {"skew", "coverage"} <= {*thresholds.skip}
 
@@ -94,7 +94,7 @@ class VenueConflict(_Conflict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Scale(_AboutAmounts):
+class _ScaleConflict(_AboutAmounts):
     larger: str
     smaller: str
     ratio: int
@@ -123,12 +123,12 @@ class _Scale(_AboutAmounts):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PriceScale(_Scale):
+class PriceScale(_ScaleConflict):
     code = "price_scale"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SizeScale(_Scale):
+class SizeScale(_ScaleConflict):
     code = "size_scale"
 
 

@@ -101,7 +101,7 @@ def _scales(pair: Pair, role: str, agreement: Agreement) -> Iterator[Finding]:
 
 
 def _empty_values(pair: Pair) -> Iterator[Finding]:
-    """One finding for a vendor's prices, and one for its sizes. Those that could not be read are told by themselves."""
+    """One finding for a vendor's empty prices, and one for its sizes. Unreadable ones have their own."""
     for side, (vendor, other) in enumerate([(pair.a, pair.b), (pair.b, pair.a)]):
         inputs = pair.events.tape.inputs_of(vendor)
         for kind in ("price", "size"):
@@ -127,7 +127,10 @@ def _empty_values(pair: Pair) -> Iterator[Finding]:
 
 
 def _other_venues(pair: Pair) -> Iterator[Finding]:
-    """Two codes may be one venue's. They are taken as two only where both vendors use one of them."""
+    """The finding on matched events with different venues.
+
+    Two codes may be one venue's, so a difference counts towards a problem only where both vendors use one of the codes.
+    """
     if not pair.other_venues:
         return
     tape = pair.events.tape

@@ -1,4 +1,4 @@
-"""Was each tick compared with another vendor's, and on what evidence? If not, say why, and what would mend it."""
+"""Was each tick compared with another vendor's, and on what evidence? If not, say why, and what would fix it."""
 
 from tsrecon.checks.comparison.uncompared import check
 

@@ -1,4 +1,4 @@
-"""What is said of ticks that were not compared, and of how the others were matched."""
+"""The findings on ticks that were not compared, and the notes on how the others were matched."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -28,11 +28,11 @@ class NoMatches(_AboutMatching):
         yield f"{name(self.pair[0])} and {name(self.pair[1])} both have event keys, but none match."
 
     def advice(self) -> Iterator[str]:
-        return (sentence for _, sentence, _ in self.reasons)
+        return (reason.advice for reason in self.reasons)
 
     def figures(self) -> Mapping[str, Any]:
-        causes = [cause for cause, _, _ in self.reasons]
-        return {"cause": causes[0], "causes": causes, **self.reasons[-1][2]}
+        causes = [reason.cause for reason in self.reasons]
+        return {"cause": causes[0], "causes": causes, **self.reasons[-1].evidence}
 
     @property
     def is_addendum(self) -> bool:
@@ -41,7 +41,7 @@ class NoMatches(_AboutMatching):
 
 @dataclass(frozen=True, kw_only=True)
 class NotCompared(_AboutMatching):
-    """Some of a vendor's ticks, or all. `why` may name other vendors and settings, and so is for the user alone."""
+    """Some of a vendor's ticks, or all, were not compared. `why` may name other vendors, so it is only advice."""
 
     code = "not_compared"
 
@@ -130,7 +130,7 @@ class UnmatchedOnBothSides(_AboutMatching):
 
 @dataclass(frozen=True, kw_only=True)
 class KeysReused(_AboutMatching):
-    """`ways` says, by name, how the keys were narrowed."""
+    """A key alone does not name one event. `ways` has the words for each way in which keys were narrowed."""
 
     code = "keys_reused"
 
@@ -178,15 +178,15 @@ class SymbolsJoined(_AboutMatching):
 
     code = "symbols_joined"
 
-    writers: tuple[str, ...]
+    spelt_by: tuple[str, ...]
     joined: tuple[tuple[str, str, int], ...]
 
     def wording(self, name: Naming) -> Iterator[str]:
         spelling, symbol, matched = self.joined[0]
         more = f", and likewise for {counted(len(self.joined) - 1, 'more symbol')}" if self.joined[1:] else ""
         own = name(spelling[:60], "a symbol") or "unnamed symbol"
-        writers = listed([name(vendor) for vendor in self.writers])
-        yield f"{writers}'s {own} was taken as {name(symbol[:60], 'another')}{more}."
+        spelt_by = listed([name(vendor) for vendor in self.spelt_by])
+        yield f"{spelt_by}'s {own} was taken as {name(symbol[:60], 'another')}{more}."
         yield f"They are one instrument, since {matched:,} of their prices and sizes come in the same order."
 
     def advice(self) -> Iterator[str]:

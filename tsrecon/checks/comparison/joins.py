@@ -24,22 +24,22 @@ def how_matched(run: Run, events: Events, measured: Sequence[Pair]) -> Iterator[
 
 def _keys_reused(events: Events, measured: Sequence[Pair]) -> Iterator[Finding]:
     tape, scope = events.tape, events.scope
-    is_declared = any("venue" in each.plan.key_scope for each in tape.inputs)
-    reused_symbols = int(np.count_nonzero(scope.is_reused))
-    ways = {
-        "day": scope.by_day and "within its day",
-        "venue": scope.by_venue and not is_declared and "within its venue",
-        "content": reused_symbols and f"together with price and size in {counted(reused_symbols, 'symbol')}",
-        "message": scope.numbers_messages and "as a message that can hold several events",
-    }
-    is_used = any("key" in pair.matched_by for pair in measured)
-    if is_used and (used := {name: words for name, words in ways.items() if isinstance(words, str)}):
+    ways = {}
+    if scope.by_day:
+        ways["day"] = "within its day"
+    if scope.by_venue and not any("venue" in each.plan.key_scope for each in tape.inputs):
+        ways["venue"] = "within its venue"
+    if reused_symbols := int(np.count_nonzero(scope.is_reused)):
+        ways["content"] = f"together with price and size in {counted(reused_symbols, 'symbol')}"
+    if scope.numbers_messages:
+        ways["message"] = "as a message that can hold several events"
+    if ways and any("key" in pair.matched_by for pair in measured):
         yield KeysReused(
             severity=Severity.NOTE,
             vendors=tuple(vendor for vendor, count in zip(tape.vendors, events.distinct, strict=True) if count),
             count=sum(events.distinct),
             total=tape.ticks,
-            ways=used,
+            ways=ways,
         )
 
 
@@ -51,22 +51,22 @@ def _keys_differ(pair: Pair) -> Iterator[Finding]:
 
 
 def _joined_fills(events: Events) -> Iterator[Finding]:
-    """A layout that gives each row's range of ids says as much itself."""
+    """The note on each vendor that joins fills, unless its layout says so by giving each row's range of ids."""
     for vendor, members, distinct in zip(events.tape.vendors, events.members, events.distinct, strict=True):
         if members and not any(has_ranges(each.plan) for each in events.tape.inputs_of(vendor)):
             yield JoinedFills(severity=Severity.NOTE, vendors=(vendor,), count=members, total=distinct, vendor=vendor)
 
 
 def _symbols_joined(run: Run) -> Iterator[Finding]:
-    by_writers = defaultdict[tuple[str, ...], list[JoinedSymbol]](list)
+    by_vendors = defaultdict[tuple[str, ...], list[JoinedSymbol]](list)
     for each in run.joined_symbols:
-        by_writers[each.vendors].append(each)
-    for writers, joined in by_writers.items():
+        by_vendors[each.vendors].append(each)
+    for spelt_by, joined in by_vendors.items():
         yield SymbolsJoined(
             severity=Severity.NOTE,
-            vendors=writers,
+            vendors=spelt_by,
             count=len(joined),
             total=len(run.tape.lanes.symbol.names),
-            writers=writers,
+            spelt_by=spelt_by,
             joined=tuple((each.spelling, each.symbol, each.matched) for each in joined),
         )

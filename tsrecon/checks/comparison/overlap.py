@@ -1,4 +1,4 @@
-"""Vendors that were each compared with somebody, though much was still not compared."""
+"""Findings for when every vendor was compared with some other, and yet much was not compared."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from tsrecon.tape import Tape
 
 
 def separate_groups(tape: Tape, measured: Sequence[Pair]) -> Iterator[Finding]:
-    """Groups of vendors that match among themselves, but not each other."""
+    """The finding on groups of vendors that match among themselves, but not with each other."""
     families = families_of(len(tape.vendors), measured)
     members = (
         [vendor for vendor, own in zip(tape.vendors, families, strict=True) if own == each] for each in set(families)
@@ -28,7 +28,10 @@ def separate_groups(tape: Tape, measured: Sequence[Pair]) -> Iterator[Finding]:
 
 
 def unmatched_on_both_sides(pair: Pair) -> Finding | None:
-    """With coverage skipped, nothing else would say that these may be the same events under other keys."""
+    """The finding on events that both vendors have left over, which may be the same events under other keys.
+
+    It is for when coverage is skipped, since nothing else would then report them.
+    """
     count = min(pair.only_count(pair.a), pair.only_count(pair.b))
     total = pair.matched + count
     if not is_over_one_percent(count, total):

@@ -13,7 +13,7 @@ _NAME_A_KEY = f"If a column is an id that the vendors share, name it with {setti
 
 
 def why_keyless(run: Run, vendor: str, others: list[str]) -> str:
-    """Its contents were not tried."""
+    """The advice for a vendor that has no key, and whose contents were not tried."""
     tape = run.tape
     if not any(shared_places(tape, [vendor, other]) for other in others):
         unpriced = [
@@ -31,7 +31,7 @@ def why_keyless(run: Run, vendor: str, others: list[str]) -> str:
 
 
 def why_nothing_aligned(run: Run, vendor: str, others: list[str]) -> tuple[str, str]:
-    """The cause, and the sentences that give it with its remedy."""
+    """The cause and the advice for a vendor whose contents were tried, and matched nothing."""
     tape, symbols = run.tape, run.tape.lanes.symbol
     own = tape.lanes_of(vendor)
     theirs = np.any([tape.lanes_of(other) for other in others], axis=0)

@@ -9,7 +9,7 @@ from tsrecon.checks.comparison.overlap import separate_groups, unmatched_on_both
 from tsrecon.checks.comparison.unaligned import why_keyless, why_nothing_aligned
 from tsrecon.checks.comparison.unmatched import why_unmatched
 from tsrecon.checks.outcome import Finding, Outcome, Severity, past_one_percent
-from tsrecon.checks.subsets.designs import owed_ambiguous
+from tsrecon.checks.subsets.designs import expected_ambiguous
 from tsrecon.matching.events import Events
 from tsrecon.matching.listings import key_text, keyless_listing, set_aside_listing
 from tsrecon.matching.pairing import Pair
@@ -27,8 +27,8 @@ def check(run: Run, settings: Settings) -> Outcome:
     findings, feeds = list(outcome.findings), dict(outcome.feeds)
     measured = [pair for pair in run.once(matching.pairs).values() if pair.has_skew]
     for vendor in run.tape.vendors:
-        # What another vendor did not owe need not be found there, so this part depends on the rules.
-        listings = [owed_ambiguous(run, settings, pair, vendor) for pair in measured if vendor in (pair.a, pair.b)]
+        # This part depends on the rules, since an event need not be found where it is not expected.
+        listings = [expected_ambiguous(run, settings, pair, vendor) for pair in measured if vendor in (pair.a, pair.b)]
         if listings and (fewest := min(listings, key=lambda listing: listing.count)).count:
             findings.append(_ambiguous(matching.matched_events(run), vendor, fewest))
             feeds[vendor] = {**feeds[vendor], "not_compared": feeds[vendor]["not_compared"] + fewest.count}
@@ -64,7 +64,7 @@ def _outcome(run: Run, is_coverage_skipped: bool) -> Outcome:
 
 
 def _has_only_other_kinds(tape: Tape, vendor: str) -> bool:
-    """Such as bars, which the check of rows tells of."""
+    """Whether all the vendor's ticks are of kinds that are never compared. The check of rows reports those."""
     return bool(tape.ticks_of(vendor)) and not tape.lanes.is_compared[tape.lanes_of(vendor)].any()
 
 
@@ -80,6 +80,7 @@ def _no_matches(run: Run, pair: Pair) -> NoMatches:
 
 
 def _compared_with_nobody(run: Run, vendor: str, own: list[Pair], unmatched: dict[Pair, NoMatches]) -> Finding:
+    """The finding on a vendor that has no skew against any other, with the first cause that applies."""
     events, tape = own[0].events, run.tape
     code, ticks = tape.vendors.index(vendor), tape.ticks_of(vendor)
     ambiguous = max(pair.ambiguous_count(vendor) for pair in own)

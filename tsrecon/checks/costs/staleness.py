@@ -1,4 +1,4 @@
-"""How far each vendor's standing quote is behind the freshest that any vendor has.
+"""How far each vendor's prevailing quote is behind the freshest that any vendor has.
 
 The fullest feed gives the order of a stream's quotes. A vendor has caught up with a quote once it stamps that one or a
 later one, and is behind from the moment that the first vendor does until then. Each stream's time counts alike.
@@ -11,20 +11,20 @@ import numpy as np
 
 from tsrecon.checks.costs.volume import SHARE_DIGITS
 from tsrecon.checks.order.arrangement import arrangements
-from tsrecon.checks.subsets.sides import UNDECIDED, Side, all_sides, marks_of, noun_of, streams_of
+from tsrecon.checks.subsets.sides import LAST_EXPECTED, Direction, all_sides, marks_of, noun_of, streams_of
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.ranked import Ranked
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape.run import Run
 
 STRETCH_BITS, MOST_STRETCHES = 14, 16
-"""A feed of over 262,144 quotes is measured on so many evenly spaced stretches of 16,384."""
+"""A feed of over 262,144 quotes is measured on 16 evenly spaced stretches of 16,384."""
 NEVER = HIGHEST_NS
 
 
 @dataclass(frozen=True)
 class Staleness:
-    """The `share` of the time in which it is behind, and quantiles over the quotes of its time to catch up."""
+    """The `share` of the time in which a vendor is behind, and quantiles of its time to catch up with a quote."""
 
     share: float
     median_ns: int
@@ -32,7 +32,7 @@ class Staleness:
 
 
 class _Quotes(NamedTuple):
-    """The chosen ticks of the fullest feed, as `slots`, in order within each of the `groups`: a stream in a stretch."""
+    """The sampled ticks of the fullest feed, in time order within each of the `groups`: a stream in a stretch."""
 
     slots: Array
     ns: Array
@@ -40,8 +40,8 @@ class _Quotes(NamedTuple):
     groups: Array
 
 
-class _Stretches(NamedTuple):
-    """Every so many stretches of references, from the `first`. A chosen tick's *slot* is its place among them."""
+class _Sampling(NamedTuple):
+    """One stretch of references in `every`, from the `first`. A tick's *slot* is its place among those sampled."""
 
     first: int
     every: int
@@ -55,16 +55,18 @@ class _Stretches(NamedTuple):
 
 
 def staleness(run: Run, vendors: tuple[str, ...]) -> dict[str, Staleness]:
-    """For those of these vendors that send quotes, whose clocks can be held against each other."""
+    """The staleness of each of these vendors that sends quotes. Their clocks must be comparable."""
     quoting = [vendor for vendor in vendors if noun_of(run.tape, vendor) == "quote"]
     fullest = max(quoting, key=run.tape.ticks_of, default="")
-    sides = [side for side in all_sides(run) if side.has == fullest and side.lacks in quoting]
-    if not sides:
+    directions = [direction for direction in all_sides(run) if direction.has == fullest and direction.lacks in quoting]
+    if not directions:
         return {}
-    first = next(iter(run.once(marks_of, sides[0]))).start
-    stretches = _Stretches(first, every=(run.tape.ticks_of(fullest) - 1) // (MOST_STRETCHES << STRETCH_BITS) + 1)
-    quotes = _quotes(run, sides[0], stretches)
-    caught_up_ns = {fullest: quotes.ns.copy()} | {side.lacks: _stamps(side, stretches, quotes) for side in sides}
+    first = next(iter(run.once(marks_of, directions[0]))).start
+    sampling = _Sampling(first, every=(run.tape.ticks_of(fullest) - 1) // (MOST_STRETCHES << STRETCH_BITS) + 1)
+    quotes = _quotes(run, directions[0], sampling)
+    caught_up_ns = {fullest: quotes.ns.copy()} | {
+        direction.lacks: _stamps(direction, sampling, quotes) for direction in directions
+    }
     for ns in caught_up_ns.values():
         _earliest_from_here_on(len(ns), quotes.groups, ns)
     fresh_ns = np.minimum.reduce(list(caught_up_ns.values()))
@@ -72,35 +74,40 @@ def staleness(run: Run, vendors: tuple[str, ...]) -> dict[str, Staleness]:
     return {vendor: each for vendor, each in found.items() if each}
 
 
-def _quotes(run: Run, side: Side, stretches: _Stretches) -> _Quotes:
+def _quotes(run: Run, direction: Direction, sampling: _Sampling) -> _Quotes:
     parts = []
-    for block, marks in run.once(marks_of, side).items():
-        rows = stretches.chosen(np.arange(block.start, block.start + len(block)))
-        rows = rows[marks.take(rows) <= UNDECIDED]
-        slots = stretches.slots(rows + block.start)
-        direction = -1 if run.once(arrangements)[block.input].newest_first else 1
-        stretch = block.input * 2**31 + (slots >> STRETCH_BITS) * (stretches.every > 1)
-        parts.append(
-            [slots, block.ns.take(rows), stretch, run.once(streams_of)[block.lanes.take(rows)], direction * slots]
-        )
-    slots, ns, stretch, streams, turns = map(np.concatenate, zip(*parts, strict=True))
+    for block, marks in run.once(marks_of, direction).items():
+        rows = sampling.chosen(np.arange(block.start, block.start + len(block)))
+        rows = rows[marks.take(rows) <= LAST_EXPECTED]
+        slots = sampling.slots(rows + block.start)
+        sent_order = -slots if run.once(arrangements)[block.input].newest_first else slots
+        # Stretches that follow on one another are one, but never across files.
+        stretch = block.input * 2**31 + (slots >> STRETCH_BITS) * (sampling.every > 1)
+        streams = run.once(streams_of)[block.lanes.take(rows)]
+        parts.append([slots, block.ns.take(rows), stretch, streams, sent_order])
+    slots, ns, stretch, streams, sent_order = map(np.concatenate, zip(*parts, strict=True))
     stretch = np.unique(stretch, return_inverse=True)[1]
-    order = np.lexsort((turns, groups := stretch << 32 | streams))
+    groups = stretch << 32 | streams
+    order = np.lexsort((sent_order, groups))
     return _Quotes(slots[order], ns[order], stretch[order], groups[order])
 
 
-def _stamps(side: Side, stretches: _Stretches, quotes: _Quotes) -> Array:
-    """The other vendor's, for each of the quotes."""
+def _stamps(direction: Direction, sampling: _Sampling, quotes: _Quotes) -> Array:
+    """The other vendor's stamp for each of the quotes, or `NEVER`."""
     by_slot = np.full(int(quotes.slots.max(initial=0)) + 1, NEVER)
-    for batch in side.pair.matches():
-        refs = batch["ref" + side.suffix]
-        rows = stretches.chosen(refs)
-        by_slot[stretches.slots(refs[rows])] = batch["ns" + side.reverse.suffix][rows]
+    for batch in direction.pair.matches():
+        refs = batch["ref" + direction.suffix]
+        rows = sampling.chosen(refs)
+        by_slot[sampling.slots(refs[rows])] = batch["ns" + direction.reverse.suffix][rows]
     return by_slot[quotes.slots]
 
 
 def _behind(run: Run, quotes: _Quotes, fresh_ns: Array, caught_up_ns: Array) -> Staleness | None:
-    """A stream that the vendor does not carry is left out. One that it stops sending is behind to the stretch's end."""
+    """One vendor's staleness, from when it and when any vendor caught up with each quote.
+
+    A stream that the vendor does not carry is left out. In one that it stops sending, it is behind to the stretch's
+    end.
+    """
     ends_ns = np.full(len(fresh_ns), LOWEST_NS)
     np.maximum.at(ends_ns, quotes.stretches, fresh_ns)
     ends_ns = ends_ns[quotes.stretches]
@@ -120,6 +127,7 @@ def _behind(run: Run, quotes: _Quotes, fresh_ns: Array, caught_up_ns: Array) -> 
 
 @kernel
 def _earliest_from_here_on(count: int, groups: Array, ns: Array) -> None:
+    """Replace each stamp with the minimum of it and the later ones of its group."""
     for row in range(count - 2, -1, -1):
         if at(groups, row) == at(groups, row + 1):
             ns[row] = min(at(ns, row), at(ns, row + 1))

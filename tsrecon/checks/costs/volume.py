@@ -6,8 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from tsrecon import matching
-from tsrecon.checks.subsets.sides import Side, all_sides
+from tsrecon.checks.subsets.sides import Direction, all_sides, duplicate_refs, positions_in
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.feeds.parse.corrections import is_withdrawn
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, as_floats
@@ -23,26 +22,22 @@ _SCALES = 10.0 ** -np.arange(PLACES_MASK + 1)
 
 @dataclass(frozen=True)
 class Volume:
-    """`exact` is in the vendor's own unit, without repeats and cancelled trades. `share` allows for units."""
+    """`exact` is the sum of sizes in the vendor's unit, less duplicates and cancels. `share` is of the market's."""
 
     exact: str | None
     share: float | None
 
 
 def volumes(run: Run) -> dict[str, Volume]:
-    """Get it through `run.once`."""
+    """Each vendor's volume. Get it through `run.once`."""
     tape, lanes = run.tape, run.tape.lanes
-    repeats = np.sort(
-        np.concatenate([np.zeros(0, int), *(it.read() for it in matching.matched_events(run).duplicates.refs)])
-    )
+    repeats = duplicate_refs(run)
     sums, by_lane = np.zeros((len(tape.vendors), PLACES_MASK + 1, 3), np.int64), np.zeros(len(lanes))
     owners = np.where(lanes.has_own_volume, lanes.vendor.codes, -1).astype(np.int32)
     for block in tape.blocks:
         if "size" in block.amounts:
             sizes = _sizes(block, slice(None))
-            sizes[repeats[slice(*repeats.searchsorted([block.start, block.start + len(block)]))] - block.start] = (
-                NO_NUMBER
-            )
+            sizes[positions_in(block, repeats)] = NO_NUMBER
             _add(len(block), sizes, block.lanes.read(), owners, _SCALES, sums, by_lane)
     exact = {vendor: _exact(own) for vendor, own in zip(tape.vendors, sums, strict=True)}
     shares = _shares(run, [vendor for vendor in tape.vendors if exact[vendor] is not None], by_lane)
@@ -64,32 +59,32 @@ def _exact(sums: Array) -> str | None:
 
 
 def _shares(run: Run, vendors: list[str], by_lane: Array) -> dict[str, float]:
-    """The market is the fullest vendor's events, and then each next one's that all before it lack."""
-    tape, sides = run.tape, {(side.has, side.lacks): side for side in all_sides(run)}
+    """Each vendor's share of the market: the fullest vendor's events, plus each next one's that all before it lack."""
+    tape, directions = run.tape, {(direction.has, direction.lacks): direction for direction in all_sides(run)}
     ranked = sorted(vendors, key=lambda vendor: -tape.ticks_of(vendor))
-    ranked = [vendor for vendor in ranked if vendor == ranked[0] or (vendor, ranked[0]) in sides]
+    ranked = [vendor for vendor in ranked if vendor == ranked[0] or (vendor, ranked[0]) in directions]
     own, market = {}, 0.0
     for place, vendor in enumerate(ranked if ranked[1:] else ()):
-        scales = _to_unit_of_other(sides[vendor, ranked[0]]) if place else np.ones(len(tape.lanes))
+        scales = _to_unit_of_other(directions[vendor, ranked[0]]) if place else np.ones(len(tape.lanes))
         own[vendor] = float((by_lane * scales)[tape.lanes_of(vendor)].sum())
-        against = [sides[vendor, other] for other in ranked[:place] if (vendor, other) in sides]
+        against = [directions[vendor, other] for other in ranked[:place] if (vendor, other) in directions]
         market += _only_its_own(against, scales) if place else own[vendor]
     return {vendor: round(min(volume / market, 1), SHARE_DIGITS) for vendor, volume in own.items() if market > 0}
 
 
-def _to_unit_of_other(side: Side) -> Array:
+def _to_unit_of_other(direction: Direction) -> Array:
     """By lane, what brings this vendor's sizes to the other's unit."""
-    ratios = side.pair.agreements["size"].ratios[side.tape.lanes.symbol.codes]
+    ratios = direction.pair.agreements["size"].ratios[direction.tape.lanes.symbol.codes]
     b_over_a = np.where(ratios > 0, ratios, -1 / ratios)
-    return b_over_a if side.has == side.pair.a else 1 / b_over_a
+    return b_over_a if direction.has == direction.pair.a else 1 / b_over_a
 
 
-def _only_its_own(against: list[Side], scales: Array) -> float:
+def _only_its_own(against: list[Direction], scales: Array) -> float:
     """The volume of the vendor's events that all of those others lack."""
     tape = against[0].tape
-    if not all(side.pair.only_count(side.has) for side in against):
+    if not all(direction.pair.only_count(direction.has) for direction in against):
         return 0
-    lacked = [np.concatenate([batch["ref"] for batch in side.pair.only(side.has)]) for side in against]
+    lacked = [np.concatenate([batch["ref"] for batch in direction.pair.only(direction.has)]) for direction in against]
     volume = 0.0
     for block, positions, _ in tape.locate(reduce(np.intersect1d, lacked)):
         lanes = block.lanes.take(positions)
@@ -100,7 +95,11 @@ def _only_its_own(against: list[Side], scales: Array) -> float:
 
 @kernel
 def _add(count: int, sizes: Array, lanes: Array, owners: Array, scales: Array, sums: Array, by_lane: Array) -> None:
-    """`sums` has, by vendor and decimal places, whether there is any such size, and the two halves of their digits."""
+    """Add up sizes, exactly in `sums` and as floats in `by_lane`.
+
+    `sums` has, by vendor and number of decimal places: whether there is any such size, and the two halves of the
+    digits.
+    """
     for row in range(count):
         packed, lane = at(sizes, row), at(lanes, row)
         owner = at(owners, lane)

@@ -1,4 +1,8 @@
-"""Does each vendor have the events that it owed: all that the others have, or those that its rule gives?"""
+"""Does each vendor have the events expected of it: all that the others have, or those that its rules give?
+
+`absences` sorts the missing events by reason, `outages` finds the periods among them, `losses` joins the two for each
+direction of a pair, and `judging` makes the findings.
+"""
 
 from tsrecon.checks.coverage.outcome import check
 

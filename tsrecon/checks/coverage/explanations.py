@@ -1,4 +1,4 @@
-"""The findings on lacking events that have a cause other than a fault: a vendor's design, or the user's own doing."""
+"""The findings on missing events whose cause is no fault: a vendor's design, or the user's own doing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,10 +16,9 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 
 @dataclass(frozen=True, kw_only=True)
 class LacksByRule(Lacking):
-    """The rules that were `found`, beyond any that were `declared`, leave out `count` events. Of the others that it
-    owed, it lacks the `rest`. With none found, it chooses a small part by something that no column shows.
+    """Rules that the user has not declared explain `count` missing events. The vendor lacks `rest` more.
 
-    `noun` is what the feed holds.
+    `found` is empty if the vendor keeps a small part by something that no column shows. `noun` is `quote` or `tick`.
     """
 
     declared: tuple[Rule, ...]
@@ -89,7 +88,7 @@ class OutsideRule(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class ShorterPeriod(Lacking):
-    """A vendor of which any part will do starts late, or ends early, by `cut_short_ns`."""
+    """A vendor that may carry any part starts late, or ends early, by `cut_short_ns`."""
 
     cut_short_ns: int
 
@@ -110,7 +109,7 @@ class ShorterPeriod(Lacking):
 
 @dataclass(frozen=True, kw_only=True)
 class LacksLeftOut(Lacking):
-    """The events could be in `files` of the vendor's that were not read."""
+    """The missing events could be in `files` of the vendor's that were not read."""
 
     files: tuple[str, ...]
 
@@ -129,7 +128,7 @@ class LacksLeftOut(Lacking):
 
 @dataclass(frozen=True, kw_only=True)
 class LacksFiltered(Lacking):
-    """The user's filter left out so many more of this vendor's rows than of the other's: the `surplus`."""
+    """The user's filter may be the cause: it left out `surplus` more of this vendor's rows than of the other's."""
 
     surplus: int
 

@@ -1,21 +1,23 @@
-"""The findings on events that a vendor owed and lacks, or sends again."""
+"""The findings on expected events that a vendor lacks, and on those that it sends again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, OTHER_SYMBOL, Absences
+from tsrecon.checks.coverage.absences import AFTER, BEFORE, INSIDE, OTHER_SYMBOL, Absences
 from tsrecon.checks.coverage.losses import Loss
 from tsrecon.checks.coverage.outages import Outage
-from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
+from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.wording import listed, so_many_of, span_in_words
 from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
 
 LISTED_OUTAGES = 10
 LISTED_SYMBOLS = 3
+WORST_SYMBOL_TENTHS = 9
+"""A symbol is named if it has this many tenths of the missing events, and at least this many events."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ class StaleTicks(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class SkippedSnapshots(Finding):
-    """Its own stamps show these. No other feed can, since the next snapshot brings the same quote."""
+    """Snapshots that the vendor's own stamps show it to have skipped. No other feed can, as the next is the same."""
 
     code = "missing_events"
     topic = "coverage"
@@ -82,15 +84,17 @@ class Lacking(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class MissingEvents(Lacking):
-    """The events lie `amid` the vendor's others, `before` or `after` them, or in `other_symbols`. Of those outside,
-    the `ragged` do not count. So many may be among its own ticks that are `uncompared`.
-    It may lack `in_doubt` more: the other's ambiguous ticks, beyond as many as it has itself.
+    """Expected events that a vendor lacks, with no cause in its design or in what the user did.
 
-    `symbols` are those that it does not have, the busiest first, and `worst_symbol` has nearly all the events amid.
+    They lie `inside` the vendor's period, `before` or `after` it, or in `other_symbols`. Of those outside, the `ragged`
+    do not count. Up to `uncompared` may be among the vendor's own ticks that have no key. It may lack `in_doubt` more:
+    the other's ambiguous ticks, less its own.
+
+    `symbols` are those that it does not have, the busiest first. `worst_symbol` has nearly all the events inside.
     """
 
     is_by_rule: bool
-    amid: int
+    inside: int
     before: int
     after: int
     other_symbols: int
@@ -105,11 +109,10 @@ class MissingEvents(Lacking):
 
     def wording(self, name: Naming) -> Iterator[str]:
         lacking, long = name(self.lacking), [each for each in self.outages if each.is_long]
-        owed = "that it owed" if self.is_by_rule else ""
         if long:
             yield f"{lacking} has an outage {_outage_in_words(long[0], name)}."
-        if self.count and owed:
-            yield f"{lacking} lacks {so_many_of(self.count, self.total, 'event')} {owed} of {name(self.has)}'s."
+        if self.count and self.is_by_rule:
+            yield f"{lacking} lacks {so_many_of(self.count, self.total, 'event')} that it owed of {name(self.has)}'s."
         elif self.count:
             yield f"{lacking} lacks {self.share_in_words(name)}."
         yield from self._where_missing(name)
@@ -151,7 +154,7 @@ class MissingEvents(Lacking):
     def figures(self) -> dict[str, Any]:
         return {
             "lacking": self.lacking,
-            "missing": self.amid,
+            "missing": self.inside,
             "outside_coverage": self.before + self.after + self.other_symbols,
             "before_start": self.before,
             "after_end": self.after,
@@ -204,46 +207,45 @@ def _outage_figures(outage: Outage) -> dict[str, Any]:
 
 
 def missing_events(loss: Loss) -> MissingEvents:
-    """Of a vendor of which any part will do, it tells only the outages."""
-    absent, side, pair = loss.absent, loss.side, loss.side.pair
-    uncompared = pair.events.without_key(pair.code_of(side.lacks))
-    severity = past_one_percent(loss.lacked - uncompared, loss.owed.total, Severity.PROBLEM)
-    cut_short_ns = 0 if loss.is_any_part else loss.cut_short_ns
-    if cut_short_ns or any(outage.is_long for outage in loss.outages):
-        severity = Severity.PROBLEM
-    before, after, other_symbols = (0 if loss.is_any_part else absent.count(it) for it in (BEFORE, AFTER, OTHER_SYMBOL))
-    return MissingEvents(
-        severity=severity,
+    """The finding for a loss. Where any part of the events will do, it reports only the outages."""
+    absent, direction, pair = loss.absent, loss.direction, loss.direction.pair
+    found = MissingEvents(
+        severity=loss.severity,
         vendors=(pair.a, pair.b),
         count=loss.lacked,
-        total=loss.owed.total,
+        total=loss.expected.total,
         rows=(lambda: loss.listing(loss.lacked, loss.is_lacked)) if loss.lacked else None,
-        lacking=side.lacks,
-        has=side.has,
-        is_by_rule=bool(loss.owed.rules),
-        amid=loss.lacked if loss.is_any_part else absent.count(AMID),
-        before=before,
-        after=after,
-        other_symbols=other_symbols,
-        ragged=0 if loss.is_any_part else absent.ragged,
-        uncompared=uncompared,
-        in_doubt=0 if loss.is_any_part else max(loss.owed.ambiguous - pair.ambiguous_count(side.lacks), 0),
+        lacking=direction.lacks,
+        has=direction.has,
+        is_by_rule=bool(loss.expected.rules),
+        inside=absent.count(INSIDE),
+        before=absent.count(BEFORE),
+        after=absent.count(AFTER),
+        other_symbols=absent.count(OTHER_SYMBOL),
+        ragged=absent.ragged,
+        uncompared=loss.uncompared,
+        in_doubt=max(loss.expected.ambiguous - pair.ambiguous_count(direction.lacks), 0),
         outages=loss.outages,
         in_outages=loss.in_outages,
-        cut_short_ns=cut_short_ns,
+        cut_short_ns=loss.cut_short_ns,
         symbols=_other_symbols(absent),
         worst_symbol=_worst_symbol(absent),
     )
+    if loss.is_any_part:
+        return replace(
+            found, inside=loss.lacked, before=0, after=0, other_symbols=0, ragged=0, in_doubt=0, cut_short_ns=0
+        )
+    return found
 
 
 def _other_symbols(absent: Absences) -> tuple[str, ...]:
-    events, names = absent.by_symbol[:, OTHER_SYMBOL], absent.side.tape.lanes.symbol.names
+    events, names = absent.by_symbol[:, OTHER_SYMBOL], absent.direction.tape.lanes.symbol.names
     codes = np.flatnonzero(events)
     return tuple(names[code] for code in codes[np.argsort(-events[codes], kind="stable")])
 
 
 def _worst_symbol(absent: Absences) -> tuple[str, int] | None:
-    by_symbol = absent.by_symbol[:, AMID]
-    if 10 * by_symbol.max() >= 9 * max(absent.count(AMID), 10) and absent.has_symbol.sum() > 1:
-        return absent.side.tape.lanes.symbol.names[by_symbol.argmax()], int(by_symbol.max())
+    by_symbol = absent.by_symbol[:, INSIDE]
+    if 10 * by_symbol.max() >= WORST_SYMBOL_TENTHS * max(absent.count(INSIDE), 10) and absent.has_symbol.sum() > 1:
+        return absent.direction.tape.lanes.symbol.names[by_symbol.argmax()], int(by_symbol.max())
     return None

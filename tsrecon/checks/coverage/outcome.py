@@ -27,11 +27,11 @@ def _outcome(run: Run, losses: tuple[Loss, ...], known: tuple[tuple[str, Design]
     for vendor in vendors:
         design = dict(known).get(vendor, Design(None))
         repeated += duplicates_findings(run, vendor, design)
-        if own := [loss for loss in losses if loss.side.lacks == vendor]:
+        if own := [loss for loss in losses if loss.direction.lacks == vendor]:
             lacking = list(lacking_findings(run, own, design, part))
-            is_told = any(isinstance(each, MissingEvents) and each.severity is Severity.PROBLEM for each in lacking)
-            findings += [*lacking, *(() if is_told else skipped_snapshots(run, vendor, design))]
-            findings += stale_findings(run, [loss for loss in losses if loss.side.has == vendor])
+            has_loss = any(isinstance(each, MissingEvents) and each.severity is Severity.PROBLEM for each in lacking)
+            findings += [*lacking, *(() if has_loss else skipped_snapshots(run, vendor, design))]
+            findings += stale_findings(run, [loss for loss in losses if loss.direction.has == vendor])
     findings += [*repeated, *run.once(shared_silence)]
     feeds = {vendor: {"repeats": count} for vendor, count in zip(vendors, events.duplicates.counts, strict=True)}
     repeats = counted(sum(each.count for each in repeated), "duplicate")
@@ -42,14 +42,14 @@ def _outcome(run: Run, losses: tuple[Loss, ...], known: tuple[tuple[str, Design]
 
 
 def _lacking_in_words(losses: Sequence[Loss], known: dict[str, Design]) -> str:
-    compared = {loss.side.lacks for loss in losses}
-    uncompared = [vendor for vendor in losses[0].side.tape.vendors if vendor not in compared]
-    worst = max(losses, key=lambda loss: loss.lacked / loss.owed.total)
+    compared = {loss.direction.lacks for loss in losses}
+    uncompared = [vendor for vendor in losses[0].direction.tape.vendors if vendor not in compared]
+    worst = max(losses, key=lambda loss: loss.lacked / loss.expected.total)
     which = "compared vendor" if uncompared else "vendor"
     parts = [f"no {which} but {listed(list(known))} lacks events" if known else f"no {which} lacks events"]
     if worst.lacked:
-        share = format_share(worst.lacked, worst.owed.total)
-        events = "the events owed" if worst.owed.rules else "another vendor's events"
+        share = format_share(worst.lacked, worst.expected.total)
+        events = "the events owed" if worst.expected.rules else "another vendor's events"
         parts = [f"{'up to ' * share[0].isdigit()}{share} of {events} lacking"]
     if undeclared := [vendor for vendor, design in known.items() if design.needs_accepting]:
         parts = [f"only a part carried by {listed(undeclared)}", *parts[: bool(worst.lacked)]]

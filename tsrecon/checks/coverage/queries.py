@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon.checks.bins import Bins
-from tsrecon.checks.coverage.absences import AFTER, AMID, BEFORE, OTHER_SYMBOL
+from tsrecon.checks.coverage.absences import AFTER, BEFORE, INSIDE, OTHER_SYMBOL
 from tsrecon.checks.coverage.findings import Lacking, missing_events
 from tsrecon.checks.coverage.losses import Loss, all_losses
 from tsrecon.checks.coverage.outages import Outage
 from tsrecon.checks.outcome import as_written
 from tsrecon.checks.subsets.designs import designs
-from tsrecon.checks.subsets.owed import all_marks, events_at
-from tsrecon.checks.subsets.sides import EXCUSED, MATCHED, MISSING, noun_of
+from tsrecon.checks.subsets.expected import all_marks, events_at
+from tsrecon.checks.subsets.sides import MATCHED, MISSING, NOT_EXPECTED, noun_of
 from tsrecon.checks.subsets.wording import rules_in_words
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import distinct_count
@@ -30,7 +30,7 @@ from tsrecon.tape.run import Run
 
 __all__ = ["CoverageQueries", "Grouping", "LackedEvents", "Lacking", "LossKind", "Outage", "SymbolLoss"]
 
-SIZE_STEPS = np.array([float(f"{digit}e{power}") for power in range(-9, 13) for digit in (1, 2, 5)])
+SIZE_EDGES = np.array([float(f"{digit}e{power}") for power in range(-9, 13) for digit in (1, 2, 5)])
 """The sizes at which one class ends and the next begins."""
 
 
@@ -38,21 +38,21 @@ class LossKind(IntEnum):
     IN_OUTAGE = 0
     SCATTERED = 1
     OUTSIDE_FILES = 2
-    NOT_OWED = 3
+    NOT_EXPECTED = 3
     NOT_LOST = 4
 
 
 class SymbolLoss(NamedTuple):
-    """A symbol's events that a vendor lacks: amid its other events, and outside its period or symbols."""
+    """How many of a symbol's events a vendor lacks: inside its period, and outside its period or symbols."""
 
     symbol: str
-    amid: int
+    inside: int
     outside: int
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """Groups are numbered below `size`, and `groups_of` gives a block's ticks theirs. Counts are kept by `key`."""
+    """Groups of ticks for a chart. `groups_of` numbers a block's ticks below `size`. Counts are cached by `key`."""
 
     key: Bins | str
     size: int
@@ -62,16 +62,17 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False)
 class LackedEvents:
-    """What one vendor lacks of the `total` that another has and it owed, and how many more it did not owe.
+    """What one vendor `lacks` of the `total` expected events that another `has`.
 
-    `count` leaves out a ragged edge, and the rest do not. `design` says in words what its rules are.
+    `count` leaves out ragged edges, which the counts by place include. `not_expected` more events are left out by its
+    rules, which `design` gives in words.
     """
 
     lacks: str
     has: str
     count: int
     total: int
-    not_owed: int
+    not_expected: int
     design: str
     before_start: int
     after_end: int
@@ -83,9 +84,9 @@ class LackedEvents:
 
     def in_words(self) -> str:
         found = missing_events(self._loss)
-        if not self.not_owed:
+        if not self.not_expected:
             return found.message if found.count or found.ragged else f"{self.lacks} lacks none that count."
-        share = format_share(self.not_owed, self.not_owed + self.total)
+        share = format_share(self.not_expected, self.not_expected + self.total)
         rest = found.message if found.count else "It lacks none of the rest."
         return f"{self.lacks} {self.design}, which leaves out {share} of {self.has}'s events. {rest}"
 
@@ -96,16 +97,16 @@ class LackedEvents:
     def by_symbol(self) -> list[SymbolLoss]:
         """The symbols that have a loss, the worst first."""
         names, counts = self._run.tape.lanes.symbol.names, self._loss.absent.by_symbol
-        amid = counts[:, AMID]
-        outside = counts.sum(axis=1) - amid
-        order = np.lexsort((-outside, -amid))[: np.count_nonzero(amid + outside)].tolist()
-        return [SymbolLoss(names[at], int(amid[at]), int(outside[at])) for at in order]
+        inside = counts[:, INSIDE]
+        outside = counts.sum(axis=1) - inside
+        order = np.lexsort((-outside, -inside))[: np.count_nonzero(inside + outside)].tolist()
+        return [SymbolLoss(names[at], int(inside[at]), int(outside[at])) for at in order]
 
     def by_time(self, bins: Bins) -> Grouping:
         return Grouping(bins, bins.count, lambda block: bins.index(block.ns.read()))
 
     def by_venue(self) -> Grouping | None:
-        """None unless the vendor that has the events names several."""
+        """The grouping by venue, or None unless the vendor that has the events names several."""
         tape, venues = self._run.tape, self._run.tape.lanes.venue
         if distinct_count(venues.codes[tape.lanes_of(self.has)]) < 2:
             return None
@@ -114,26 +115,26 @@ class LackedEvents:
         )
 
     def by_size(self) -> Grouping | None:
-        """Each class is named by its least size. The last has the ticks with none."""
+        """The grouping by size, or None if there are no sizes. A class is named by its least size."""
         if not all("size" in each.plan.roles for each in self._run.tape.inputs_of(self.has)):
             return None
-        names = ["0", *(np.format_float_positional(size, trim="-") for size in SIZE_STEPS), "none"]
+        names = ["0", *(np.format_float_positional(size, trim="-") for size in SIZE_EDGES), "none"]
 
         def classes(block: Block) -> Array:
             sizes = as_floats(block.amounts["size"].read())
-            return SIZE_STEPS.searchsorted(sizes, "right") + np.isnan(sizes)
+            return SIZE_EDGES.searchsorted(sizes, "right") + np.isnan(sizes)
 
         return Grouping("size", len(names), classes, names.__getitem__)
 
     def counts(self, grouping: Grouping) -> Array:
-        """The events by `LossKind`, and then by group."""
+        """The counts of events, with a row for each `LossKind` and a column for each group."""
         return self._run.once(_counts, self._loss, grouping)
 
     def rows(self, kinds: Collection[LossKind], grouping: Grouping, groups: Collection[int]) -> Listing:
         """The events of these kinds in these groups, in row order."""
 
         def batches() -> Iterator[Batch]:
-            for block, marks in all_marks(self._run, self._loss.owed).items():
+            for block, marks in all_marks(self._run, self._loss.expected).items():
                 is_wanted = np.isin(_kinds(self._loss, block, marks.read()), list(kinds))
                 yield {
                     "ref": np.flatnonzero(is_wanted & np.isin(grouping.groups_of(block), list(groups))) + block.start
@@ -143,7 +144,7 @@ class LackedEvents:
 
 
 def _counts(run: Run, loss: Loss, grouping: Grouping) -> Array:
-    marks = all_marks(run, loss.owed)
+    marks = all_marks(run, loss.expected)
 
     def count(block: Block) -> Array:
         cells = _kinds(loss, block, marks[block].read()) * grouping.size + grouping.groups_of(block)
@@ -154,11 +155,15 @@ def _counts(run: Run, loss: Loss, grouping: Grouping) -> Array:
 
 def _kinds(loss: Loss, block: Block, marks: Array) -> Array:
     """A `LossKind` for each tick, or a higher number for one that is no event of its own or is in doubt."""
-    kinds = np.select([marks == MATCHED, marks == EXCUSED], [LossKind.NOT_LOST, LossKind.NOT_OWED], len(LossKind))
+    kinds = np.select(
+        [marks == MATCHED, marks == NOT_EXPECTED], [LossKind.NOT_LOST, LossKind.NOT_EXPECTED], len(LossKind)
+    )
     positions = np.flatnonzero(marks == MISSING)
-    batch = events_at(loss.side, block, positions)
-    is_amid = loss.absent.reasons(batch) == AMID
-    otherwise = LossKind.NOT_OWED if loss.is_any_part else np.where(is_amid, LossKind.SCATTERED, LossKind.OUTSIDE_FILES)
+    batch = events_at(loss.direction, block, positions)
+    is_inside = loss.absent.reasons(batch) == INSIDE
+    otherwise = (
+        LossKind.NOT_EXPECTED if loss.is_any_part else np.where(is_inside, LossKind.SCATTERED, LossKind.OUTSIDE_FILES)
+    )
     kinds[positions] = np.where(loss.is_in_outage(batch), LossKind.IN_OUTAGE, otherwise)
     return kinds
 
@@ -173,9 +178,9 @@ class CoverageQueries:
         found = [
             self._lacked(loss)
             for loss in all_losses(self._run, self._settings)
-            if loss.owed.missing or loss.owed.excused
+            if loss.expected.missing or loss.expected.not_expected
         ]
-        return tuple(sorted(found, key=lambda each: (-each.count / each.total, -each.not_owed)))
+        return tuple(sorted(found, key=lambda each: (-each.count / each.total, -each.not_expected)))
 
     @cached_property
     def designs(self) -> dict[str, str]:
@@ -192,15 +197,15 @@ class CoverageQueries:
         return {vendor: distinct_count(tape.lanes.symbol.codes[tape.lanes_of(vendor)]) for vendor in tape.vendors}
 
     def _lacked(self, loss: Loss) -> LackedEvents:
-        absent, side = loss.absent, loss.side
-        forgiven = loss.owed.missing - loss.lacked if loss.is_any_part else 0
+        absent, direction = loss.absent, loss.direction
+        forgiven = loss.expected.missing - loss.lacked if loss.is_any_part else 0
         return LackedEvents(
-            lacks=side.lacks,
-            has=side.has,
+            lacks=direction.lacks,
+            has=direction.has,
             count=loss.lacked,
-            total=loss.owed.total - forgiven,
-            not_owed=loss.owed.excused + forgiven,
-            design=self.designs.get(side.lacks, ""),
+            total=loss.expected.total - forgiven,
+            not_expected=loss.expected.not_expected + forgiven,
+            design=self.designs.get(direction.lacks, ""),
             before_start=absent.count(BEFORE),
             after_end=absent.count(AFTER),
             in_other_symbols=absent.count(OTHER_SYMBOL),

@@ -68,7 +68,7 @@ class SpreadsheetCut(_Assumption):
 
 @dataclass(frozen=True, kw_only=True)
 class Guessed(_Assumption):
-    """`count` is of files, and `file` the first."""
+    """A column that had to be guessed in `count` files, of which `file` is the first."""
 
     code = "guessed"
     guess: str

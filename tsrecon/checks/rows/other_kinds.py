@@ -81,7 +81,7 @@ class KindNotShared(_NoFault):
 
 
 def kinds_sent(tape: Tape, vendor: str) -> dict[str, int] | None:
-    """The vendor's ticks by kind, or None where the run tells none apart."""
+    """The vendor's ticks by kind of message, or None if the run distinguishes no kinds."""
     counts = _by_kind(tape, tape.lanes_of(vendor)) if any(tape.lanes.kind.names) else {}
     return counts if any(counts) else None
 
@@ -95,39 +95,39 @@ def _by_kind(tape: Tape, lanes: Array) -> dict[str, int]:
 def uncompared_kinds(tape: Tape, settings: Settings) -> Iterator[Finding]:
     has_uncompared = not tape.lanes.is_compared.all()
     for vendor in tape.vendors:
-        apart = _by_kind(tape, tape.lanes_of(vendor) & ~tape.lanes.is_compared) if has_uncompared else {}
+        uncompared = _by_kind(tape, tape.lanes_of(vendor) & ~tape.lanes.is_compared) if has_uncompared else {}
         excluded = tape.left_out_of(vendor)[status.REPLAY]
-        if not (apart or excluded):
+        if not (uncompared or excluded):
             continue
         ticks, vendors = tape.ticks_of(vendor), (vendor,)
-        if replays := excluded + apart.pop(kinds.REPLAY, 0):
+        if replays := excluded + uncompared.pop(kinds.REPLAY, 0):
             is_most = replays == ticks + excluded or (excluded > ticks and _late_replays(tape, vendor) > ticks)
             severity = Severity.INCONCLUSIVE if is_most else Severity.NOTE
             yield NotLive(severity=severity, vendor=vendor, vendors=vendors, count=replays, total=ticks + excluded)
-        if bars := apart.pop(kinds.BAR, 0):
+        if bars := uncompared.pop(kinds.BAR, 0):
             severity = past_one_percent(bars, ticks, Severity.INCONCLUSIVE) if len(tape.vendors) > 1 else Severity.NOTE
             yield Bars(severity=severity, vendor=vendor, vendors=vendors, count=bars, total=ticks)
-        if apart:
+        if uncompared:
             # An echo or a cancel is no event that another feed lacks, and a declared subset may lack any.
-            events = sum(count for kind, count in apart.items() if kind not in kinds.ABOUT_OTHER_EVENTS)
+            events = sum(count for kind, count in uncompared.items() if kind not in kinds.ABOUT_OTHER_EVENTS)
             is_declared = set(tape.vendors) - {vendor} <= dict(settings.thresholds.subset).keys()
             yield KindNotShared(
                 severity=Severity.NOTE if is_declared else past_one_percent(events, ticks, Severity.INCONCLUSIVE),
                 vendor=vendor,
                 vendors=vendors,
-                count=sum(apart.values()),
+                count=sum(uncompared.values()),
                 total=ticks,
-                counts=tuple(apart.items()),
+                counts=tuple(uncompared.items()),
             )
 
 
 def _late_replays(tape: Tape, vendor: str) -> int:
-    """How many messages of replay come after their file's first live tick. A layout's flag is beyond doubt."""
+    """How many replayed messages come after their file's first live tick, where no layout's flag marks them."""
     inputs = [each for each in tape.inputs_of(vendor) if not any(c.replay_bits for c in each.plan.kind_columns)]
     first_lines: dict[Source, int] = {}
     for each in inputs:
-        for block in [block for block in each.blocks if len(block)][:1]:
-            source, line = each.plan.table.source, tick_place(tape, block.start)[1]
+        if (first_block := next((block for block in each.blocks if len(block)), None)) is not None:
+            source, line = each.plan.table.source, tick_place(tape, first_block.start)[1]
             first_lines[source] = min(line, first_lines.get(source, line))
     count = 0
     for each in (each for each in inputs if each.plan.table.source in first_lines):

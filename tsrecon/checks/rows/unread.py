@@ -22,7 +22,7 @@ _QUOTED_CHARACTERS = 60
 
 @dataclass(frozen=True, kw_only=True)
 class _SomeRows(Finding):
-    """With the first of them as an example."""
+    """A finding on rows that were left out, with the first of them as an example."""
 
     topic = "rows"
     vendor: str
@@ -115,7 +115,7 @@ class FilesLeftOut(Finding):
         return {"files": list(self.files)}
 
     def is_skipped(self, thresholds: Thresholds) -> bool:
-        """Whoever skips a check of the rows still wants all the files."""
+        """Never: a user who skips the check of rows still wants all the files."""
         return False
 
 
@@ -161,7 +161,7 @@ def unread_rows(tape: Tape, vendor: str) -> Iterator[Finding]:
 
 
 def files_left_out(tape: Tape, settings: Settings) -> Iterator[Finding]:
-    passed_over = (name for each in tape.inputs for name in each.plan.left_out)
-    if files := tuple(dict.fromkeys([*settings.part.left_out, *passed_over])):
+    skipped = (name for each in tape.inputs for name in each.plan.left_out)
+    if files := tuple(dict.fromkeys([*settings.part.left_out, *skipped])):
         total = len(files) + len(tape.inputs)
         yield FilesLeftOut(severity=Severity.INCONCLUSIVE, vendors=(), count=len(files), total=total, files=files)

@@ -1,11 +1,10 @@
-"""The rhythm of a vendor's own stamps, which shows its timer and tells a snapshot from a tick that was sent twice."""
+"""The gaps between a vendor's own stamps. They show its timer, and tell a snapshot from a tick that was sent twice."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon import matching
-from tsrecon.checks.subsets.sides import in_time_order, streams_of
+from tsrecon.checks.subsets.sides import duplicate_refs, in_time_order, positions_in, streams_of
 from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.settings.thresholds import is_over_one_percent
@@ -14,15 +13,22 @@ from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape.run import Run
 
 MOST_GAPS = 100_000
+"""The timer is estimated from the first gaps, up to this many."""
 LONG_PAUSE = 5
 """A gap of more intervals than this is an outage or a closed market, which the other feeds can tell apart."""
 SHARP_SHARE = 0.02
-"""A timer shows as a gap that half of the shortest gaps are within this share of."""
+"""There is a timer if half of the shortest gaps are within this share of their median."""
+SHORTEST_UP_TO = 1.5
+"""The shortest gaps are those up to this multiple of the 10th percentile, which leaves out gaps of two intervals."""
 
 
 @dataclass(frozen=True)
 class SentGaps:
-    """The times from one tick of a stream to its next: all, the first of them in order of size, and the repeats'."""
+    """The times from each tick of a stream to its next.
+
+    `gaps_ns` has the first of `all_gaps_ns`, sorted. `repeat_gaps_ns` has the gap before each of the duplicates in
+    `repeat_refs`.
+    """
 
     all_gaps_ns: tuple[SpooledArray, ...]
     gaps_ns: Array
@@ -30,11 +36,11 @@ class SentGaps:
     repeat_gaps_ns: Array
 
     def timer_ns(self) -> list[int]:
-        """The gap that its ticks keep to, in as few digits as fit, if there is one."""
+        """The interval of the vendor's timer, in as few digits as fit, as a list of one. Empty if it has none."""
         gaps_ns = self.gaps_ns[self.gaps_ns > 0]
         if not len(gaps_ns):
             return []
-        shortest = gaps_ns[gaps_ns <= 1.5 * gaps_ns[len(gaps_ns) // 10]]
+        shortest = gaps_ns[gaps_ns <= SHORTEST_UP_TO * gaps_ns[len(gaps_ns) // 10]]
         middle_ns = int(shortest[len(shortest) // 2])
         if 2 * np.count_nonzero(np.abs(shortest - middle_ns) <= SHARP_SHARE * middle_ns) < len(shortest):
             return []
@@ -42,9 +48,9 @@ class SentGaps:
         return [next(each for each in rounded if abs(each - middle_ns) <= SHARP_SHARE / 2 * middle_ns)]
 
     def are_snapshots(self, interval_ns: int) -> bool:
-        """Whether it sends a quote again in an interval with no change, rather than nothing.
+        """Whether the vendor sends a quote again in an interval with no change, rather than nothing.
 
-        In a market that is never quiet the two are alike, and slow feeds are by custom called snapshots.
+        In a market that is never quiet the two look alike, and slow feeds are by custom called snapshots.
         """
         restated, ticks = self.restated(interval_ns), sum(map(len, self.all_gaps_ns))
         if is_over_one_percent(max(restated, self.skipped(interval_ns)), ticks):
@@ -52,26 +58,27 @@ class SentGaps:
         return interval_ns >= SECOND_NS
 
     def restated(self, interval_ns: int) -> int:
+        """How many duplicates are snapshots of a quote that had not changed."""
         return len(self.repeat_refs) - len(self.sent_twice(interval_ns))
 
     def skipped(self, interval_ns: int) -> int:
         """How many intervals went by with no tick, leaving out long pauses."""
-        intervals = ((held.read().astype(np.int64) + interval_ns // 2) // interval_ns for held in self.all_gaps_ns)
+        intervals = (
+            (spooled.read().astype(np.int64) + interval_ns // 2) // interval_ns for spooled in self.all_gaps_ns
+        )
         return sum(int((each[each <= LONG_PAUSE] - 1).clip(min=0).sum()) for each in intervals)
 
     def sent_twice(self, interval_ns: int) -> Array:
-        """The repeats that came too soon to be the next snapshot. Stamps of the event itself cannot show that."""
+        """The duplicates that came too soon to be the next snapshot. With no timer in the stamps, none are known."""
         if not self.timer_ns():
             return self.repeat_refs[:0]
         return self.repeat_refs[self.repeat_gaps_ns < interval_ns // 2]
 
 
 def sent_gaps(run: Run, vendor: str) -> SentGaps:
-    """Get it through `run.once`."""
+    """Measure one vendor's gaps. Get them through `run.once`."""
     streams, own_lanes = run.once(streams_of), run.tape.lanes_of(vendor)
-    repeats = np.sort(
-        np.concatenate([np.zeros(0, np.int64), *(each.read() for each in matching.matched_events(run).duplicates.refs)])
-    )
+    repeats = duplicate_refs(run)
     latest_ns = np.full(int(streams.max()) + 1, LOWEST_NS)
     all_gaps, first_gaps, repeat_refs, repeat_gaps, taken = [], [], [], [], 0
     for block, order in in_time_order(run, vendor):
@@ -79,9 +86,7 @@ def sent_gaps(run: Run, vendor: str) -> SentGaps:
         rows = np.flatnonzero(own_lanes.take(lanes))[order]
         gaps_ns = np.empty(len(rows), np.int64)
         _gaps(len(rows), streams.take(lanes[rows]), block.ns.take(rows), latest_ns, gaps_ns)
-        is_repeat = np.isin(
-            rows + block.start, repeats[slice(*repeats.searchsorted([block.start, block.start + len(block)]))]
-        )
+        is_repeat = np.isin(rows, positions_in(block, repeats))
         all_gaps.append(run.tape.spool.put_narrow(gaps_ns[gaps_ns >= 0]))
         first_gaps.append(gaps_ns[gaps_ns >= 0][: MOST_GAPS - taken])
         taken += len(first_gaps[-1])
@@ -94,7 +99,7 @@ def sent_gaps(run: Run, vendor: str) -> SentGaps:
 
 @kernel
 def _gaps(count: int, streams: Array, ns: Array, latest_ns: Array, gaps_ns: Array) -> None:
-    """A stream's first tick gets a gap below zero."""
+    """Write each tick's time since the last of its stream, or -1 for a stream's first."""
     for row in range(count):
         stream = at(streams, row)
         is_first = latest_ns[stream] == LOWEST_NS

@@ -1,18 +1,7 @@
 """Which spellings were taken as one symbol or one venue?"""
 
-from dataclasses import asdict
+from tsrecon.checks.symbols.outcome import check
 
-from tsrecon.checks.outcome import Outcome
-from tsrecon.checks.symbols.spellings import mapped_symbols, mapped_venues
-from tsrecon.settings import Settings
-from tsrecon.tape.run import Run
+__all__ = ["CODES", "check"]
 
 CODES: dict[str, str] = {}
-LISTED = 100
-
-
-def check(run: Run, settings: Settings) -> Outcome:
-    mapped = {"mapped_symbols": run.once(mapped_symbols), "mapped_venues": run.once(mapped_venues)}
-    return Outcome(
-        figures={name: {"count": len(rows), "first": list(map(asdict, rows[:LISTED]))} for name, rows in mapped.items()}
-    )

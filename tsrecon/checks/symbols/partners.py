@@ -15,7 +15,9 @@ from tsrecon.tape.prices import Prices
 from tsrecon.tape.run import Run
 
 _PROBES = 20
+"""A symbol's first ticks, this many, are looked for in the other symbols."""
 _LEAST_PROBES = 3
+"""A partner must share this many of them, and over half."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ class UnsharedSymbol:
 
 
 def unshared_symbols(run: Run) -> tuple[UnsharedSymbol, ...]:
-    """Those with a partner first, then the busiest. Of two that are each other's partner, one gets the proposal."""
+    """The symbols that only one vendor has: those with a partner first, then the busiest.
+
+    Of two that are each other's partner, only one gets the proposal.
+    """
     tape = run.tape
     lanes, names = tape.lanes, tape.lanes.symbol.names
     has = np.zeros((len(names), len(tape.vendors)), bool)
@@ -50,8 +55,8 @@ def unshared_symbols(run: Run) -> tuple[UnsharedSymbol, ...]:
         by_letters[_letters(names[code])].append(code)
     by_prices = _by_prices(tape, is_unshared)
 
-    def standing(code: int) -> tuple[int, bool, int, int]:
-        """The higher of two names is proposed for the other: more vendors have it, it is known, or it is shorter."""
+    def preference(code: int) -> tuple[int, bool, int, int]:
+        """Higher for the name to keep: more vendors have it, the tables know it, or it is shorter."""
         return holders[code], of_canonical(names[code]).asset_class != AssetClass.OTHER, -len(names[code]), -code
 
     def described(code: int) -> UnsharedSymbol:
@@ -60,7 +65,7 @@ def unshared_symbols(run: Run) -> tuple[UnsharedSymbol, ...]:
         proposals = (
             (names[other], why)
             for other, why in candidates
-            if not has[other, vendor] and standing(other) > standing(code) and not _are_distinct(name, names[other])
+            if not has[other, vendor] and preference(other) > preference(code) and not _are_distinct(name, names[other])
         )
         partner, why = next(proposals, ("", ""))
         return UnsharedSymbol(
@@ -80,7 +85,7 @@ def _letters(name: str) -> str:
 
 
 def _are_distinct(name: str, other: str) -> bool:
-    """Two symbols that the tables know, such as BTC/USDT and BTC/USD, are two instruments."""
+    """Whether the tables know both symbols, such as BTC/USDT and BTC/USD, which makes them two instruments."""
     return all(of_canonical(each).asset_class != AssetClass.OTHER for each in (name, other))
 
 
@@ -89,14 +94,14 @@ def _by_prices(tape: Tape, is_unshared: Array) -> defaultdict[int, list[tuple[in
     priced = Prices(tape)
     blocks = priced.blocks
 
-    def marks(block: Block) -> Array:
+    def fingerprints(block: Block) -> Array:
         """Rows of (symbol, a hash of second and price)."""
         prices = priced.of(block)
         hashes = prices.view(np.int64) ^ block.ns.read() // SECOND_NS * 0x2545F4914F6CDD1D
         return np.column_stack([tape.lanes.symbol.codes[block.lanes.read()], hashes])[~np.isnan(prices)]
 
     def probes(block: Block) -> Array:
-        rows = marks(block)
+        rows = fingerprints(block)
         return _first_of_each(rows[is_unshared[rows[:, 0]]])
 
     none = np.zeros((0, 2), np.int64)
@@ -104,15 +109,17 @@ def _by_prices(tape: Tape, is_unshared: Array) -> defaultdict[int, list[tuple[in
     hashes = np.unique(sought[:, 1])
 
     def sightings(block: Block) -> Array:
-        rows = marks(block)
+        rows = fingerprints(block)
         return rows[hashes[hashes.searchsorted(rows[:, 1]).clip(max=len(hashes) - 1)] == rows[:, 1]]
 
     seen = defaultdict[int, list[int]](list)
     found = each("Seeking partners", sightings, blocks if len(hashes) else [])
-    for symbol, mark in np.unique(np.concatenate([none, *found]), axis=0).tolist():
-        seen[mark].append(symbol)
+    for symbol, fingerprint in np.unique(np.concatenate([none, *found]), axis=0).tolist():
+        seen[fingerprint].append(symbol)
     totals = Counter(sought[:, 0].tolist())
-    votes = Counter((code, other) for code, mark in sought.tolist() for other in seen[mark][:_PROBES] if other != code)
+    votes = Counter(
+        (code, other) for code, fingerprint in sought.tolist() for other in seen[fingerprint][:_PROBES] if other != code
+    )
     partners = defaultdict[int, list[tuple[int, str]]](list)
     for (code, other), count in votes.most_common():
         if count >= _LEAST_PROBES and 2 * count > totals[code]:
@@ -123,5 +130,6 @@ def _by_prices(tape: Tape, is_unshared: Array) -> defaultdict[int, list[tuple[in
 
 
 def _first_of_each(rows: Array) -> Array:
+    """The first `_PROBES` rows of each symbol."""
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     return rows[np.arange(len(rows)) - rows[:, 0].searchsorted(rows[:, 0]) < _PROBES]

@@ -18,9 +18,9 @@ _FIGURES = ("rows", "accepted", "rejected", "excluded", "out_of_order_count", "r
 
 @dataclass(frozen=True)
 class VendorPoint:
-    """A finding as its vendor reads it. Unless it `is_laid` to the vendor, it is inconclusive.
+    """A finding as one vendor reads it. `is_laid` says that the vendor is blamed; if not, the point is inconclusive.
 
-    `other` is the vendor that it was seen against. That is for drawing charts, and is never written.
+    `other` is the vendor that it was measured against. That is for drawing charts, and is never written.
     """
 
     code: str
@@ -42,19 +42,19 @@ class VendorCopy:
 
     @cached_property
     def points(self) -> tuple[VendorPoint, ...]:
-        """The gravest first."""
+        """The findings that concern the vendor, the gravest first."""
         points = (self._point(finding, is_laid) for finding, is_laid in self._findings())
         return tuple(sorted(points, key=lambda point: point.severity.order))
 
     @cached_property
     def checks(self) -> dict[str, str]:
-        """The run's verdict may be another vendor's doing, so this vendor gets its own status for each check."""
+        """The vendor's own status for each check, since the run's may be another vendor's doing."""
         report = self._report
         is_compared = any(self.vendor in pair for pair in report.skew.pairs)
         applies = {"precision": bool(report.feeds[self.vendor].required), "skew": is_compared, "coverage": is_compared}
 
         def status(check: str) -> str:
-            found = _status({point.severity for point in self.points if check in point.checks})
+            found = verdict.verdict_of(point for point in self.points if check in point.checks)
             was_made = applies.get(check, True) and report.checks[check].status != "not_checked"
             return found if was_made or found == "fail" else "not_checked"
 
@@ -62,11 +62,11 @@ class VendorCopy:
 
     @property
     def verdict(self) -> str:
-        return _status({point.severity for point in self.points})
+        return verdict.verdict_of(self.points)
 
     def to_dict(self) -> dict[str, Any]:
         feed = self._report.feeds[self.vendor]
-        told = ("code", "severity", "is_laid", "count", "total", "message")
+        shown = ("code", "severity", "is_laid", "count", "total", "message")
         return {
             "schema": self._report.schema,
             "for": self.vendor,
@@ -74,26 +74,20 @@ class VendorCopy:
             "checks": self.checks,
             "inputs": [{"file": name, "sha256": sha256} for name, sha256 in self.own_rows.hashes.items()],
             "feed": {name: feed[name] for name in _FIGURES},
-            "findings": [{name: getattr(point, name) for name in told} for point in self.points],
+            "findings": [{name: getattr(point, name) for name in shown} for point in self.points],
             "limits": verdict.LIMITS,
         }
 
     def _findings(self) -> Iterator[tuple[Finding, bool]]:
-        """What is laid to the vendor, with its symptoms, and what leaves its own result in doubt."""
+        """Each finding that concerns the vendor, and whether the vendor is blamed for it."""
         report, vendor = self._report, self.vendor
-        laid = [finding for each in report.attribution if each.vendor == vendor for finding in each.findings]
-        for finding in laid:
+        blamed_for = [finding for each in report.attribution if each.vendor == vendor for finding in each.findings]
+        for finding in blamed_for:
             yield self._as_seen(finding), True
-            symptoms = (
-                note
-                for note in finding.related
-                if note.code != finding.code and (note.laid_to or note.vendors) == (vendor,)
-            )
-            yield from (
-                (self._as_seen(each), True)
-                for each in symptoms
-                if each.severity is not Severity.NOTE or not each.is_addendum
-            )
+            for symptom in finding.related:
+                is_own = symptom.code != finding.code and (symptom.laid_to or symptom.vendors) == (vendor,)
+                if is_own and (symptom.severity is not Severity.NOTE or not symptom.is_addendum):
+                    yield self._as_seen(symptom), True
         for finding in report.findings:
             is_unsure = finding.severity is Severity.INCONCLUSIVE and vendor not in finding.laid_to
             if is_unsure or (finding.severity is Severity.PROBLEM and not finding.laid_to):
@@ -103,7 +97,7 @@ class VendorCopy:
                     yield seen, False
 
     def _as_seen(self, finding: Finding) -> Finding:
-        """A merged finding has the figures and rows of its worst pair, which this vendor may be no part of."""
+        """The vendor's own part of a merged finding, whose figures and rows may be another pair's."""
         parts = finding.pairs or [each for each in finding.related if each.code == finding.code]
         return next((each for each in parts if self.vendor in each.vendors), finding)
 
@@ -139,9 +133,3 @@ def seen_against(report: "TimestampReconciliationReport", finding: Finding, vend
     """The vendor against which this one's finding was measured, if the two have a skew."""
     names = (finding.evidence.get("against", vendor), *finding.seen_between)
     return next((name for name in names if (min(name, vendor), max(name, vendor)) in report.skew.pairs), None)
-
-
-def _status(severities: set[Severity]) -> str:
-    if Severity.PROBLEM in severities:
-        return "fail"
-    return "inconclusive" if Severity.INCONCLUSIVE in severities else "pass"

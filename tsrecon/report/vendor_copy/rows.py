@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 _CELLS = ("raw_timestamp", "event_key", "price", "size")
 _MEASURES = ("late_ns", "early_ns", "latency_ns", "silence_ns", "first_missing", "missing")
 _SHORT_NAME = 3
-"""A name of up to so many characters is taken for a name only where it is a word of its own."""
+"""A vendor's name of up to this length is hidden only where it is a whole word."""
 
 
 class OwnRows:
-    """A file goes by its name or, where that may give another vendor away, by a number."""
+    """One vendor's rows. A file goes by its name or, where that may give another vendor away, by a number."""
 
     def __init__(self, tape: Tape, vendor: str, settings: Settings) -> None:
         self._tape, self._vendor, self._settings = tape, vendor, settings
@@ -42,17 +42,17 @@ class OwnRows:
         self._files[list(own)] = self._file_names(list(own.values()))
 
     def _file_names(self, paths: list[str]) -> list[str]:
-        """Folders are the user's own, so they are given only where the names alone would not tell the files apart."""
+        """What each file is called. Folders are the user's own, so they are shown only to tell files apart."""
         names = [path.rpartition("/")[2] for path in paths]
         names = names if len(set(names)) == len(set(paths)) else paths
-        telling = {word for other in self._others for word in _words(other)} - _words(self._vendor)
+        revealing = {word for other in self._others for word in _words(other)} - _words(self._vendor)
         hidden = [
-            *(word for word in telling if len(word) > _SHORT_NAME),
+            *(word for word in revealing if len(word) > _SHORT_NAME),
             *(each.casefold() for each in self._others if len(each) > _SHORT_NAME),
         ]
 
         def is_safe(name: str) -> bool:
-            return bool(name) and not telling & _words(name) and not any(each in name.casefold() for each in hidden)
+            return bool(name) and not revealing & _words(name) and not any(each in name.casefold() for each in hidden)
 
         counts = Counter(names)
         return [name if counts[name] == 1 and is_safe(name) else f"file {nth}" for nth, name in enumerate(names, 1)]
@@ -70,12 +70,13 @@ class OwnRows:
         return {name: sha256 for name, sha256 in hashes.items() if name}
 
     def behind(self, finding: Finding) -> Listing:
+        """The rows of a finding, with nothing in them that is another vendor's."""
         assert finding.rows
         listing = finding.rows()
         if "status" in listing.empty:
             return replace(listing, describe=partial(self._rejected, listing))
         if finding.code == "missing_events":
-            return replace(listing, describe=self._lacked)
+            return replace(listing, describe=self._missing)
 
         def batches() -> Iterator[Batch]:
             return map(self._own_part, listing.batches())
@@ -112,8 +113,8 @@ class OwnRows:
             *(pl.Series(name, batch[name]) for name in _MEASURES if name in batch),
         )
 
-    def _lacked(self, batch: Batch) -> "pl.DataFrame":
-        """These are another vendor's ticks. They give the second, this vendor's own symbol, and an id of its kind."""
+    def _missing(self, batch: Batch) -> "pl.DataFrame":
+        """Rows for events that this vendor lacks: only the second, its own symbol, and an id if that is a number."""
         import polars as pl
 
         tape, symbols = self._tape, self._tape.lanes.symbol
@@ -128,7 +129,7 @@ class OwnRows:
         )
 
     def _rejected(self, listing: Listing, batch: Batch) -> "pl.DataFrame":
-        """A row that cannot be read may be anyone's, unless the whole file is this vendor's."""
+        """Rejected rows. A value is shown only if the whole file is this vendor's, as it could be anyone's."""
         import polars as pl
 
         inputs = np.array([block.input for each in self._tape.inputs for block in each.blocks], np.int64)
@@ -155,7 +156,7 @@ class OwnRows:
         return self._unless_named(written.set(pl.Series(~(self._is_own_lane & has_column[lanes.input])), None))
 
     def _unless_named(self, cells: "pl.Series") -> "pl.Series":
-        """The vendor's own cell is left empty where it holds another's name, as one from a reseller may."""
+        """The cells, less any that hold another vendor's name, as a reseller's may."""
         patterns = [
             rf"\b{_escaped(name)}\b" if len(name) <= _SHORT_NAME else _escaped(name)
             for name in sorted(self._others)
