@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -40,7 +40,7 @@ def advance(stage: str, share: float) -> None:
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on threads, never more than a few items ahead of the consumer. Within such work it is plain `map`."""
-    if _is_shared_out.get():
+    if _is_shared_out.get() or (isinstance(items, Sized) and len(items) < 2):
         yield from map(work, items)
         return
 

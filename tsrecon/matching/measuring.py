@@ -65,7 +65,7 @@ class _Measured:
             codes, counts = np.unique(joined.other_venues @ [_VENUE_CODES, 1], return_counts=True)
             for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
                 self._other_venues[divmod(code, _VENUE_CODES)] += count
-        self._is_matched.append(events.tape.spool.put(np.packbits(joined.is_matched)))
+        self._is_matched.append(events.tape.spool.put(np.packbits(joined.is_matched, bitorder="little")))
         if events.goes_beyond_keys:
             evidence = events.evidence(
                 partition, pair.code_a, pair.code_b, joined.matches.rows_a, joined.matches.rows_b

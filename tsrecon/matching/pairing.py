@@ -1,15 +1,15 @@
 """Two vendors' matched events. For `a < b` by name, `skew = t(b) − t(a)`, in nanoseconds."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import ceil, comb, sqrt
-from threading import Lock
 
 import numpy as np
 
+from tsrecon.engine.instructions import lowest_bit, unlikely
 from tsrecon.engine.kernels import Array, at, kernel, unsigned, wrapping_difference
+from tsrecon.engine.once import computed_once
 from tsrecon.engine.ranked import Ranked, in_32_bits_if_possible
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import in_order
@@ -29,8 +29,12 @@ SAMPLE_EVENTS = 150_000
 Tallies = dict[str, Array]
 """For each amount, what `Agreement.compare` counted."""
 
+_CACHED_UNMATCHED = 1_000_000
+"""Several checks go through a vendor's unmatched events. They are kept if within the pair's share of this many."""
+_NO_SKEW_NS = (HIGHEST_NS, LOWEST_NS)
+"""An empty range."""
 _CLUMP, _DEVIATIONS = 3, 3
-"""False matches come some at a time, in a run of equal ticks. Their bound is so many deviations over their mean."""
+"""False matches come some at a time, in a streak of equal ticks. Their bound is `_DEVIATIONS` over their mean."""
 
 
 @dataclass(frozen=True)
@@ -158,59 +162,79 @@ class Pair:
     def only_count(self, vendor: str) -> int:
         return self.events.distinct[self.code_of(vendor)] - self.matched - self.ambiguous_count(vendor)
 
-    def matches(self, partitions: Sequence[Partition] | None = None) -> Iterator[Batch]:
-        """The matched events as `MATCH_COLUMNS`, a partition at a time, in no order of time.
+    def matches(
+        self,
+        partitions: Sequence[Partition] | None = None,
+        *,
+        columns: Collection[str] = MATCH_COLUMNS,
+        skipping_ns: tuple[int, int] = _NO_SKEW_NS,
+    ) -> Iterator[Batch]:
+        """The matched events, a partition at a time, in no order of time.
 
         `symbol` is a code, `conflicts` has the `flag` of each agreement that the event breaks, and `matched_by` is a
-        position in `EVIDENCE`.
+        position in `EVIDENCE`. `columns` and `skipping_ns` only save work: matches whose skew is in that range, ends
+        included, may be left out.
         """
+        pair = self if "conflicts" in columns else replace(self, agreements={})
 
         def batch(partition: Partition) -> Batch:
-            joined = self.join(Widened(partition, amounts=len(self.agreements)))
-            matches, (ns_a, ns_b) = joined.matches, joined.ns
-            rows_a, rows_b = matches.rows_a, matches.rows_b
-            return {
-                "ref_a": partition.refs_of(self.code_a).take(rows_a).astype(np.int64),
-                "ref_b": partition.refs_of(self.code_b).take(rows_b).astype(np.int64),
-                "ns_a": ns_a.take(rows_a),
-                "ns_b": ns_b.take(rows_b),
-                "symbol": matches.symbols_a.take(rows_a).astype(np.int64),
-                "skew_ns": joined.skews,
-                "conflicts": matches.conflicts,
-                "matched_by": self.events.evidence(partition, self.code_a, self.code_b, rows_a, rows_b),
+            sides = Widened(partition, amounts=len(pair.agreements))
+            joined, a, b = pair.join(sides, skipping_ns=skipping_ns), self.code_a, self.code_b
+            rows_a, rows_b = joined.matches.rows_a, joined.matches.rows_b
+            make = {
+                "ref_a": lambda: partition.refs_of(a).take(rows_a).astype(np.int64),
+                "ref_b": lambda: partition.refs_of(b).take(rows_b).astype(np.int64),
+                "ns_a": lambda: sides[a].ns.take(rows_a),
+                "ns_b": lambda: sides[b].ns.take(rows_b),
+                "symbol": lambda: partition.records.symbol_of_lane.take(sides[a].lanes.take(rows_a)).astype(np.int64),
+                "skew_ns": lambda: joined.skews,
+                "conflicts": lambda: joined.matches.conflicts,
+                "matched_by": lambda: self.events.evidence(partition, a, b, rows_a, rows_b),
             }
+            return {name: make[name]() for name in columns}
 
         return in_order(batch, self.events.partitions if partitions is None else partitions)
 
-    @property
+    @computed_once
     def sample(self) -> MatchSample:
         """All matches, or some drawn evenly by key; see `SAMPLE_EVENTS`."""
-        # Python 3.11's `cached_property` has one lock for all instances, so pairs would be sampled one at a time.
-        with vars(self).setdefault("_sample_lock", Lock()):
-            if "_sample" not in vars(self):
-                ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
-                vars(self)["_sample"] = MatchSample(ns_a, in_32_bits_if_possible(skews_ns), symbols.astype(np.int32))
-        return vars(self)["_sample"]
+        ns_a, skews_ns, symbols = self._sampled("ns_a", "skew_ns", "symbol")
+        return MatchSample(ns_a, in_32_bits_if_possible(skews_ns), symbols.astype(np.int32))
 
-    @cached_property
+    @computed_once
     def sample_refs(self) -> tuple[Array, Array, Array]:
         """The order of the sample by a's stamp, and each vendor's ticks in that order."""
         order = np.argsort(self.sample.ns_a, kind="stable").astype(np.int32)
         refs_a, refs_b = (refs[order].astype(np.int32) for refs in self._sampled("ref_a", "ref_b"))
         return order, refs_a, refs_b
 
+    @property
+    def _pair_count(self) -> int:
+        return comb(len(self.events.tape.vendors), 2)
+
     def _sampled(self, *names: str) -> list[Array]:
-        partitions, pair_count = self.events.partitions, comb(len(self.events.tape.vendors), 2)
-        enough = SAMPLE_EVENTS * min(max(3 / pair_count, 1 / 3), 1)
-        batches = list(self.matches(partitions[: ceil(len(partitions) * enough / max(self.matched, 1))]))
+        partitions = self.events.partitions
+        enough = SAMPLE_EVENTS * min(max(3 / self._pair_count, 1 / 3), 1)
+        batches = list(self.matches(partitions[: ceil(len(partitions) * enough / max(self.matched, 1))], columns=names))
         return [np.concatenate([batch[name] for batch in batches]) for name in names]
 
     def only(self, vendor: str) -> Iterator[Batch]:
         """The events that only this one of the two has, as `ref`, `ns` and `symbol`, a partition at a time."""
-        return self._unmatched(vendor, are_ambiguous=False)
+        if self.only_count(vendor) * 2 * self._pair_count > _CACHED_UNMATCHED:
+            return self._unmatched(vendor, are_ambiguous=False)
+        cached = self._only_a if vendor == self.a else self._only_b
+        return ({name: column.copy() for name, column in batch.items()} for batch in cached)
+
+    @computed_once
+    def _only_a(self) -> list[Batch]:
+        return list(self._unmatched(self.a, are_ambiguous=False))
+
+    @computed_once
+    def _only_b(self) -> list[Batch]:
+        return list(self._unmatched(self.b, are_ambiguous=False))
 
     def ambiguous(self, vendor: str) -> Iterator[Batch]:
-        """Likewise its events that the other may or may not have."""
+        """The vendor's events that the other may or may not have, in the form that `only` gives."""
         return self._unmatched(vendor, are_ambiguous=True)
 
     def _unmatched(self, vendor: str, *, are_ambiguous: bool) -> Iterator[Batch]:
@@ -219,8 +243,8 @@ class Pair:
         for partition, packed in zip(self.events.partitions, self._is_matched, strict=False):
             records, bounds = partition.records, partition.bounds.tolist()
             skipped = 0 if code == self.code_a else bounds[self.code_a + 1] - bounds[self.code_a]
-            is_left = np.unpackbits(~packed.read()).view(bool)[skipped : skipped + bounds[code + 1] - bounds[code]]
-            rows = is_left.nonzero()[0] + bounds[code]
+            rows = np.empty(bounds[code + 1] - bounds[code], np.int64)
+            rows = rows[: _find_clear_bits(len(rows), packed.read(), skipped, rows)] + bounds[code]
             if are_ambiguous or self._ambiguous != (0, 0):
                 rows = rows[self.events.ambiguous_among(partition, rows, other) == are_ambiguous]
             yield {
@@ -229,15 +253,18 @@ class Pair:
                 "symbol": records.symbol_of_lane.take(records.lanes.take(rows)).astype(np.int64),
             }
 
-    def join(self, sides: Widened, tallies: Tallies | None = None) -> _Joined:
-        """A partition's matches. What their amounts show is added to any tallies."""
+    def join(
+        self, sides: Widened, tallies: Tallies | None = None, *, skipping_ns: tuple[int, int] = _NO_SKEW_NS
+    ) -> _Joined:
+        """A partition's matches, but for those with a skew in `skipping_ns`. Amounts are counted in any `tallies`."""
         partition, a, b = sides.partition, sides[self.code_a], sides[self.code_b]
         rows_a, rows_b, skews = (np.empty(min(len(a.ns), len(b.ns)), np.int64) for _ in range(3))
         row_of_event = np.full(partition.event_count + 2, -1, np.int32)
         is_matched = np.zeros(len(a.ns) + len(b.ns), bool)
         numbers_a = self.events.numbers_for(sides, self.code_a, self.code_b)
         numbers_b = self.events.numbers_for(sides, self.code_b, self.code_a)
-        columns = (numbers_a, numbers_b, a.ns, b.ns)
+        low_ns, high_ns = (min(max(end, LOWEST_NS), HIGHEST_NS) for end in skipping_ns)
+        columns = (numbers_a, numbers_b, a.ns, b.ns, low_ns, high_ns)
         spans_ns = np.empty((2, 2), np.int64)
         count, has_wrapped = _join(len(b.ns), *columns, row_of_event, rows_a, rows_b, skews, is_matched, spans_ns)
         matches = Matches(
@@ -279,6 +306,8 @@ def _join(
     keys_b: Array,
     ns_a: Array,
     ns_b: Array,
+    skipped_from_ns: int,
+    skipped_to_ns: int,
     row_of_event: Array,
     rows_a: Array,
     rows_b: Array,
@@ -286,8 +315,9 @@ def _join(
     is_matched: Array,
     spans_ns: Array,
 ) -> tuple[int, bool]:
+    """Join on event numbers, which index a table. Return how many matches there are, and whether a skew overflowed."""
     for row in range(len(keys_a)):
-        row_of_event[at(keys_a, row)] = row
+        row_of_event[unsigned(at(keys_a, row))] = row
     found, has_wrapped = 0, False
     lowest_a, highest_a, lowest_b, highest_b = HIGHEST_NS, LOWEST_NS, HIGHEST_NS, LOWEST_NS
     for row in range(count):
@@ -296,11 +326,29 @@ def _join(
             a, b = at(ns_a, other), at(ns_b, row)
             skew = wrapping_difference(b, a)
             # The lowest int64 counts as wrapped too, since it has no absolute value.
-            has_wrapped |= (skew < 0) != (b < a) or skew == -(2**63)
+            if unlikely((skew < 0) != (b < a) or skew == -(2**63)):
+                has_wrapped = True
+            elif skipped_from_ns <= skew <= skipped_to_ns:
+                continue
             rows_a[unsigned(found)], rows_b[unsigned(found)], skews[unsigned(found)] = other, row, skew
-            is_matched[other] = is_matched[unsigned(len(keys_a) + row)] = True
+            is_matched[unsigned(other)] = is_matched[unsigned(len(keys_a) + row)] = True
             lowest_a, highest_a = min(lowest_a, a), max(highest_a, a)
             lowest_b, highest_b = min(lowest_b, b), max(highest_b, b)
             found += 1
     spans_ns[0, 0], spans_ns[0, 1], spans_ns[1, 0], spans_ns[1, 1] = lowest_a, highest_a, lowest_b, highest_b
     return found, has_wrapped
+
+
+@kernel
+def _find_clear_bits(count: int, packed: Array, first: int, found: Array) -> int:
+    """Find which of `count` bits from `first` on are 0, counted from there. Return how many are."""
+    size = 0
+    for byte in range(first // 8, (first + count + 7) // 8):
+        clear = at(packed, byte) ^ 255
+        while unlikely(clear):
+            position = 8 * byte + lowest_bit(clear) - first
+            clear &= clear - 1
+            if 0 <= position < count:
+                found[size] = position
+                size += 1
+    return size

@@ -9,10 +9,11 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.once import computed_once
 from tsrecon.errors import TsreconError
 
 _HASHED_BYTES = 16 * 2**20
-"""At a time. After each step the hashing waits its turn at the interpreter, which a busy thread keeps for 5 ms."""
+"""At a time. After each piece the hashing waits its turn at the interpreter, which a busy thread keeps for 5 ms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,19 +97,14 @@ class ByteSource(Source):
         """True of an upload. It need not be spooled again, and gets tighter limits on what it may expand to."""
         return False
 
-    @property
+    @computed_once
     def size(self) -> int:
-        if "_size" not in self.__dict__:
-            with self.open() as file:
-                self.__dict__["_size"] = file.seek(0, os.SEEK_END)
-        return self.__dict__["_size"]
+        with self.open() as file:
+            return file.seek(0, os.SEEK_END)
 
-    @property
+    @computed_once
     def sha256(self) -> str:
-        # Python 3.11's `cached_property` has one lock for all instances, so one long hash would hold up every other.
-        if "_sha256" not in self.__dict__:
-            digest = hashlib.sha256()
-            for offset in range(0, self.size, _HASHED_BYTES):
-                digest.update(self.piece(offset, min(self.size - offset, _HASHED_BYTES)).data)
-            self.__dict__["_sha256"] = digest.hexdigest()
-        return self.__dict__["_sha256"]
+        digest = hashlib.sha256()
+        for offset in range(0, self.size, _HASHED_BYTES):
+            digest.update(self.piece(offset, min(self.size - offset, _HASHED_BYTES)).data)
+        return digest.hexdigest()
