@@ -28,7 +28,7 @@ _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
     LossKind.OUTSIDE_FILES: "outside its period or symbols",
-    LossKind.NOT_EXPECTED: "not owed",
+    LossKind.NOT_EXPECTED: "not expected",
 }
 _COLOURS = {
     LossKind.IN_OUTAGE: FAULT,
@@ -54,12 +54,12 @@ def sides(report: TimestampReconciliationReport) -> dict[str, LackedEvents]:
 
 
 def _worst_sides(report: TimestampReconciliationReport) -> Iterator[str]:
-    """One for each vendor's loss, however many pairs show it."""
+    """The name of one direction for each vendor's loss, however many pairs show it."""
     return iter(dict.fromkeys(name for finding in report.findings if finding.count and (name := side_of(finding))))
 
 
 def side_of(finding: Finding) -> str | None:
-    """The name of the side that a finding is about, if it is about one."""
+    """The name in `sides` of the direction that a finding is about, if it is about one."""
     return _side_name(finding.lacking, finding.has) if isinstance(finding, Lacking) else None
 
 
@@ -95,7 +95,7 @@ def answer(report: TimestampReconciliationReport) -> str:
             f"{worst.lacks} lacks the most: {format_share(worst.count, worst.total)} of {worst.has}'s events."
         )
     elif sentences:
-        sentences.append("Nothing that was owed is missing.")
+        sentences.append("No expected event is missing.")
     return " ".join(sentences) or "No event is missing. The files differ only by moments in when they start and end."
 
 
@@ -156,9 +156,9 @@ def _totals(lacking: Sequence[LackedEvents]) -> Table:
     where = ("In outages", "Before its start", "After its end", "Other symbols")
     return Table(
         "Events that a vendor lacks",
-        ("Vendor", "Against", "Lacks", "Share", *where, "Not owed"),
+        ("Vendor", "Against", "Lacks", "Share", *where, "Not expected"),
         [row(lacked) for lacked in lacking if lacked is worst[lacked.lacks]],
-        "Each vendor is held against the one that it lacks most of. Every event that it owed counts, except in a "
+        "Each vendor is compared with the one that it lacks most of. Every expected event counts, except in a "
         "ragged edge of under a minute. In an outage, it has none of them, or none of one symbol or venue.",
     )
 
@@ -179,7 +179,7 @@ def _periods(report: TimestampReconciliationReport) -> Table:
 
 
 def lacked_over_time(report: TimestampReconciliationReport, lacked: LackedEvents, called: str) -> Plot:
-    """`called` stands for the vendor that has the events."""
+    """The missing events in bins of time. `called` is what to call the vendor that has them."""
     bins = TimeBins.covering(*report.order.usual_span_ns(lacked.has) or (0, 0))
     counts = lacked.counts(lacked.by_time(bins))
     return Plot(
@@ -214,7 +214,7 @@ def _shares(lacked: LackedEvents) -> Iterator[Plot]:
 
 
 def _most_lacking(events: Sequence[int], lacking: Sequence[int]) -> list[int]:
-    """The busiest first, of the venues in which most is lacking."""
+    """The venues in which most is missing, the busiest first."""
     shown = sorted(np.flatnonzero(events).tolist(), key=lambda group: (-lacking[group], -events[group]))[:_MOST_VENUES]
     return sorted(shown, key=lambda group: -events[group])
 
@@ -226,7 +226,7 @@ def _share_by(
     axis_title: str,
     choose: Callable[[Sequence[int], Sequence[int]], list[int]],
 ) -> Plot:
-    """`choose` gives the groups to show, in order, from each one's events and how many of them are lacking."""
+    """The missing share of each group. `choose` picks the groups to show, from their events and missing events."""
     counts = lacked.counts(grouping)
     events = counts.sum(axis=0).tolist()
     groups = choose(events, counts[list(_SERIES)].sum(axis=0).tolist())

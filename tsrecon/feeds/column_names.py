@@ -1,4 +1,4 @@
-"""The usual names of columns, most telling first. Letter case, spaces and punctuation do not count."""
+"""The usual names of columns, the likeliest first. Letter case, spaces and punctuation do not count."""
 
 import re
 from functools import lru_cache
@@ -52,12 +52,12 @@ AMOUNTS_IN_MESSAGES = {
     "bid_size": ("bs",),
     "ask_size": ("as",),
 }
-"""Keys that hold these if their values are numbers. Here letter case counts."""
+"""JSON keys that hold these amounts if their values are numbers. Here letter case counts."""
 SYMBOLS_IN_MESSAGES = ("s", "stream", "topic", "ch")
 """Keys that name the instrument if their values are words. To some vendors `s` is the size or the side."""
 ZONES = ("timezone", "tz", "zone", "timezoneid", "zoneid", "utcoffset", "tzoffset")
 CTP_DAYS = ("tradingday", "actionday")
-"""China's futures feeds. Dalian puts the trading day in both."""
+"""The date columns of China's futures feeds (CTP). Dalian puts the trading day in both."""
 TRADING_DAYS = (*CTP_DAYS, "tradedate", "tradingdate", "businessdate", "sessiondate")
 """Dates that may be a session's, which can open on the evening before."""
 ROLES = {
@@ -124,11 +124,12 @@ _USUAL.discard("t")
 
 @lru_cache(maxsize=8192)
 def plain(name: str) -> str:
+    """A name in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def words_in(name: str) -> list[str]:
-    """In lower case: `agg` and `trade` of `aggTrade`, or of `AGG_TRADE.5`."""
+    """A name's words, in lower case: `agg` and `trade` of `aggTrade`, or of `AGG_TRADE.5`."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
@@ -138,7 +139,7 @@ def is_usual_name(name: str) -> bool:
 
 
 def says_utc(name: str) -> bool:
-    """As `Time (UTC)` does, and `Time (UTC+2)` does not."""
+    """Whether a name says that its stamps are UTC, as `Time (UTC)` does and `Time (UTC+2)` does not."""
     return bool(re.search(r"(^|[\W_])(utc|gmt)[)\]]?$|^(utc|gmt)[\W_]?time(stamp)?$", name, re.IGNORECASE))
 
 
@@ -162,14 +163,14 @@ def fraction_unit(name: str, clock_name: str) -> str | None:
 
 
 def is_fraction_without_unit(name: str, clock_name: str) -> bool:
-    """As `subseconds` or `time_fraction` is, beside `time`."""
+    """Whether a column is named as a clock's fraction with no unit, as `subseconds` is beside `time`."""
     found = re.fullmatch(r"(.*?)(?:frac(?:tion(?:al)?)?(?:sec(?:ond)?s?)?|subsec(?:ond)?s?)", plain(name))
     return bool(found and plain(clock_name).startswith(found[1]))
 
 
 def suggests_time(name: str) -> bool:
     pattern = r"time|stamp|epoch|(?<!up)date|updated|(^|[\W_])(ts|ns|us|ms|at|secs?|seconds)($|[\W_])"
-    return bool(re.search(pattern, name, re.IGNORECASE))
+    return bool(re.search(pattern, name, re.IGNORECASE) or re.search(r"[a-z](Ts|Ns|Us|Ms|At|Secs?|Seconds)$", name))
 
 
 def suggests_id(name: str) -> bool:

@@ -1,14 +1,15 @@
 """The kinds of message in a feed. Each is compared only with its own kind."""
 
 import re
+from functools import lru_cache
 
 from tsrecon.feeds.column_names import plain, words_in
 
 TRADE, QUOTE, BOOK = "trade", "quote", "book update"
 BLOCK_TRADE = "block trade"
-"""Agreed off the book, and numbered in a series of its own."""
+"""A trade that was agreed off the book, and is numbered in a series of its own."""
 ECHO = "echo"
-"""A message that tells again of a trade which the feed also sends, as a ticker does."""
+"""A message that repeats a trade which the feed also sends, as a ticker does."""
 CANCEL = "cancel"
 CANDLE = "candle update"
 """A live message about a bar that is still open. It has a stamp and an id of its own."""
@@ -22,10 +23,10 @@ REPLAY = "replay"
 """A snapshot, or history that is sent again. It is not live."""
 
 ABOUT_OTHER_EVENTS = (ECHO, CANCEL, CANDLE, BAR, REFERENCE, LIQUIDATION, REPLAY)
-"""Their sizes add nothing to a feed's volume."""
+"""The kinds whose sizes add nothing to a feed's volume."""
 NEVER_COMPARED = (BAR, REPLAY)
 OF_A_ROW = ("", TRADE, QUOTE, BOOK, BLOCK_TRADE, ECHO, CANCEL, REPLAY)
-"""The kinds that a row can say it is of. In a column a kind is its position here, and 0 leaves it to the table."""
+"""The kinds that a single row can declare. A kind's code is its position here, and 0 means the table's kind."""
 REPLAY_CODE = OF_A_ROW.index(REPLAY)
 
 _WORDS = {
@@ -37,15 +38,28 @@ _WORDS = {
     TRADE: "trade trades match matches",
     BOOK: "book books depth orderbook",
 }
-"""Where a label has several, the first kind here is taken."""
+"""The words that name each kind. Where a label has several, the first kind here is taken."""
 KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 _PARTS_OF_LABELS = {REFERENCE: "markprice|indexprice|priceindex|funding", LIQUIDATION: "forceorder|liquidation"}
-"""These kinds come in streams of their own. In a column, `liquidation` marks a trade like any other."""
+"""Kinds that only a stream's label can name. In a column, `liquidation` marks a trade like any other."""
+_HEARTBEAT = re.compile(r"heartbeats?|hb|ping|pong|keepalive")
+_OF_THE_SESSION = re.compile(r"welcome|hello|info|status|connect\w*|auth\w*|login|ack|success|error")
 
 
 def kind_of_label(label: str) -> str | None:
-    """What a stream's label says, such as `trade_snapshot` or `bookTicker`."""
+    """The kind that a stream's label names, such as `trade_snapshot` or `bookTicker`."""
     found = {KIND_OF_WORD.get(word) for word in (plain(label), *words_in(label))}
     found |= {BOOK} if re.search("book|depth|l2|level2", label, re.IGNORECASE) else set()
     found |= {kind for kind, part in _PARTS_OF_LABELS.items() if re.search(part, plain(label))}
     return next((kind for kind in (*_WORDS, *_PARTS_OF_LABELS) if kind in found), None)
+
+
+@lru_cache(maxsize=1024)
+def is_heartbeat(label: str) -> bool:
+    """Whether a message's type or label names a sign of life, such as `HB` or `keep_alive`."""
+    return any(map(_HEARTBEAT.fullmatch, (plain(label), *words_in(label))))
+
+
+def is_session_message(label: str) -> bool:
+    """Whether a message's type or label says that it is about the connection, and not about a market."""
+    return is_heartbeat(label) or any(map(_OF_THE_SESSION.fullmatch, words_in(label)))

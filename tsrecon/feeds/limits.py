@@ -6,7 +6,7 @@ MAX_LINE_BYTES = 1_000_000
 MAX_SYMBOLS = 2**23
 MAX_TICKS = 2**31 - 1
 MAX_FILES = 20_000
-"""In a folder, a pattern or an archive."""
+"""The most files in a folder, a pattern or an archive."""
 MAX_EXPANSION = 200
 """How many times its own size a compressed file may expand to, once it is past `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 250_000_000

@@ -59,7 +59,7 @@ class SkippedSnapshots(Finding):
 
     def wording(self, name: Naming) -> Iterator[str]:
         yield f"{name(self.vendor)} lacks {so_many_of(self.count, self.total, 'snapshot')}."
-        yield f"It owes one for each symbol every {format_duration(self.interval_ns)}."
+        yield f"One is expected for each symbol every {format_duration(self.interval_ns)}."
 
     def figures(self) -> dict[str, Any]:
         return {"lacking": self.vendor, "interval_ns": self.interval_ns, "outages": []}
@@ -112,7 +112,7 @@ class MissingEvents(Lacking):
         if long:
             yield f"{lacking} has an outage {_outage_in_words(long[0], name)}."
         if self.count and self.is_by_rule:
-            yield f"{lacking} lacks {so_many_of(self.count, self.total, 'event')} that it owed of {name(self.has)}'s."
+            yield f"{lacking} lacks {so_many_of(self.count, self.total, 'expected event')} that {name(self.has)} has."
         elif self.count:
             yield f"{lacking} lacks {self.share_in_words(name)}."
         yield from self._where_missing(name)

@@ -49,7 +49,7 @@ def _lacking_in_words(losses: Sequence[Loss], known: dict[str, Design]) -> str:
     parts = [f"no {which} but {listed(list(known))} lacks events" if known else f"no {which} lacks events"]
     if worst.lacked:
         share = format_share(worst.lacked, worst.expected.total)
-        events = "the events owed" if worst.expected.rules else "another vendor's events"
+        events = "the expected events" if worst.expected.rules else "another vendor's events"
         parts = [f"{'up to ' * share[0].isdigit()}{share} of {events} lacking"]
     if undeclared := [vendor for vendor, design in known.items() if design.needs_accepting]:
         parts = [f"only a part carried by {listed(undeclared)}", *parts[: bool(worst.lacked)]]

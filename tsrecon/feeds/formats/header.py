@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from tsrecon.feeds.column_names import is_usual_name, suggests_time
 from tsrecon.stamps import status
@@ -26,7 +27,7 @@ _TYPE = re.compile(
 
 @dataclass(frozen=True)
 class Header:
-    """`lines` and `size` (in bytes) are what comes before the first data row."""
+    """How a table begins. `lines` and `size` (in bytes) are what comes before the first data row."""
 
     separator: str
     columns: tuple[str, ...]
@@ -35,13 +36,24 @@ class Header:
     size: int
 
 
+class _Fit(NamedTuple):
+    """How well a separator fits the first lines. Fits are compared field by field, and higher is better."""
+
+    usual_names: int
+    heads_most_rows: bool
+    rows_as_wide: int
+    values: int
+    is_no_decimal_mark: bool
+    width: int
+
+
 def lines_of(data: bytes) -> Iterator[bytes]:
-    """With their ends, and only as far as they are asked for."""
+    """The lines of some bytes, with their ends, split only as far as they are asked for."""
     return (found[0] for found in _LINE.finditer(data))
 
 
 def find_header(head: bytes) -> Header | None:
-    """None if there is nothing but blank lines."""
+    """The separator and header that fit the first lines best, or None if all are blank."""
     numbered = (number for number, line in enumerate(lines_of(head)) if line.strip(b" \r\n\t,;|\xef\xbb\xbf"))
     filled = list(islice(numbered, _LINES))
     if not filled:
@@ -65,44 +77,46 @@ def _describes_columns(row: list[str]) -> bool:
 
 
 def _are_types(row: list[str]) -> bool:
-    """`Date,Time` alone is a header."""
+    """Whether a row holds ClickHouse's types. `Date,Time` alone is a header."""
     return all(map(_TYPE.fullmatch, row)) and not all(map(is_usual_name, row))
 
 
-def _try(separator: str, texts: list[str]) -> tuple[tuple[int, ...], str, int, tuple[str, ...]]:
+def _try(separator: str, texts: list[str]) -> tuple[_Fit, str, int, tuple[str, ...]]:
     """How well a separator fits, with the header's position (-1 for none) and the columns under it."""
     rows = [_fields(text, separator) for text in texts]
     values = [sum(bool(_VALUE.fullmatch(cell)) for cell in row) for row in rows]
-    is_data = list(map(bool, values))
-    data_widths = Counter(len(row) for row, data in zip(rows, is_data, strict=True) if data)
+    data_widths = Counter(len(row) for row, count in zip(rows, values, strict=True) if count)
     width = data_widths.most_common(1)[0][0] if data_widths else len(rows[0])
-    first_data = next((at for at, row in enumerate(rows) if is_data[at] and len(row) == width), len(rows))
-    fits = []
+    fit = _Fit(0, False, 0, sum(values), is_no_decimal_mark=width > 1 and separator != ",", width=width)
+    position = _header_position(rows, values, width)
+    if position is None:
+        return fit._replace(rows_as_wide=data_widths[width] if width > 1 else 0), separator, -1, _numbered([""] * width)
+    names, below = rows[position], rows[position + 1 :]
+    usual = sum(map(is_usual_name, names))
+    if _have_row_names(names, below):
+        names = ["", *names]
+    as_wide = sum(len(row) == len(names) for row in below)
+    while len(names) > 1 and not names[-1] and not any(row[len(names) - 1 :] > [""] for row in rows):
+        names = names[:-1]
+    fit = fit._replace(
+        usual_names=usual,
+        heads_most_rows=width > 1 and 2 * as_wide > len(below),
+        rows_as_wide=as_wide if usual or width > 1 else 0,
+    )
+    return fit, separator, position, _numbered(names)
+
+
+def _header_position(rows: list[list[str]], values: list[int], width: int) -> int | None:
+    """The row with the most usual names, and then the most names. `values` counts each row's numbers and stamps."""
+    first_data = next((at for at, row in enumerate(rows) if values[at] and len(row) == width), len(rows))
+    scores = {}
     for at, row in enumerate(rows):
         usual, names = sum(map(is_usual_name, row)), sum(map(bool, row))
-        is_mostly_text = 2 * values[at] < usual
-        if _are_types(row):
-            continue
-        if (not is_data[at] or is_mostly_text) and (usual or (at < first_data and 2 * names > width)):
-            fits.append((usual, names, -at))
-    is_no_decimal_mark = width > 1 and separator != ","
-    if not fits:
-        return (
-            (0, 0, data_widths[width] * (width > 1), sum(values), is_no_decimal_mark, width),
-            separator,
-            -1,
-            _numbered([""] * width),
-        )
-    usual, _, position = max(fits)
-    names_row = rows[-position]
-    if _have_row_names(names_row, rows[-position + 1 :]):
-        names_row = ["", *names_row]
-    agreeing = sum(len(row) == len(names_row) for row in rows[-position + 1 :])
-    while len(names_row) > 1 and not names_row[-1] and not any(row[len(names_row) - 1 :] > [""] for row in rows):
-        names_row = names_row[:-1]
-    heads_rows = width > 1 and 2 * agreeing > len(rows) + position - 1
-    fit = (usual, heads_rows, agreeing * (usual > 0 or width > 1), sum(values), is_no_decimal_mark, width)
-    return fit, separator, -position, _numbered(names_row)
+        is_text = not values[at] or 2 * values[at] < usual
+        is_above_data = at < first_data and 2 * names > width
+        if is_text and (usual or is_above_data) and not _are_types(row):
+            scores[at] = usual, names
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _have_row_names(names: list[str], rows: list[list[str]]) -> bool:

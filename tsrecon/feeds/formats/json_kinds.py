@@ -1,7 +1,7 @@
 """Sort a stream's JSON messages by shape, so that trades, quotes and book updates each get their own clock and key.
 
 Labels (see `json_labels`) whose messages have the same fields, as `btcusdt@trade` and `ethusdt@trade` do, make one
-table. A message is passed over only if it is known to hold no tick; any other that cannot be read is not understood.
+table. A message is skipped only if it is known to hold no tick; any other that cannot be read is not understood.
 """
 
 import re
@@ -33,22 +33,22 @@ _ADDRESS = re.compile(rb"(wss?|https?)://\S*\s*(?P<sent><-)?")
 _RECORDERS_NOTE = re.compile(rb'[\d\s:.TZ-]*(ping|pong)\s*|(?=.*(?i:connect|subscrib))[^{}"]*', re.DOTALL)
 _SUBSCRIBING = re.compile(rb'bscri(bed?"\s*[,}]|ptions"\s*:\s*\[)')
 _MOST_LABELS = 5_000
-"""Further labels go with the first table, unseen."""
+"""Messages with further labels go with the first table, unexamined."""
 _MOST_KINDS = 32
-"""With more than this, the key holds data and not kinds."""
+"""A key with more values than this holds data, and not kinds."""
 _TRIED_MESSAGES = 5
 _NO_TICK = (-status.NO_TICK, -status.SUBSCRIPTION, -status.ERROR_MESSAGE)
 
 
 class _Shape(NamedTuple):
-    """`lists` are the keys under which a message has ticks."""
+    """What a kind of message looks like. `lists` are the keys under which it has ticks."""
 
     name: str
     fields: frozenset[str]
     lists: frozenset[str]
 
     def is_like(self, other: "_Shape") -> bool:
-        """Under one name, some fields may come and go. Under two, they tell the kinds apart."""
+        """Whether two shapes make one table. Under one name some fields may come and go; under two, none may."""
         if not (self.lists <= other.lists | other.fields and other.lists <= self.lists | self.fields):
             return False
         if self.name != other.name and not (_is_value(self.name) and _is_value(other.name)):
@@ -58,12 +58,12 @@ class _Shape(NamedTuple):
 
 
 def _is_value(label: str) -> bool:
-    """A side or a symbol, which says nothing of a message's kind."""
+    """Whether a label is a side or a symbol, which says nothing of a message's kind."""
     return label.lower() in SIDES or bool(re.fullmatch("[A-Z_0-9]{3,}", label))
 
 
 class MessageKinds:
-    """The kinds are those in the stream's head. `names` has them in the order of their first messages."""
+    """The kinds of message in a stream's head. `names` has them in the order of their first messages."""
 
     def __init__(self, keys: tuple[bytes, ...], *, is_stamped: bool) -> None:
         self.names: list[str] = []
@@ -74,7 +74,7 @@ class MessageKinds:
 
     @classmethod
     def of(cls, head: bytes, messages: Array, *, is_stamped: bool) -> Self | None:
-        """None for a stream whose messages name no kinds."""
+        """The kinds in a stream's head, or None if its messages name none."""
         keys = label_keys(head, messages)
         if not (keys or is_stamped):
             return None
@@ -108,7 +108,10 @@ class MessageKinds:
         return np.column_stack([messages, kinds[codes]])
 
     def _kind_of_some(self, group: tuple[str, int], data: Array, messages: Array) -> int:
-        """Try the first few and the longest. Only a kind is remembered, since later messages may yet hold ticks."""
+        """The kind of a group of messages, from the first few and the longest.
+
+        It is remembered only if they hold ticks, since later messages of the group may yet.
+        """
         longest = messages[np.argmax(messages[:, END] - messages[:, START])]
         lines = (data[start:end].tobytes() for start, end in [*messages[:_TRIED_MESSAGES], longest])
         kind = 0
@@ -143,7 +146,7 @@ class MessageKinds:
         return len(self.names) - 1
 
     def _may_join(self, own: str | None, tables: str | None) -> bool:
-        """By the kinds that their labels say. One that begins late joins any table of events, whose rows tell it."""
+        """Whether a message may join a table, by their labels' kinds. A late kind joins any table of events."""
         if own == tables or tables in ABOUT_OTHER_EVENTS:
             return own == tables
         return not self._is_open or (None in (own, tables) and own not in ABOUT_OTHER_EVENTS)
@@ -158,13 +161,13 @@ def _are_subscribing(data: Array, messages: Array) -> Array:
 
 
 def starts_with_word(data: Array, messages: Array) -> Array:
-    """As a line does that the recorder wrote of its own, such as one that begins with an address."""
+    """A mask of the lines that start with a letter, as those that the recorder wrote itself do."""
     first_bytes = data[messages[:, START]]
     return (first_bytes >= ord("a")) & (first_bytes <= ord("z"))
 
 
 def is_recorders_note(line: bytes) -> bool:
-    """A line that tells of a connection, of a ping, or of what the recorder sent to an address."""
+    """Whether a line is about a connection, a ping, or what the recorder sent to an address."""
     if found := _ADDRESS.match(line):
         return bool(found["sent"]) or parse_message(line[found.end() :]) is None
     return bool(_RECORDERS_NOTE.fullmatch(line))

@@ -94,7 +94,7 @@ class MessageReader:
                 return _each_message_reversed(rows[:count]) if self._is_newest_first else rows[:count].copy()
 
     def pick(self, data: Array, rows: Array, columns: Sequence[int]) -> tuple[list[Cells], Array]:
-        """`columns` are in order: an entry's come first, then the message's, its group's, and the recorder's stamp."""
+        """The rows' cells and faults. `columns` are sorted: an entry's, the message's, its group's, the recorder's."""
         entry_count = len(self._entry_codes)
         of_entry = [column for column in columns if column < entry_count]
         group_start = entry_count + len(self._own_codes)
@@ -119,7 +119,7 @@ class MessageReader:
             cells += [each.take(np.cumsum(is_first) - 1) for each in group_cells]
         if self.receive_column in columns:
             cells.append(Cells(data, rows[:, START].copy(), rows[:, _STAMP_END].copy()))
-        _excuse_notes(data, rows, faults)
+        _exclude_notes(data, rows, faults)
         return cells, np.where(faults, faults, rows[:, _STATUS]).astype(np.uint8)
 
 
@@ -139,8 +139,8 @@ def _json_bounds(rows: Array) -> Array:
     return np.column_stack([rows[:, _JSON_START], rows[:, END]])
 
 
-def _excuse_notes(data: Array, rows: Array, faults: Array) -> None:
-    """Only lines that hold no JSON, or start with a word, are looked at. A log has few of them."""
+def _exclude_notes(data: Array, rows: Array, faults: Array) -> None:
+    """Mark the recorder's own notes as no ticks. Only the few lines with no JSON, or a word first, are tried."""
     for row in np.flatnonzero((rows[:, _JSON_START] == rows[:, END]) | starts_with_word(data, rows)).tolist():
         if is_recorders_note(data[rows[row, START] : rows[row, END]].tobytes()):
             faults[row] = status.NO_TICK

@@ -6,33 +6,30 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tsrecon.engine.kernels import Array
-from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time, words_in
+from tsrecon.feeds.column_names import AMOUNT_ROLES, ROLES, plain, suggests_time
 from tsrecon.feeds.formats.json_scanning import MAX_DEPTH
 from tsrecon.feeds.formats.tagged import END, START
-from tsrecon.feeds.kinds import kind_of_label
+from tsrecon.feeds.kinds import is_session_message, kind_of_label
 from tsrecon.feeds.sources.filenames import STAMP
 from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
 _SAMPLED_MESSAGES = 50
 _FEWEST_STEPS_BACK = 5
-"""Fewer may be ticks that are out of order."""
+"""A list runs newest first if its stamps fall this often. Fewer falls may be ticks that are out of order."""
 _SHORT_CLOCKS = ("t", "T", "E")
 _LISTS_OF_TICKS = ("trades", "ticks")
 """Entries under these keys are ticks even if only their message has a stamp."""
 _SIDES_OF_A_BOOK = re.compile(r"(bid|ask|a|b)s?")
 """The levels under these keys may each have a stamp, but their message is one update."""
 NESTED_LIST = "[["
-"""In the place of a key, for the list of ticks in a message that is itself a list."""
+"""Stands in the place of a key, for the list of ticks in a message that is itself a list."""
 _NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
 _DECIMAL = re.compile(r"(?<![\d.:])\d{1,8}\.\d+(?![\d.])")
-"""Too short for a stamp, and no part of one."""
+"""A decimal that could be a price: too short for a stamp, and no part of one."""
 _BETWEEN_VALUES = re.compile(r"""[\s,;|~:"{}\[\]]""")
 _LONGEST_ID = 48
 """A longer word is a payload, such as one in Base64."""
-_SESSION_WORDS = re.compile(
-    r"heartbeats?|hb|ping|pong|keepalive|welcome|hello|info|status|connect\w*|auth\w*|login|ack|success|error"
-)
 _VERB_KEYS = ("op", "method", "action", "event", "type", "command")
 _REQUEST = re.compile(r"(\w+[/:.])?((un)?subscribed?|login|auth)", re.IGNORECASE)
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
@@ -63,7 +60,7 @@ def has_stamp(message: object) -> bool:
 
 
 def _first_stamp(message: object) -> int | None:
-    """A number is a stamp only under a key that suggests one, since ids can be as long."""
+    """A message's first stamp. A number counts only under a key that suggests a time, since ids are as long."""
     for key, value in leaves(message):
         if isinstance(value, str) and len(value) > len("HH:MM:S") and value[0].isdigit():
             ns, found = parse_text(value)
@@ -74,8 +71,8 @@ def _first_stamp(message: object) -> int | None:
 
 
 def is_request(message: object, label: str = "") -> bool:
-    """Whether it only asks or answers a subscription or a login. Some venues send their ticks as such answers."""
-    return _is_named_as_request(message, label) and not (_has_ticks(message) or _may_tell_of_a_market(message))
+    """Whether a message only asks or answers a subscription or a login. Some venues send ticks as such answers."""
+    return _is_named_as_request(message, label) and not (_has_ticks(message) or _may_hold_prices(message))
 
 
 def _is_named_as_request(message: object, label: str) -> bool:
@@ -84,27 +81,23 @@ def _is_named_as_request(message: object, label: str) -> bool:
     return has_verb or "subscriptions" in fields or "subscri" in label.lower()
 
 
-def _is_of_the_session(label: str) -> bool:
-    return any(map(_SESSION_WORDS.fullmatch, words_in(label)))
-
-
 def holds_no_tick(message: object, label: str) -> bool:
-    """Whether that is sure: it is named as a part of the session, or it has too few numbers to tell of a market."""
-    if _is_of_the_session(label):
-        return not (_has_ticks(message) or _may_tell_of_a_market(message))
+    """Whether a message surely holds no tick: it is named as a session message, or has too few numbers."""
+    if is_session_message(label):
+        return not (_has_ticks(message) or _may_hold_prices(message))
     words = [word for text in _texts(message) for word in _BETWEEN_VALUES.split(text)]
     numbers = list(filter(_NUMBER.fullmatch, words))
     is_packed = any(len(word) > _LONGEST_ID and not word.startswith("//") for word in words)
     is_bare = len(numbers) < (1 if kind_of_label(label) else 2) and all(map(str.isdigit, numbers))
-    return is_bare and not (is_packed or _may_tell_of_a_market(message) or has_stamp(message) or _has_ticks(message))
+    return is_bare and not (is_packed or _may_hold_prices(message) or has_stamp(message) or _has_ticks(message))
 
 
 def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
-    """Whether it makes rows with a clock. Values that have no names are read only as a labelled list of ticks."""
+    """Whether a message makes rows with a clock. Unnamed values are read only as a labelled list of ticks."""
     lists = list(_lists_of_ticks(message, "", 0))
     if is_positional(message):
         return bool(label and lists)
-    if (_is_of_the_session(label) or _is_named_as_request(message, label)) and not _has_ticks(message):
+    if (is_session_message(label) or _is_named_as_request(message, label)) and not _has_ticks(message):
         return False
     if has_stamp(message) or any(isinstance(first, list) for _, first in lists):
         return True
@@ -114,14 +107,14 @@ def is_readable(message: object, label: str, *, is_stamped: bool) -> bool:
 
 
 def _hides_ticks(value: object, depth: int = 0) -> bool:
-    """Whether a record with a stamp lies anywhere in it, even where no row would be made of one."""
+    """Whether a record with a stamp lies anywhere in a value, even where no row would be made of it."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     is_tick = isinstance(value, dict) and has_stamp(value)
     return is_tick or (depth < MAX_DEPTH and any(_hides_ticks(each, depth + 1) for each in inner))
 
 
 def is_positional(message: object) -> bool:
-    """Whether it is a list of values, and not of records."""
+    """Whether a message is a list of values, and not of records."""
     return isinstance(message, list) and bool(message) and not isinstance(message[0], dict)
 
 
@@ -131,15 +124,15 @@ def _has_ticks(message: object) -> bool:
     return has_list or "p" in fields or any(_has_role(fields, role) for role in AMOUNT_ROLES)
 
 
-def _may_tell_of_a_market(message: object) -> bool:
-    """Whether it has, under any keys or even in a sentence, two decimals, or one and a stamp."""
+def _may_hold_prices(message: object) -> bool:
+    """Whether a message has two decimals, or one and a stamp, under any keys or even in a sentence."""
     text = " ".join(_texts(message))
     decimals = len(_DECIMAL.findall(text))
     return decimals > 1 or (decimals == 1 and bool(STAMP.search(text.encode(errors="replace"))))
 
 
 def _texts(value: object, depth: int = 0) -> Iterator[str]:
-    """Every number and text in it, but for versions."""
+    """Every number and text in a value, except versions."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list) and depth < MAX_DEPTH:
@@ -180,12 +173,12 @@ def _lists_under(value: object, key: str, depth: int = 0) -> Iterator[list[objec
 
 
 def keys_of_ticks(message: object) -> frozenset[str]:
-    """The keys of its lists of ticks. A message with a price of its own is itself the tick."""
+    """The keys of a message's lists of ticks. One with a price of its own is itself the tick, and has none."""
     return frozenset(() if _has_role(message, "price") else (key for key, _ in _lists_of_ticks(message, "", 0)))
 
 
 def _lists_of_ticks(value: object, key: str, depth: int) -> Iterator[tuple[str, object]]:
-    """Each one's key and first entry. Of lists within lists, the inner one is taken."""
+    """The key and first entry of each list of ticks. Of lists within lists, the inner one is taken."""
     if depth >= MAX_DEPTH:
         return
     if isinstance(value, dict):

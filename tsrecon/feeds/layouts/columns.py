@@ -41,6 +41,7 @@ def named_column(table: SourceTable, name: str, option: str) -> int:
 
 
 def some(columns: Sequence[str]) -> str:
+    """The first few of these names, for a message."""
     return ", ".join(name[:40] for name in columns[:20]) + (", …" if len(columns) > 20 else "")
 
 

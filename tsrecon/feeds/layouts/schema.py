@@ -29,7 +29,7 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class LayoutClock:
-    """As `plan.Clock`, by names. `since_midnight` stamps are counts that mean nothing without a date.
+    """A `plan.Clock`, with columns by name. `since_midnight` stamps are counts that mean nothing without a date.
 
     It applies only to a table whose columns fit the patterns in `when`. Of two for one column, the first is taken.
     """
@@ -59,7 +59,7 @@ class LayoutClock:
 
 @dataclass(frozen=True)
 class LayoutKey:
-    """As `plan.Key`, by names."""
+    """A `plan.Key`, with columns by name."""
 
     columns: tuple[Names, ...]
     kind: str | None = None
@@ -68,7 +68,7 @@ class LayoutKey:
 
 @dataclass(frozen=True)
 class LayoutKinds:
-    """As `plan.KindColumn`, by name. `codes` has, for each kind, what the column holds in rows of that kind."""
+    """A `plan.KindColumn`, by name. `codes` has, for each kind, what the column holds in rows of that kind."""
 
     column: Names
     codes: tuple[tuple[str, Names], ...] = ()
@@ -89,7 +89,7 @@ class Signs:
 
     @property
     def strictness(self) -> tuple[bool, int]:
-        """Of several layouts that fit, the one that asks most is taken."""
+        """How much a layout asks of a table. Of several that fit, the strictest is taken."""
         return self.container is not None, len(self.header) + len(self.values) + self.exact + bool(self.name)
 
 
@@ -144,20 +144,20 @@ class Layout:
 
 
 def _is_as_wide(table: SourceTable, widths: tuple[int, ...]) -> bool:
-    """A separator at the end of each row adds no column."""
+    """Whether a table has one of these widths. A separator at the end of each row adds no column."""
     width = len(table.columns)
     return width in widths or (width - 1 in widths and not any(head_values(table, width - 1)))
 
 
 def _mostly(table: SourceTable, name: str, pattern: str) -> bool:
-    """A damaged row or two must not hide a layout."""
+    """Whether most of a column's first values fit a pattern. A damaged row or two must not hide a layout."""
     column = find_column(table, name)
     values = [] if column is None else list(filter(None, head_values(table, column)))
     return 2 * sum(bool(re.fullmatch(pattern, value)) for value in values) > len(values)
 
 
 def parse_layout(text: str, where: str) -> Layout:
-    """`where` names the text in an error."""
+    """Read and check a layout's TOML. `where` names the text in an error."""
     try:
         values = tomllib.loads(text)
         if values.pop("format", None) != FORMAT:
@@ -235,7 +235,7 @@ def _kinds(value: Any) -> LayoutKinds:
 
 
 def _venue_names(value: Any) -> Any:
-    """A table of its own, or the name of one that several layouts share."""
+    """A layout's venue names: a table of its own, or the name of one that several layouts share."""
     return _pairs(_TEXT)(_shared_venue_names(value) if isinstance(value, str) else value)
 
 

@@ -33,7 +33,7 @@ def mark_last_row(plan: Plan, chunks: Sequence[ParsedChunk]) -> None:
 
 
 def _is_trailer(plan: Plan, chunks: Sequence[ParsedChunk]) -> bool:
-    """A trailer's word in the place of a symbol is a symbol if any other row has it."""
+    """Whether the last row is a trailer. A trailer's word in the place of a symbol is one if another row has it."""
     stamps = chunks[-1].stamps
     last = len(stamps.ns) - 1
     is_short, text = stamps.statuses()[last] == status.TOO_FEW_FIELDS, stamps.chunk.row_text(last)
@@ -48,7 +48,7 @@ def _is_trailer(plan: Plan, chunks: Sequence[ParsedChunk]) -> bool:
 
 
 def _is_cut(plan: Plan, chunks: Sequence[ParsedChunk]) -> bool:
-    """The file stops in its stamp, with no line end, and that stamp is shorter than those before it."""
+    """Whether the file stops in its last stamp: there is no line end, and the stamp is shorter than those before."""
     if not chunks[-1].is_open_ended or len(plan.table.columns) - 1 != plan.clock.column:
         return False
     texts: list[str] = []

@@ -16,6 +16,7 @@ from tsrecon.stamps import status
 
 _COUNT_OF_DAYS = re.compile(r"[3-6]\d{4}[.,]\d+")
 """As a spreadsheet holds the years from 1982 to 2091."""
+_IDS_IN_MEMORY = 20_000_000
 _DAYS_CURE = (
     " If it is a spreadsheet's count of days, which cannot hold a stamp exactly, format the column as "
     "yyyy-mm-dd hh:mm:ss.000 and save it again."
@@ -61,9 +62,10 @@ def refuse_unusable(plan: Plan, chunk_stamps: list[ChunkStamps], tally: Array) -
 def refuse_duplicate_ids(plan: Plan, chunks: list[ParsedChunk]) -> None:
     """Look for equal hashes, a share of them at a time, then compare the texts behind them."""
     empty = Cells.of([""]).hashes()[0]
-    shares = 1 + sum(len(parsed.stamps.ns) for parsed in chunks) // 20_000_000
+    shares = 1 + sum(len(parsed.stamps.ns) for parsed in chunks) // _IDS_IN_MEMORY
 
     def hashes(parsed: ParsedChunk) -> tuple[Array, Array]:
+        """A chunk's hashed ids, and a mask of those that are a tick's."""
         assert parsed.tick_ids is not None
         values = parsed.tick_ids.read()
         return values, (values != empty) & status.is_candidate(parsed.stamps.statuses())

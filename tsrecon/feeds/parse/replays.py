@@ -16,18 +16,18 @@ from tsrecon.stamps import status
 from tsrecon.stamps.text import SECOND_NS
 
 _SLACK_NS = SECOND_NS
-"""Beyond the log's usual latency. An event that is older than its subscription by less may yet have been live."""
+"""An event that is older than its subscription by less than this, beyond the usual latency, may be live."""
 
 
-def set_replays_aside(scanners: Sequence[Scanner], told: Categorical) -> Categorical:
-    """Mark their rows, unless the run has no others. Return the lanes' kinds.
+def set_replays_aside(scanners: Sequence[Scanner], lane_kinds: Categorical) -> Categorical:
+    """Exclude the rows that call themselves replays, unless the run has no others. Return the lanes' kinds.
 
     Where a table calls its every row a snapshot, as some venues call every trade, that is how it sends live ticks.
     """
-    if kinds.REPLAY not in told.names:
-        return told
-    is_replay = told.codes == told.code_of[kinds.REPLAY]
-    texts, replaying, has_live_rows = told.texts(np.arange(len(is_replay))), [], False
+    if kinds.REPLAY not in lane_kinds.names:
+        return lane_kinds
+    is_replay = lane_kinds.codes == lane_kinds.code_of[kinds.REPLAY]
+    texts, replaying, has_live_rows = lane_kinds.texts(np.arange(len(is_replay))), [], False
     for scanner in scanners:
         plan, own = scanner.plan, slice(scanner.lanes.start, scanner.lanes.stop)
         has_own_live_rows = any(parsed.live for parsed in scanner.chunks)
@@ -38,11 +38,11 @@ def set_replays_aside(scanners: Sequence[Scanner], told: Categorical) -> Categor
             replaying.append(scanner)
         has_live_rows |= has_own_live_rows or not is_sure
     for scanner in replaying if has_live_rows else ():
-        _mark_told_replays(scanner, is_replay)
+        _mark_stated_replays(scanner, is_replay)
     return Categorical.of(texts.tolist())
 
 
-def _mark_told_replays(scanner: Scanner, is_replay_lane: Array) -> None:
+def _mark_stated_replays(scanner: Scanner, is_replay_lane: Array) -> None:
     for parsed in scanner.chunks:
         if (is_replay := is_replay_lane[parsed.lanes.read()]).any():
             statuses = parsed.stamps.statuses()
@@ -60,8 +60,10 @@ class _Timed(NamedTuple):
 
 
 def mark_opening_replays(scanners: Sequence[Scanner]) -> None:
-    """In the tables of one recorder's log, each symbol's first message after a subscription, if it holds an event from
-    before that subscription. No later message is excused, however old.
+    """Exclude the history with which a venue answers a subscription, in the tables of one recorder's log.
+
+    That is each symbol's first message after a subscription, if it holds an event from before it. No later message is
+    excluded, however old.
     """
     subscriptions_ns = _subscriptions_ns(scanners[0])
     if scanners[0].plan.table.receive_column is None and not len(subscriptions_ns):
@@ -87,12 +89,12 @@ def _sessions(timed: _Timed, sessions_ns: Array) -> Array:
 
 
 def _are_old(timed: _Timed, sessions_ns: Array, first_live_ns: Array) -> Array:
-    """`first_live_ns` has, for each session, the stamp of the earliest event that could have come live."""
+    """A mask of the events from before `first_live_ns`, which has each session's earliest possible live stamp."""
     return timed.event_ns + _SLACK_NS < first_live_ns[_sessions(timed, sessions_ns)]
 
 
 def _mark_openings(timed: _Timed, sessions_ns: Array, usual_ns: int, seen: set[int]) -> None:
-    """`seen` gathers the lanes that have had a message in each session."""
+    """Exclude each lane's first message in a session, if it is old. `seen` gathers the lanes that have had one."""
     stamps = timed.parsed.stamps
     sessions = _sessions(timed, sessions_ns)
     pairs = timed.parsed.lanes.read()[timed.rows].astype(np.int64) * len(sessions_ns) + sessions

@@ -8,13 +8,13 @@ from tsrecon.errors import NotStatedError, SettingError
 from tsrecon.feeds.formats.table import SourceTable
 from tsrecon.feeds.layouts import built_in
 from tsrecon.feeds.layouts.schema import GENERIC, Layout, parse_layout
-from tsrecon.feeds.plan.profile_vendor import for_vendor, speaks_for
+from tsrecon.feeds.plan.profile_vendor import for_vendor, is_made_for
 from tsrecon.feeds.plan.profiles import load_layout, saved_profiles
 from tsrecon.messages import setting
 
 
 class Catalogue:
-    """The layouts as they stand at one moment."""
+    """The built-in layouts and the saved profiles, which are read once for each audit."""
 
     @cached_property
     def profiles(self) -> list[Layout]:
@@ -29,7 +29,7 @@ class Catalogue:
         if asked := table.source.layouts.get(table.name) or chosen:
             return self.find(asked)
         profiles = [layout for layout in self.profiles if layout.fits(table)]
-        own = [layout for layout in profiles if speaks_for(layout, table, vendor)]
+        own = [layout for layout in profiles if is_made_for(layout, table, vendor)]
         for layouts in (own, profiles, built_in()):
             fitting = [layout for layout in layouts if layout.fits(table)]
             best = max((layout.recognise.strictness for layout in fitting), default=None)
@@ -43,7 +43,7 @@ class Catalogue:
         return None
 
     def find(self, asked: str) -> Layout | None:
-        """By its name, its file or its text. `generic` is no layout."""
+        """A layout by its name, its file or its text. `generic` gives None."""
         if "\n" in asked:
             return parse_layout(asked, "The layout in the settings")
         if asked.lower().endswith(".toml"):

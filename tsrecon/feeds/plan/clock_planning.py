@@ -27,20 +27,20 @@ from tsrecon.stamps.epochs import find_epoch
 
 
 class ClockPlanner:
-    """`facts` are what the path says, and `roles` the columns so far, with any `date` and `format`."""
+    """Plans one table's clocks. `facts` are from its path, and `roles` are the columns that are known so far."""
 
     def __init__(
         self,
         sample: Sample,
         layout: Layout | None,
-        told: FeedSettings,
+        stated: FeedSettings,
         *,
         facts: Mapping[str, str],
         roles: Mapping[str, int],
         key: Collection[int],
         guesses: list[str],
     ) -> None:
-        self.sample, self.table, self.layout, self.told = sample, sample.table, layout, told
+        self.sample, self.table, self.layout, self.stated = sample, sample.table, layout, stated
         self.facts, self.roles, self.guesses = facts, roles, guesses
         self.taken = {*key, *(column for role, column in roles.items() if role != "date")}
 
@@ -50,24 +50,25 @@ class ClockPlanner:
         audited = self._audited(offered)
         clocks = [audited, *(clock for clock in offered if clock is not audited)]
         if self.layout is None:
-            clocks = self._with_twins(clocks)
+            clocks = self._with_finest_copies(clocks)
         clocks = [self._as_stated(clock, audited=clocks[0]) for clock in clocks]
-        if self.told.epoch:
-            clocks = _with_epoch(self.table, clocks, self.told.epoch)
+        if self.stated.epoch:
+            clocks = _with_epoch(self.table, clocks, self.stated.epoch)
         if self.layout is None:
             clocks = [self._completed(clock, clocks) for clock in clocks]
         clocks = [with_packed_fraction(self.table, clock) for clock in clocks]
         clocks = [stamp_columns.with_meridiem(self.sample, clock) for clock in clocks]
-        self._question(clocks[0])
+        self._ask_if_unclear(clocks[0])
         return clocks
 
     def _offered(self) -> list[Clock]:
+        """The clocks that the layout lists, and those with a usual name."""
         table, layout, usual = self.table, self.layout, generic.usual_clocks(self.table)
         if layout is None:
             # To some venues, `T` is a message's type.
             usual = [each for each in usual if not self._holds_words(each.column)] or usual
             is_only_recorders = [clock.column for clock in usual] == [table.receive_column]
-            own = is_only_recorders and stamp_columns.messages_own_clock(
+            own = is_only_recorders and stamp_columns.venue_clock_in_log(
                 self.sample, usual[0], self.taken, self.guesses
             )
             return [own, *usual] if own else usual
@@ -84,8 +85,8 @@ class ClockPlanner:
     def _audited(self, offered: list[Clock]) -> Clock:
         table, layout = self.table, self.layout
         by_column = {clock.column: clock for clock in reversed(offered)}
-        if self.told.time:
-            column = named_column(table, self.told.time, "time")
+        if self.stated.time:
+            column = named_column(table, self.stated.time, "time")
             return by_column.get(column, Clock(column))
         if table.receive_column in by_column and not (layout and layout.keeps_clock):
             return by_column[table.receive_column]
@@ -99,39 +100,41 @@ class ClockPlanner:
         )
         raise NotStatedError(table.name, problem, option="time", choices=table.columns)
 
-    def _with_twins(self, clocks: list[Clock]) -> list[Clock]:
-        """A clock that the user named, or that a recorder wrote, stays as it is."""
-        fixed = (self.table.receive_column, clocks[0].column if self.told.time else None)
+    def _with_finest_copies(self, clocks: list[Clock]) -> list[Clock]:
+        """Swap each clock for a finer copy of it, unless the user named it or a recorder wrote it."""
+        fixed = (self.table.receive_column, clocks[0].column if self.stated.time else None)
         taken, finest = {*self.taken, *(clock.column for clock in clocks)}, []
         for clock in clocks:
             if clock.column not in fixed:
-                clock = stamp_columns.finest_twin(self.sample, clock, taken, self.guesses)
+                clock = stamp_columns.finest_copy(self.sample, clock, taken, self.guesses)
                 taken.add(clock.column)
             finest.append(clock)
         return finest
 
     def _as_stated(self, clock: Clock, *, audited: Clock) -> Clock:
-        told, name = self.told, self.table.columns[clock.column]
+        stated, name = self.stated, self.table.columns[clock.column]
         date_column = None if self.roles.get("date") == clock.column else self.roles.get("date")
-        user = {"zone": told.zone, "date": told.date, "date_order": told.date_order}
+        user = {"zone": stated.zone, "date": stated.date, "date_order": stated.date_order}
         path = {"date": self.facts.get("date")}
         guessed: dict[str, object] = {"date_column": date_column}
-        if told.date_column:
+        if stated.date_column:
             clock = replace(clock, date_column=None, borrows_date=False, stated_date_column=None)
         if clock.column == audited.column:
-            user |= {"unit": told.unit, "capture": told.capture}
+            user |= {"unit": stated.unit, "capture": stated.capture}
             market_zones = dict(self.layout.market_zones) if self.layout else {}
             path["zone"] = None if clock.zone else market_zones.get(self.facts.get("market", ""))
             guessed["format_column"] = self.roles.get("format")
             self._note_overruled(user, chosen(path=path, layout=vars(clock)))
             # Whoever names a clock gets all its stamps.
-            clock = replace(clock, void_bits=()) if told.time else clock
+            clock = replace(clock, void_bits=()) if stated.time else clock
         elif self.table.format == "fix" and self.table.columns[audited.column] == LOG_TIME and clock.zone:
             user["zone"] = None  # A logger's zone is its own, and says nothing of the messages' stamps.
-        stated = replace(clock, **chosen(user=user, path=path, layout=vars(clock), guessed=guessed))
+        combined = replace(clock, **chosen(user=user, path=path, layout=vars(clock), guessed=guessed))
         # The user's zone corrects a layout's, but not what the file itself says.
         return (
-            replace(stated, zone="UTC") if not clock.zone and says_utc(name) else with_zone_column(self.table, stated)
+            replace(combined, zone="UTC")
+            if not clock.zone and says_utc(name)
+            else with_zone_column(self.table, combined)
         )
 
     def _note_overruled(self, user: Mapping[str, object], known: Mapping[str, object]) -> None:
@@ -140,21 +143,21 @@ class ClockPlanner:
                 self.guesses.append(f"the {name} is {user[name]} as told, though its layout says {known[name]}")
 
     def _completed(self, clock: Clock, clocks: list[Clock]) -> Clock:
-        """With what its other columns' values add: a date, a unit and a fraction."""
+        """The clock with what other columns' values add to it: a date, a unit and a fraction."""
         taken = {*self.taken, *(each.column for each in clocks)}
-        if not (clock.date or self.told.date_column or clock.date_column is not None or clock.epoch):
+        if not (clock.date or self.stated.date_column or clock.date_column is not None or clock.epoch):
             clock = stamp_columns.with_date_column(
                 self.sample, clock, taken, self.guesses if clock is clocks[0] else []
             )
         return with_fractions(self.table, stamp_columns.with_packed_unit(self.sample, clock), taken)
 
-    def _question(self, clock: Clock) -> None:
+    def _ask_if_unclear(self, clock: Clock) -> None:
         table, is_new = self.table, not self.table.source.is_replayed
         if self.layout:
             _ask_for_date(table, self.layout, clock)
         elif is_new:
             ask_about_numbers(table, clock)
-        if is_new and (self.told.unit or clock.format_column is not None):
+        if is_new and (self.stated.unit or clock.format_column is not None):
             ask_about_unit(table, clock)
         if self.layout is None and clock.date_column is not None and has_other_dates(table, clock):
             self.guesses.append(
@@ -189,7 +192,7 @@ def _layout_clock(table: SourceTable, clock: LayoutClock) -> Clock | None:
 
 
 def _with_epoch(table: SourceTable, clocks: list[Clock], epoch: str) -> list[Clock]:
-    """It is the audited clock's. Another clock shares it where their numbers are alike, unless it is a recorder's."""
+    """Give the audited clock this epoch, and any other with like numbers, unless that is a recorder's."""
     first = replace(clocks[0], epoch=epoch)
     if first.counts_ticks and first.unit:
         raise FeedError(table.name, f"{setting('epoch', epoch)} counts in 100 ns, so the unit cannot be {first.unit}.")

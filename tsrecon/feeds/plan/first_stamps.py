@@ -22,6 +22,7 @@ from tsrecon.stamps.zones import states_zone
 
 _UNIT_NS = dict(zip(UNITS, TIER_STEPS_NS, strict=True))
 ZONE_STEP_NS = HOUR_NS // 4
+"""Every zone's offset is a multiple of this, so stamps that agree modulo it may be one clock in two zones."""
 _FIRST_FINE_COUNT_NS = 10**18
 """September 2001. No feed counted micro- or nanoseconds before it, but .NET ticks and kdb+ counts read as if it had."""
 _USUAL_OFFSET_NS = 10 * HOUR_NS
@@ -68,7 +69,10 @@ def with_fractions(table: SourceTable, clock: Clock, taken: set[int]) -> Clock:
 
 
 def _fraction_unit(table: SourceTable, column: int, clock: Clock) -> str | None:
-    """Where the name states no unit, the column must follow the clock, and have 3, 6 or 9 digits at its longest."""
+    """The unit of a column that holds the clock's fraction of a second, or None.
+
+    Where its name states no unit, it must follow the clock's column, and have 3, 6 or 9 digits at its longest.
+    """
     name, clock_name = table.columns[column], table.columns[clock.column]
     if column == clock.column + 1 and names.is_fraction_without_unit(name, clock_name):
         digits = max((len(value) for value in head_values(table, column) if value.isdigit()), default=0)
@@ -77,23 +81,23 @@ def _fraction_unit(table: SourceTable, column: int, clock: Clock) -> str | None:
 
 
 def distinct_clocks(table: SourceTable, clocks: Sequence[Clock]) -> list[Clock]:
-    """Those that hold stamps, less any that only repeats another, as finely or less so, in whatever zone."""
+    """The clocks that hold stamps, less any that only repeats another, as finely or less so, in any zone."""
     stamps = {clock: first_stamps(table, clock) for clock in clocks}
     filled = [clock for clock in clocks if mostly(status.is_stamp(stamps[clock].statuses))]
     distinct: list[Clock] = []
     for clock in sorted(filled, key=lambda each: _rank(stamps[each])):
-        if not any(_is_cut_from(stamps[clock], stamps[finer]) for finer in distinct):
+        if not any(_is_truncated_from(stamps[clock], stamps[finer]) for finer in distinct):
             distinct.append(clock)
     return distinct
 
 
 def _rank(stamps: Stamps) -> tuple[int, bool, bool]:
-    """The finest first, then those that need no date, then those that need no zone."""
+    """A sort key: the finest clock first, then one that needs no date, then one that needs no zone."""
     return step_of(stamps), mostly(~status.is_dated(stamps.statuses)), mostly(~status.is_accepted(stamps.statuses))
 
 
-def _is_cut_from(coarse: Stamps, fine: Stamps) -> bool:
-    """Or rounded from it. A stamp in whole minutes counts too."""
+def _is_truncated_from(coarse: Stamps, fine: Stamps) -> bool:
+    """Whether the coarse stamps are the fine ones, truncated or rounded, even to whole minutes."""
     both = status.is_stamp(coarse.statuses) & status.is_stamp(fine.statuses)
     step_ns = step_of(coarse) if (coarse.ns[both] % (60 * SECOND_NS)).any() else 60 * SECOND_NS
     apart_ns = (fine.ns[both] % ZONE_STEP_NS - coarse.ns[both] % ZONE_STEP_NS) % ZONE_STEP_NS
@@ -218,5 +222,5 @@ def ask_about_numbers(table: SourceTable, clock: Clock) -> None:
 
 
 def mostly(mask: Array) -> bool:
-    """A damaged row or two must not change a reading."""
+    """Whether over half of a mask is true. A damaged row or two must not change a reading."""
     return 2 * int(np.count_nonzero(mask)) > len(mask)

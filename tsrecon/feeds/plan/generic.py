@@ -75,7 +75,7 @@ def usual_key(table: SourceTable, guesses: list[str]) -> tuple[int, ...]:
 
 
 def ask_for_key(sample: Sample, taken: Collection[int]) -> None:
-    """Where whole rows come again with what looks like their id, a pass would hide duplicates."""
+    """Ask for the key where whole rows come twice with what looks like an id, as a pass would hide duplicates."""
     free = [column for column in sample.others(taken) if not sample.may_hold_stamps(column)]
     if not free:
         return
@@ -94,13 +94,13 @@ def ask_for_key(sample: Sample, taken: Collection[int]) -> None:
 
 
 def usual_clocks(table: SourceTable) -> list[Clock]:
-    """Those of unknown capture come first."""
+    """The columns with a clock's usual name. Those of unknown capture come first."""
     by_capture = [(None, names.PLAIN_CLOCKS), *names.CLOCKS_BY_CAPTURE.items()]
     return [Clock(column, capture) for capture, usual in by_capture for column in _usual(table, usual)]
 
 
 def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: list[str]) -> Clock:
-    """The one among the first kind of usual `clocks`, or else the only column of stamps that is not `taken`."""
+    """The clock to audit: the one of the first kind among `clocks`, or else the only free column of stamps."""
     table = sample.table
     rivals = [clock for clock in clocks if clock.capture == clocks[0].capture]
     if len(rivals) > 1:
@@ -141,6 +141,7 @@ def _usual(table: SourceTable, usual_names: Sequence[str]) -> list[int]:
 
 
 def _counts_rows(table: SourceTable, column: int, guesses: list[str]) -> bool:
+    """Whether a column only numbers the rows, from 0 or 1. If so, that is added to `guesses`."""
     values = head_values(table, column)
     counts = len(values) > 1 and any(values == list(map(str, range(n, n + len(values)))) for n in (0, 1))
     if counts:

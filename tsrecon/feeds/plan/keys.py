@@ -14,7 +14,10 @@ _USUAL_KIND = "trade_id"
 
 
 def offered_keys(table: SourceTable, layout: Layout | None, named: str | None, guesses: list[str]) -> list[Key]:
-    """The best first. One that the user `named` is the only one, and has no kind, so it is compared with any other."""
+    """A table's keys, the best first.
+
+    One that the user `named` is the only one, and has no kind, so that it is compared with any other.
+    """
     if named and named.lower() == NONE:
         return []
     own = [
@@ -37,7 +40,7 @@ def with_key(plan: Plan, key: Key) -> Plan:
 
 
 def with_shared_keys(plans: list[Plan]) -> list[Plan]:
-    """Where kinds are shared equally widely, a layout's first is taken."""
+    """Give each plan the kind of key that most vendors have. In a tie, its layout's first is taken."""
     offers = {(plan.vendor, key.kind or _USUAL_KIND) for plan in plans for key in plan.keys}
     vendor_counts = Counter(kind for _, kind in offers)
     return [

@@ -1,4 +1,4 @@
-"""Tell the kinds of message apart, in any format: by a column's words, by a stream's labels, or by the values."""
+"""Find the kinds of message, in any format: by a column's words, by a stream's labels, or by the values."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds import kinds
 from tsrecon.feeds.cells import Cells
-from tsrecon.feeds.column_names import SIDES, plain
+from tsrecon.feeds.column_names import AMOUNT_ROLES, SIDES, plain
 from tsrecon.feeds.layouts.columns import first_column, head_values
 from tsrecon.feeds.layouts.schema import Layout
 from tsrecon.feeds.plan import KindColumn, Plan
@@ -22,32 +22,50 @@ from tsrecon.feeds.plan.sample import Sample
 _REPLAYS = {word: kind for word, kind in kinds.KIND_OF_WORD.items() if kind == kinds.REPLAY}
 _LIVE = ("update", "realtime", "live", "delta", "incremental", "insert", "delete", "set")
 _SIDES_OF_A_QUOTE = dict.fromkeys(("bid", "ask", "bestbid", "bestask"), kinds.QUOTE)
-"""Beside `trade` these are kinds, and otherwise the side of a trade."""
+"""In a column that also has `trade`, these words are kinds. Otherwise they are the side of a trade."""
 _TYPE = re.compile(r"T|(?i:e|ev|ch|channel|topic|event|action|(msg|message|event|rec|record)?[_ ]?(type|kind))")
 _FLAG_OF_REPLAY = re.compile("(is)?(snap(shot)?|replay(ed)?|backfill(ed)?|historical)")
 _YES, _NO = ("true", "t", "1", "y", "yes"), ("false", "f", "0", "n", "no", "")
 _ORDERS = ("add", "new", "modify", "open")
-"""Beside these, a `cancel` is an order's, and as much an event as any other."""
+"""In a column that has these words, `cancel` is of an order, and as much an event as any other."""
 
 
 def is_kind_word(text: str) -> bool:
-    return text != "SNAP" and plain(text) in (*kinds.KIND_OF_WORD, *_LIVE)
+    # SNAP is a ticker, as are HB and PING.
+    return text != "SNAP" and plain(text) in (*kinds.KIND_OF_WORD, *_LIVE, "heartbeat")
 
 
 def kind_columns(sample: Sample, plan: Plan, layout: Layout | None) -> tuple[KindColumn, ...]:
-    """Those that the layout names, and any other column whose first values are mostly words for kinds."""
+    """The columns that give rows' kinds: those in the layout, and any whose first values are mostly such words."""
     named = [
         KindColumn(column, {plain(code): kind for kind, codes in each.codes for code in codes}, each.replay_bits)
         for each in (layout.kinds if layout else ())
         if (column := first_column(sample.table, each.column)) is not None
     ]
     free = sample.others({*plan.used_columns, *(each.column for each in named)})
-    told = {column: _words_of_echoes(sample, plan, column) | _kind_of_word(sample, column) for column in free}
-    return (*named, *(KindColumn(column, words) for column, words in told.items() if words))
+    found_kinds = {column: _words_of_echoes(sample, plan, column) | _kind_of_word(sample, column) for column in free}
+    return (*named, *(KindColumn(column, words) for column, words in found_kinds.items() if words))
+
+
+def type_columns(sample: Sample, plan: Plan) -> tuple[int, ...]:
+    """The columns that may call a row a heartbeat: those that give kinds, and those of words that are named as types.
+
+    In a table that has no amounts and only such rows, they are what the user came to audit, and are left alone.
+    """
+    if sample.table.format == "json":
+        return ()
+    names, has_amounts = sample.table.columns, not plan.roles.keys().isdisjoint(AMOUNT_ROLES)
+    with_kinds = {each.column for each in plan.kind_columns}
+    typed = (each for each in sample.others(plan.used_columns) if each in with_kinds or _TYPE.fullmatch(names[each]))
+    return tuple(
+        column
+        for column in typed
+        if (words := set(sample.words(column))) and (has_amounts or not all(map(kinds.is_session_message, words)))
+    )
 
 
 def _words_of_echoes(sample: Sample, plan: Plan, column: int) -> dict[str, str]:
-    """In a column that is named as a type: the words whose rows only name another word's trades again."""
+    """The words, in a column that is named as a type, whose rows only repeat another word's trades."""
     if not (plan.key and _TYPE.fullmatch(sample.table.columns[column]) and sample.words(column)):
         return {}
     identity = [*plan.key, *plan.venue, *(plan.roles[role] for role in ("symbol", "price") if role in plan.roles)]
@@ -58,15 +76,16 @@ def _words_of_echoes(sample: Sample, plan: Plan, column: int) -> dict[str, str]:
             rows[word] += 1
             echoes[word] += first_word.setdefault(tuple(event), word) != word
     words = [word for word in rows if 2 * echoes[word] > rows[word]]
-    is_told_by_case = len(set(map(plain, rows))) < len(rows)
-    return {} if is_told_by_case else dict.fromkeys(map(plain, words), kinds.ECHO)
+    differs_by_case = len(set(map(plain, rows))) < len(rows)
+    return {} if differs_by_case else dict.fromkeys(map(plain, words), kinds.ECHO)
 
 
 def _kind_of_word(sample: Sample, column: int) -> dict[str, str]:
+    """The kind for each word that a column may hold, or nothing if most of its first values are other words."""
     name = sample.table.columns[column]
     if _FLAG_OF_REPLAY.fullmatch(plain(name)) and set(map(plain, sample.texts(column))) <= {*_YES, *_NO}:
         return dict.fromkeys(_YES, kinds.REPLAY)
-    words = list(map(plain, filter(None, sample.words(column))))
+    words = [plain(word) for word in sample.words(column) if word and not kinds.is_heartbeat(word)]
     known = dict(_REPLAYS)
     if sample.table.format == "json" and name == "action":
         known["partial"] = kinds.REPLAY
@@ -77,22 +96,22 @@ def _kind_of_word(sample: Sample, column: int) -> dict[str, str]:
 
 
 def row_kinds(plan: Plan, cells: Mapping[int, Cells]) -> Array | None:
-    """Each row's position in `kinds.OF_A_ROW`, or None if no column tells. Of several, the highest holds."""
+    """Each row's position in `kinds.OF_A_ROW`, or None if no column gives one. Of several, the highest holds."""
     found = None
     for each in plan.kind_columns:
         own = cells[each.column]
         if each.replay_bits:
-            told = has_bit(own, each.replay_bits) * np.uint8(kinds.REPLAY_CODE)
+            found_kinds = has_bit(own, each.replay_bits) * np.uint8(kinds.REPLAY_CODE)
         else:
             codes, first_rows = Dictionary().encode(own.hashes())
             words = (each.kind_of_word.get(plain(text), "") for text in own.take(first_rows).texts())
-            told = np.array(list(map(kinds.OF_A_ROW.index, words)), np.uint8)[codes]
-        found = told if found is None else np.maximum(found, told)
+            found_kinds = np.array(list(map(kinds.OF_A_ROW.index, words)), np.uint8)[codes]
+        found = found_kinds if found is None else np.maximum(found, found_kinds)
     return found
 
 
 def kind_of_table(sample: Sample, plan: Plan) -> str:
-    """That of the rows which do not tell their own."""
+    """The kind of the rows that do not give their own."""
     label = plan.table.message_kind
     if are_bars(sample, plan):
         return kinds.CANDLE if label or (plan.key and plan.layout_text) else kinds.BAR
@@ -106,7 +125,7 @@ def kind_of_table(sample: Sample, plan: Plan) -> str:
 
 
 def with_echoes(plans: Sequence[Plan]) -> Iterator[Plan]:
-    """Of one stream's tables of trades, any that names the same trades as the main one only echoes it."""
+    """The plans of one stream's tables, with any that repeats the main table's trades made an echo."""
 
     def first_events(plan: Plan) -> set[tuple[str, ...]]:
         symbol = [plan.roles["symbol"]] if "symbol" in plan.roles else []

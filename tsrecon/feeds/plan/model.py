@@ -8,7 +8,7 @@ from tsrecon.feeds.plan.clock import Clock
 
 NO_KEY_IN_WORDS = "none, so events are matched by the venue's stamps, or by their prices and sizes"
 # A plain `timestamp` is the receive time beside an exchange's clock, and the event time beside a receive clock.
-_JOURNEY = ("event", None, "consolidator", "receive")
+_PATH_OF_AN_EVENT = ("event", None, "consolidator", "receive")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Key:
 
 @dataclass(frozen=True)
 class KindColumn:
-    """A column that tells each row's kind: by a word, in its `plain` spelling, or by a bit that marks a replay."""
+    """A column that gives each row's kind: by a word, in its `plain` spelling, or by a bit that marks a replay."""
 
     column: int
     kind_of_word: Mapping[str, str] = field(default_factory=dict)
@@ -31,22 +31,22 @@ class KindColumn:
 
 @dataclass(frozen=True)
 class Plan:
-    """`roles` gives the columns for symbol, vendor, the amounts and whatever else a layout's `[columns]` may name.
+    """How one table is read. With `layout_text` (the layout's TOML) and `facts` (from the path), it is the same
+    anywhere.
 
-    `key`, `key_kind` and `key_scope` are those of the one in `keys` that this run uses. Where there is a `last_key`
-    role, a row stands for all the ids from its key to that one; with `key_count`, for so many up to its key.
-    `corrections` says what each code in the `correction` column means. `quotes_of` says whether quotes are each
-    `venue`'s own or the whole `market`'s best, if that is known. `kind` is that of the rows of which no `kind_columns`
-    tell: one of `feeds.kinds`, a stream's own word, or empty. `may_lack_symbol` says that the user has not told of the
-    symbol, and that the first rows show none.
-
-    `vendor` and `symbol` stand for rows that do not name their own. `key_scope` may hold `venue` and `day`. A row whose
-    first field is one of `trailers` and that is no tick is not data. `guesses` are choices that the file left open and
-    that could change the result, as sentences for the report. `overrides` names the settings that the user chose.
-
-    `layout_text` is the layout's TOML, and `facts` what was read from the file's path; with those, the same bytes give
-    the same plan anywhere. `venue_names` turns a vendor's own venue codes into common ones. With `keeps_clock`, the
-    clock is not changed to suit another feed's.
+    - `roles`: the columns for symbol, vendor, the amounts and whatever else a layout's `[columns]` may name. With a
+      `last_key` role, a row stands for all ids from its key to that one; with `key_count`, for that many up to its key.
+    - `vendor`, `symbol`: for rows that do not name their own. `may_lack_symbol`: nothing so far has given a symbol.
+    - `key`, `key_kind`, `key_scope`: the one of `keys` that this run uses. The scope may hold `venue` and `day`.
+    - `kind`: that of rows for which no `kind_columns` give one. It is in `feeds.kinds`, a stream's own word, or empty.
+    - `type_columns`: those that may call a row a heartbeat.
+    - `corrections`: what each code in the `correction` column means.
+    - `quotes_of`: whether quotes are each `venue`'s own or the whole `market`'s best, if that is known.
+    - `trailers`: a row that starts with one of these words, and is no tick, is not data.
+    - `guesses`: choices that the file left open and that could change the result, as sentences for the report.
+    - `overrides`: the names of the settings that the user gave.
+    - `venue_names`: common names for the vendor's own venue codes.
+    - `keeps_clock`: the clock is not changed to suit another feed's.
     """
 
     table: SourceTable
@@ -75,6 +75,7 @@ class Plan:
     encoding: str | None = None
     kind: str = ""
     kind_columns: tuple[KindColumn, ...] = ()
+    type_columns: tuple[int, ...] = ()
     may_lack_symbol: bool = False
 
     @property
@@ -83,7 +84,7 @@ class Plan:
 
     @property
     def is_strict(self) -> bool:
-        """Records raise where a file's row would be rejected, and take UTC where a file must state its zone."""
+        """Whether the input is `Tick` records, which raise where a row would be rejected, and default to UTC."""
         return self.table.format == "records"
 
     @property
@@ -93,7 +94,7 @@ class Plan:
 
     @property
     def left_out(self) -> list[str]:
-        """What was passed over in or beside this table's file, though it could hold ticks."""
+        """What was skipped in or beside this table's file, though it could hold ticks."""
         return [*self.facts.get("left_out", "").splitlines(), *self.table.left_out]
 
     @property
@@ -105,7 +106,7 @@ class Plan:
     def clock_pair(self) -> tuple[Clock, Clock] | None:
         """The event clock and the receive clock, if the table has both."""
         clocks = [self.clock, *(clock for clock in self.clocks if clock.column != self.clock.column)]
-        first, last = (pick(clocks, key=lambda clock: _JOURNEY.index(clock.capture)) for pick in (min, max))
+        first, last = (pick(clocks, key=lambda clock: _PATH_OF_AN_EVENT.index(clock.capture)) for pick in (min, max))
         return None if first.capture == last.capture else (first, last)
 
     def venue_name(self, codes: Sequence[str]) -> str:

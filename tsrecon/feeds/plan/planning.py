@@ -11,7 +11,7 @@ from tsrecon.feeds.layouts.schema import GENERIC, Layout
 from tsrecon.feeds.plan import Key, Plan, generic
 from tsrecon.feeds.plan.clock_planning import ClockPlanner
 from tsrecon.feeds.plan.keys import offered_keys, with_key
-from tsrecon.feeds.plan.kind_columns import kind_columns, kind_of_table
+from tsrecon.feeds.plan.kind_columns import kind_columns, kind_of_table, type_columns
 from tsrecon.feeds.plan.precedence import ABSENT, chosen
 from tsrecon.feeds.plan.sample import Sample
 from tsrecon.feeds.plan.symbol_column import find_symbol
@@ -20,20 +20,21 @@ from tsrecon.messages import Message, setting
 from tsrecon.settings.feed import NONE, FeedSettings
 
 _MARKET_FOLDERS = 3
+"""A market's name, which gives its zone, is looked for in this many folders above a file."""
 _OPTION_OF_ROLE = {role: f"{role}_column" for role in ("symbol", *AMOUNT_ROLES, "date", "vendor")} | {
     "sequence": "sequence"
 }
 
 
-def plan_table(table: SourceTable, layout: Layout | None, vendor: str, told: FeedSettings) -> Plan:
+def plan_table(table: SourceTable, layout: Layout | None, vendor: str, stated: FeedSettings) -> Plan:
     table = _with_rare_keys(table, layout.rare_keys if layout else ())
     sample, facts, guesses = Sample(table), _facts(table, layout), list(table.remarks)
-    roles = _roles(sample, layout, told)
-    venue, keys = _scoped(table, layout, told, roles.get("venue"), _keys(table, layout, told, roles, guesses))
+    roles = _roles(sample, layout, stated)
+    venue, keys = _scoped(table, layout, stated, roles.get("venue"), _keys(table, layout, stated, roles, guesses))
     key = keys[0].columns if keys else ()
-    clocks = ClockPlanner(sample, layout, told, facts=facts, roles=roles, key=key, guesses=guesses).clocks()
+    clocks = ClockPlanner(sample, layout, stated, facts=facts, roles=roles, key=key, guesses=guesses).clocks()
     guesses += _remarks_on_bytes(sample, roles) + _remarks_on_words(sample, roles)
-    stated = chosen(user=told.to_options(), path=facts, layout={"encoding": layout and layout.encoding})
+    known = chosen(user=stated.to_options(), path=facts, layout={"encoding": layout and layout.encoding})
     plan = Plan(
         table=table,
         layout="records" if "format" in roles else GENERIC,
@@ -41,31 +42,31 @@ def plan_table(table: SourceTable, layout: Layout | None, vendor: str, told: Fee
         clock=clocks[0],
         clocks=tuple(clocks),
         roles={role: column for role, column in roles.items() if role not in ("date", "format", "venue")},
-        symbol=stated.get("symbol", ""),
+        symbol=known.get("symbol", ""),
         venue=venue,
         keys=tuple(keys),
         guesses=tuple(map(Message, guesses)),
-        overrides=tuple(told.to_options()),
+        overrides=tuple(stated.to_options()),
         facts=facts,
-        encoding=stated.get("encoding"),
-        keeps_clock=bool(told.time or told.unit or told.epoch or told.capture),
+        encoding=known.get("encoding"),
+        keeps_clock=bool(stated.time or stated.unit or stated.epoch or stated.capture),
     )
     plan = with_key(plan, keys[0]) if keys else plan
-    plan = _with_layout(plan, layout) if layout else _with_guesses(sample, plan, told)
+    plan = _with_layout(plan, layout) if layout else _with_guesses(sample, plan, stated)
     if plan.is_strict:
         return plan
     plan = replace(plan, kind_columns=kind_columns(sample, plan, layout))
-    return replace(plan, kind=kind_of_table(sample, plan))
+    return replace(plan, kind=kind_of_table(sample, plan), type_columns=type_columns(sample, plan))
 
 
-def _roles(sample: Sample, layout: Layout | None, told: FeedSettings) -> dict[str, int]:
+def _roles(sample: Sample, layout: Layout | None, stated: FeedSettings) -> dict[str, int]:
     table = sample.table
     user = {
         role: ABSENT if name.lower() == NONE else named_column(table, name, option)
         for role, option in _OPTION_OF_ROLE.items()
-        if (name := getattr(told, option))
+        if (name := getattr(stated, option))
     }
-    if told.symbol_column:
+    if stated.symbol_column:
         user["symbol_suffix"] = ABSENT
     path = {"vendor": ABSENT} if table.source.vendor else {}
     if layout is None:
@@ -87,7 +88,7 @@ def _remarks_on_bytes(sample: Sample, roles: dict[str, int]) -> list[str]:
 
 
 def _remarks_on_words(sample: Sample, roles: dict[str, int]) -> list[str]:
-    """Where a column of prices opens with no number at all, as when a spreadsheet has filled it with `#REF!`."""
+    """A remark if the column of prices opens with no number at all, as when it is filled with `#REF!`."""
     column = roles.get("price")
     if column is None or not sample.words(column) or any(map(str.isdigit, "".join(sample.texts(column)))):
         return []
@@ -95,16 +96,16 @@ def _remarks_on_words(sample: Sample, roles: dict[str, int]) -> list[str]:
 
 
 def _keys(
-    table: SourceTable, layout: Layout | None, told: FeedSettings, roles: dict[str, int], guesses: list[str]
+    table: SourceTable, layout: Layout | None, stated: FeedSettings, roles: dict[str, int], guesses: list[str]
 ) -> list[Key]:
-    keys = offered_keys(table, layout, told.key, guesses)
-    if layout is None and told.symbol_column and not told.key:
+    keys = offered_keys(table, layout, stated.key, guesses)
+    if layout is None and stated.symbol_column and not stated.key:
         return [each for each in keys if roles.get("symbol") not in each.columns]
     return keys
 
 
 def _with_layout(plan: Plan, layout: Layout) -> Plan:
-    """A range of ids is one of the layout's own key."""
+    """The plan with a layout's facts. Its ranges of ids hold only where its own key is used."""
     has_own_key = any(plan.key == present_columns(plan.table, each.columns) for each in layout.keys)
     return replace(
         plan,
@@ -120,22 +121,23 @@ def _with_layout(plan: Plan, layout: Layout) -> Plan:
     )
 
 
-def _with_guesses(sample: Sample, plan: Plan, told: FeedSettings) -> Plan:
+def _with_guesses(sample: Sample, plan: Plan, stated: FeedSettings) -> Plan:
     """Look among the columns that are left for the symbol and the key, where nothing has said what they are."""
     is_new = not plan.table.source.is_replayed
-    if not ("symbol" in plan.roles or plan.symbol or told.symbol_column):
-        column = find_symbol(sample, plan, is_key_told=bool(told.key))
+    if not ("symbol" in plan.roles or plan.symbol or stated.symbol_column):
+        column = find_symbol(sample, plan, is_key_stated=bool(stated.key))
         if column is None:
             plan = replace(plan, may_lack_symbol=is_new)
         else:
             guess = f"{plan.table.columns[column]} is taken as the symbol; choose with {setting('symbol_column')}"
             plan = replace(plan, roles={**plan.roles, "symbol": column}, guesses=(*plan.guesses, Message(guess)))
-    if is_new and not (plan.key or told.key or plan.is_strict):
+    if is_new and not (plan.key or stated.key or plan.is_strict):
         generic.ask_for_key(sample, plan.used_columns)
     return plan
 
 
 def _with_rare_keys(table: SourceTable, names: tuple[str, ...]) -> SourceTable:
+    """The table with columns for JSON keys that the layout knows of and the first records lack."""
     unseen = [name for name in names if find_column(table, name) is None]
     if not unseen or table.widened is None:
         return table
@@ -144,6 +146,7 @@ def _with_rare_keys(table: SourceTable, names: tuple[str, ...]) -> SourceTable:
 
 
 def _facts(table: SourceTable, layout: Layout | None) -> dict[str, str]:
+    """What the file's path says: its symbol, date, market and partitions."""
     source = table.source
     partitions = read_partitions(table.name.removeprefix(source.name))
     if layout is None:
@@ -159,14 +162,14 @@ def _facts(table: SourceTable, layout: Layout | None) -> dict[str, str]:
 
 
 def _scoped(
-    table: SourceTable, layout: Layout | None, told: FeedSettings, usual_venue: int | None, keys: list[Key]
+    table: SourceTable, layout: Layout | None, stated: FeedSettings, usual_venue: int | None, keys: list[Key]
 ) -> tuple[tuple[int, ...], list[Key]]:
     """The columns that name the venue, and the keys with what each is unique within."""
     venue = present_columns(table, layout.venue) if layout else () if usual_venue is None else (usual_venue,)
-    if not told.key_scope:
+    if not stated.key_scope:
         known = ("venue", "day") if venue else ("day",)
         return venue, [replace(key, scope=tuple(part for part in key.scope if part in known)) for key in keys]
-    parts = [part for part in told.key_scope.split("+") if part.lower() not in ("", NONE)]
+    parts = [part for part in stated.key_scope.split("+") if part.lower() not in ("", NONE)]
     within = tuple(named_column(table, part, "key_scope") for part in parts if part.lower() != "day")
     scope = ("venue",) * bool(within) + ("day",) * (len(within) < len(parts))
     return within or venue, [replace(key, scope=scope) for key in keys]

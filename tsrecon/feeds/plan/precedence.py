@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Choices = Mapping[str, Any]
-"""What one of those says, by name. None says nothing, and ABSENT that there is no such thing."""
+"""What one source says, by name. None says nothing, and ABSENT says that there is no such thing."""
 ABSENT = object()
 _NOTHING: Choices = {}
 

@@ -1,7 +1,7 @@
-"""Which vendor a saved profile speaks for.
+"""Which vendor a saved profile was made for.
 
-Columns go with a header, and many vendors share one. A zone or an order of dates is a fact about one vendor, so another
-vendor's file with that header is read by the profile without them, and is asked.
+Columns go with a header, and many vendors share one. A zone or an order of dates is a fact about one vendor. So another
+vendor's file with that header is read by the profile without those, and the user is asked for them.
 """
 
 import re
@@ -21,7 +21,7 @@ _OF_A_VENDOR = ("zone", "date_order")
 
 
 def lasting_name(vendor: str, symbols: list[str]) -> str:
-    """A vendor that goes by its file's name, without the date and symbol that change from one file to the next."""
+    """A vendor's name without the date and symbol that it has if it was taken from a file's name."""
     name = re.sub(f"{DATE}|{MONTH}", " ", vendor)
     for symbol in filter(None, symbols):
         name = re.sub(rf"(?<![^\W_]){re.escape(symbol)}(?![^\W_])", " ", name, flags=re.IGNORECASE)
@@ -29,13 +29,13 @@ def lasting_name(vendor: str, symbols: list[str]) -> str:
 
 
 def symbols_of(table: SourceTable, layout: Layout) -> list[str]:
-    """Those that the file's name may hold."""
+    """The symbols that a file's name may hold."""
     column = first_column(table, dict(layout.columns).get("symbol", ()))
     named = [table.source.facts.get("symbol", ""), layout.read_name(table.name, table.source.name).get("symbol", "")]
     return named if column is None else [*named, *head_values(table, column)[:1]]
 
 
-def speaks_for(profile: Layout, table: SourceTable, vendor: str) -> bool:
+def is_made_for(profile: Layout, table: SourceTable, vendor: str) -> bool:
     name = lasting_name(vendor, symbols_of(table, profile))
     if profile.made_for:
         return name in (profile.made_for, lasting_name(profile.name, []))
@@ -50,10 +50,10 @@ def _has_common_header(profile: Layout, table: SourceTable) -> bool:
 
 
 def for_vendor(profile: Layout, table: SourceTable, vendor: str) -> Layout:
-    """The profile as it holds for this vendor. Its text follows, since a saved run is read again by that."""
+    """The profile as it holds for this vendor, with its text changed too, since a saved run is replayed by that."""
     import tomli_w
 
-    if speaks_for(profile, table, vendor):
+    if is_made_for(profile, table, vendor):
         return profile
     # Without its epoch a count would be read as UTC, and nothing would be asked.
     if any(clock.epoch and find_epoch(clock.epoch).zone for clock in profile.clocks):

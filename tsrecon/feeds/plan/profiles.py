@@ -37,7 +37,7 @@ class SavedProfile:
 
 
 def saved_profiles() -> list[SavedProfile]:
-    """One that cannot be used stops nothing else."""
+    """Every file in the profiles folder. One that cannot be used has a `problem`, and stops nothing else."""
     saved = []
     for path in sorted(_folder().glob("*.toml")):
         try:
@@ -119,7 +119,7 @@ def profile_text(name: str, plan: Plan) -> str:
 
 
 def _made_for(plan: Plan, base: Layout | None) -> str:
-    """Nobody, where all that is known of the clocks comes from a built-in layout, and so holds for any vendor."""
+    """The vendor that a profile holds for. Empty, for any, if all that it says of clocks is a built-in layout's."""
     if base in built_in() and not {"zone", "epoch", "date_order"} & {*plan.overrides}:
         return ""
     symbols = head_values(plan.table, plan.roles["symbol"])[:1] if "symbol" in plan.roles else []
@@ -156,6 +156,7 @@ def _clock(plan: Plan, clock: Clock) -> dict[str, Any]:
 
 
 def _file_names(plan: Plan) -> list[str]:
+    """Templates for names like this file's, with the places of its date and symbol."""
     name = re.sub(r"[{}*]", "?", stem(plan.name))
     dates = [re.sub(r"\D", "", date) for date in re.findall(DATE, name)]
     is_dated = dates == [(plan.clock.date or "").replace("-", "")]
@@ -171,5 +172,5 @@ def _folder() -> Path:
 
 
 def _path(name: str) -> Path:
-    """The name never chooses the path."""
+    """A profile's file, named by a hash so that no name can choose a path."""
     return _folder() / f"{hashlib.sha256(name.strip().casefold().encode()).hexdigest()[:24]}.toml"

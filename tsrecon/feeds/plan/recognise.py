@@ -44,7 +44,10 @@ class Recogniser:
         return self._tables[source, encoding]
 
     def _encoding_of_layout(self, source: Source, chosen: str | None) -> str | None:
-        """A header is recognised only once it is decoded, so each profile that has an encoding is tried in it."""
+        """The encoding that the source's layout or profile gives.
+
+        A header is recognised only once it is decoded, so each profile that has an encoding is tried in it.
+        """
         if asked := next(iter(source.layouts.values()), chosen):
             layout = self._catalogue.find(asked)
             return layout.encoding if layout else None
@@ -76,20 +79,15 @@ class Recogniser:
             )
             for table in tables
         ]
-        if (
-            len(plans) > 1
-            and not tables[0].message_kind
-            and not source.vendor
-            and not plans[0].layout_text
-            and "vendor" not in plans[0].roles
-        ):
+        is_vendor_known = source.vendor or plans[0].layout_text or "vendor" in plans[0].roles
+        if len(plans) > 1 and not tables[0].message_kind and not is_vendor_known:
             guess = f"the {len(plans)} tables of {source.name} are all taken as {vendor}'s; to compare them, save each"
             plans[0] = replace(plans[0], guesses=(*plans[0].guesses, f"{guess} as a file"))
         return list(with_echoes(plans))
 
 
 def _for_kind(overrides: FeedSettings, table: SourceTable, tables: Sequence[SourceTable]) -> FeedSettings:
-    """In a stream of several kinds of message, an option that names a column is for the kinds that have it."""
+    """The settings for one table of a stream. An option that names a column is only for the tables that have it."""
     if not table.message_kind:
         return overrides
     for option in _COLUMN_OPTIONS:
@@ -122,9 +120,10 @@ def vendors_of(sources: Sequence[Source], settings: Settings) -> list[str]:
 
 
 def _like_with_like(plans: list[Plan]) -> list[Plan]:
-    """Receive time wherever two vendors have it: they often copy the exchange's stamp, which says nothing of delivery.
+    """Choose the kind of clock to audit, so that as many vendors as possible are on the same.
 
-    A vendor that lacks it moves no other. Its own pairs are compared on a kind of clock that both have.
+    Receive time is taken wherever two vendors have it, since they often copy the exchange's stamp, which says nothing
+    of delivery. A vendor that lacks it moves no other: its own pairs are compared on a clock that both have.
     """
     if len({plan.vendor for plan in plans}) == 1 and not any("vendor" in plan.roles for plan in plans):
         return plans
@@ -149,8 +148,8 @@ def _opens_without(plan: Plan, clock: Clock) -> bool:
     """Whether the first live rows have no stamp on this clock."""
     columns = [*clock.columns, *(each.column for each in plan.kind_columns)]
     cells = dict(zip(columns, plan.table.head().scan(columns).cells, strict=True))
-    statuses, told = parse_clock(clock, cells).statuses, row_kinds(plan, cells)
-    live = statuses if told is None else statuses[told != REPLAY_CODE]
+    statuses, kinds = parse_clock(clock, cells).statuses, row_kinds(plan, cells)
+    live = statuses if kinds is None else statuses[kinds != REPLAY_CODE]
     return len(live) > 0 and set(live.tolist()) <= {status.EMPTY, status.NO_CLOCK}
 
 
@@ -161,8 +160,8 @@ def _refuse_one_clock_twice(plans: list[Plan], part: Part) -> None:
         source = plan.table.source
         if source.location and not source.is_replayed:
             rows = part.for_vendor(plan.vendor, vendors).where
-            twin = seen.setdefault((source.identity, plan.name, plan.clock, rows), plan)
-            if twin.table.source is not source:
+            earlier = seen.setdefault((source.identity, plan.name, plan.clock, rows), plan)
+            if earlier.table.source is not source:
                 fix = (
                     "Remove one, or compare two of its clocks with "
                     f"{setting('time', vendor=plan.vendor, placeholder='COLUMN')}, or two kinds of its rows with "

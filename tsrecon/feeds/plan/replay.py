@@ -9,7 +9,7 @@ from tsrecon.feeds.sources import Source
 
 
 def recipes(plans: Iterable[Plan]) -> list[dict[str, Any]]:
-    """One for each source, in order, as JSON. Each holds the fields of `Source` to give those bytes again."""
+    """One recipe for each source, in order, as JSON: the fields of `Source` that make it read the same again."""
     found: dict[Source, dict[str, Any]] = {}
     for plan in plans:
         source = plan.table.source

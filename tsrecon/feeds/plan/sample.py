@@ -44,14 +44,14 @@ class Sample:
         return self._texts[column]
 
     def words(self, column: int) -> list[str]:
-        """Its values if most that are filled have a letter, and otherwise none."""
+        """A column's values if most that are filled have a letter, and otherwise none."""
         if isinstance(self._cells[column], NumberCells) or not any(map(str.isalpha, "".join(self._first(column)))):
             return []
         filled = list(filter(None, self.texts(column)))
         return self.texts(column) if 2 * sum(not _NUMBER.fullmatch(text) for text in filled) > len(filled) else []
 
     def floats(self, column: int) -> Array:
-        """NaN where there is no number."""
+        """A column's values as floats, with NaN where there is no number."""
         return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in self.texts(column)])
 
     def is_numeric(self, column: int) -> bool:
@@ -62,7 +62,7 @@ class Sample:
         return any(text.startswith("0x") for text in self._first(column))
 
     def first_statuses(self, column: int, mode: int = forms.AS_ANYTHING) -> Array:
-        """What the grammar makes of its first few values, which is quick enough to ask of every column."""
+        """The stamp statuses of a column's first few values, which is quick enough to ask of every column."""
         return np.array([parse_text(text, mode)[1] for text in self._first(column)], int)
 
     def may_hold_stamps(self, column: int) -> bool:

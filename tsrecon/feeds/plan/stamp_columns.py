@@ -1,4 +1,4 @@
-"""Find by their values the columns that tell the time: a clock's finer twin, its date, and a message's own clock."""
+"""Find by their values the columns that give the time: a finer copy of a clock, its date, and a venue's clock."""
 
 import re
 from collections.abc import Collection
@@ -20,7 +20,7 @@ from tsrecon.stamps.scalar import parse_text
 from tsrecon.stamps.text import DAY_NS, SECOND_NS
 
 _AGREEING_SHARE = 0.99
-"""A twin agrees on every row but a damaged one. A second clock, a little later, falls into the next step at times."""
+"""A copy agrees on every row but a damaged one. A second clock, a little later, at times falls a step on."""
 _COUNTER_SHARE = 1_000
 """Digits that never pass a thousandth of the clock's step number its messages, and tell no time."""
 _OTHER_DATES = re.compile("expir|matur|settle|deliver|valu|issue|prev")
@@ -46,7 +46,7 @@ def columns_of_stamps(sample: Sample, taken: Collection[int | None]) -> list[int
 
 
 def moving_rivals(sample: Sample, clock: Clock, taken: Collection[int | None]) -> list[int]:
-    """Where a clock stands still, as an expiry or the next funding time does: the columns whose stamps move on."""
+    """The columns whose stamps move on, if this clock stands still as an expiry or a funding time does."""
 
     def span_ns(each: Clock) -> int | None:
         stamps = sample.stamps(each)
@@ -59,13 +59,13 @@ def moving_rivals(sample: Sample, clock: Clock, taken: Collection[int | None]) -
     return [column for column in columns if (span_ns(Clock(column)) or 0) > _LONGEST_STILL_NS]
 
 
-def finest_twin(sample: Sample, clock: Clock, taken: Collection[int | None], guesses: list[str]) -> Clock:
+def finest_copy(sample: Sample, clock: Clock, taken: Collection[int | None], guesses: list[str]) -> Clock:
     """The column that holds the clock's stamps most finely, such as `microtimestamp` beside `timestamp`."""
     columns, finest = sample.table.columns, clock
     for column in _columns_of_times(sample, {*taken, clock.column}):
-        twin = Clock(column, clock.capture)
-        if _is_twin(sample.stamps(finest), sample.stamps(twin), is_named=names.suggests_time(columns[column])):
-            finest = twin
+        copy = Clock(column, clock.capture)
+        if _is_finer_copy(sample.stamps(finest), sample.stamps(copy), is_named=names.suggests_time(columns[column])):
+            finest = copy
     if finest is not clock and not names.suggests_time(columns[finest.column]):
         guesses.append(
             f"{columns[finest.column]} is taken as the clock, since it agrees with {columns[clock.column]} and is "
@@ -74,8 +74,8 @@ def finest_twin(sample: Sample, clock: Clock, taken: Collection[int | None], gue
     return finest
 
 
-def _is_twin(coarse: Stamps, fine: Stamps, *, is_named: bool) -> bool:
-    """Whether the coarse stamps are all cut from the fine ones, or all rounded from them, in whatever zone."""
+def _is_finer_copy(coarse: Stamps, fine: Stamps, *, is_named: bool) -> bool:
+    """Whether the coarse stamps are all truncated from the fine ones, or all rounded, in whatever zone."""
     both = status.is_stamp(coarse.statuses) & status.is_stamp(fine.statuses)
     if 2 * both.sum() <= status.is_stamp(coarse.statuses).sum() or step_of(fine) >= step_of(coarse):
         return False
@@ -84,12 +84,12 @@ def _is_twin(coarse: Stamps, fine: Stamps, *, is_named: bool) -> bool:
     apart_ns = fine.ns[both] - coarse.ns[both]
     if not (status.is_accepted(coarse.statuses[both]).all() and status.is_accepted(fine.statuses[both]).all()):
         apart_ns = (apart_ns + ZONE_STEP_NS // 2) % ZONE_STEP_NS - ZONE_STEP_NS // 2
-    is_cut, is_rounded = (apart_ns >= 0) & (apart_ns < step_ns), np.abs(apart_ns) <= step_ns // 2
+    is_truncated, is_rounded = (apart_ns >= 0) & (apart_ns < step_ns), np.abs(apart_ns) <= step_ns // 2
     is_counter = not is_named and np.abs(apart_ns).max() < step_ns // _COUNTER_SHARE
-    return max(is_cut.mean(), is_rounded.mean()) >= _AGREEING_SHARE and not is_counter
+    return max(is_truncated.mean(), is_rounded.mean()) >= _AGREEING_SHARE and not is_counter
 
 
-def messages_own_clock(
+def venue_clock_in_log(
     sample: Sample, recorders: Clock, taken: Collection[int | None], guesses: list[str]
 ) -> Clock | None:
     """In a recorder's log, the column whose stamps lie nearest the recorder's own, and within a day of them."""
@@ -107,13 +107,13 @@ def messages_own_clock(
 
 
 def _columns_of_times(sample: Sample, taken: Collection[int | None]) -> list[int]:
-    """Some ids are made from the time, and would pass for stamps."""
+    """The free columns that may hold stamps, less those named as ids, some of which are made from the time."""
     free = (column for column in sample.others(taken) if not names.suggests_id(sample.table.columns[column]))
     return list(filter(sample.may_hold_stamps, free))
 
 
 def with_date_column(sample: Sample, clock: Clock, taken: Collection[int | None], guesses: list[str]) -> Clock:
-    """For times of day that have no date: the column that holds dates. Where several differ, the user is asked."""
+    """Give a clock of times of day the column that holds their dates. If several differ, the user is asked."""
     is_packed = not clock.unit and _is_packed(sample, clock.column)
     is_count = bool(clock.unit) and not mostly(sample.stamps(clock).ns >= 2 * DAY_NS)
     if not (is_packed or is_count or mostly(status.is_time_of_day(sample.stamps(clock).statuses))):
@@ -136,7 +136,7 @@ def with_date_column(sample: Sample, clock: Clock, taken: Collection[int | None]
 
 
 def _may_be_a_number(sample: Sample, column: int) -> bool:
-    """One value of eight digits, under a name that says nothing of dates, may as well be an account's."""
+    """Whether a "date" may as well be an account: one value of eight digits, under a name of another kind."""
     values = set(filter(None, sample.texts(column)))
     is_named_otherwise = sample.is_named(column) and not _DATE_NAME.search(sample.table.columns[column])
     return is_named_otherwise and len(values) == 1 and values.pop().isdigit() and not sample.is_typed_time(column)
@@ -146,8 +146,8 @@ def with_meridiem(sample: Sample, clock: Clock) -> Clock:
     """Add the column after the clock's, if it holds AM and PM."""
     if clock.column + 1 == len(sample.table.columns):
         return clock
-    halves = {word.upper() for word in sample.words(clock.column + 1) if word}
-    return replace(clock, meridiem_column=clock.column + 1) if halves and halves <= {"AM", "PM"} else clock
+    words = {word.upper() for word in sample.words(clock.column + 1) if word}
+    return replace(clock, meridiem_column=clock.column + 1) if words and words <= {"AM", "PM"} else clock
 
 
 def with_packed_unit(sample: Sample, clock: Clock) -> Clock:
@@ -160,6 +160,7 @@ def with_packed_unit(sample: Sample, clock: Clock) -> Clock:
 
 
 def _is_packed(sample: Sample, column: int) -> bool:
+    """Whether nearly all of a column reads as HHMMSS."""
     texts = list(filter(None, sample.texts(column)))
     return bool(texts) and sum(bool(_HHMMSS.fullmatch(text)) for text in texts) >= _AGREEING_SHARE * len(texts)
 

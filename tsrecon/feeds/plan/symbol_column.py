@@ -1,4 +1,4 @@
-"""Find by its values the column that names the instrument: a few words, over and over, that part the file.
+"""Find by its values the column that names the instrument: a few words, over and over, that split the file.
 
 Many instruments taken as one would be out of order, and would share their keys.
 """
@@ -29,9 +29,9 @@ _CURRENCY = "(usd[tc]?|eur|gbp|jpy|krw|btc|xbt|eth)"
 _PAIR = re.compile(rf"(.*[a-z0-9]{{2}}[-_/:]?{_CURRENCY}([-_@.].*)?|{_CURRENCY}[-_/][a-z0-9]{{2,}})", re.IGNORECASE)
 _FLAGS = ("true", "false", "yes", "no", "y", "n", "none", "null", "nan", *names.SIDES)
 _USES_OF_A_SYMBOL = 3
-"""A feed that is sent twice has each event's id twice, but not more."""
+"""A symbol comes at least this often. An id does not: even a feed that is sent twice has each only twice."""
 _SOUND_SHARE = 0.9
-"""Of the rows. A total, a fence or a damaged row must not hide a column."""
+"""The share of the rows that must fit. A total or a damaged row must not hide a column."""
 _APART_SHARE = 0.01
 """The prices of two instruments lie further apart than this; those of two venues or conditions do not."""
 
@@ -45,8 +45,8 @@ def symbol_question(file: str, choices: Sequence[str], line: int | None = None) 
     return NotStatedError(file, problem, line, option="symbol_column", choices=(*choices, NONE))
 
 
-def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
-    """The column, if the values leave no doubt. Where they only suggest one, the user is asked."""
+def find_symbol(sample: Sample, plan: Plan, *, is_key_stated: bool) -> int | None:
+    """The symbol column, if the values leave no doubt. Where they only suggest one, the user is asked."""
     table, roles, key, taken = plan.table, plan.roles, plan.key, plan.used_columns
     groups = {column: found for column in sample.others(taken) if (found := _groups(sample, column)) is not None}
     has_own_prices = [column for column in groups if _has_own_prices(sample, groups[column], roles, taken)]
@@ -56,10 +56,10 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_told: bool) -> int | None:
     best = [column for column in sure if column in named] if named else sure
     if len(best) == 1:
         return best[0]
-    has_own_prices += [column for column in sample.others(taken) if _is_numbered_so(sample, column, plan)]
+    has_own_prices += [column for column in sample.others(taken) if _holds_numeric_symbols(sample, column, plan)]
     doubtful = {*sure, *named, *has_own_prices}
-    doubtful |= {column for column, codes in groups.items() if _parts_the_file(sample, codes, plan.clock, key)}
-    doubtful |= {column for column in key if not is_key_told and _names_instruments(sample, column)}
+    doubtful |= {column for column, codes in groups.items() if _explains_disorder(sample, codes, plan.clock, key)}
+    doubtful |= {column for column in key if not is_key_stated and _names_instruments(sample, column)}
     if doubtful and not table.source.is_replayed:
         raise symbol_question(table.name, [table.columns[column] for column in sorted(doubtful)])
     return None
@@ -77,7 +77,7 @@ def _groups(sample: Sample, column: int) -> Array | None:
     return np.array([code_of.get(word, -1) for word in words])
 
 
-def _is_numbered_so(sample: Sample, column: int, plan: Plan) -> bool:
+def _holds_numeric_symbols(sample: Sample, column: int, plan: Plan) -> bool:
     """Whether a few whole numbers each have a price that moves on its own, as the codes of Asian stocks do."""
     if "price" not in plan.roles or not sample.is_numeric(column):
         return False
@@ -95,7 +95,10 @@ def _nearly_all(test: Callable[[str], object], words: Sequence[str]) -> bool:
 
 
 def _holds_pairs(sample: Sample, column: int) -> bool:
-    """A table of one pair has no need of its name, but a stream's first messages may all be of its busiest."""
+    """Whether a column holds currency pairs, such as BTC-USD.
+
+    It takes two, except in a recorder's log, whose first messages may all be of its busiest pair.
+    """
     words = sample.texts(column)
     is_needed = len(set(filter(_PAIR.fullmatch, words))) > 1 or sample.table.receive_column is not None
     return is_needed and _nearly_all(_PAIR.fullmatch, words)
@@ -118,7 +121,7 @@ def _has_own_prices(sample: Sample, groups: Array, roles: Mapping[str, int], tak
     return 2 * sum(are_apart) > len(are_apart)
 
 
-def _parts_the_file(sample: Sample, groups: Array, clock: Clock, key: Sequence[int]) -> bool:
+def _explains_disorder(sample: Sample, groups: Array, clock: Clock, key: Sequence[int]) -> bool:
     """Whether stamps go back, or keys repeat, from one word's rows to another's, and never within one's own."""
     stamps = sample.stamps(clock)
     is_stamp = status.is_stamp(stamps.statuses) & (groups >= 0)

@@ -23,7 +23,10 @@ Look = Callable[[Source, str], tuple[SourceTable, Layout | None] | None]
 
 
 def name_vendors(sources: Sequence[Source], look: Look, keep: Collection[str]) -> list[str]:
-    """The stem; the folder where stems collide; one name for a series of files. Names in `keep` are not merged."""
+    """Each source's vendor: its file's stem, or its folder, or one name for a series of files.
+
+    Files whose names are in `keep` are never taken as a series.
+    """
     unnamed = [source for source in sources if not source.vendor and "dataset" not in source.facts]
     stems = Counter(stem(source.name) for source in unnamed if "/" not in source.name)
     names = {
@@ -53,7 +56,7 @@ def name_vendors(sources: Sequence[Source], look: Look, keep: Collection[str]) -
 
 
 def _are_days(tables: Sequence[SourceTable]) -> bool:
-    """Files of no known layout are one vendor's days only if no two of a symbol share a date, or start together."""
+    """Whether files of no known layout are one vendor's days: no two of a symbol share a date or start together."""
     dates, starts = set(), []
     for table in tables:
         symbol, name = table.source.facts.get("symbol", ""), table.source.name
