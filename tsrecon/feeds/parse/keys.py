@@ -16,13 +16,13 @@ NO_KEY = 0
 
 
 def fingerprints(parts: Sequence[Cells]) -> tuple[Array, Array]:
-    """The 64 high and 16 low bits of each row's key. The low bits are NO_KEY where every part is empty."""
+    """The 64 high and 16 low bits of each row's key, not to be written to. The low are NO_KEY where it is empty."""
     high, low = np.zeros(len(parts[0]), np.int64), np.zeros(len(parts[0]), np.uint16)
     for part in parts:
         numbers = part.numbers()
         if numbers and not numbers.places.any() and numbers.digits.max(initial=0) < 10**18:
             if len(parts) == 1:
-                return numbers.digits.copy(), (numbers.digits != NO_DIGITS).astype(np.uint16)
+                return numbers.digits, (numbers.digits != NO_DIGITS).astype(np.uint16)
             _fold_numbers(len(part), numbers.digits, high, low)
         else:
             _fold(*part.spans, high, low)

@@ -128,6 +128,7 @@ class Scanner:
         if "correction" in plan.roles:
             corrections = parse_corrections(cells[plan.roles["correction"]], plan.corrections)
             if keys:
+                keys = keys[0].copy(), keys[1]
                 set_notices_apart(*keys, corrections)
         wanted = self._wanted(cells)
         tick_id = plan.roles.get("tick_id")
