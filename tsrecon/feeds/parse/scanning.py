@@ -25,6 +25,7 @@ from tsrecon.feeds.parse.corrections import parse_corrections, set_notices_apart
 from tsrecon.feeds.parse.decimals import PLACES_BITS, Amounts, amounts_in, amounts_of, is_unreadable, parse_decimals
 from tsrecon.feeds.parse.keys import fingerprints
 from tsrecon.feeds.parse.other_lines import mark_other_lines
+from tsrecon.feeds.parse.session_messages import mark_session_messages
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
 from tsrecon.feeds.plan.kind_columns import row_kinds
@@ -117,6 +118,8 @@ class Scanner:
         stamps = parse_clock(plan.clock, cells)
         if scan.faults is not None:
             stamps.statuses = np.where(scan.faults, scan.faults, stamps.statuses)
+        packed_amounts = {role: parse_decimals(cells[each.position], each) for role, each in self._amounts.items()}
+        mark_session_messages(plan, chunk, stamps.statuses, packed_amounts.values())
         is_stamp = status.is_stamp(stamps.statuses)
         if not is_stamp.all() and not plan.is_strict:
             mark_other_lines(plan, chunk, stamps.statuses, self._used_columns)
@@ -133,9 +136,8 @@ class Scanner:
         wanted = self._wanted(cells)
         tick_id = plan.roles.get("tick_id")
         amounts, unreadable = {}, Counter[str]()
-        for role, column_format in self._amounts.items():
-            packed = parse_decimals(cells[column_format.position], column_format)
-            is_lost = is_unreadable(cells[column_format.position], packed) & is_stamp
+        for role, packed in packed_amounts.items():
+            is_lost = is_unreadable(cells[plan.roles[role]], packed) & is_stamp
             amounts[role], unreadable[role] = put(packed, shared_bits=PLACES_BITS), int(np.count_nonzero(is_lost))
         parsed = ParsedChunk(
             stamps=ChunkStamps(chunk, None, stamps, self.spool),
