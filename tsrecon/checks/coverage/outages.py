@@ -16,7 +16,8 @@ from tsrecon.checks.subsets.chance import BURST_NS, LEAST_EVENTS, OUTAGE_CHANCE,
 from tsrecon.checks.subsets.expected import all_marks, events_at
 from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, UNMATCHED, Direction, marks_of, refs_marked
 from tsrecon.engine.categorical import Categorical
-from tsrecon.engine.kernels import Array, at, inlined, kernel
+from tsrecon.engine.instructions import unlikely
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape import Tape
@@ -101,7 +102,7 @@ def _of_whole_feed(absent: Absences) -> list[Outage]:
     if is_likely.any() and len(pair.sample) < pair.matched:
         starts, ends = first_ns[is_likely], last_ns[is_likely]
         inside = []
-        for batch in pair.matches():
+        for batch in pair.matches(columns=[column]):
             ns = batch[column][(batch[column] >= starts[0]) & (batch[column] <= ends[-1])]
             inside.append(ns[ns <= ends[starts.searchsorted(ns, "right") - 1]])
         events, bursts, first_ns, last_ns = _missing_in_gaps(absent, _distinct(np.concatenate([edges, *inside])))
@@ -134,7 +135,9 @@ def _missing_in_gaps(absent: Absences, edges: Array) -> tuple[Array, Array, Arra
         np.maximum.at(last_ns, gaps, ns)
         bursts_ns.append(ns[_is_new(ns // BURST_NS)])
     slots = _distinct(np.concatenate(bursts_ns) // BURST_NS)
-    bursts = (slots.searchsorted(last_ns // BURST_NS, "right") - slots.searchsorted(first_ns // BURST_NS)).clip(min=0)
+    gaps, bursts = np.flatnonzero(events), np.zeros_like(events)
+    first_slots, last_slots = first_ns[gaps] // BURST_NS, last_ns[gaps] // BURST_NS
+    bursts[gaps] = slots.searchsorted(last_slots, "right") - slots.searchsorted(first_slots)
     return events, bursts, first_ns, last_ns
 
 
@@ -145,7 +148,9 @@ def _of_single(scope: str, run: Run, absent: Absences, known: Sequence[Outage]) 
     codes = names.codes[run.tape.lanes_of(direction.has)]
     if left < _MIN_BURSTS or codes.min() == codes.max():
         return []
-    state, tally = np.zeros((len(names.names), len(_STATE_COLUMNS)), np.int64), np.zeros(_MOST_TALLIED + 1, np.int64)
+    # Column by column, so that the two which every tick touches stay in the cache, however many symbols there are.
+    state = np.zeros((len(names.names), len(_STATE_COLUMNS)), np.int64, order="F")
+    tally = np.zeros(_MOST_TALLIED + 1, np.int64)
     state[:, _GROUP] = np.arange(len(state))
     streaks, filled = np.empty((absent.count(INSIDE) // _MIN_BURSTS + 1, _LAST + 1), np.int64), np.zeros(1, np.int64)
     for block, spooled in all_marks(run, absent.expected).items():
@@ -232,8 +237,8 @@ def _follow_streaks(
     for row in range(count):
         group, mark = at(groups, at(lanes, row)), at(marks, row)
         if mark == MATCHED:
-            state[group, _MATCHES] += 1
-            if state[group, _EVENTS]:
+            state[unsigned(group), _MATCHES] += 1
+            if unlikely(state[unsigned(group), _EVENTS]):
                 _end_streak(group, state, tally, streaks, filled)
         elif mark == MISSING:
             ns, is_first = at(missing_ns, passed), state[group, _EVENTS] == 0
