@@ -56,10 +56,11 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
     _refuse_unknown_columns(plans, settings.part, named)
     spool = Spool(settings.resources.memory_bytes)
     is_large = not head_only and sum(plan.table.weight for plan in plans) > SMALL_BYTES
+    # Scanners look at a few rows. Made before any kernel must be compiled, they let the reading start as numba loads.
+    scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
     with compiling(is_large or None):
         tables = [plan.table for plan in plans]
         with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
-            scanners = [Scanner(plan, settings.part.for_vendor(plan.vendor, named), spool) for plan in plans]
             vendors, symbols, venues, told_kinds = _scan(scanners, chunks)
         is_replayed = any(plan.table.source.is_replayed for plan in plans)
         if not is_replayed:
@@ -218,8 +219,9 @@ def _finish(
         lanes = block.lanes.read()
         _tally_lanes(len(block), block.ns.read(), lanes, first_lane, facts)
         for role, packed in block.amounts.items():
-            if np.bitwise_or.reduce(packed.narrow.read()) & PLACES_MASK:
-                _tally_places(len(block), packed.read(), lanes, first_lane, places[role])
+            own_places = packed.narrow.read().astype(np.uint8) & PLACES_MASK
+            if own_places.max(initial=0) > places[role].min():
+                _tally_places(len(block), own_places, lanes, first_lane, places[role])
         blocks.append(block)
 
     # A name counts as a vendor's only if a well-formed row bears it; other rows are laid to the first vendor.
@@ -315,9 +317,9 @@ def _tally_lanes(count: int, ns: Array, lanes: Array, first_lane: int, facts: Ar
 
 
 @kernel
-def _tally_places(count: int, packed: Array, lanes: Array, first_lane: int, most: Array) -> None:
+def _tally_places(count: int, own_places: Array, lanes: Array, first_lane: int, most: Array) -> None:
     for row in range(count):
-        lane, places = at(lanes, row) - first_lane, at(packed, row) & PLACES_MASK
+        lane, places = at(lanes, row) - first_lane, at(own_places, row)
         if unlikely(places > at(most, lane)):
             most[lane] = places
 

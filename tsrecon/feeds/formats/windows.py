@@ -56,7 +56,7 @@ class Window:
             return spool.put(used).view
         if len(used) and (stream.size > KEPT_FILE_BYTES or stream.source.is_in_memory):
             return partial(stream.source.view, self.offset, len(used))
-        return spool.put(used.copy()).view
+        return spool.put(used if stream.source.copies_pieces else read_only(used.copy())).view
 
 
 def tail_with(data: Array, breaks: int, *, of: bytes = b"\n\r") -> bytes:

@@ -93,6 +93,11 @@ class ByteSource(Source):
         return self.view(offset, size)
 
     @property
+    def copies_pieces(self) -> bool:
+        """Whether `piece` gives a copy, which stays the same whatever becomes of the source."""
+        return False
+
+    @property
     def is_in_memory(self) -> bool:
         """True of an upload. It need not be spooled again, and gets tighter limits on what it may expand to."""
         return False

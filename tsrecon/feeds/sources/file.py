@@ -91,6 +91,10 @@ class FileSource(ByteSource):
             # A private mapping, since some mounted file systems allow no other.
             return read_only(np.asarray(np.memmap(file, np.uint8, "c", offset, size)))
 
+    @property
+    def copies_pieces(self) -> bool:
+        return not self.is_mapped
+
     def piece(self, offset: int, size: int) -> Array:
         if self.is_mapped:
             return self.view(offset, size)
