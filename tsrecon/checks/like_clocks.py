@@ -4,7 +4,7 @@ A pair's *skew* is on its audited clocks, or where those are unlike, on the last
 have. Stamps that vendors pass on from the venue or a consolidator are held against each other as well.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from tsrecon.engine.workers import in_order
 from tsrecon.feeds.plan import Plan
 from tsrecon.matching.events import Partition, Widened
 from tsrecon.matching.listings import chosen
-from tsrecon.matching.pairing import Pair
+from tsrecon.matching.pairing import MATCH_COLUMNS, Pair
 from tsrecon.tape import Tape
 from tsrecon.tape.rows import Batch, Listing, utc_text
 from tsrecon.tape.run import Run
@@ -59,8 +59,16 @@ class PairOnClock(Pair):
     def only_count(self, vendor: str) -> int:
         return self.whole.only_count(vendor)
 
-    def matches(self, partitions: Sequence[Partition] | None = None) -> Iterator[Batch]:
-        return (_restamped(batch, self.stamps) for batch in self.whole.matches(partitions))
+    def matches(
+        self,
+        partitions: Sequence[Partition] | None = None,
+        *,
+        columns: Collection[str] = MATCH_COLUMNS,
+        skipping_ns: tuple[int, int] | None = None,
+    ) -> Iterator[Batch]:
+        """None is skipped, since the join knows only the audited clock's skews."""
+        batches = self.whole.matches(partitions, columns=dict.fromkeys([*columns, "ref_a", "ref_b"]))
+        return (_restamped(batch, self.stamps) for batch in batches)
 
 
 def _restamped(matches: Batch, stamps: ClockStamps) -> Batch:

@@ -5,7 +5,7 @@ impossible latency. That is tested on some of the breaches, drawn evenly, and th
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -28,6 +28,7 @@ from tsrecon.tape.run import Run
 
 _MOST_LATE, _ENOUGH_LATE = 20_000, 100
 _ENOUGH = 500
+_COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns")
 _TAIL = 10_000
 """So many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
 _EXPLAINS, _HAS_A_PART = 0.5, 0.1
@@ -160,10 +161,10 @@ def _shifts(
 
 
 def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch:
-    skews = comparison.pair.skews
+    pair, skews = comparison.pair, comparison.pair.skews
     is_few = max(skews.at_most([excused_ns[0] - 1])[0], skews.above(excused_ns[1])) <= _TAIL < skews.count / 2
     found, size = [], 0
-    for batch in [run.once(_tails, comparison)] if is_few else comparison.pair.matches():
+    for batch in [run.once(_tails, comparison)] if is_few else pair.matches(columns=_COLUMNS, skipping_ns=excused_ns):
         found.append(chosen(batch, is_outside(batch["skew_ns"], excused_ns)))
         if (size := size + len(found[-1]["skew_ns"])) >= _ENOUGH:
             break
@@ -174,10 +175,9 @@ def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch
 def _tails(run: Run, comparison: Comparison) -> Batch:
     pair = comparison.pair
     middle_ns = pair.skews.nth(_TAIL + 1), pair.skews.nth(pair.matched - _TAIL)
-    names, tails = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns"), list[Batch]()
-    for batch in replace(pair, agreements={}).matches():
-        rows = np.flatnonzero(is_outside(batch["skew_ns"], middle_ns))
-        tails.append({name: batch[name][rows] for name in names})
+    tails = []
+    for batch in pair.matches(columns=_COLUMNS, skipping_ns=middle_ns):
+        tails.append(chosen(batch, is_outside(batch["skew_ns"], middle_ns)))
     return joined_batches(tails)
 
 
@@ -187,7 +187,8 @@ def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array
     refs = np.concatenate([late["ref"][:_MOST_LATE] for late in own_disorder(run).batches(0, vendor)])[:_MOST_LATE]
     refs.sort()  # A binary search is ten times as fast here as `np.isin`, which sorts each batch.
     found = []
-    for batch in comparison.pair.matches():
+    for partition in comparison.pair.events.partitions:
+        (batch,) = comparison.pair.matches([partition], columns=(end, "skew_ns"))
         found.append(batch["skew_ns"][refs.take(refs.searchsorted(batch[end]), mode="clip") == batch[end]])
         if sum(map(len, found)) >= _ENOUGH_LATE:
             break
@@ -269,6 +270,8 @@ class _Side:
         behind_ns, ahead_ns = np.zeros(len(self.refs)), np.zeros(len(self.refs))
         order = np.argsort(self.refs)
         for late in own_disorder(self._run).batches(self._skew.threshold_ns // 2, self.vendor):
+            if not len(late["ref"]):
+                continue
             for refs, sizes_ns in ((late["ref"], behind_ns), (late["leader"], ahead_ns)):
                 places = order[self.refs.searchsorted(refs, sorter=order).clip(max=len(order) - 1)]
                 is_found = self.refs[places] == refs
