@@ -212,3 +212,16 @@ def test_adding_a_sound_vendor_changes_no_other_pair_and_lifts_no_problem(fault,
 
     assert problems(before) <= problems(after)
     assert blamed(before) <= blamed(after) <= {"d"}
+
+
+@pytest.mark.parametrize("others", [{}, {"exchange": MARKET}, {"exchange": MARKET, "c": vendor(2)}])
+def test_a_coarse_receive_clock_falls_short_whichever_vendors_are_beside_it(others):
+    report = audit({"require": "1us"}, a=vendor(1).with_columns(RECEIVED // MS * MS), **others)
+    finding = only(report, "precision_shortfall")
+    assert (finding.laid_to, finding.count, finding.evidence["grid_ns"]) == (("a",), EVENTS, MS)
+    assert len(finding.rows().frame()) == EVENTS
+
+
+def test_a_clock_that_the_user_set_aside_is_not_held_to_the_requirement():
+    coarse = vendor(1).with_columns(RECEIVED // MS * MS)
+    assert audit({"require": "1us", "time": "exchange_time"}, a=coarse).passed

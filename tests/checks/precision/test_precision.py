@@ -23,10 +23,8 @@ from tests.checks.building import (
     stamps,
     write,
 )
-from tests.feeds.helpers import upload
 from tsrecon import Tick, reconcile
 from tsrecon.charts import digits
-from tsrecon.checks.precision.grid import measure_grids
 from tsrecon.stamps.text import format_instant
 
 DIAGNOSES = {"padded_precision", "float_damage", "precision_change"}
@@ -222,9 +220,3 @@ def test_a_few_round_stamps_or_a_venue_with_a_100_ns_clock_are_no_padding(tmp_pa
     two_clocks = [cut(value, 100 if row % 2 else 1) for row, value in enumerate(stamps(900))]
     for ns in (auctions, two_clocks):
         assert not audit([write(tmp_path / "a.csv", timestamp=ns, venue="NK" * 450)], require="ns").findings
-
-
-def test_a_repeated_stamp_is_no_change_though_another_vendors_row_lies_between(both_ways):
-    rows = [f"{vendor},{ns}\n" for ns in stamps(10) for vendor in "abab"]
-    grids = measure_grids(upload("".join(["vendor,timestamp\n", *rows])))
-    assert [(sum(grid.ticks), sum(grid.changes)) for grid in grids] == [(20, 10), (20, 10)]

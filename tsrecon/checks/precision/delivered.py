@@ -1,201 +1,258 @@
-"""The tier that each tick's stamp really supports. Tiers are codes: 0 for seconds to 3 for nanoseconds."""
+"""The tier that each tick's stamp really supports.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from math import exp, factorial, gcd, sqrt
+Tiers are codes: 0 for seconds to 3 for nanoseconds. A tick's *kind* is its delivered tier, or FLOAT.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import gcd
 
 import numpy as np
 
-from tsrecon.checks.precision.grid import (
-    CHANGES,
-    CONFIRMING_STAMPS,
-    DIVISOR,
-    GRID_STAMPS,
-    TICKS,
-    Grid,
-    measure_grids,
-    survey,
-)
-from tsrecon.checks.precision.padding import FIRST, KIND, LENGTH, STEP, coarsest_tier
-from tsrecon.checks.precision.stretches import (
-    FLOAT,
-    KINDS,
-    NOT_COARSE,
-    TIER_OF_KIND,
-    Stretches,
-    find_stretches,
-)
+from tsrecon.checks.precision.crowds import Candidate
+from tsrecon.checks.precision.grid import CONFIRMING_STAMPS, Grid, distinct, float_grids, significance
+from tsrecon.checks.precision.own_step import GRID_STAMPS, OwnStep, own_step
+from tsrecon.checks.precision.stretches import FIRST_STRETCH, UNMARKED, Stretch, Stretches
+from tsrecon.checks.precision.ticks import CHANGES, DIVISOR, TICKS, Part, VendorTicks, split_by_vendor, whole_part
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import each
 from tsrecon.settings.requirement import Requirement
+from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.stamps.text import SECOND_NS
-from tsrecon.stamps.tiers import TIER_STEPS_NS
-from tsrecon.tape import Block, Tape
-from tsrecon.tape.rows import Batch, Listing, tick_listing
+from tsrecon.stamps.tiers import TIER_STEPS_NS, TIERS
+from tsrecon.tape import Block
+from tsrecon.tape.rows import Listing
 from tsrecon.tape.run import Run
 
-_PLAUSIBLE = 1e-4
-"""Trimmed zeros lower the delivered tier only if chance gives so many short fractions less often than this."""
+SECONDS, MILLISECONDS, MICROSECONDS, NANOSECONDS, FLOAT = range(5)
+KINDS = 5
+TIER_OF_KIND = np.array([SECONDS, MILLISECONDS, MICROSECONDS, NANOSECONDS, MICROSECONDS], np.uint8)
+"""A float's digits below the microsecond are not a measurement."""
+COARSE_TO_FINE = (SECONDS, MILLISECONDS, MICROSECONDS, FLOAT, NANOSECONDS)
+KIND_NAMES = (*(tier.lower() for tier in TIERS), "float-damaged stamps")
+
+_MICROSECOND_NS = TIER_STEPS_NS[MICROSECONDS]
+_FLOAT_SAMPLE_TICKS = 50_000
+"""Float damage is first sought in a sample of this size, so in 10 million ticks a stretch needs a few thousand rows."""
+_FLOATS_FOR_EACH_FINE_TICK = 99
+"""With more, the float's step is the whole vendor's."""
+_TOO_MANY_TO_BE_TRIMMED = 4
+"""The significance at which short fractions are a coarser format, and not trailing zeros that were trimmed."""
+_UNEVEN_DIGITS = 1.1
+"""Real clocks give round stamps up to this many times as often as chance would."""
 
 
-@dataclass(frozen=True)
-class Delivered:
-    """A tick's *kind* is its delivered tier, or FLOAT. Its *mark* is the kind of its stretch.
+@dataclass(frozen=True, eq=False)
+class VendorPrecision:
+    """One vendor's. `tally` and `kind_of` are by written tier and by mark, as `stretches` marks the ticks."""
 
-    `kind_of[vendor, written, mark]` gives the kind, and `facts` there is as `survey` gives it. `float_steps_ns` is by
-    vendor, and 0 for one with no float damage. `steps_under_floats_ns` is the step that such stamps had before.
-    """
-
-    tape: Tape
-    grids: list[Grid]
+    own: OwnStep
     stretches: Stretches
+    tally: Array
     kind_of: Array
-    facts: Array
-    float_steps_ns: list[int]
-    steps_under_floats_ns: list[int]
+
+    @property
+    def ticks(self) -> VendorTicks:
+        return self.stretches.ticks
 
     @cached_property
-    def ticks(self) -> Array:
-        """By (vendor, written tier, delivered tier)."""
-        return self.ticks_by_kind @ np.eye(4, dtype=np.int64)[TIER_OF_KIND]
+    def counts(self) -> Array:
+        """Ticks by written tier and kind."""
+        return np.column_stack([(self.tally[..., TICKS] * (self.kind_of == kind)).sum(axis=1) for kind in range(KINDS)])
+
+    @property
+    def by_kind(self) -> Array:
+        return self.counts.sum(axis=0)
+
+    @property
+    def by_tier(self) -> Array:
+        """Ticks by delivered tier."""
+        return np.array([self.by_kind[tier == TIER_OF_KIND].sum() for tier in range(len(TIERS))])
+
+    def kinds(self, part: Part) -> Array:
+        if not self.stretches.found and part.tiers.only_value is not None:
+            return np.full(len(part), self.kind_of[part.tiers.only_value, UNMARKED])
+        return self.kind_of.take(_cells(self.stretches, part))
+
+    def stretches_of(self, kind: int) -> dict[int, Stretch]:
+        """By their marks."""
+        marked = enumerate(self.stretches.found, FIRST_STRETCH)
+        return {mark: stretch for mark, stretch in marked if _kind_of_grid(stretch.grid) == kind}
 
     @cached_property
-    def ticks_by_kind(self) -> Array:
-        """By (vendor, written tier, kind)."""
-        return (np.eye(KINDS, dtype=np.int64)[self.kind_of] * self.facts[..., TICKS, None]).sum(axis=2)
+    def grid_ns(self) -> int | None:
+        """The step that the vendor's stamps move in, or None where they are too few to show it."""
+        is_all_float = self.by_kind[FLOAT] > _FLOATS_FOR_EACH_FINE_TICK * self.by_kind[NANOSECONDS]
+        return self.kind_step_ns(FLOAT) if self.own.step_ns and is_all_float else self.own.step_ns
 
-    def kinds(self, block: Block) -> Array:
-        vendors = self.tape.lanes.vendor.codes[block.lanes.read()]
-        return self.kind_of.ravel()[vendors * (4 * KINDS) + _cells(self.stretches, block)]
+    @property
+    def step_ns(self) -> int:
+        """The grid, or where that is not measured, the step of the finest tier delivered."""
+        return self.grid_ns or TIER_STEPS_NS[max(np.flatnonzero(self.by_tier), default=NANOSECONDS)]
 
-    def tiers(self, block: Block) -> Array:
-        return TIER_OF_KIND[self.kinds(block)]
+    @cached_property
+    def float_step_ns(self) -> int:
+        """That of the float which most ticks went through, or 0 if none did."""
+        floats, ticks = self.stretches_of(FLOAT), self.tally[..., TICKS].sum(axis=0)
+        return floats[max(floats, key=ticks.item)].grid.whole_step_ns if floats else 0
 
-    def kind_step_ns(self, vendor: int, kind: int) -> int:
-        """The step that the vendor's ticks of one kind move in, or their tier's where they are too few to show it."""
+    def kind_step_ns(self, kind: int) -> int:
+        """The step that the ticks of one kind move in, or their tier's where they are too few to show it."""
         if kind == FLOAT:
-            return max(self.float_steps_ns[vendor], self.steps_under_floats_ns[vendor])
-        facts = self.facts[vendor][self.kind_of[vendor] == kind]
-        is_measured = self.grids[vendor].step_ns and facts[:, CHANGES].sum() >= GRID_STAMPS
-        own_ns = gcd(*facts[:, DIVISOR].tolist()) if is_measured else 1
-        return max(TIER_STEPS_NS[kind], own_ns, self.grids[vendor].step_ns or 1)
+            return max(self.float_step_ns, self._step_before_floats_ns, self.own.step_ns or 1)
+        tally = self.tally[self.kind_of == kind]
+        is_measured = self.grid_ns and tally[:, CHANGES].sum() >= GRID_STAMPS
+        divisor_ns = gcd(*tally[:, DIVISOR].tolist()) if is_measured else 1
+        return max(TIER_STEPS_NS[kind], divisor_ns, self.grid_ns or 1)
 
-    def tier_step_ns(self, vendor: int, tier: int) -> int:
-        """The coarsest step among the vendor's ticks of one delivered tier."""
-        kinds = np.flatnonzero((tier == TIER_OF_KIND) & (self.ticks_by_kind[vendor].sum(axis=0) > 0)).tolist()
-        return max(self.kind_step_ns(vendor, kind) for kind in kinds or [tier])
-
-    def falls_short(self, vendor: int, requirement: Requirement | None) -> Array:
-        """For each delivered tier, whether the vendor's ticks in it are coarser than required."""
+    def falls_short(self, requirement: Requirement | None) -> Array:
+        """For each kind, whether its ticks are coarser than required."""
         if requirement is None:
-            return np.zeros(4, bool)
-        steps_ns = TIER_STEPS_NS if requirement.is_tier else [self.tier_step_ns(vendor, tier) for tier in range(4)]
-        return np.array(steps_ns) > requirement.step_ns
+            return np.zeros(KINDS, bool)
+        if requirement.is_tier:
+            return np.take(TIER_STEPS_NS, TIER_OF_KIND) > requirement.step_ns
+        return np.array([self.kind_step_ns(kind) > requirement.step_ns for kind in range(KINDS)])
+
+    def listing(self, wanted: Array) -> Listing:
+        """The ticks for which `wanted[written tier, kind]` holds."""
+        count = int(self.counts[wanted].sum())
+        return self.ticks.listing(lambda part: wanted[part.tiers.read(), self.kinds(part)], count)
+
+    @cached_property
+    def _step_before_floats_ns(self) -> int:
+        """A float moves a stamp by under half a microsecond. 0 unless undoing that leaves all on a coarser step."""
+        step_ns, seen = SECOND_NS, 0
+        for part in self.ticks.parts if self.by_kind[FLOAT] else ():
+            stamps = distinct(part.ns.read()[self.kinds(part) == FLOAT])
+            microseconds = (stamps % SECOND_NS + _MICROSECOND_NS // 2) // _MICROSECOND_NS
+            step_ns = int(np.gcd.reduce(microseconds * _MICROSECOND_NS, initial=step_ns))
+            seen += len(stamps)
+            if step_ns == _MICROSECOND_NS:
+                return 0
+        return step_ns if seen >= CONFIRMING_STAMPS else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Delivered:
+    """Every vendor's precision, by its code."""
+
+    vendors: tuple[VendorPrecision, ...]
 
     def step_ns(self, vendor: int) -> int:
-        """The grid, or where that is not measured, the step of the finest tier delivered."""
-        delivered = np.flatnonzero(self.ticks[vendor].sum(axis=0))
-        return self.grids[vendor].step_ns or TIER_STEPS_NS[delivered[-1] if len(delivered) else -1]
+        return self.vendors[vendor].step_ns
 
-    def blocks_of(self, vendor: int) -> list[Block]:
-        return [block for each in self.tape.inputs_of(self.tape.vendors[vendor]) for block in each.blocks if len(block)]
+    def tiers(self, block: Block) -> Array:
+        """The delivered tier of each tick."""
+        return self.by_tick(block, lambda vendor, part: TIER_OF_KIND[self.vendors[vendor].kinds(part)])
 
-    def listing(self, vendor: int, wanted: Array) -> Listing:
-        """The vendor's ticks for which `wanted[written, delivered]` holds."""
-        return self.kind_listing(vendor, wanted[:, TIER_OF_KIND])
+    def by_tick(self, block: Block, values: Callable[[int, Part], Array]) -> Array:
+        """A byte for each tick of a block, from the `values` of each vendor's part of it."""
+        joined = np.empty(len(block), np.uint8)
+        for vendor, part in self._parts[block]:
+            joined[part.in_block] = values(vendor, part)
+        return joined
 
-    def kind_listing(self, vendor: int, wanted: Array, test: Callable[[Block], Array] | None = None) -> Listing:
-        """The vendor's ticks for which `wanted[written, kind]` holds, and that pass any test."""
-
-        def batches() -> Iterator[Batch]:
-            lanes = self.tape.lanes_of(self.tape.vendors[vendor])
-            for block in self.blocks_of(vendor):
-                keep = lanes[block.lanes.read()] & wanted[block.tiers.read(), self.kinds(block)]
-                yield {"ref": np.flatnonzero(keep if test is None else keep & test(block)) + block.start}
-
-        count = sum(len(batch["ref"]) for batch in batches()) if test else self.ticks_by_kind[vendor][wanted].sum()
-        return tick_listing(self.tape, int(count), batches)
+    @cached_property
+    def _parts(self) -> Mapping[Block, list[tuple[int, Part]]]:
+        parts: dict[Block, list[tuple[int, Part]]] = {}
+        for vendor, precision in enumerate(self.vendors):
+            for part in precision.ticks.parts:
+                parts.setdefault(part.block, []).append((vendor, part))
+        return parts
 
 
 def delivered_precision(run: Run) -> Delivered:
-    tape = run.tape
-    grids = measure_grids(tape)
-    stretches = find_stretches(tape, [grid.divisor_ns if grid.distinct >= CONFIRMING_STAMPS else 0 for grid in grids])
-    facts = np.zeros((len(grids), 4, KINDS, 4), np.int64)
-    for code, grid in enumerate(grids):
-        facts[code, :, NOT_COARSE, :3] = np.column_stack([grid.ticks, grid.changes, grid.divisors])
-    if stretches.marks:
-        vendors = np.unique(tape.lanes.vendor.codes[tape.take("lanes", stretches.runs[:, FIRST])])
-        names = {tape.vendors[code] for code in vendors}
-        blocks = [block for block in tape.blocks if names.intersection(tape.inputs[block.input].vendors)]
-        found = survey(blocks, tape.lanes.vendor.codes, 4 * KINDS, partial(_cells, stretches))
-        facts[vendors] = found.reshape(facts.shape)[vendors]
-    usual = np.array(
-        [_usual_tiers(grid, rest) for grid, rest in zip(grids, facts[..., NOT_COARSE, TICKS], strict=True)]
-    )
-    kind_of = np.minimum(usual[:, :, None], np.arange(KINDS)).astype(np.uint8)
-    kind_of[:, :, FLOAT] = np.where(usual >= TIER_OF_KIND[FLOAT], FLOAT, usual)
-    floats = stretches.runs[stretches.runs[:, KIND] == FLOAT]
-    floats = floats[np.argsort(floats[:, LENGTH], kind="stable")]
-    float_steps_ns = np.zeros(len(grids), np.int64)
-    float_steps_ns[tape.lanes.vendor.codes[tape.take("lanes", floats[:, FIRST])]] = floats[:, STEP]
-    delivered = Delivered(tape, grids, stretches, kind_of, facts, float_steps_ns.tolist(), [0] * len(grids))
-    for code, ticks in enumerate(delivered.ticks_by_kind.sum(axis=1)):
-        if ticks[FLOAT]:
-            delivered.steps_under_floats_ns[code] = _step_under_floats(delivered, code)
-        if ticks[FLOAT] > 99 * ticks[NOT_COARSE]:
-            grids[code] = replace(grids[code], float_step_ns=delivered.kind_step_ns(code, FLOAT))
-    return delivered
+    """The precision of the audited clocks. Get it through `run.once`."""
+    by_vendor = split_by_vendor(run.tape, map(whole_part, run.tape.blocks))
+    return Delivered(tuple(each("Measuring precision", measure_precision, by_vendor)))
 
 
-def _step_under_floats(delivered: Delivered, vendor: int) -> int:
-    """A float moves a stamp by less than half a microsecond. 0 unless that leaves them all on a coarser step."""
-    is_own, step_ns, seen = delivered.tape.lanes_of(delivered.tape.vendors[vendor]), 0, 0
-    for block in delivered.blocks_of(vendor):
-        ns = block.ns.read()[is_own[block.lanes.read()] & (delivered.kinds(block) == FLOAT)]
-        fractions_ns = (ns % SECOND_NS + 500) // 1_000 * 1_000
-        step_ns, seen = int(np.gcd.reduce(fractions_ns, initial=step_ns or SECOND_NS)), seen + len(np.unique(ns))
-        if step_ns == 1_000:
-            return 0
-    return step_ns if seen >= CONFIRMING_STAMPS else 0
+def measure_precision(ticks: VendorTicks) -> VendorPrecision:
+    own, stretches = own_step(ticks), Stretches(ticks)
+    if own.distinct >= CONFIRMING_STAMPS:
+        _find_coarser_kinds(stretches, own)
+    tally = _tally(stretches, own)
+    usual = np.array(_usual_tiers(own, tally), np.uint8)[:, None]
+    of_marks = np.array([NANOSECONDS] * FIRST_STRETCH + [_kind_of_grid(each.grid) for each in stretches.found])
+    kind_of = np.where(usual < TIER_OF_KIND[of_marks], usual, of_marks).astype(np.uint8)
+    return VendorPrecision(own, stretches, tally, kind_of)
 
 
-def _cells(stretches: Stretches, block: Block) -> Array:
+def _find_coarser_kinds(stretches: Stretches, own: OwnStep) -> None:
+    """Mark the ticks that are padded to a coarser tier than the vendor's own, or that went through a float."""
+    own_ns = own.timer.step_ns if own.timer else own.divisor_ns
+    tiers_ns = [step_ns for step_ns in TIER_STEPS_NS if step_ns > own_ns]
+    stretches.find_nested_streaks([Grid(step_ns) for step_ns in reversed(tiers_ns)], clock_ns=own.divisor_ns)
+    if own.divisor_ns % _MICROSECOND_NS:
+        ticks = stretches.ticks
+        sample = ticks.sampled(
+            stretches.is_unmarked if stretches.found else None, size=_FLOAT_SAMPLE_TICKS, consecutive=1
+        )
+        for grid in float_grids(int(ticks.sample.stamps[len(ticks.sample.stamps) // 2])):
+            # A float fills every one of its steps, so a clock that skips every other one is not a float.
+            if own.divisor_ns % (2 * grid.step_ns):
+                stretches.find_streaks(grid, chance=0, hinted_by=sample)
+    for step_ns in tiers_ns:
+        tier = Candidate(step_ns=step_ns, phase_ns=0, clock_ns=own.divisor_ns, sound_ns=step_ns // 10, near_ns=step_ns)
+        stretches.find_interleaved([tier])
+
+
+def _kind_of_grid(grid: Grid) -> int:
+    return FLOAT if grid.is_float else _tier_of_step(grid.whole_step_ns)
+
+
+def _cells(stretches: Stretches, part: Part) -> Array:
     """Each tick's written tier and mark, as one number."""
-    return block.tiers.read() * KINDS + (stretches.marks[block].read() if block in stretches.marks else NOT_COARSE)
+    return part.tiers.read() * stretches.mark_count + stretches.marks(part)
 
 
-def _usual_tiers(grid: Grid, outside_stretches: Array) -> list[int]:
-    if grid.distinct < CONFIRMING_STAMPS:
-        return list(range(4))
-    finest = coarsest_tier(grid.divisor_ns)
-    # A burst that shares a stamp is one draw of chance, not many.
-    draws = [
-        changes * int(rest) / max(ticks, 1)
-        for changes, rest, ticks in zip(grid.changes, outside_stretches, grid.ticks, strict=True)
-    ]
-    tiers = [0] * 4
-    for written in reversed(range(4)):
-        tiers[written] = min(written, finest)
+def _tally(stretches: Stretches, own: OwnStep) -> Array:
+    """By written tier and mark. Most feeds have all their ticks in one cell, and need not be read for it."""
+    ticks, shape = stretches.ticks, (len(TIERS), stretches.mark_count, 3)
+    written = {part.tiers.only_value for part in ticks.parts}
+    if stretches.found or len(written) != 1 or None in written:
+        return ticks.tally(shape[0] * shape[1], lambda part: _cells(stretches, part)).reshape(shape)
+    tally = np.zeros(shape, np.int64)
+    tally[written.pop(), UNMARKED] = ticks.count, own.distinct, min(own.divisor_ns, HIGHEST_NS)
+    return tally
+
+
+def _usual_tiers(own: OwnStep, tally: Array) -> list[int]:
+    """For each written tier, the tier that its ticks deliver outside any stretch."""
+    if own.distinct < CONFIRMING_STAMPS:
+        return list(range(len(TIERS)))
+    finest = _tier_of_multiples(own.divisor_ns)
+    stamps = tally[:, UNMARKED, CHANGES].tolist()
+    tiers = [finest] * len(TIERS)
+    for written in reversed(range(len(TIERS))):
+        step_ns = TIER_STEPS_NS[written]
         if written < finest:
-            step_ns = TIER_STEPS_NS[written]
-            chance = gcd(grid.divisor_ns, step_ns) / step_ns
-            if _is_plausible(round(draws[written]), sum(draws) * chance):
-                tiers[written] = finest
-            elif (finer := tiers[written + 1]) < finest and _is_plausible(round(draws[written]), draws[finer] / 1000):
+            if _may_be_trimmed(stamps[written], sum(stamps), Grid(step_ns).chance_for(own.divisor_ns)):
+                continue
+            finer = tiers[written + 1]
+            from_finer = stamps[written] + stamps[finer]
+            if written < finer < finest and _may_be_trimmed(
+                stamps[written], from_finer, TIER_STEPS_NS[finer] / step_ns
+            ):
                 tiers[written] = finer
-        if tiers[written] == min(written, finest) and grid.changes[written] >= max(CONFIRMING_STAMPS, 1):
-            tiers[written] = min(tiers[written], coarsest_tier(grid.divisors[written]))
-    return [min(tier, _tier_of_step(grid.timer.step_ns)) for tier in tiers] if grid.timer else tiers
+                continue
+        tiers[written] = min(written, finest)
+        if tally[written, :, CHANGES].sum() >= CONFIRMING_STAMPS:
+            tiers[written] = min(tiers[written], _tier_of_multiples(gcd(*tally[written, :, DIVISOR].tolist())))
+    return [min(tier, _tier_of_step(own.timer.step_ns)) for tier in tiers] if own.timer else tiers
+
+
+def _may_be_trimmed(short_stamps: int, all_stamps: int, chance: float) -> bool:
+    """Whether chance explains this many short fractions, in a feed that drops its trailing zeros."""
+    return significance(short_stamps, all_stamps, _UNEVEN_DIGITS * chance) < _TOO_MANY_TO_BE_TRIMMED
+
+
+def _tier_of_multiples(divisor_ns: int) -> int:
+    """The coarsest tier that can write every multiple of this."""
+    return next(tier for tier, unit_ns in enumerate(TIER_STEPS_NS) if divisor_ns % unit_ns == 0)
 
 
 def _tier_of_step(step_ns: int) -> int:
     """A step of 15.625 ms is one of milliseconds, whatever digits it takes to write it."""
     return next(tier for tier, unit_ns in enumerate(TIER_STEPS_NS) if step_ns >= unit_ns)
-
-
-def _is_plausible(seen: int, expected: float) -> bool:
-    """Whether chance gives this many short fractions often enough (a Poisson tail)."""
-    if seen <= 1.1 * expected + (5 * sqrt(expected) if expected >= 1 else 0):
-        return True
-    return seen < 50 and 1 - sum(exp(-expected) * expected**k / factorial(k) for k in range(seen)) >= _PLAUSIBLE

@@ -1,136 +1,131 @@
-"""The step that a vendor's stamps really move in."""
+"""Do these stamps lie on a grid, and could chance have put them there?
 
-from collections.abc import Callable, Iterable
+A *significance* is minus the base-10 logarithm of a chance: 12 means once in 10^12.
+"""
+
 from dataclasses import dataclass
-from math import gcd
+from fractions import Fraction
+from math import gcd, log10, ulp
 
 import numpy as np
 
-from tsrecon.checks.precision.sample import Sample, distinct, gaps_between
-from tsrecon.checks.precision.timers import Timer, find_timer
-from tsrecon.engine.instructions import unlikely
-from tsrecon.engine.kernels import Array, at, inlined, kernel
-from tsrecon.engine.workers import each
-from tsrecon.tape import Block, Input, Tape
+from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference, wrapping_product
+from tsrecon.stamps.bounds import HIGHEST_NS
 
+SIGNIFICANT = 12
+"""The significance at which a pattern counts. A feed of a billion ticks then shows a false one once in a thousand."""
 CONFIRMING_STAMPS = 5
-"""With fewer distinct stamps, the written tier stands, unconfirmed."""
-GRID_STAMPS = 30
-"""With fewer distinct stamps, the grid is not measured."""
-TICKS, CHANGES, DIVISOR, _LAST = range(4)
+"""Fewer distinct stamps show no grid, however round they are."""
+OFF_GRID, WEIGHT_SCALE = -1, 100
+"""A stamp's *weight* is its significance times the scale, or OFF_GRID."""
+
+_FLOAT_UNITS_NS = (1, 10**9, 10**6)
+"""What a float may have counted: nanoseconds, seconds or milliseconds."""
+_PRINTING_ERROR_NS = np.array([50.5 if digits % 100 == 0 else 5.5 if digits % 10 == 0 else 1 for digits in range(1000)])
+"""By a stamp's last three digits: how far it can be from the float that was printed to make it."""
+_SCHEDULE_SHARE = 0.8
+"""Snapshots are on a schedule if this share of their gaps are equal, which leaves room for lost ones."""
 
 
 @dataclass(frozen=True)
 class Grid:
-    """By written tier: a vendor's ticks, those whose stamp differs from the one before, and their common divisor.
+    """The instants `phase_ns` past a multiple of `step_ns`.
 
-    `distinct` stops counting at `GRID_STAMPS`. `spacing_ns` is the greatest divisor of the gaps between stamps, or 0
-    if there are none. `float_step_ns` is the step of the float64 that the feed's finest stamps went through, if any.
+    A grid that `is_float` has the values of a float64, about 250 ns apart today. A stamp is on it to within the error
+    of printing one.
     """
 
-    ticks: tuple[int, ...]
-    changes: tuple[int, ...]
-    divisors: tuple[int, ...]
-    distinct: int
-    spacing_ns: int
-    timer: Timer | None
-    float_step_ns: int | None = None
+    step_ns: int | Fraction
+    phase_ns: int = 0
+    is_float: bool = False
 
     @property
-    def divisor_ns(self) -> int:
-        return gcd(*self.divisors)
+    def whole_step_ns(self) -> int:
+        return round(self.step_ns)
 
-    @property
-    def step_ns(self) -> int | None:
-        """None where there are too few distinct stamps to measure it."""
-        if self.distinct < GRID_STAMPS:
-            return None
-        return self.float_step_ns or (self.timer.step_ns if self.timer else self.divisor_ns)
+    def weights(self, ns: Array) -> Array:
+        """For each stamp, how unlikely a nanosecond clock is to put it on the grid, or OFF_GRID."""
+        return self._float_weights(ns) if self.is_float else self._exact_weights(ns)
 
+    def holds(self, ns: Array) -> Array:
+        return self.weights(ns) != OFF_GRID
 
-def measure_grids(tape: Tape) -> list[Grid]:
-    """One for each vendor."""
+    def chance_for(self, clock_ns: int) -> float:
+        """The most often that a clock which moves in steps of `clock_ns` lands on an exact grid."""
+        return gcd(self.whole_step_ns, clock_ns) / self.whole_step_ns
 
-    def by_written_tier(input: Input) -> Array:
-        return survey(input.blocks, tape.lanes.vendor.codes, 4, lambda block: block.tiers.read())
+    def _exact_weights(self, ns: Array) -> Array:
+        step_ns, weights = self.whole_step_ns, np.empty(len(ns), np.int16)
+        power_of_two = step_ns & -step_ns
+        odd = step_ns // power_of_two
+        inverse = wrapping_product(pow(odd, -1, 2**64), 1)
+        weight = round(WEIGHT_SCALE * log10(step_ns))
+        _weigh_multiples(len(ns), ns, self.phase_ns, power_of_two - 1, inverse, HIGHEST_NS // odd, weight, weights)
+        return weights
 
-    facts = np.array(each("Measuring precision", by_written_tier, tape.inputs))
-    grids = []
-    for code, vendor in enumerate(tape.vendors):
-        ticks, changes = (tuple(facts[:, code, :, fact].sum(axis=0).tolist()) for fact in (TICKS, CHANGES))
-        divisors = tuple(np.gcd.reduce(facts[:, code, :, DIVISOR]).tolist())
-        count, sample = _distinct_stamps(tape, vendor), Sample.of(tape, vendor)
-        spacing_ns = _spacing_ns(tape, vendor, sample, gcd(*divisors)) if count > 1 else 0
-        timer = find_timer(sample, spacing_ns, is_measured=count >= GRID_STAMPS)
-        grids.append(Grid(ticks, changes, divisors, count, spacing_ns, timer))
-    return grids
-
-
-def _spacing_ns(tape: Tape, vendor: str, sample: Sample, divisor_ns: int) -> int:
-    """It is a multiple of the stamps' own divisor, so all are read only if the sample leaves room for more."""
-    spacing_ns, lanes = int(np.gcd.reduce(gaps_between(distinct(sample.ns)))), tape.lanes_of(vendor)
-    origin = sample.ns[:1]
-    for block in (block for input in tape.inputs_of(vendor) for block in input.blocks):
-        if spacing_ns == divisor_ns:
-            break
-        ns = block.ns.read()[lanes[block.lanes.read()]]
-        origin = origin if len(origin) else ns[:1]
-        gaps = (np.maximum(ns, origin) - np.minimum(ns, origin)).view(np.uint64)
-        spacing_ns = gcd(spacing_ns, int(np.gcd.reduce(gaps[gaps % spacing_ns != 0] if spacing_ns else gaps)))
-    return spacing_ns
-
-
-def survey(
-    blocks: Iterable[Block],
-    groups: Array,
-    class_count: int,
-    classes: Callable[[Block], Array],
-    members: Callable[[Block], Array] = lambda block: block.lanes.read(),
-) -> Array:
-    """`[group, class]` holds the `TICKS`, `CHANGES` and `DIVISOR` of the ticks there.
-
-    Each tick has a class, and is of a member, by default its lane, that `groups` places.
-    """
-    facts = np.zeros((int(groups.max()) + 1, class_count, 4), np.int64)
-    for block in blocks:
-        _survey(len(block), block.ns.read(), members(block), classes(block), groups, facts)
-    return facts
-
-
-def _distinct_stamps(tape: Tape, vendor: str) -> int:
-    lanes, found = tape.lanes_of(vendor), np.zeros(0, np.int64)
-    for block in (block for input in tape.inputs_of(vendor) for block in input.blocks):
-        for start in range(0, len(block), 8192):
-            stamps = block.ns.read(start, start + 8192)[lanes[block.lanes.read(start, start + 8192)]]
-            found = np.union1d(found, stamps[np.diff(stamps, prepend=stamps[:1] ^ 1) != 0])
-            if len(found) >= GRID_STAMPS:
-                return GRID_STAMPS
-    return len(found)
+    def _float_weights(self, ns: Array) -> Array:
+        """A whole microsecond is always near enough to a float, so it weighs nothing."""
+        step_ns, last_digits = float(self.step_ns), ns % 1000
+        by_digits = (WEIGHT_SCALE * np.log10(step_ns / (2 * _PRINTING_ERROR_NS + 1))).astype(np.int16)
+        by_digits[by_digits <= 0] = OFF_GRID
+        in_period_ns = ns % self.step_ns.numerator
+        error_ns = np.abs(in_period_ns - np.rint(in_period_ns / step_ns) * step_ns)
+        weights = np.where(error_ns <= _PRINTING_ERROR_NS[last_digits], by_digits[last_digits], np.int16(OFF_GRID))
+        weights[last_digits == 0] = 0
+        return weights
 
 
 @kernel
-def _survey(count: int, ns: Array, members: Array, classes: Array, groups: Array, facts: Array) -> None:
-    """The facts of a stretch of one group and class are kept at hand, and stored at its end."""
-    row = 0
-    while row < count:
-        first, group, kind = row, at(groups, at(members, row)), at(classes, row)
-        changes, divisor, last = 0, facts[group, kind, DIVISOR], facts[group, kind, _LAST]
-        while row < count and at(groups, at(members, row)) == group and at(classes, row) == kind:
-            value = at(ns, row)
-            changes += value != last
-            # The last stamp is a multiple of the divisor, and the small gap from it is quicker to divide.
-            if divisor != 1 and unlikely(divisor == 0 or value | last < 0 or (value - last) % divisor != 0):
-                divisor = _common_divisor(divisor, value)
-            last, row = value, row + 1
-        facts[group, kind, TICKS] += row - first
-        facts[group, kind, CHANGES] += changes
-        facts[group, kind, DIVISOR], facts[group, kind, _LAST] = divisor, last
+def _weigh_multiples(
+    count: int, ns: Array, phase_ns: int, even_bits: int, inverse: int, max_quotient: int, weight: int, weights: Array
+) -> None:
+    """Granlund and Montgomery's test of divisibility, which is five times as fast as dividing.
+
+    Times the modular `inverse` of the step's odd part, only its multiples give a small quotient.
+    """
+    for row in range(count):
+        past_ns = wrapping_difference(at(ns, row), phase_ns)
+        quotient = wrapping_product(past_ns, inverse)
+        is_multiple = (past_ns & even_bits == 0) & (quotient >= -max_quotient) & (quotient <= max_quotient)
+        weights[row] = weight if is_multiple else OFF_GRID
 
 
-@inlined
-def _common_divisor(divisor: int, ns: int) -> int:
-    # The lowest int64 has no negative. 2**62 has the same divisors with any other stamp.
-    rest = abs(ns) if ns != -(2**63) else 2**62
-    while rest:
-        divisor, rest = rest, divisor % rest
-    return divisor
+def float_grids(near_ns: int) -> list[Grid]:
+    """The grids that a float64 can have left at this date. One with steps of a nanosecond or less does no damage."""
+    steps_ns = (Fraction(ulp(near_ns // unit_ns)) * unit_ns for unit_ns in _FLOAT_UNITS_NS)
+    return [Grid(step_ns, is_float=True) for step_ns in steps_ns if step_ns > 1]
+
+
+def significance(hits: int, trials: float, chance: float) -> float:
+    """Of this many hits or more, by the Chernoff bound on a binomial tail."""
+    if hits <= trials * chance:
+        return 0.0
+    misses = max(trials - hits, 0)
+    of_misses = misses * log10(misses / trials / (1 - chance)) if misses else 0
+    return hits * log10(hits / trials / chance) + of_misses
+
+
+def commonest(values: Array) -> tuple[int, int]:
+    """The value that occurs most, and how often."""
+    found, counts = np.unique(values, return_counts=True)
+    return int(found[counts.argmax()]), int(counts.max())
+
+
+def distinct(ns: Array) -> Array:
+    """The distinct stamps, in rising order."""
+    return without_repeats(np.sort(ns))
+
+
+def without_repeats(ns: Array) -> Array:
+    """The stamps that differ from the one before."""
+    return ns[np.diff(ns, prepend=~ns[:1]) != 0]
+
+
+def gaps_between(ordered: Array, lag: int = 1) -> Array:
+    """From each stamp to the one `lag` places later. Unsigned, so that no two instants are too far apart."""
+    return (ordered[lag:] - ordered[:-lag]).view(np.uint64)
+
+
+def is_schedule(gaps: Array) -> bool:
+    """Whether stamps come at regular intervals, as snapshots do. They then say nothing of how fine the clock is."""
+    return commonest(gaps)[1] >= _SCHEDULE_SHARE * len(gaps)

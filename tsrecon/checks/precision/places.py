@@ -1,15 +1,15 @@
-"""Say where a vendor's ticks of one kind lie: in which files, on which venues, in which symbols, or when."""
+"""Say where some of a vendor's ticks lie: in which files, on which venues, in which symbols, or when."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tsrecon.checks.order.strays import strays
-from tsrecon.checks.precision.delivered import Delivered, delivered_precision
-from tsrecon.checks.precision.grid import TICKS, survey
-from tsrecon.checks.precision.padding import FIRST, KIND, LAST, LENGTH
-from tsrecon.checks.precision.stretches import KINDS, NOT_COARSE
+from tsrecon.checks.precision.delivered import VendorPrecision
+from tsrecon.checks.precision.stretches import Stretch, Stretches
+from tsrecon.checks.precision.ticks import TICKS, VendorTicks
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
@@ -18,7 +18,7 @@ from tsrecon.tape import Tape
 from tsrecon.tape.run import Run
 
 _NEARLY_ALL = 0.9
-_MOST_NAMED = 5
+_MAX_NAMED, _MAX_IN_EVIDENCE = 5, 100
 
 
 @dataclass(frozen=True)
@@ -30,74 +30,82 @@ class Place:
     change_ns: int | None = None
 
 
-def place_of(run: Run, vendor: int, kind: int) -> Place:
-    """Empty where the ticks are everywhere, or are told by how they are written."""
-    delivered = run.once(delivered_precision)
-    ticks, in_cells = delivered.ticks_by_kind[vendor].sum(axis=0), delivered.facts[vendor, :, kind, TICKS].sum()
-    if kind == NOT_COARSE or ticks[kind] == ticks.sum() or in_cells < _NEARLY_ALL * ticks[kind]:
+@dataclass(frozen=True)
+class _Names:
+    """Some files, venues or symbols, and their `lanes`. It `is_filled` if nearly all the ticks there are coarse."""
+
+    lanes: Array
+    count: int = 0
+    in_words: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    is_filled: bool = False
+
+
+def place_of_kind(run: Run, precision: VendorPrecision, kind: int) -> Place:
+    """Empty where the ticks are everywhere, or are known by how they are written. Get it through `run.once`."""
+    stretches, count = precision.stretches_of(kind), precision.by_kind[kind]
+    in_stretches = precision.tally[:, list(stretches), TICKS].sum()
+    if count == precision.ticks.count or in_stretches < _NEARLY_ALL * count:
         return Place()
-    runs = delivered.stretches.runs
-    return place_of_runs(run, vendor, run.once(_ticks_by_lane, vendor)[:, kind], runs[runs[:, KIND] == kind])
+    return place_of(run, precision.stretches, stretches)
 
 
-def place_of_runs(run: Run, vendor: int, by_lane: Array, runs: Array) -> Place:
-    """`by_lane` counts the ticks to be placed, which lie in these runs."""
-    delivered, tape = run.once(delivered_precision), run.tape
-    own, total = tape.lanes_of(tape.vendors[vendor]), tape.ticks_of(tape.vendors[vendor])
-    files = Categorical(tape.lanes.input, tuple(each.plan.name for each in tape.inputs))
-    facets = (("in", "file", files), ("on", "venue", tape.lanes.venue), ("in", "symbol", tape.lanes.symbol))
-    whole, partial = [], []
-    for preposition, noun, coded in facets:
-        codes = np.unique(coded.codes[by_lane > 0])
-        lanes = np.isin(coded.codes, codes) & own
-        names = [coded.names[code] for code in codes]
-        words = f", {preposition} {noun}{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
-        option: tuple[int, str, dict[str, Any], Array] = (len(names), words, {f"{noun}s": names[:100]}, lanes)
-        there = tape.lanes.ticks[lanes].sum()
-        if there < total and by_lane.sum() >= _NEARLY_ALL * there:
-            whole.append(option)
-        elif there < _NEARLY_ALL * total and len(names) <= _MOST_NAMED:
-            partial.append(option)
-    _, words, evidence, lanes = min(whole or partial or [(0, "", {}, own)], key=lambda option: option[0])
-    runs = runs[own[tape.take("lanes", runs[:, FIRST])]]
-    if not runs[:, LENGTH].all():
-        return Place(words if whole else f"{words}, mingled with finer stamps", evidence)
-    periods = _periods(tape, runs)
-    first_ns, last_ns = periods[0][0], periods[-1][1]
-    if whole:
+def place_of(run: Run, search: Stretches, stretches: Mapping[int, Stretch]) -> Place:
+    """Where these of a search's stretches lie. They are given by their marks."""
+    tape, ticks = run.tape, search.ticks
+    is_wanted = np.isin(np.arange(search.mark_count), list(stretches))
+    by_lane = sum(
+        np.bincount(part.lanes.read()[is_wanted[search.marks(part)]], minlength=len(tape.lanes)) for part in ticks.parts
+    )
+    own = tape.lanes_of(ticks.vendor)
+    names = _fewest_names(tape, own, np.asarray(by_lane))
+    if any(each.is_interleaved for each in stretches.values()):
+        return Place(names.in_words + ("" if names.is_filled else ", mingled with finer stamps"), names.evidence)
+    periods = _periods(np.concatenate([spans for each in stretches.values() for spans in each.spans_ns]))
+    (first_ns, first_end_ns), last_ns = periods[0], periods[-1][1]
+    lanes = names.lanes
+    if names.is_filled:
         # Files that follow one another mark a change in time. Venues, symbols and files side by side do not.
-        others = own & ~lanes
-        spans = run.once(strays).lowest_ns[others], run.once(strays).highest_ns[others]
-        if "files" not in evidence or ((spans[0] < periods[0][1]) & (spans[1] > first_ns)).any():
-            return Place(words, evidence)
+        others, spans = own & ~lanes, run.once(strays)
+        overlaps = (spans.lowest_ns[others] < first_end_ns) & (spans.highest_ns[others] > first_ns)
+        if "files" not in names.evidence or overlaps.any():
+            return Place(names.in_words, names.evidence)
         lanes = own
     count = f" in {len(periods):,} stretches" if len(periods) > 1 else ""
-    words += f",{count} {span_in_words(first_ns, last_ns)}"
-    evidence = evidence | {"from": format_instant(first_ns), "to": format_instant(last_ns), "stretches": len(periods)}
     opening_ns = (run.once(strays).span_ns(lanes) or periods[0])[0]
-    change_ns = first_ns if first_ns > opening_ns else _next_stamp(delivered, vendor, lanes, periods[0][1])
-    return Place(words, evidence, change_ns)
-
-
-def _ticks_by_lane(run: Run, vendor: int) -> Array:
-    delivered, tape = run.once(delivered_precision), run.tape
-    lanes = np.arange(len(tape.lanes), dtype=np.int32)
-    ticks = survey(delivered.blocks_of(vendor), lanes, KINDS, delivered.kinds)[:, :, TICKS]
-    return ticks * tape.lanes_of(tape.vendors[vendor])[:, None]
-
-
-def _periods(tape: Tape, runs: Array) -> list[list[int]]:
-    """The first and last stamp of each stretch, with those that overlap joined."""
-    spans = np.sort(tape.take("ns", runs[:, [FIRST, LAST]].ravel()).reshape(-1, 2))
-    spans = spans[np.argsort(spans[:, 0])]
-    reached_ns = np.maximum.accumulate(spans[:, 1])
-    starts = np.flatnonzero(np.concatenate([[True], spans[1:, 0] > reached_ns[:-1]]))
-    return np.column_stack([spans[starts, 0], np.maximum.reduceat(spans[:, 1], starts)]).tolist()
-
-
-def _next_stamp(delivered: Delivered, vendor: int, lanes: Array, after_ns: int) -> int | None:
-    later = (
-        block.ns.read()[(block.ns.read() > after_ns) & lanes[block.lanes.read()]]
-        for block in delivered.blocks_of(vendor)
+    return Place(
+        f"{names.in_words},{count} {span_in_words(first_ns, last_ns)}",
+        {**names.evidence, "from": format_instant(first_ns), "to": format_instant(last_ns), "stretches": len(periods)},
+        change_ns=first_ns if first_ns > opening_ns else _next_stamp(ticks, lanes, first_end_ns),
     )
+
+
+def _fewest_names(tape: Tape, own: Array, by_lane: Array) -> _Names:
+    """The fewest files, venues or symbols that hold the ticks counted `by_lane`, or else all the `own` lanes."""
+    total, options = tape.lanes.ticks[own].sum(), []
+    files = Categorical(tape.lanes.input, tuple(each.plan.name for each in tape.inputs))
+    facets = (("in", "file", files), ("on", "venue", tape.lanes.venue), ("in", "symbol", tape.lanes.symbol))
+    for preposition, noun, coded in facets:
+        codes = np.unique(coded.codes[by_lane > 0])
+        names, lanes = [coded.names[code] for code in codes], np.isin(coded.codes, codes) & own
+        ticks_there = tape.lanes.ticks[lanes].sum()
+        is_filled = ticks_there < total and by_lane.sum() >= _NEARLY_ALL * ticks_there
+        is_short_list = ticks_there < _NEARLY_ALL * total and len(names) <= _MAX_NAMED
+        if is_filled or is_short_list:
+            words = f", {preposition} {noun}{'s' * (len(names) > 1)} {listed(names, _MAX_NAMED)}"
+            options.append(_Names(lanes, len(names), words, {f"{noun}s": names[:_MAX_IN_EVIDENCE]}, is_filled))
+    return min(options, key=lambda names: (not names.is_filled, names.count), default=_Names(own))
+
+
+def _periods(spans_ns: Array) -> list[list[int]]:
+    """The first and last stamp of each period, with the spans that overlap joined."""
+    spans_ns = np.sort(spans_ns)
+    spans_ns = spans_ns[np.argsort(spans_ns[:, 0])]
+    reached_ns = np.maximum.accumulate(spans_ns[:, 1])
+    starts = np.flatnonzero(np.append(True, spans_ns[1:, 0] > reached_ns[:-1]))
+    return np.column_stack([spans_ns[starts, 0], np.maximum.reduceat(spans_ns[:, 1], starts)]).tolist()
+
+
+def _next_stamp(ticks: VendorTicks, lanes: Array, after_ns: int) -> int | None:
+    later = (part.ns.read()[(part.ns.read() > after_ns) & lanes[part.lanes.read()]] for part in ticks.parts)
     return min((int(ns.min()) for ns in later if len(ns)), default=None)

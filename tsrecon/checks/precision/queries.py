@@ -12,14 +12,20 @@ import numpy as np
 
 from tsrecon.checks.bins import Bins
 from tsrecon.checks.precision import groups
-from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.precision.grid import GRID_STAMPS
-from tsrecon.checks.precision.places import place_of
-from tsrecon.checks.precision.stretches import COARSE_TO_FINE, FLOAT, KIND_NAMES
+from tsrecon.checks.precision.delivered import (
+    COARSE_TO_FINE,
+    FLOAT,
+    KIND_NAMES,
+    TIER_OF_KIND,
+    VendorPrecision,
+    delivered_precision,
+)
+from tsrecon.checks.precision.own_step import GRID_STAMPS
+from tsrecon.checks.precision.places import place_of_kind
+from tsrecon.checks.precision.ticks import Part
 from tsrecon.engine.kernels import Array
 from tsrecon.settings import Settings
 from tsrecon.stamps.tiers import TIERS, PrecisionTier
-from tsrecon.tape import Block
 from tsrecon.tape.rows import Listing, tick_listing
 from tsrecon.tape.run import Run
 
@@ -87,17 +93,17 @@ class PrecisionQueries:
 
     def step_ns(self, vendor: str) -> int:
         """The step that the vendor's stamps move in, or where that is not measured, that of its finest tier."""
-        return self._delivered.step_ns(self._code(vendor))
+        return self._of(vendor).step_ns
 
     def tiers(self, vendor: str, side: Side) -> tuple[TierTicks, ...]:
-        """Those that have ticks, from coarse to fine."""
-        code = self._code(vendor)
+        """The tiers that have ticks, from coarse to fine."""
+        precision = self._of(vendor)
         requirement = self._settings.thresholds.requirement(vendor) if side == "delivered" else None
-        counts = self._delivered.ticks[code].sum(axis=0 if side == "delivered" else 1).tolist()
-        falls_short = self._delivered.falls_short(code, requirement).tolist()
+        counts = precision.by_tier if side == "delivered" else precision.counts.sum(axis=1)
+        short_tiers = TIER_OF_KIND[precision.falls_short(requirement) & (precision.by_kind > 0)].tolist()
         return tuple(
-            TierTicks(tier=tier, ticks=ticks, is_too_coarse=is_short)
-            for tier, ticks, is_short in zip(TIERS, counts, falls_short, strict=True)
+            TierTicks(tier=TIERS[tier], ticks=ticks, is_too_coarse=tier in short_tiers)
+            for tier, ticks in enumerate(counts.tolist())
             if ticks
         )
 
@@ -107,52 +113,53 @@ class PrecisionQueries:
         parts = []
         for vendor in dict.fromkeys(vendor for vendor, _ in sides):
             written, delivered = (is_wanted & ((vendor, side) in sides) for side in ("written", "delivered"))
-            parts.append(self._delivered.listing(self._code(vendor), written[:, None] | delivered))
+            parts.append(self._of(vendor).listing(written[:, None] | delivered[TIER_OF_KIND]))
         count = sum(part.count for part in parts)
         return tick_listing(self._run.tape, count, lambda: chain.from_iterable(part.batches() for part in parts))
 
     def evidence(self, vendor: str) -> StampEvidence:
-        """Of a vendor that has ticks."""
-        code = self._code(vendor)
-        ticks, grid = self._delivered.ticks_by_kind[code], self._delivered.grids[code]
-        by_kind, finest_written = ticks.sum(axis=0).tolist(), int(np.flatnonzero(ticks.sum(axis=1))[-1])
+        """What the digits show, for a vendor that has ticks."""
+        precision = self._of(vendor)
+        by_kind, timer = precision.by_kind.tolist(), precision.own.timer
+        finest_written = int(np.flatnonzero(precision.counts.sum(axis=1))[-1])
         kinds = [kind for kind in COARSE_TO_FINE if by_kind[kind]]
-        places = [self._run.once(place_of, code, kind).in_words for kind in kinds[:-1]]
+        places = [self._run.once(place_of_kind, precision, kind).in_words for kind in kinds[:-1]]
         return StampEvidence(
             kinds=tuple(
                 KindTicks(kind=KIND_NAMES[kind], ticks=by_kind[kind], where=where)
                 for kind, where in zip(kinds, [*places, ""], strict=True)
             ),
-            step_ns=grid.step_ns,
+            step_ns=precision.grid_ns,
             is_float=kinds == [FLOAT],
-            timer_cause=grid.timer.cause.value if grid.timer and grid.timer.step_ns != grid.divisor_ns else None,
+            timer_cause=timer.cause.value if timer and timer.step_ns != precision.own.divisor_ns else None,
             padded_to=KIND_NAMES[finest_written] if finest_written > kinds[0] else None,
         )
 
     def digit_counts(self, vendor: str) -> list[list[int]]:
         """For each of the second's nine decimal places, how many stamps have each digit there."""
-        return self._run.once(groups.digit_counts, self._code(vendor)).tolist()
+        return self._run.once(groups.digit_counts, self._of(vendor).ticks).tolist()
 
     def over_time(self, vendor: str, bins: Bins) -> tuple[PrecisionGroup, ...]:
-        """One for each bin."""
-        return _as_groups(self._run.once(groups.over_time, self._code(vendor), bins))
+        """The vendor's precision in each bin."""
+        return _as_groups(self._run.once(groups.over_time, self._of(vendor), bins))
 
     def by_name(self, vendor: str, grouping: Grouping) -> Mapping[str, PrecisionGroup]:
         """The venues or symbols that the vendor has, the coarsest first and then the busiest. Empty if it has one."""
-        return self._run.once(_by_name, self._code(vendor), grouping)
+        return self._run.once(_by_name, self._of(vendor), grouping)
 
     def rows_of_kinds(self, vendor: str, kinds: Collection[str], bins: Bins, first_ns: int, last_ns: int) -> Listing:
         """The ticks of these kinds that `over_time` counts in the bins from one instant to another."""
-        inside = np.array([first_ns <= bins.bounds(index)[0] <= last_ns for index in range(bins.count)])
+        precision = self._of(vendor)
+        is_bin_wanted = np.array([first_ns <= bins.bounds(index)[0] <= last_ns for index in range(bins.count)])
+        is_kind_wanted = np.array([name in kinds for name in KIND_NAMES])
 
-        def is_inside(block: Block) -> Array:
-            return inside[bins.index(block.ns.read())]
+        def is_wanted(part: Part) -> Array:
+            return is_bin_wanted[bins.index(part.ns.read())] & is_kind_wanted[precision.kinds(part)]
 
-        wanted = np.tile([name in kinds for name in KIND_NAMES], (len(TIERS), 1))
-        return self._delivered.kind_listing(self._code(vendor), wanted, is_inside)
+        return precision.ticks.listing(is_wanted)
 
-    def _code(self, vendor: str) -> int:
-        return self._run.tape.vendors.index(vendor)
+    def _of(self, vendor: str) -> VendorPrecision:
+        return self._delivered.vendors[self._run.tape.vendors.index(vendor)]
 
 
 def _as_groups(counts: groups.GroupCounts) -> tuple[PrecisionGroup, ...]:
@@ -164,12 +171,12 @@ def _as_groups(counts: groups.GroupCounts) -> tuple[PrecisionGroup, ...]:
     )
 
 
-def _by_name(run: Run, vendor: int, grouping: Grouping) -> dict[str, PrecisionGroup]:
+def _by_name(run: Run, precision: VendorPrecision, grouping: Grouping) -> dict[str, PrecisionGroup]:
     tape = run.tape
     names = tape.lanes.venue if grouping == "venue" else tape.lanes.symbol
-    if len(np.unique(names.codes[tape.lanes_of(tape.vendors[vendor])])) < 2:
+    if len(np.unique(names.codes[tape.lanes_of(precision.ticks.vendor)])) < 2:
         return {}
-    counts = groups.by_lanes(run, vendor, names.codes)
+    counts = groups.by_lanes(precision, names.codes)
     totals, found = counts.ticks.sum(axis=1), _as_groups(counts)
     coarsest = np.argmax(counts.ticks[:, COARSE_TO_FINE] > 0, axis=1)
     order = np.lexsort((-totals, -counts.grids_ns, coarsest))

@@ -1,133 +1,134 @@
-"""The ticks that are coarser than required: whole delivered tiers, coarser stretches, and scattered ticks."""
+"""The ticks that are coarser than required: whole kinds of them, and stretches on any other grid past the limit."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
-from math import gcd
+from math import log10
 
 import numpy as np
 
-from tsrecon.checks.precision.delivered import Delivered, delivered_precision
-from tsrecon.checks.precision.grid import CONFIRMING_STAMPS, DIVISOR, TICKS, survey
-from tsrecon.checks.precision.lattices import Lattice, crowded_lattice, lattice_of_a_run, one_in, steps_to_try
-from tsrecon.checks.precision.sample import Sample
-from tsrecon.checks.precision.stretches import NOT_COARSE, Stretches, stretches_in_steps_of
+from tsrecon.checks.precision.crowds import Candidate, are_snapshots
+from tsrecon.checks.precision.delivered import VendorPrecision, delivered_precision
+from tsrecon.checks.precision.grid import Grid, without_repeats
+from tsrecon.checks.precision.stretches import Stretches
+from tsrecon.checks.precision.ticks import TICKS, Part, RowSample
 from tsrecon.engine.kernels import Array
 from tsrecon.settings import Settings
 from tsrecon.settings.requirement import Requirement
-from tsrecon.stamps.bounds import HIGHEST_NS
+from tsrecon.stamps.text import SECOND_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 from tsrecon.tape import Block
-from tsrecon.tape.rows import Batch, Listing, tick_listing
 from tsrecon.tape.run import Run
 
-MEETS, BY_TIER, WITHIN_TIER, SCATTERED = range(4)
-_MOST_BY_CHANCE = 0.1
-"""Scattered ticks are named only if chance put no more than this share of them on their lattice."""
+_LONGEST_STEP_NS = 60 * SECOND_NS
+"""No clock is coarser than whole minutes."""
+_SYSTEM_TIMER_NS = 15_625_000
+"""Windows' default."""
+_ROUND_STEPS_NS = tuple(digit * 10**power for power in range(10) for digit in (1, 2, 5))
+_MAX_SUGGESTED = 4
+"""Grids that a sample's own gaps suggest. One is enough to fall short."""
+_SMALL_FACTORS = np.array(
+    [2**twos * 3**threes * 5**fives for twos in range(21) for threes in range(3) for fives in range(12)]
+)
+"""What clocks' steps are made of, which spares factorising them."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shortfall:
-    """One vendor's. `tiers` says which delivered tiers fall short, and `within` holds the stretches that do.
+    """One vendor's. `kinds` says which fall short as a whole, and `stretches` has those found in the other ticks."""
 
-    Those stretches lie on `lattice`. The ticks on `scattered` fall short too. `suspected` holds more ticks than chance
-    explains, but which of them are coarse cannot be told.
-    """
+    precision: VendorPrecision
+    kinds: Array
+    stretches: Stretches | None = None
 
-    delivered: Delivered
-    vendor: int
-    tiers: Array
-    within: Stretches | None = None
-    lattice: Lattice | None = None
-    scattered: Lattice | None = None
-    suspected: Lattice | None = None
+    def is_short(self, part: Part) -> Array:
+        return ~self.stretches.is_unmarked(part) if self.stretches else self.kinds[self.precision.kinds(part)]
 
-    def reasons(self, block: Block) -> Array:
-        """For each tick, `MEETS`, `BY_TIER`, `WITHIN_TIER` or `SCATTERED`. Other vendors' ticks meet."""
-        reasons = self.tiers[self.delivered.tiers(block)].astype(np.uint8)
-        if self.within and block in self.within.marks:
-            reasons[(reasons == MEETS) & (self.within.marks[block].read() != NOT_COARSE)] = WITHIN_TIER
-        if self.scattered:
-            reasons[(reasons == MEETS) & self.scattered.holds(block.ns.read())] = SCATTERED
-        return reasons * (self.delivered.tape.lanes.vendor.codes == self.vendor)[block.lanes.read()]
+    @property
+    def by_kind(self) -> Array:
+        """The ticks that fall short by their kind."""
+        return self.precision.by_kind * self.kinds
 
     @cached_property
-    def _by_lane(self) -> Array:
-        count = len(self.delivered.tape.lanes)
-        if not (self.within or self.scattered):
-            return np.broadcast_to(0, (count, SCATTERED + 1, DIVISOR + 1))
-        lanes = np.arange(count, dtype=np.int32)
-        return survey(self.delivered.blocks_of(self.vendor), lanes, SCATTERED + 1, self.reasons)
-
-    @property
-    def within_by_lane(self) -> Array:
-        """How many ticks fall short only by lying in a stretch."""
-        return self._by_lane[:, WITHIN_TIER, TICKS]
-
-    @property
-    def within_step_ns(self) -> int:
-        divisor_ns = gcd(*self._by_lane[:, WITHIN_TIER, DIVISOR].tolist())
-        return self.lattice.step_ns if self.lattice and self.lattice.phase_ns else divisor_ns
-
-    @property
-    def scattered_count(self) -> int:
-        return int(self._by_lane[:, SCATTERED, TICKS].sum())
+    def by_stretch(self) -> Array:
+        """The tally of each of the stretches."""
+        if not self.stretches or not self.stretches.found:
+            return np.zeros((0, 3), np.int64)
+        tally = self.precision.ticks.tally(self.stretches.mark_count, self.stretches.marks)
+        return tally[-len(self.stretches.found) :]
 
     @property
     def count(self) -> int:
-        by_tier = self.delivered.ticks[self.vendor][:, self.tiers].sum()
-        return int(by_tier + self.within_by_lane.sum()) + self.scattered_count
-
-    def sample_of_the_rest(self) -> Sample:
-        tape = self.delivered.tape
-        wanted = (lambda block: self.reasons(block) == MEETS) if self.count else None
-        return Sample.of(tape, tape.vendors[self.vendor], wanted)
-
-    def with_stretches_on(self, lattice: Lattice, one_in: int) -> "Shortfall":
-        """`one_in` is how seldom a sound stamp lies on the lattice."""
-        found = stretches_in_steps_of(self.delivered.tape, self.vendor, lattice.step_ns, one_in, lattice.phase_ns)
-        return replace(self, within=found, lattice=lattice) if len(found.runs) else self
-
-    def listing(self) -> Listing:
-        def batches() -> Iterator[Batch]:
-            for block in self.delivered.blocks_of(self.vendor):
-                yield {"ref": np.flatnonzero(self.reasons(block)) + block.start}
-
-        return tick_listing(self.delivered.tape, self.count, batches)
+        return int(self.by_kind.sum() + self.by_stretch[:, TICKS].sum())
 
 
-def shortfall(run: Run, vendor: int, requirement: Requirement | None) -> Shortfall:
-    delivered = run.once(delivered_precision)
-    tiers = delivered.falls_short(vendor, requirement)
-    meeting = np.flatnonzero(~tiers & (delivered.ticks[vendor].sum(axis=0) > 0)).tolist()
-    found, grid = Shortfall(delivered, vendor, tiers), delivered.grids[vendor]
-    if requirement is None or not meeting or grid.step_ns is None or grid.spacing_ns > requirement.limit_ns:
-        return found
-    coarse_ns = 10 ** len(str(requirement.limit_ns))
-    if coarse_ns not in TIER_STEPS_NS and coarse_ns <= HIGHEST_NS:
-        odds = min(10, *(coarse_ns // gcd(delivered.tier_step_ns(vendor, tier), coarse_ns) for tier in meeting))
-        found = found.with_stretches_on(Lattice(coarse_ns, phase_ns=0), odds)
-    return _with_other_steps(found, requirement.limit_ns, grid.spacing_ns)
+def shortfall(run: Run, precision: VendorPrecision, requirement: Requirement | None) -> Shortfall:
+    """Get it through `run.once`."""
+    by_kind, own = Shortfall(precision, precision.falls_short(requirement)), precision.own
+    if requirement is None or by_kind.count == precision.ticks.count:
+        return by_kind
+    if own.step_ns is None or own.spacing_ns > requirement.limit_ns:
+        return by_kind
+    stretches = Stretches(precision.ticks, excluded=by_kind.is_short if by_kind.count else None)
+    _find_coarser_grids(stretches, requirement.limit_ns, own.spacing_ns)
+    return Shortfall(precision, by_kind.kinds, stretches)
 
 
-def _with_other_steps(found: Shortfall, limit_ns: int, spacing_ns: int) -> Shortfall:
-    """Add the ticks on any coarser lattice that a sample of the rest shows."""
-    sample = found.sample_of_the_rest()
-    steps_ns = steps_to_try(sample, limit_ns) if len(sample.ns) else []
-    if steps_ns and not found.within and (lattice := lattice_of_a_run(sample, steps_ns, limit_ns)):
-        found = found.with_stretches_on(lattice, min(one_in(lattice.step_ns, limit_ns), 10))
-        sample = found.sample_of_the_rest()
-    if not len(sample.ns) or not (lattice := crowded_lattice(sample, steps_ns, limit_ns, spacing_ns)):
-        return found
-    if lattice.stamps >= CONFIRMING_STAMPS and lattice.by_chance <= _MOST_BY_CHANCE * lattice.stamps:
-        return replace(found, scattered=lattice)
-    return replace(found, suspected=lattice)
+def _find_coarser_grids(stretches: Stretches, limit_ns: int, spacing_ns: int) -> None:
+    """Every tick is tested against the next power of ten. Other grids must first show in the sample."""
+    sample = stretches.sample
+    suggested = [grid for grid in _suggested_grids(sample, limit_ns) if not are_snapshots(grid, sample)]
+    hints: dict[Grid, RowSample | None] = dict.fromkeys(suggested, sample)
+    power_of_ten_ns = 10 ** len(str(limit_ns))
+    if power_of_ten_ns not in TIER_STEPS_NS and power_of_ten_ns <= _LONGEST_STEP_NS:
+        hints[Grid(power_of_ten_ns)] = None
+    for grid in sorted(hints, key=lambda each: -each.step_ns):
+        chance = grid.chance_for(_sound_step_ns(grid.whole_step_ns, limit_ns))
+        stretches.find_streaks(grid, chance=chance, hinted_by=hints[grid])
+    steps_ns = {*_ROUND_STEPS_NS, _SYSTEM_TIMER_NS, 2 * limit_ns, 3 * limit_ns}
+    steps_ns |= {grid.whole_step_ns for grid in suggested}
+    candidates = [
+        Candidate(
+            step_ns=step_ns,
+            phase_ns=None,
+            clock_ns=spacing_ns,
+            sound_ns=_sound_step_ns(step_ns, limit_ns),
+            near_ns=limit_ns,
+        )
+        for step_ns in sorted(steps_ns)
+        if limit_ns < step_ns <= _LONGEST_STEP_NS
+    ]
+    stretches.find_interleaved(candidates)
+
+
+def _suggested_grids(sample: RowSample, limit_ns: int) -> list[Grid]:
+    """The least likely grids past the limit that nine stamps in a row lie on, in the feed or in one of its lanes."""
+    windows = Counter[Grid]()
+    for ordered in (sample, sample.by_lane):
+        stamps = without_repeats(ordered.ns)
+        steps_ns = np.diff(stamps)
+        for width in (1, 2, 4):
+            steps_ns = np.gcd(steps_ns[:-width], steps_ns[width:])
+        starts = np.flatnonzero((steps_ns > limit_ns) & (steps_ns <= _LONGEST_STEP_NS))
+        grids = np.column_stack([steps_ns[starts], stamps[starts] % steps_ns[starts]])
+        for grid, count in zip(*np.unique(grids, axis=0, return_counts=True), strict=True):
+            windows[Grid(*grid.tolist())] += int(count)
+    return sorted(windows, key=lambda grid: -windows[grid] * log10(grid.step_ns / limit_ns))[:_MAX_SUGGESTED]
+
+
+def _sound_step_ns(step_ns: int, limit_ns: int) -> int:
+    """The clock within the limit that lands on this step's grid most often: its greatest divisor there."""
+    factors = _SMALL_FACTORS[step_ns % _SMALL_FACTORS == 0]
+    divisors_ns = np.concatenate([factors, step_ns // factors])
+    return int(divisors_ns[divisors_ns <= limit_ns].max())
 
 
 def too_coarse(run: Run, settings: Settings, block: Block) -> Array:
     """For each tick of the block, whether it is coarser than its vendor's requirement."""
-    found = np.zeros(len(block), bool)
-    for name in run.tape.inputs[block.input].vendors:
-        if requirement := settings.thresholds.requirement(name):
-            found |= run.once(shortfall, run.tape.vendors.index(name), requirement).reasons(block) != MEETS
-    return found
+    delivered = run.once(delivered_precision)
+
+    def is_short(vendor: int, part: Part) -> Array:
+        requirement = settings.thresholds.requirement(run.tape.vendors[vendor])
+        return run.once(shortfall, delivered.vendors[vendor], requirement).is_short(part)
+
+    return delivered.by_tick(block, is_short).view(bool)

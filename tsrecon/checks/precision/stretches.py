@@ -1,181 +1,197 @@
-"""Stretches of a feed whose stamps are coarser than the rest: for an hour, on a venue, or in a symbol.
+"""Find the ticks that lie on a coarser grid than the rest of their vendor's.
 
-Runs of padded or float-damaged stamps are sought in each vendor's ticks, and in those of each of its venues, symbols
-and lanes, so a stretch has exact ends. Its *kind* is its tier, or FLOAT. Runs overlap, and each takes in the odd tick
-that is round by chance. So a tick goes to the coarsest and longest run that holds it, and a run is a stretch only if
-the ticks that it keeps still rule out chance.
+They may be a streak in a file, a venue or a symbol, which has exact ends, or be interleaved with finer stamps. Grids
+are tried from coarse to fine, and a tick that one has taken is no evidence for another.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from tsrecon.checks.precision.floats import FLOAT, float_runs
-from tsrecon.checks.precision.padding import (
+from tsrecon.checks.precision.crowds import Candidate, crowd_on
+from tsrecon.checks.precision.grid import SIGNIFICANT, Grid
+from tsrecon.checks.precision.streaks import (
     FIRST,
+    FIRST_NS,
     GROUP,
-    KIND,
     LAST,
-    LENGTH,
-    NEEDED,
-    Stamps,
-    coarsest_tier,
-    mingled_runs,
-    own_stamps,
-    padded_runs,
-    run_length_needed,
-    run_lengths_needed,
+    LAST_NS,
+    SKIPPED,
+    STAMPS,
+    TICKS,
+    Grouping,
+    StreakScan,
+    is_in_streak,
 )
-from tsrecon.engine.kernels import Array, at, kernel
-from tsrecon.engine.ranked import distinct_count
+from tsrecon.checks.precision.ticks import Part, PerTick, RowSample, VendorTicks
+from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
-from tsrecon.engine.workers import in_order
-from tsrecon.stamps.text import SECOND_NS
-from tsrecon.stamps.tiers import TIERS
-from tsrecon.tape import Block, Input, Tape
 
-NOT_COARSE, KINDS = 3, FLOAT + 1
-TIER_OF_KIND = np.array([0, 1, 2, 3, 2], np.uint8)
-"""A float's digits below the microsecond are not a measurement."""
-COARSE_TO_FINE = (0, 1, 2, FLOAT, NOT_COARSE)
-KIND_NAMES = (*(tier.lower() for tier in TIERS), "float-damaged stamps")
+UNMARKED, EXCLUDED, FIRST_STRETCH = range(3)
+"""A tick's *mark* is one of the first two, or FIRST_STRETCH plus the index of its stretch."""
 
-# Floats fall on whole microseconds too often for a run of those to mean padding.
-_PRECEDENCE = np.array([0, 1, FLOAT, 2])
-_Claimed = tuple[Array, dict[Block, SpooledArray]]
+_WORTH_A_SCAN = 8
+"""The significance in a sample at which all ticks are scanned."""
+_WHOLE_FILE_FLOAT = 4
+"""The significance that a float needs where it fits a whole file: that is one trial, and not one for each tick."""
 
 
-@dataclass(frozen=True)
+@dataclass
+class Stretch:
+    """A vendor's ticks on one grid. `spans_ns` has arrays of each streak's first and last stamp."""
+
+    grid: Grid
+    spans_ns: list[Array] = field(default_factory=list)
+    is_interleaved: bool = False
+
+
 class Stretches:
-    """`runs` has the columns that `padding` names. `marks` has each tick's kind, or NOT_COARSE, in files with a run."""
+    """The stretches that have been `found` so far in one vendor's ticks, leaving out the `excluded` ones.
 
-    runs: Array
-    marks: Mapping[Block, SpooledArray]
+    `suspected` is a grid that holds more ticks than chance explains, though which of them are coarse cannot be told.
+    """
+
+    def __init__(self, ticks: VendorTicks, excluded: PerTick | None = None) -> None:
+        self.ticks = ticks
+        self.found: list[Stretch] = []
+        self.suspected: Grid | None = None
+        self._marks: dict[Part, SpooledArray] = {}
+        self._sample: RowSample | None = ticks.sample
+        if excluded:
+            for part in ticks.parts:
+                self._mark(part, excluded(part), EXCLUDED)
+
+    @property
+    def mark_count(self) -> int:
+        return FIRST_STRETCH + len(self.found)
+
+    def marks(self, part: Part) -> Array:
+        return self._marks[part].read() if part in self._marks else np.zeros(len(part), np.uint8)
+
+    def is_unmarked(self, part: Part) -> Array:
+        return self.marks(part) == UNMARKED
+
+    @property
+    def sample(self) -> RowSample:
+        """Of the ticks that are still unmarked."""
+        if self._sample is None:
+            self._sample = self.ticks.sampled(self.is_unmarked)
+        return self._sample
+
+    def find_streaks(self, grid: Grid, *, chance: float, hinted_by: RowSample | None = None) -> None:
+        """Mark the streaks on a grid, which a sound clock is on with that `chance`.
+
+        With `hinted_by`, all ticks are scanned only if that sample has a streak.
+        """
+        if hinted_by and not hinted_by.is_whole:
+            scans = self._scan(grid, self._groupings, [(hinted_by.ns, hinted_by.lanes, grid.weights(hinted_by.ns))])
+            if not any(len(scan.significant(chance, _WORTH_A_SCAN)) for scan in scans):
+                return
+        self._take_streaks(self._scan(grid, self._groupings), chance)
+
+    def find_nested_streaks(self, grids: Sequence[Grid], *, clock_ns: int) -> None:
+        """The same for grids that each divide the next, so that most feeds are cleared by one scan for the finest."""
+        if not grids:
+            return
+        scans, found_before = self._scan(grids[0], self._groupings), len(self.found)
+        if any(len(scan.streaks()) for scan in scans):
+            self.find_nested_streaks(grids[1:], clock_ns=clock_ns)
+            if len(self.found) > found_before:
+                scans = self._scan(grids[0], self._groupings)
+            self._take_streaks(scans, grids[0].chance_for(clock_ns))
+
+    def find_interleaved(self, candidates: Sequence[Candidate]) -> None:
+        """Mark every tick on the grids that the sample crowds onto, the likeliest first: in each file, then in all."""
+        inputs = sorted({part.block.input for part in self.ticks.parts})
+        each_file = [[each] for each in inputs] if len(inputs) > 1 else []
+        for files in [*each_file, inputs]:
+            self._take_crowds(list(candidates), files)
+
+    def _take_crowds(self, candidates: list[Candidate], inputs: list[int]) -> None:
+        is_in_files = np.isin(self.ticks.tape.lanes.input, inputs)[self.sample.lanes]
+        sample = self.sample if is_in_files.all() else self.sample.where(is_in_files)
+        crowds = {candidate: crowd for candidate in candidates if (crowd := crowd_on(candidate, sample))}
+        if not crowds:
+            return
+        best = max(crowds, key=lambda candidate: crowds[candidate].significance)
+        grid = crowds[best].grid
+        if not crowds[best].is_distinct:
+            self.suspected = grid
+            return
+        stretch, mark = self._stretch_on(grid)
+        stretch.is_interleaved = True
+        for part in (each for each in self.ticks.parts if each.block.input in inputs):
+            self._mark(part, grid.holds(part.ns.read()), mark)
+        self._take_crowds([each for each in candidates if each != best], inputs)
+
+    def _take_streaks(self, scans: list[StreakScan], chance: float) -> None:
+        """The grouping with the longest streak goes first, since the others see pieces of it and a tick or two more."""
+        while found := [(scan, streaks) for scan in scans if len(streaks := self._significant(scan, chance))]:
+            best, streaks = max(found, key=lambda each: each[1][:, STAMPS].max())
+            stretch, mark = self._stretch_on(best.grid)
+            stretch.spans_ns.append(streaks[:, [FIRST_NS, LAST_NS]])
+            position = 0
+            for part in self.ticks.parts:
+                if streaks[:, FIRST].min() < position + len(part) and position <= streaks[:, LAST].max():
+                    self._mark(part, is_in_streak(streaks, best.grouping.codes[part.lanes.read()], position), mark)
+                position += len(part)
+            scans = self._scan(best.grid, [scan.grouping for scan in scans if scan is not best])
+
+    def _significant(self, scan: StreakScan, chance: float) -> Array:
+        if not scan.grid.is_float or scan.grouping is not self._groupings[0]:
+            return scan.significant(chance)
+        streaks = scan.streaks()
+        is_whole_file = streaks[:, TICKS] == scan.grouping.ticks[streaks[:, GROUP]]
+        return scan.significant(chance, np.where(is_whole_file, _WHOLE_FILE_FLOAT, SIGNIFICANT))
+
+    def _scan(
+        self, grid: Grid, groupings: Sequence[Grouping], batches: Iterable[tuple[Array, Array, Array]] | None = None
+    ) -> list[StreakScan]:
+        scans = [StreakScan(grid, grouping) for grouping in groupings]
+        for batch in (batches or self._weighed(grid)) if scans else ():
+            for scan in scans:
+                scan.add(*batch)
+        return scans
+
+    def _weighed(self, grid: Grid) -> Iterator[tuple[Array, Array, Array]]:
+        for part in self.ticks.parts:
+            ns = part.ns.read()
+            weights = grid.weights(ns)
+            if part in self._marks:
+                weights = np.where(self.is_unmarked(part), weights, np.int16(SKIPPED))
+            yield ns, part.lanes.read(), weights
+
+    def _stretch_on(self, grid: Grid) -> tuple[Stretch, int]:
+        """The stretch on a grid, which is added if it is new, and its mark."""
+        grids = [each.grid for each in self.found]
+        if grid not in grids:
+            grids.append(grid)
+            self.found.append(Stretch(grid))
+        return self.found[grids.index(grid)], FIRST_STRETCH + grids.index(grid)
+
+    def _mark(self, part: Part, is_chosen: Array, mark: int) -> None:
+        if is_chosen.any():
+            marks = self.marks(part)
+            self._marks[part] = self.ticks.tape.spool.put(np.where(is_chosen & (marks == UNMARKED), mark, marks))
+            self._sample = None
+
+    @cached_property
+    def _groupings(self) -> list[Grouping]:
+        """The vendor's lanes by file, and within that by venue, by symbol and by both, where those differ."""
+        lanes, is_own = self.ticks.tape.lanes, self.ticks.tape.lanes_of(self.ticks.vendor)
+        files, venues, symbols = lanes.input[is_own], lanes.venue.codes[is_own], lanes.symbol.codes[is_own]
+        by_file = _group_codes(np.zeros_like(files), files)
+        by_venue = _group_codes(by_file, venues)
+        groupings: dict[bytes, Grouping] = {}
+        for own_codes in (by_file, by_venue, _group_codes(by_file, symbols), _group_codes(by_venue, symbols)):
+            codes = np.zeros(len(lanes), np.int32)
+            codes[is_own] = own_codes
+            groupings.setdefault(codes.tobytes(), Grouping(codes, np.bincount(own_codes, lanes.ticks[is_own])))
+        return list(groupings.values())
 
 
-def find_stretches(tape: Tape, steps_ns: list[int]) -> Stretches:
-    """`steps_ns` is each vendor's own step, or 0 if that is unknown. Only what is coarser can make a stretch."""
-    needed, vendors = np.array(list(map(run_lengths_needed, steps_ns)), np.int64), tape.lanes.vendor.codes
-
-    # A float64 leaves odd multiples of 256 ns too, so a clock that steps by 1,024 ns is not one.
-    may_be_float = (needed[:, 2] > 0) & np.array([step_ns % 512 > 0 or step_ns > SECOND_NS for step_ns in steps_ns])
-
-    def search(input: Input) -> _Claimed:
-        own = tape.lanes.input == input.blocks[0].input
-        if not input.ticks or not needed[vendors[own]].any():
-            return np.zeros((0, 7), np.int64), {}
-        groups, by_venue = _groups(tape, own)
-        found = [padded_runs(input, groups, vendors, needed)]
-        if may_be_float[vendors[own]].any():
-            found += float_runs(tape, input, list(groups.T[: 1 + by_venue].copy()))
-        # A group's runs of one kind must not overlap, so those that span the file have groups of their own.
-        whole = groups[:, :1] + groups.max() + 1
-        groups = np.hstack([groups, whole])
-        runs = np.concatenate([*found, mingled_runs(input, whole[:, 0], vendors, needed)])
-        return _confirmed(tape, input, groups, runs, own_stamps)
-
-    return _gathered(search, tape.inputs)
-
-
-def stretches_in_steps_of(tape: Tape, vendor: int, step_ns: int, one_in: int, phase_ns: int = 0) -> Stretches:
-    """One vendor's runs of stamps that are `phase_ns` past a multiple of a step, as chance has one in `one_in`."""
-    needed = np.zeros((len(tape.vendors), 3), np.int64)
-    needed[vendor] = run_length_needed(one_in)
-
-    def rescaled(block: Block) -> Array:
-        """A multiple of the step becomes a whole microsecond, so that it is found as padding is."""
-        steps, rest = np.divmod(block.ns.read(), step_ns)
-        return (steps & (2**50 - 1)) * 1_000 + (rest != phase_ns)
-
-    def search(input: Input) -> _Claimed:
-        groups = _groups(tape, tape.lanes.input == input.blocks[0].input)[0]
-        runs = padded_runs(input, groups, tape.lanes.vendor.codes, needed, rescaled)
-        return _confirmed(tape, input, groups, runs, rescaled)
-
-    return _gathered(search, [input for input in tape.inputs_of(tape.vendors[vendor]) if input.ticks])
-
-
-def _gathered(search: Callable[[Input], _Claimed], inputs: Sequence[Input]) -> Stretches:
-    runs, marks = zip(*in_order(search, inputs), strict=True)
-    return Stretches(np.concatenate(runs), {block: held for some in marks for block, held in some.items()})
-
-
-def _confirmed(tape: Tape, input: Input, groups: Array, runs: Array, stamps: Stamps) -> _Claimed:
-    """Ticks are claimed twice, so that those of a run which is dropped go to the runs that stay."""
-    if len(runs):
-        runs = _claimed(tape, input, groups, runs, stamps)[0]
-    return _claimed(tape, input, groups, runs, stamps) if len(runs) else (runs, {})
-
-
-def _groups(tape: Tape, own: Array) -> tuple[Array, bool]:
-    """For each of these lanes, its group by vendor, by venue if there are several, by symbol, and by both."""
-    lanes = tape.lanes
-    vendors, venues, symbols = (
-        coded.codes[own].astype(np.int64) for coded in (lanes.vendor, lanes.venue, lanes.symbol)
-    )
-    by_venue, by_symbol = (
-        distinct_count(vendors << 32 | codes) > distinct_count(vendors) for codes in (venues, symbols)
-    )
-    keys = [
-        0 * venues,
-        *[venues] * by_venue,
-        *[symbols] * by_symbol,
-        *[venues << 25 | symbols] * (by_venue and by_symbol),
-    ]
-    groups, taken = np.zeros((len(lanes), len(keys)), np.int32), 0
-    for position, key in enumerate(keys):
-        groups[own, position] = np.unique(key << 6 | vendors, return_inverse=True)[1] + taken
-        taken = int(groups.max()) + 1
-    return groups, by_venue
-
-
-def _claimed(tape: Tape, input: Input, groups: Array, runs: Array, stamps: Stamps) -> _Claimed:
-    """The runs that keep enough ticks, each cut to those that it keeps, and the kind that each tick is given."""
-    runs = runs[np.lexsort((runs[:, FIRST], runs[:, KIND], runs[:, GROUP]))]
-    bounds = (runs[:, GROUP] * KINDS + runs[:, KIND]).searchsorted(np.arange((int(groups.max()) + 1) * KINDS + 1))
-    cursors, kept, marks = bounds.copy(), np.zeros((len(runs), 4), np.int64), {}
-    for block in input.blocks:
-        kinds = np.empty(len(block), np.uint8)
-        arrays = (stamps(block), block.lanes.read(), groups, _PRECEDENCE, runs, bounds, cursors)
-        _claim(len(block), *arrays, block.start, kept, kinds)
-        marks[block] = tape.spool.put(kinds)
-    runs[:, [FIRST, LAST]] = kept[:, 1:3]
-    return runs[kept[:, 0] >= runs[:, NEEDED]], marks
-
-
-@kernel
-def _claim(
-    count: int,
-    ns: Array,
-    lanes: Array,
-    groups: Array,
-    precedence: Array,
-    runs: Array,
-    bounds: Array,
-    cursors: Array,
-    start: int,
-    kept: Array,
-    kinds: Array,
-) -> None:
-    """A group's runs of one kind lie between two `bounds`. `kept[run]` is its stamps, first, last and latest stamp."""
-    for row in range(count):
-        value, lane, ref = at(ns, row), at(lanes, row), start + row
-        own, best = coarsest_tier(value), -1
-        for turn in range(len(precedence)):
-            kind = at(precedence, turn)
-            for grouping in range(groups.shape[1] if best < 0 and own <= kind else 0):
-                cell = groups[lane, grouping] * KINDS + kind
-                run = at(cursors, cell)
-                while run < bounds[cell + 1] and runs[run, LAST] < ref:
-                    run += 1
-                cursors[cell] = run
-                is_in = run < bounds[cell + 1] and runs[run, FIRST] <= ref
-                if is_in and (best < 0 or runs[run, LENGTH] > runs[best, LENGTH]):
-                    best = run
-        kinds[row] = NOT_COARSE if best < 0 else runs[best, KIND]
-        if best >= 0:
-            if kept[best, 0] == 0:
-                kept[best, 1] = ref
-            kept[best, 0] += 1 if kept[best, 0] == 0 or value != kept[best, 3] else 0
-            kept[best, 2], kept[best, 3] = ref, value
+def _group_codes(outer: Array, inner: Array) -> Array:
+    """A code from 0 for each distinct pair of codes."""
+    return np.unique(outer.astype(np.int64) << 32 | inner, return_inverse=True)[1]
