@@ -80,7 +80,8 @@ HELD_BY = {
 NOT_TUNED = {
     "alignment.bits": "BIT IMPOSSIBLE ONE_MATCH _FLOAT_SHIFT _FLOAT_BIAS",
     "alignment.costs": "ONLY_A ONLY_B STEPS",
-    "alignment.links": "MISSING AMBIGUOUS REPEAT OUT_OF_TURN ANCHORED JOINED ADDS_UP OFF_TIME ALTERED",
+    "alignment.links": "MISSING AMBIGUOUS REPEAT OUT_OF_TURN ANCHORED JOINED ADDS_UP HAS_REPEATS OFF_TIME ALTERED "
+    "DOUBTFUL",
     "alignment.out_of_turn": "_GROUP_WEIGHT",
     "alignment.runs": "_EMPTY _SEVERAL _BASE",
     "alignment.sides": "ID STAMP PRICE SIZE UNKNOWN _WEIGHTS",

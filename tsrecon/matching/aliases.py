@@ -11,7 +11,7 @@ from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_MASK
 from tsrecon.matching.alignment.aligner import align
 from tsrecon.matching.alignment.costs import Prior
-from tsrecon.matching.alignment.sides import Side, side_of
+from tsrecon.matching.alignment.sides import Side, part_of, side_of
 from tsrecon.matching.contents import HALF_UP, amount_tokens, shared_places
 from tsrecon.matching.entries import Entries
 from tsrecon.settings.market import AUTO, MarketSettings
@@ -162,4 +162,4 @@ def _candidates(side: Side, holders: Array) -> tuple[Array, Array]:
 def _part(side: Side, groups: Array) -> Side:
     counts = np.diff(side.bounds)[groups]
     rows = numbers_in(side.bounds[groups], counts)
-    return Side(np.concatenate([[0], counts.cumsum()]), *(column[rows] for column in side[1:]))
+    return part_of(side, rows, bounds=np.concatenate([[0], counts.cumsum()]))

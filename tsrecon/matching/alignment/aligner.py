@@ -7,9 +7,9 @@ import numpy as np
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.alignment.bits import BIT
 from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Prior, StepCounter, Tally, costs_of, first_costs
+from tsrecon.matching.alignment.joins import settle_joins
 from tsrecon.matching.alignment.leftovers import settle_leftovers
 from tsrecon.matching.alignment.links import (
-    ADDS_UP,
     GROUP,
     MISSING,
     OFF_TIME,
@@ -26,7 +26,8 @@ from tsrecon.matching.alignment.out_of_turn import (
     weak_links_set_aside,
 )
 from tsrecon.matching.alignment.proof import withdraw_unproven
-from tsrecon.matching.alignment.seeds import free_doubtful_ends, seeded_links
+from tsrecon.matching.alignment.seed_ends import free_doubtful_ends
+from tsrecon.matching.alignment.seeds import seeded_links
 from tsrecon.matching.alignment.sides import Side
 from tsrecon.matching.alignment.small_trades import with_small_trades_unowed
 from tsrecon.matching.alignment.standing import as_standing
@@ -41,15 +42,15 @@ class Alignment:
     """`a` and `b` have each tick's partner, or MISSING, AMBIGUOUS or REPEAT. A record that joins several fills is the
     partner of each, and has the first as its own.
 
-    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual, and
-    `added_up` those where a join starts whose sizes add up. `false_matches` is how many of the links by content are
-    expected to be wrong, in `ONE_MATCH`. The rest is what the alignment showed of the pair, for a `Prior`.
+    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual. `added_up`
+    lists, for each feed, the records whose joined fills add up to their size. `false_matches` is how many of the links
+    by content are expected to be wrong, in `ONE_MATCH`. The rest is what it showed of the pair, for a `Prior`.
     """
 
     a: Array
     b: Array
     sure: Array
-    added_up: Array
+    added_up: tuple[Array, Array]
     false_matches: int
     scores: Array
     tally: Tally
@@ -97,6 +98,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, prior=prior)
 
     scored = counter.free[0][links.a[counter.free[0]] >= 0]
+    added_up = settle_joins(a, b, links, scored)
     moved = joined_moves([*moves, single])
     links.a[moved.a], links.b[moved.b] = moved.b, moved.a
     # Where each feed loses one of two equal ticks, in either order, the survivors look like a match.
@@ -105,7 +107,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
         a=links.a,
         b=links.b,
         sure=np.concatenate([scored[links.notes[scored] & OFF_TIME != 0], moved.a[moved.is_sure]]),
-        added_up=scored[links.notes[scored] & ADDS_UP != 0],
+        added_up=added_up,
         false_matches=int(hidden_losses.sum()) + wrong_choices + moved.false_matches,
         scores=scores,
         tally=tally,

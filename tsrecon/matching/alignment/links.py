@@ -16,10 +16,15 @@ REPEAT = -3
 OUT_OF_TURN = -4
 """Linked, but outside the order of the other links."""
 
-ANCHORED, JOINED, ADDS_UP, OFF_TIME, ALTERED = 16, 32, 64, 128, 256
-"""Notes on a link, beside the parts in which it differs from its neighbours: it was placed by a tick that is unique
-where it stands; it joins several fills to one record; their sizes add up to that record's; its skew is unlike its
-neighbours'; its ticks differ in price or size."""
+# Notes on a link. They follow the flags of the parts in which it differs from its neighbours.
+ANCHORED = 16
+"""Placed by a tick that is unique where it stands."""
+JOINED, ADDS_UP, HAS_REPEATS = 32, 64, 128
+"""Joins several fills to one record; their sizes add up to that record's; they do once copies are left out."""
+OFF_TIME = 256
+"""Its skew is unlike its neighbours'."""
+ALTERED, DOUBTFUL = 512, 1024
+"""Its ticks differ in price or size; they do, and are likely but not sure to be one event."""
 
 GROUP, A_START, A_STOP, B_START, B_STOP = range(5)
 """The columns of a table of spans. A span is a stretch of one group in each feed."""
@@ -51,7 +56,8 @@ def lengths(spans: Array) -> tuple[Array, Array]:
 
 
 def tick_count(spans: Array) -> int:
-    return int(np.sum(lengths(spans)))
+    in_a, in_b = lengths(spans)
+    return int(in_a.sum() + in_b.sum())
 
 
 def two_sided(spans: Array, least: int = 1) -> Array:
@@ -83,6 +89,10 @@ def _find_gaps(_ticks: int, spans: Array, links: Links, gaps: Array) -> int:
         i, a_stop, j, b_stop = spans[span, A_START], spans[span, A_STOP], spans[span, B_START], spans[span, B_STOP]
         while i < a_stop or j < b_stop:
             a_start, b_start = i, j
+            while i + 1 < a_stop and j + 1 < b_stop and at(links.a, i + 1) == j + 1 and at(links.a, i) == j:
+                i, j = i + 1, j + 1
+            if i > a_start:
+                continue
             while i < a_stop and at(links.a, i) < 0:
                 i += 1
             while j < b_stop and at(links.b, j) < 0:

@@ -48,13 +48,17 @@ def link_moved_ticks(
     for _ in range(RECOUNTS):
         in_a, in_b, distances = _nearest_equals(a, b, links, gaps, unlinked)
         has_partner = np.isin(in_a, changed[0]) | np.isin(in_b, changed[1])
-        is_open = ~(has_partner & times_of(timing, a, in_a, in_b)[1])
-        candidates = in_a[is_open], in_b[is_open], distances[is_open]
-        if not len(candidates[0]):
+        time_costs, is_off_time = times_of(timing, a, in_a, in_b)
+        # A tick that is held back is late by that very fact, so its skew is not held against it.
+        worth = np.where(is_off_time, 0, (ON_TIME - time_costs).clip(min=0)) - all_bits_in(distances) - DISTANCE_COST
+        worth += np.minimum(a.price_bits[in_a], b.price_bits[in_b]) + np.minimum(a.size_bits[in_a], b.size_bits[in_b])
+        best = np.flatnonzero(~(has_partner & is_off_time))
+        best = best[_is_best_for_its_tick(in_a[best], worth[best]) & _is_best_for_its_tick(in_b[best], worth[best])]
+        if not len(best):
             break
-        more = _weighed(a, b, links, *candidates, timing, recount=recount, earlier=found)
-        found = joined_moves([found, more])
-        if (links.a[candidates[0]] == MISSING).all():
+        candidates = Moves(in_a[best], in_b[best], is_sure=is_off_time[best])
+        found = joined_moves([found, _weighed(a, b, links, candidates, worth[best], recount=recount, earlier=found)])
+        if (links.a[candidates.a] == MISSING).all():
             break
     return found
 
@@ -63,21 +67,13 @@ def _weighed(
     a: Side,
     b: Side,
     links: Links,
-    in_a: Array,
-    in_b: Array,
-    distances: Array,
-    timing: Timing,
+    candidates: Moves,
+    worth: Array,
     *,
     recount: Callable[[Moves], Costs],
     earlier: Moves,
 ) -> Moves:
-    time_costs, is_off_time = times_of(timing, a, in_a, in_b)
-    # A tick that is held back is late by that very fact, so its skew is not held against it.
-    worth = np.where(is_off_time, 0, (ON_TIME - time_costs).clip(min=0)) - all_bits_in(distances) - DISTANCE_COST
-    worth += np.minimum(a.price_bits[in_a], b.price_bits[in_b]) + np.minimum(a.size_bits[in_a], b.size_bits[in_b])
-    is_best = _is_best_for_its_tick(in_a, worth) & _is_best_for_its_tick(in_b, worth)
-    in_a, in_b, worth, is_off_time = in_a[is_best], in_b[is_best], worth[is_best], is_off_time[is_best]
-
+    in_a, in_b, is_off_time = candidates.a, candidates.b, candidates.is_sure
     groups, is_move = groups_of(a, in_a), np.ones(len(in_a), bool)
     margins = np.zeros(len(in_a), np.int64)
     for _ in range(RECOUNTS):

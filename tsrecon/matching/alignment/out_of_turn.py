@@ -11,6 +11,7 @@ from tsrecon.engine.spans import numbers_in
 from tsrecon.matching.alignment.links import (
     ALTERED,
     AMBIGUOUS,
+    DOUBTFUL,
     JOINED,
     MISSING,
     OUT_OF_TURN,
@@ -94,17 +95,22 @@ def _link_stretches_of(ours: Side, theirs: Side, own: Array, other: Array) -> Mo
 @contextmanager
 def weak_links_set_aside(a: Side, b: Side, links: Links) -> Iterator[tuple[Array, Array]]:
     """Ticks that changed places look like changed values, and a replayed tick like its original. Such a link holds
-    only if neither of its ticks finds a better. Yields the ticks, in a and in b, that were linked as changed."""
+    only if neither of its ticks finds a better, and one that was doubtful then leaves both ambiguous.
+
+    Yields the ticks, in a and in b, that were surely linked as changed.
+    """
     in_a = np.concatenate([np.flatnonzero(links.notes & ALTERED), _replayed(a), links.b[_replayed(b)]])
     in_a = np.unique(in_a[in_a >= 0])
     in_a = in_a[(links.a[in_a] >= 0) & (links.notes[in_a] & JOINED == 0)]
     in_a = in_a[links.b[links.a[in_a]] == in_a]
     in_b = links.a[in_a]
     links.a[in_a] = links.b[in_b] = MISSING
-    is_changed = links.notes[in_a] & ALTERED != 0
+    is_changed = links.notes[in_a] & (ALTERED | DOUBTFUL) == ALTERED
     yield in_a[is_changed], in_b[is_changed]
     are_left = np.isin(links.a[in_a], (MISSING, AMBIGUOUS)) & np.isin(links.b[in_b], (MISSING, AMBIGUOUS))
-    links.a[in_a[are_left]], links.b[in_b[are_left]] = in_b[are_left], in_a[are_left]
+    in_a, in_b = in_a[are_left], in_b[are_left]
+    is_doubtful = links.notes[in_a] & DOUBTFUL != 0
+    links.a[in_a], links.b[in_b] = np.where(is_doubtful, AMBIGUOUS, in_b), np.where(is_doubtful, AMBIGUOUS, in_a)
 
 
 def _replayed(side: Side) -> Array:

@@ -10,10 +10,10 @@ from math import sqrt
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
+from tsrecon.engine.spans import numbers_in
 from tsrecon.matching.alignment.links import (
     A_START,
     A_STOP,
-    ALTERED,
     ANCHORED,
     B_START,
     B_STOP,
@@ -21,24 +21,22 @@ from tsrecon.matching.alignment.links import (
     Links,
     among,
     gaps_in,
-    lengths,
     no_links,
     tick_count,
     two_sided,
     whole_groups,
 )
-from tsrecon.matching.alignment.orders import single_fills_in_runs
+from tsrecon.matching.alignment.price_levels import starts_of_shared_levels
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs, shared_ngrams
 from tsrecon.matching.alignment.sides import (
     EVERY_PART,
     PRICE,
     SIZE,
     STAMP,
-    UNKNOWN,
     UNOWED,
     Side,
     bits_of,
-    differences,
+    part_of,
     tokens_of,
 )
 
@@ -61,12 +59,36 @@ def seeded_links(a: Side, b: Side, *, is_standing: bool = False) -> Links:
     gaps = gaps[links.a[gaps[:, A_START]] == MISSING]
     if is_standing:
         gaps = _after_anchoring(gaps, a, b, a.tokens ^ a.ns, b.tokens ^ b.ns, links)
-    for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE):
-        gaps = two_sided(gaps, STRETCH)
-        is_news = parts not in (PRICE | SIZE, STAMP) or a.stamps.any() or a.ids.any()
-        if len(gaps) and is_news:
-            gaps = _after_searching(gaps, a, b, links, parts)
+    gaps = _after_runs(gaps, a.tokens, b.tokens, bits_of(b, EVERY_PART), links, ngram=NGRAMS[0])
+    if len(gaps := two_sided(gaps, STRETCH)):
+        _search_what_is_left(gaps, a, b, links)
     return links
+
+
+def _search_what_is_left(gaps: Array, a: Side, b: Side, links: Links) -> None:
+    """Each gap becomes a group, without the ticks that the other feed leaves out by design, which break its runs."""
+    rest_a, rows_a = _expected_ticks(a, gaps[:, A_START], gaps[:, A_STOP])
+    rest_b, rows_b = _expected_ticks(b, gaps[:, B_START], gaps[:, B_STOP])
+    found, gaps = no_links(rest_a, rest_b), whole_groups(rest_a, rest_b)
+    has_names = a.stamps.any() or a.ids.any()
+    for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE) if has_names else (EVERY_PART, PRICE, SIZE):
+        if len(gaps := two_sided(gaps, STRETCH)):
+            gaps = _after_searching(gaps, rest_a, rest_b, found, parts)
+    linked = np.flatnonzero(found.a >= 0)
+    in_a, in_b = rows_a[linked], rows_b[found.a[linked]]
+    links.a[in_a], links.b[in_b], links.notes[in_a] = in_b, in_a, found.notes[linked]
+
+
+def _expected_ticks(side: Side, starts: Array, stops: Array) -> tuple[Side, Array]:
+    rows = numbers_in(starts, stops - starts)
+    rows = rows[side.novelty[rows] != UNOWED]
+    return part_of(side, rows, bounds=np.append(rows.searchsorted(starts), len(rows))), rows
+
+
+def _after_runs(gaps: Array, tokens_a: Array, tokens_b: Array, bits: Array, links: Links, *, ngram: int) -> Array:
+    spans = two_sided(gaps, ngram)
+    runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
+    return _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
 
 
 def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) -> Array:
@@ -78,11 +100,9 @@ def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) ->
     exhausted = [gaps[:0]]
     while len(searched := gaps):
         for ngram in NGRAMS:
-            spans = two_sided(gaps, ngram)
-            runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
-            gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
+            gaps = _after_runs(gaps, tokens_a, tokens_b, bits, links, ngram=ngram)
         if parts == EVERY_PART and len(spans := two_sided(gaps, LONG_GAP)):
-            runs = single_fills_in_runs(spans, a, b, ngram=NGRAMS[0])
+            runs = starts_of_shared_levels(spans, a, b, ngram=NGRAMS[0])
             gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=False)
         if parts & PRICE and parts & SIZE:
             gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
@@ -110,12 +130,11 @@ def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: A
 
 
 def _firsts_of_equals(side: Side, tokens: Array) -> Array:
-    """Among the ticks that the other feed owes. A group's first is one, whatever the group before it ended on."""
-    rows = np.flatnonzero(side.novelty != UNOWED)
-    is_first = np.ones(len(rows) + 1, bool)
-    is_first[1:-1] = np.diff(tokens[rows]) != 0
-    is_first[rows.searchsorted(side.bounds)] = True
-    return rows[is_first[:-1]]
+    """A group's first tick is one, whatever the group before it ended on."""
+    is_first = np.ones(len(tokens) + 1, bool)
+    is_first[1:-1] = tokens[1:] != tokens[:-1]
+    is_first[side.bounds] = True
+    return np.flatnonzero(is_first[:-1])
 
 
 def _after_linking(
@@ -127,14 +146,6 @@ def _after_linking(
     chain = np.empty((2, len(runs)), np.int64)
     _link_chains(tick_count(spans), spans, runs, tokens_a, tokens_b, are_proven, chain, links)
     return two_sided(gaps_in(gaps, links), STRETCH)
-
-
-def free_doubtful_ends(a: Side, b: Side, links: Links) -> None:
-    """A run may have gone a tick too far, into ticks that only look alike. Its ends are left to the scoring, and so are
-    ticks that differ in some part, unless a whole stretch differs in that way. The fills of one order share their
-    stamp, and so are no stretch."""
-    groups = whole_groups(a, b)
-    _free_doubtful_ends(int(lengths(groups)[0].sum()), groups, a, b, links)
 
 
 @kernel
@@ -195,42 +206,3 @@ def _longest_rising_chain(runs: Array, start: int, stop: int, chain: Array) -> i
     for place in range(length - 1, 0, -1):
         chain[0, place - 1] = chain[1, chain[0, place]]
     return length
-
-
-@kernel
-def _free_doubtful_ends(_ticks: int, groups: Array, a: Side, b: Side, links: Links) -> None:
-    for group in range(len(groups)):
-        a_start, a_stop = groups[group, A_START], groups[group, A_STOP]
-        stop = a_start
-        while stop < a_stop:
-            start, shift = stop, at(links.a, stop) - stop
-            stop += 1
-            if at(links.a, start) < 0:
-                continue
-            parts = differences(a, start, b, start + shift)
-            while (
-                stop < a_stop and at(links.a, stop) == stop + shift and differences(a, stop, b, stop + shift) == parts
-            ):
-                stop += 1
-            first, last = start, stop - 1
-            is_one_order = at(a.stamps, start) != UNKNOWN and at(a.stamps, start) == at(a.stamps, last)
-            is_no_stretch = stop - start < STRETCH or is_one_order
-            if (parts and is_no_stretch) or (stop == start + 1 and at(a.novelty, start) == UNOWED):
-                first = stop
-            if first > a_start or first + shift > groups[group, B_START]:
-                while first <= last and _is_doubtful(a, links, first, start):
-                    first += 1
-            if stop < a_stop or stop + shift < groups[group, B_STOP]:
-                while first <= last and _is_doubtful(a, links, last, stop - 1):
-                    last -= 1
-            for row in range(first, last + 1 if parts & (PRICE | SIZE) else 0):
-                links.notes[row] |= ALTERED
-            for row in range(start, first):
-                links.a[row] = links.b[row + shift] = MISSING
-            for row in range(max(last + 1, first), stop):
-                links.a[row] = links.b[row + shift] = MISSING
-
-
-@inlined
-def _is_doubtful(a: Side, links: Links, row: int, end: int) -> bool:
-    return a.tokens[row] == a.tokens[end] and not links.notes[row] & ANCHORED

@@ -89,6 +89,11 @@ def with_unowed(side: Side, is_unowed: Array) -> Side:
     return side._replace(novelty=np.where(is_unowed, np.uint8(UNOWED), side.novelty)) if is_unowed.any() else side
 
 
+def part_of(side: Side, rows: Array, *, bounds: Array) -> Side:
+    """These ticks alone, in new groups."""
+    return Side(bounds, *(column[rows] for column in side[1:]))
+
+
 def groups_of(side: Side, rows: Array) -> Array:
     return side.bounds.searchsorted(rows, "right") - 1
 

@@ -18,8 +18,19 @@ from tsrecon.matching.alignment.costs import (
     OTHER_STAMP,
     SENT_UNOWED,
 )
-from tsrecon.matching.alignment.links import ADDS_UP, JOINED, OFF_TIME
-from tsrecon.matching.alignment.sides import ID, PRICE, SIZE, STAMP, UNOWED, Side, differences, same_id, same_stamp
+from tsrecon.matching.alignment.links import ADDS_UP, HAS_REPEATS, JOINED, OFF_TIME
+from tsrecon.matching.alignment.sides import (
+    COPY,
+    ID,
+    PRICE,
+    SIZE,
+    STAMP,
+    UNOWED,
+    Side,
+    differences,
+    same_id,
+    same_stamp,
+)
 from tsrecon.matching.alignment.timing import Timing, bin_of
 from tsrecon.matching.records import SHARED_SIZE
 
@@ -120,20 +131,20 @@ def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> 
 @inlined
 def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
     """One record against the fills that follow in the other feed, which is the one with the smaller size."""
-    a, b, group = scoring.a, scoring.b, window.group
+    a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
         return IMPOSSIBLE, 1, 1, 0
     ours, theirs = volume_of(a.volumes[i]), volume_of(b.volumes[j])
     scale, has_stamp = scoring.size_scales[group], scoring.stamps_identify and same_stamp(a, i, b, j)
     if ours < theirs * scale:
-        fills, adds_up = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale, has_stamp)
-        taken_a, taken_b, lost = fills, 1, scoring.costs[group, ONLY_B]
+        fills, adds_up, repeats = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale, has_stamp)
+        taken_a, taken_b, lost, repeated = fills, 1, costs[group, ONLY_B], costs[group, ONLY_A + COPY]
     else:
-        fills, adds_up = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
-        taken_a, taken_b, lost = 1, fills, scoring.costs[group, ONLY_A]
+        fills, adds_up, repeats = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
+        taken_a, taken_b, lost, repeated = 1, fills, costs[group, ONLY_A], costs[group, ONLY_B + COPY]
     # Fills that do not add up, or are off time, are no join until the feed has been seen to join.
-    is_usual = scoring.costs[group, JOIN] < scoring.costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
+    is_usual = costs[group, JOIN] < costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
     if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0
 
@@ -150,20 +161,26 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     if notes and not is_usual:
         return IMPOSSIBLE, 1, 1, 0
     cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
-    cost += scoring.costs[group, JOIN] - (0 if notes else ON_TIME)
+    cost += costs[group, JOIN] - (0 if notes else ON_TIME)
+    if a.prices[i] != b.prices[j] or a.prices[last_i] != b.prices[last_j]:
+        cost, notes = cost + costs[group, OTHER_PRICE], notes | PRICE
+    if repeats:
+        cost, notes = cost + repeats * repeated, notes | HAS_REPEATS
     if adds_up:
         return cost - _agreement(scoring, window, i, j, 0), taken_a, taken_b, notes | JOINED | ADDS_UP
     return cost + lost, taken_a, taken_b, notes | JOINED
 
 
 @inlined
-def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_stamp: bool) -> tuple[int, bool]:
-    """How many ticks in a row at one price add up to the volume, and whether any do.
+def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_stamp: bool) -> tuple[int, bool, int]:
+    """How many ticks in a row at one price add up to the volume, whether any do, and how many of them are repeats.
 
-    If the record `has_stamp`, fills at that stamp count at any price, since it may give their average.
-    If none do, it is how many share the first one's price and stamp: a fill may have been lost, or sent twice.
+    If the record `has_stamp`, fills at that stamp count at any price, since it may give their average. Copies are
+    repeats if the volume adds up only without them. If it does not at all, the first figure is how many ticks share
+    the first one's price and stamp: a fill may have been lost.
     """
-    first, total, fills, at_one_stamp = at(rows, place), 0.0, 0, 0
+    first, fills, at_one_stamp, copies = at(rows, place), 0, 0, 0
+    total = without_copies = 0.0
     while place + fills < count:
         row = at(rows, place + fills)
         is_same_order = side.prices[row] == side.prices[first] or (has_stamp and side.stamps[row] == side.stamps[first])
@@ -171,13 +188,19 @@ def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_s
             break
         if at_one_stamp == fills and side.ns[row] == side.ns[first] and side.prices[row] == side.prices[first]:
             at_one_stamp += 1
-        elif total > volume:
+        elif without_copies > volume or (total > volume and side.ns[row] != side.ns[row - 1]):
             break
         total += volume_of(side.volumes[row])
+        if fills and side.novelty[row] == COPY:
+            copies += 1
+        else:
+            without_copies += volume_of(side.volumes[row])
         fills += 1
         if abs(total - volume) <= ROUNDING * volume:
-            return fills, True
-    return at_one_stamp, False
+            return fills, True, 0
+        if abs(without_copies - volume) <= ROUNDING * volume:
+            return fills, True, copies
+    return at_one_stamp, False, 0
 
 
 @inlined

@@ -44,7 +44,11 @@ class Timing(NamedTuple):
 
 
 def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing, Array]:
-    """With the count of residuals in each bin. Links that are off time are freed, to be scored."""
+    """The timing, and the count of residuals in each bin.
+
+    Links that are off time are freed, to be scored again. One whose skew lies between its neighbours' stays, so a clock
+    that stands still does not free a whole stretch.
+    """
     is_own = np.diff(a.bounds) >= OWN_TIMING_TICKS
     rows = is_own.cumsum() * is_own
     before, after = np.empty((2, len(a.ns)), np.int64)
@@ -147,7 +151,9 @@ def _measure(
             after[unsigned(row)] = _median(first, second, third)
             if at(partners, row) >= 0:
                 skew = _skew(a.ns, row, b_ns, at(partners, row))
-                bins[unsigned(row)] = found = _bin(skew, at(before, row), at(after, row))
+                found = _bin(skew, at(before, row), at(after, row))
+                is_between = (skew < at(before, row)) != (skew < at(after, row))
+                bins[unsigned(row)] = 0 if is_between else found
                 if _is_reference(a, partners, row, start):
                     first, second, third = second, third, skew
                     counts[unsigned(at(rows, group)), unsigned(found)] += references == 3

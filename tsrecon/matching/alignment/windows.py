@@ -19,6 +19,7 @@ from tsrecon.matching.alignment.links import (
     AMBIGUOUS,
     B_START,
     B_STOP,
+    DOUBTFUL,
     GROUP,
     JOINED,
     MISSING,
@@ -273,7 +274,9 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
             wrong_choices += ONE_MATCH >> min(margin // BIT + 1, 63)
         if differences(scoring.a, i, scoring.b, j) & (PRICE | SIZE) and not notes & JOINED:
             notes |= ALTERED
-        # Two ticks that differ, and cannot be shown to be one, are two losses.
+            if not is_kept and margin >= LIKELY and not notes & OFF_TIME:
+                is_kept, notes = True, notes | DOUBTFUL
+        # Two ticks that differ, and are not even likely to be one, are two losses.
         withdrawn = MISSING if notes & ALTERED else AMBIGUOUS
         for place in range(place_a, place_a + cells[cell, _TAKEN_A]):
             links.a[window.rows_a[place]] = j if is_kept else withdrawn

@@ -23,8 +23,8 @@ from tsrecon.matching.partitions import MOST_PARTITIONS, Partitions
 from tsrecon.matching.records import KEYLESS
 from tsrecon.tape import Tape
 
-BATCH_TICKS = 250_000
-"""Few enough to stay in a processor's cache. No result depends on it."""
+BATCH_TICKS = 500_000
+"""Enough that the Python between kernels counts for little. No result depends on it."""
 NO_KEY_NUMBER = -1
 _LANES = 2
 """The lanes' place among the columns that are partitioned."""
@@ -66,6 +66,10 @@ class Batch:
             yield side, rows
 
     @cached_property
+    def _has_own_id(self) -> Array:
+        return (self.key_numbers != NO_KEY_NUMBER) & ~self.is_unclear
+
+    @cached_property
     def _present_lanes(self) -> Array:
         return np.flatnonzero(np.bincount(self.lanes))
 
@@ -84,8 +88,7 @@ class Batch:
 
         amounts = {role: column(self.amounts[role]) for role, _ in reading.prices.places + reading.sizes.places}
         ids, stamps = np.zeros((2, len(rows)), np.int64)
-        has_own_id = self.key_numbers.take(rows) != NO_KEY_NUMBER
-        has_own_id &= ~self.is_unclear.take(rows)
+        has_own_id = self._has_own_id.take(rows)
         if reading.has_ids:
             ids = np.where(has_own_id, column(self.key_numbers) + 1, UNKNOWN)
         if reading.stamp_step_ns:

@@ -30,7 +30,7 @@ _WORKING_BYTES_A_TICK = 200
 
 @dataclass(frozen=True, eq=False)
 class _LinkedBatch:
-    """A `Partitionable`. Each record has its partition, in which its events are numbered from `first_event`."""
+    """A `Partitionable`. Each record but a repeat has a partition, whose events are numbered from `first_event`."""
 
     records: Records
     bounds: Array
@@ -87,7 +87,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
 def planned_batches(
     keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], run: Run
 ) -> tuple[Batches, list[PairPlan]]:
-    """With the plans of the pairs that are aligned, the fullest vendors' first."""
+    """With the plans of the pairs that are aligned, the surest first."""
     tape, aligned = keyed.tape, [need for need in needs if need.is_aligned]
     has_stamps = [all(each.plan.clock_taken_at("event") for each in tape.inputs_of(name)) for name in tape.vendors]
     stamped = {
@@ -109,8 +109,13 @@ def planned_batches(
 
     standings = {code: standing_of(tape, code) for code in vendors}
     plans = each("Studying the feeds", plan, aligned)
-    # The surer evidence is gathered first, so that it holds where links contradict each other.
-    plans.sort(key=lambda it: (not it.prior.stamps_identify, standings[it.fuller], standings[it.thinner]))
+
+    def doubt(plan: PairPlan) -> tuple[object, ...]:
+        differences = int(plan.prior.tally.taken.sum())
+        return not plan.prior.stamps_identify, differences, standings[plan.fuller], standings[plan.thinner]
+
+    # The surer pairs are gathered first, so that their links hold where those of others contradict them.
+    plans.sort(key=doubt)
     return batches, plans
 
 
@@ -136,12 +141,13 @@ def _link_batches(keyed: Events, entries: Sequence[Entries], needs: Sequence[Nee
 
 
 def _kept(tape: Tape, batch: Batch, found: Clustered, doubts: Mapping[tuple[int, int], MatchDoubt]) -> _LinkedBatch:
-    rows, count = found.rows, len(found.rows)
-    partitions, numbers = np.empty(count, np.uint16), np.empty(count, np.int32)
+    rows, count = found.rows, len(found.events)
+    partitions, numbers = np.empty(count, np.int16), np.empty(count, np.int32)
     filled, number_of_root = np.zeros(partition_count(tape), np.int64), np.full(len(batch.refs), -1, np.int32)
-    _number_events(count, found.events, batch.refs.astype(np.int32), filled, number_of_root, partitions, numbers)
+    refs = batch.refs.astype(np.int32, copy=False)
+    _number_events(count, found.events, refs, filled, number_of_root, partitions, numbers)
 
-    amounts = {role: values.take(rows) for role, values in batch.amounts.items()}
+    amounts = {role: values[rows] for role, values in batch.amounts.items()}
     if found.is_shared.any():
         amounts["size"] = np.where(found.is_shared, SHARED_SIZE, amounts["size"].astype(np.int64))
     mask_type = np.min_scalar_type(-(1 << len(tape.vendors) - 1))
@@ -149,10 +155,10 @@ def _kept(tape: Tape, batch: Batch, found: Clustered, doubts: Mapping[tuple[int,
     records = Records(
         keys=tape.spool.put_narrow(numbers),
         flags=repeated(0, count, np.uint8),
-        lanes=put(batch.lanes.take(rows)),
-        refs=put(batch.refs.take(rows)),
+        lanes=put(batch.lanes[rows]),
+        refs=put(batch.refs[rows]),
         values=(
-            put(batch.ns.take(rows)),
+            put(batch.ns[rows]),
             *map(put, amounts.values()),
             *(put(mask, mask_type) if mask.any() else repeated(0, count, mask_type) for mask in found.masks),
         ),
@@ -176,6 +182,9 @@ def _number_events(
     """An event's first tick chooses its partition, so that each is an even sample however the batches were cut."""
     for row in range(count):
         root = at(roots, row)
+        if root < 0:
+            partitions[row], numbers[row] = -1, 0
+            continue
         partition = scramble(at(refs, root)) & len(filled) - 1
         if at(number_of_root, root) < 0:
             number_of_root[unsigned(root)] = at(filled, partition)
@@ -187,6 +196,9 @@ def _number_events(
 def _place(_count: int, partitions: Array, bounds: Array, cursors: Array, places: Array) -> None:
     for vendor in range(len(bounds) - 1):
         for row in range(at(bounds, vendor), at(bounds, vendor + 1)):
+            if at(partitions, row) < 0:
+                places[row] = -1
+                continue
             partition = unsigned(at(partitions, row))
             places[unsigned(row)] = cursors[partition, vendor]
             cursors[partition, vendor] += 1

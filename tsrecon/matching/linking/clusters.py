@@ -16,7 +16,7 @@ from tsrecon.matching.linking.batches import Batch
 from tsrecon.matching.linking.linker import PairLinks
 
 
-class _Records(NamedTuple):
+class _Forest(NamedTuple):
     """By row. All but the first two are masks of vendors: those in its event so far, if it is that event's root; those
     that it is linked with, and by what; and those that lack it. `is_repeat` holds if some pair takes it for one."""
 
@@ -32,12 +32,13 @@ class _Records(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Clustered:
-    """The batch's records and members, by vendor, as `rows` of the batch. `events` are the rows of their roots.
+    """The batch's records and members, by vendor, as `rows` of the batch. `events` are the rows of their roots, or
+    REPEAT for the `repeats`.
 
     `masks` are the three last columns that `records` describes. The size of one that `is_shared` is that of several.
     """
 
-    rows: Array
+    rows: Array | slice
     bounds: Array
     events: Array
     masks: list[Array]
@@ -49,11 +50,13 @@ class Clustered:
 class Clusters:
     def __init__(self, batch: Batch) -> None:
         count, self._bounds = len(batch.refs), batch.bounds
-        self._bits = np.int64(1) << np.arange(len(batch.bounds) - 1)
-        linked, by_key, by_stamp, lacked_by = np.zeros((4, count), np.int64)
-        self._records = _Records(
-            refs=batch.refs.astype(np.int64),
-            parents=np.arange(count),
+        vendor_count = len(batch.bounds) - 1
+        mask_type = np.min_scalar_type(-(1 << vendor_count - 1))
+        self._bits = (np.int64(1) << np.arange(vendor_count)).astype(mask_type)
+        linked, by_key, by_stamp, lacked_by = np.zeros((4, count), mask_type)
+        self._records = _Forest(
+            refs=batch.refs.astype(np.int32, copy=False),
+            parents=np.arange(count, dtype=np.int32),
             holders=np.repeat(self._bits, np.diff(batch.bounds)),
             linked=linked,
             by_key=by_key,
@@ -65,7 +68,7 @@ class Clusters:
         self._added_up = [np.zeros(0, np.int64)]
 
     def add(self, links: PairLinks) -> None:
-        """Where links contradict each other, those that were added first hold."""
+        """Where links contradict each other, those that were added first hold, and the later pair is in doubt."""
         a, b = links.a, links.b
         joins = np.empty((len(a.rows) + len(b.rows), 2), np.int64)
         bit_a, bit_b = self._bits[[a.vendor, b.vendor]].tolist()
@@ -77,34 +80,33 @@ class Clusters:
     def finished(self) -> Clustered:
         records, bounds = self._records, self._bounds
         _flatten(len(records.parents), records.parents)
-        owners, fills = self._members()
+        repeats = np.flatnonzero(records.is_repeat)
+        # What is only one of the fills in another vendor's record may well be a repeat.
+        repeats = repeats[np.bitwise_count(records.holders[records.parents[repeats]]) == 1]
+        owners, fills = self._members(without=repeats)
         np.bitwise_or.at(records.holders, records.parents[fills], self._bits[self._vendors_of(owners)])
 
-        repeats = np.flatnonzero(records.is_repeat)
-        repeats = repeats[records.linked[repeats] == 0]
-        rows, events, lacked_by = np.arange(len(records.parents)), records.parents, records.lacked_by
-        masks = [records.linked, records.by_key, records.by_stamp]
-        if len(owners) or len(repeats):
+        events, lacked_by = records.parents, records.lacked_by
+        events[repeats] = REPEAT
+        is_shared = np.zeros(len(events), bool)
+        is_shared[np.concatenate(self._added_up)] = True
+        rows: Array | slice = slice(None)
+        if len(owners):
             # A vendor that matched the record lacks a member if it lacks that member's fill.
             lacks_member = lacked_by[owners] | records.linked[owners] & lacked_by[fills]
-            kept = np.delete(rows, repeats)
-            order = np.argsort(rows := np.concatenate([kept, owners]), kind="stable")
-            rows, events = rows[order], np.concatenate([events[kept], events[fills]])[order]
-            lacked_by = np.concatenate([lacked_by[kept], lacks_member])[order]
-            masks = [mask[rows] for mask in masks]
-        linked, by_key, by_stamp = masks
-        holders = records.holders.take(events)
-        in_doubt = ~(linked & holders | lacked_by & ~holders)
-
-        is_shared = np.zeros(len(records.parents), bool)
-        is_shared[np.concatenate(self._added_up)] = True
-        is_shared = is_shared.take(rows)
-        is_shared[1:] |= rows[1:] == rows[:-1]
+            # Each member follows its record.
+            rows = np.insert(np.arange(len(events)), owners + 1, owners)
+            events = np.insert(events, owners + 1, events[fills])
+            lacked_by = np.insert(lacked_by, owners + 1, lacks_member)
+            is_shared = np.insert(is_shared, owners + 1, True)
+            bounds = rows.searchsorted(bounds)
+        holders = records.holders.take(events, mode="clip")
+        in_doubt = ~(records.linked[rows] & holders | lacked_by & ~holders)
         return Clustered(
             rows=rows,
-            bounds=rows.searchsorted(bounds),
+            bounds=bounds,
             events=events,
-            masks=[by_key, by_stamp, in_doubt],
+            masks=[records.by_key[rows], records.by_stamp[rows], in_doubt],
             is_shared=is_shared,
             members=np.bincount(self._vendors_of(owners), minlength=len(self._bits)),
             repeats=repeats,
@@ -113,9 +115,10 @@ class Clusters:
     def _vendors_of(self, rows: Array) -> Array:
         return self._bounds.searchsorted(rows, "right") - 1
 
-    def _members(self) -> tuple[Array, Array]:
+    def _members(self, *, without: Array) -> tuple[Array, Array]:
         """Each joining record with one fill of every further event that it stands in."""
-        owners, fills = np.concatenate(self._joins).T
+        joins = np.concatenate(self._joins)
+        owners, fills = joins[~np.isin(joins, without).any(axis=1)].T
         events, vendors = self._records.parents[fills], self._vendors_of(owners)
         _, firsts = np.unique(events * len(self._bits) + vendors, return_index=True)
         firsts = firsts[self._records.holders[events[firsts]] & self._bits[vendors[firsts]] == 0]
@@ -130,7 +133,21 @@ def _root(parents: Array, row: int) -> int:
 
 
 @inlined
-def _note(records: _Records, row: int, bit: int, evidence: int) -> None:
+def _unite(records: _Forest, row: int, other: int) -> bool:
+    """Put two records in one event, unless it would then hold two of one vendor. Return whether they are in one."""
+    root, joining = _root(records.parents, row), _root(records.parents, other)
+    if at(records.holders, root) & at(records.holders, joining):
+        return root == joining
+    # The root is the tick that was read first, which no vendor's name decides.
+    if at(records.refs, joining) < at(records.refs, root):
+        root, joining = joining, root
+    records.parents[unsigned(joining)] = root
+    records.holders[unsigned(root)] |= at(records.holders, joining)
+    return True
+
+
+@inlined
+def _note(records: _Forest, row: int, bit: int, evidence: int) -> None:
     records.linked[unsigned(row)] |= bit
     if evidence == BY_KEY:
         records.by_key[unsigned(row)] |= bit
@@ -139,7 +156,7 @@ def _note(records: _Records, row: int, bit: int, evidence: int) -> None:
 
 
 @inlined
-def _note_unlinked(records: _Records, row: int, bit: int, outcome: int) -> None:
+def _note_unlinked(records: _Forest, row: int, bit: int, outcome: int) -> None:
     """A repeat that a third vendor has too is an event after all, which this one lacks."""
     if outcome == MISSING or outcome == REPEAT:
         records.lacked_by[row] |= bit
@@ -149,7 +166,7 @@ def _note_unlinked(records: _Records, row: int, bit: int, outcome: int) -> None:
 @kernel
 def _add(
     _count: int,
-    records: _Records,
+    records: _Forest,
     rows_a: Array,
     partners_a: Array,
     bit_a: int,
@@ -167,19 +184,13 @@ def _add(
             _note_unlinked(records, row, bit_b, j)
             continue
         other = at(rows_b, j)
-        _note(records, row, bit_b, at(evidence, i))
-        _note(records, other, bit_a, at(evidence, i))
         if at(partners_b, j) != i:
             joins[count, 0], joins[count, 1] = other, row
             count += 1
+        elif not _unite(records, row, other):
             continue
-        root, joining = _root(records.parents, row), _root(records.parents, other)
-        if at(records.holders, root) & at(records.holders, joining) == 0:
-            # The root is the tick that was read first, which no vendor's name decides.
-            if at(records.refs, joining) < at(records.refs, root):
-                root, joining = joining, root
-            records.parents[unsigned(joining)] = root
-            records.holders[unsigned(root)] |= at(records.holders, joining)
+        _note(records, row, bit_b, at(evidence, i))
+        _note(records, other, bit_a, at(evidence, i))
     for j in range(len(rows_b)):
         i = at(partners_b, j)
         if i < 0:

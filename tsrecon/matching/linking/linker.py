@@ -72,11 +72,9 @@ def link_by_alignment(batch: Batch, plan: PairPlan) -> PairLinks:
     if len(sure):
         skews_ns = (b.ns[found.a[sure]] - a.ns[sure]) * (1 if plan.fuller < plan.thinner else -1)
         doubt = MatchDoubt(doubt.expected_false, int(skews_ns.min()), int(skews_ns.max()))
-    added_up = found.added_up[found.a[found.added_up] >= 0]
-    are_fills = found.a.take(added_up + 1, mode="clip") == found.a[added_up]
-    are_fills &= added_up + 1 < len(rows_a)
-    records = np.where(are_fills, rows_b[found.a[added_up]], rows_a[added_up])
-    return PairLinks(ours, theirs, evidence, added_up=records, doubt=doubt)
+    in_a, in_b = found.added_up
+    added_up = np.concatenate([rows_a[in_a[found.a[in_a] >= 0]], rows_b[in_b[found.b[in_b] >= 0]]])
+    return PairLinks(ours, theirs, evidence, added_up=added_up, doubt=doubt)
 
 
 def _link_equal_keys(batch: Batch, a: LinkedSide, b: LinkedSide) -> None:

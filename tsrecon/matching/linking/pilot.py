@@ -12,6 +12,7 @@ from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.matching.alignment.aligner import Alignment, align
 from tsrecon.matching.alignment.bits import BIT, PROOF
 from tsrecon.matching.alignment.costs import ONLY_A, Prior
+from tsrecon.matching.alignment.links import AMBIGUOUS
 from tsrecon.matching.alignment.sides import UNKNOWN, Side, groups_of
 from tsrecon.matching.alignment.standing import sending_delay_ns
 from tsrecon.matching.alignment.timing import BINS
@@ -60,6 +61,12 @@ class _Trial:
         a, b = self.a, self.b
         differing = (a.prices[self.in_a] ^ b.prices[self.in_b]) | (a.sizes[self.in_a] ^ b.sizes[self.in_b])
         return int(np.count_nonzero(differing >> EXPONENT_BITS == 0))
+
+    @property
+    def accounted_for(self) -> int:
+        """The agreeing links, and the ambiguous ticks of b in groups that are proven to hold the same events."""
+        groups = groups_of(self.b, np.flatnonzero(self.found.b == AMBIGUOUS))
+        return self.agreeing + int(np.count_nonzero(self.found.scores[groups] >= PROOF))
 
     @property
     def do_stamps_agree(self) -> bool:
@@ -132,10 +139,10 @@ def _best_trial(sample: Batch, plan: PairPlan, unknown: Prior) -> _Trial:
     best = tried(plan.reading)
     if best.reading.stamp_step_ns and not best.do_stamps_agree and not plan.needs_stamps:
         best = tried(best.reading._replace(stamp_step_ns=0))
-    if best.reading.by_venue and is_over_one_percent(len(best.b.ns) - best.agreeing, len(best.b.ns)):
+    if best.reading.by_venue and is_over_one_percent(len(best.b.ns) - best.accounted_for, len(best.b.ns)):
         # One vendor may place some events on the wrong venue.
         other = tried(best.reading._replace(by_venue=False))
-        best = other if is_over_one_percent(other.agreeing - best.agreeing, len(best.b.ns)) else best
+        best = other if is_over_one_percent(other.agreeing - best.accounted_for, len(best.b.ns)) else best
     vendors = [sample.tape.vendors[code] for code in (plan.fuller, plan.thinner)]
 
     def better(reading: Reading) -> _Trial:

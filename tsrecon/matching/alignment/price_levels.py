@@ -1,4 +1,4 @@
-"""Find where two feeds agree once the fills of each order are added up, as they do if one of them joins fills."""
+"""Find where two feeds trade the same volume at the same prices, as they do even if one of them joins fills."""
 
 from typing import NamedTuple
 
@@ -13,27 +13,30 @@ from tsrecon.matching.alignment.sides import PRICE, SIZE, Side, bits_of, tokens_
 from tsrecon.matching.records import SHARED_SIZE
 
 
-class Orders(NamedTuple):
-    """Each is the ticks in a row that have one stamp and price. Its token hashes that price and their volume."""
+class PriceLevels(NamedTuple):
+    """Each is the ticks in a row that have one price. Its token hashes that price and their volume.
+
+    Stamps play no part, so a clock that is frozen or coarse changes nothing.
+    """
 
     firsts: Array
-    fills: Array
     tokens: Array
 
 
-def single_fills_in_runs(spans: Array, a: Side, b: Side, *, ngram: int) -> Array:
-    """A table of runs, with one tick in each: those of the proven runs of orders that are a whole order in both."""
-    ours, theirs = _orders_of(a), _orders_of(b)
+def starts_of_shared_levels(spans: Array, a: Side, b: Side, *, ngram: int) -> Array:
+    """A table of runs, with one tick in each: the first at each level in a proven run of levels, if both have it."""
+    ours, theirs = _levels_of(a), _levels_of(b)
     bits = bits_of(b, PRICE | SIZE)[theirs.firsts]
     runs = proven_runs(among(spans, ours.firsts, theirs.firsts), ours.tokens, theirs.tokens, bits, ngram=ngram)
-    in_a, in_b = (numbers_in(runs[:, column], runs[:, LENGTH]) for column in (IN_A, IN_B))
-    ticks = [np.repeat(runs[:, SPAN], runs[:, LENGTH]), ours.firsts[in_a], theirs.firsts[in_b], np.ones_like(in_a)]
-    return np.column_stack(ticks)[(ours.fills[in_a] == 1) & (theirs.fills[in_b] == 1)]
+    in_a = ours.firsts[numbers_in(runs[:, IN_A], runs[:, LENGTH])]
+    in_b = theirs.firsts[numbers_in(runs[:, IN_B], runs[:, LENGTH])]
+    ticks = np.column_stack([np.repeat(runs[:, SPAN], runs[:, LENGTH]), in_a, in_b, np.ones_like(in_a)])
+    return ticks[a.tokens[in_a] == b.tokens[in_b]]
 
 
-def _orders_of(side: Side) -> Orders:
+def _levels_of(side: Side) -> PriceLevels:
     is_first = np.ones(len(side.ns) + 1, bool)
-    is_first[1:-1] = (side.ns[1:] != side.ns[:-1]) | (side.prices[1:] != side.prices[:-1])
+    is_first[1:-1] = side.prices[1:] != side.prices[:-1]
     is_first[side.bounds] = True
     firsts = np.flatnonzero(is_first[:-1])
     packed = np.where(side.volumes > SHARED_SIZE, side.volumes, 0)
@@ -41,4 +44,4 @@ def _orders_of(side: Side) -> Orders:
     # As float32 the sums lose the noise of their adding up.
     tokens = tokens_of(side, PRICE)[firsts] + volumes.astype(np.float32).view(np.int32)
     # A quote has no volume, and stands for itself.
-    return Orders(firsts, np.diff(firsts, append=len(side.ns)), np.where(volumes > 0, tokens, side.tokens[firsts]))
+    return PriceLevels(firsts, np.where(volumes > 0, tokens, side.tokens[firsts]))
