@@ -38,7 +38,7 @@ HELD_BY = {
     "alignment.timing.RESCORED_COST": (320, "fills_that_are_stamped_one_by_one_are_joined"),
     "alignment.standing.STANDING_SHARE": (9, "a_conflated_quote_is_matched_with_the_one_that_was_standing"),
     "alignment.steps.ON_TIME": (-64, "with_rare_sizes_exactly_the_lost_ticks_are_missing"),
-    "alignment.steps.ROUNDING": (0.1, "fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict"),
+    "alignment.fills.ROUNDING": (0.1, "fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict"),
     "alignment.windows.MOST_TICKS": (2, "time_tells_which_of_three_equal_ticks_was_lost"),
     "alignment.windows.BAND": (0, "two_equal_ticks_of_which_each_feed_lost_one_are_no_match"),
     "alignment.windows.CELLS_A_TICK": (1, "time_tells_which_of_three_equal_ticks_was_lost"),
@@ -81,7 +81,7 @@ NOT_TUNED = {
     "alignment.bits": "BIT IMPOSSIBLE ONE_MATCH _FLOAT_SHIFT _FLOAT_BIAS",
     "alignment.costs": "ONLY_A ONLY_B STEPS",
     "alignment.links": "MISSING AMBIGUOUS REPEAT OUT_OF_TURN ANCHORED JOINED ADDS_UP HAS_REPEATS OFF_TIME ALTERED "
-    "DOUBTFUL",
+    "AVERAGED DOUBTFUL",
     "alignment.out_of_turn": "_GROUP_WEIGHT",
     "alignment.runs": "_EMPTY _SEVERAL _BASE",
     "alignment.sides": "ID STAMP PRICE SIZE UNKNOWN _WEIGHTS",

@@ -8,7 +8,7 @@ import numpy as np
 from tsrecon.engine.kernels import SMALL_ROWS, Array, compiling
 from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.column_names import PRICE_ROLES
-from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_MASK
+from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.matching.alignment.aligner import align
 from tsrecon.matching.alignment.costs import Prior
 from tsrecon.matching.alignment.sides import Side, part_of, side_of
@@ -134,7 +134,7 @@ def _side_by_symbol(tape: Tape, is_sampled: Array, roles: list[str]) -> Side:
         stamps=np.zeros(len(ns), np.int64),
         prices=tokens(are_prices=True),
         sizes=tokens(are_prices=False),
-        volumes=amounts_by_role.get("size", np.full(len(ns), NO_NUMBER)),
+        amounts=amounts_by_role,
         has_own_id=np.zeros(len(ns), bool),
     )
 

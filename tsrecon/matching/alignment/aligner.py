@@ -42,15 +42,15 @@ class Alignment:
     """`a` and `b` have each tick's partner, or MISSING, AMBIGUOUS or REPEAT. A record that joins several fills is the
     partner of each, and has the first as its own.
 
-    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual. `added_up`
-    lists, for each feed, the records whose joined fills add up to their size. `false_matches` is how many of the links
+    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual. `joined`
+    lists the records that join fills, as `settle_joins` gives them. `false_matches` is how many of the links
     by content are expected to be wrong, in `ONE_MATCH`. The rest is what it showed of the pair, for a `Prior`.
     """
 
     a: Array
     b: Array
     sure: Array
-    added_up: tuple[Array, Array]
+    joined: dict[str, tuple[Array, Array]]
     false_matches: int
     scores: Array
     tally: Tally
@@ -64,16 +64,17 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     if prior.sending_delay_ns is not None:
         b = as_standing(a, b, prior.sending_delay_ns)
     a = with_small_trades_unowed(a, b, size_scale=10.0 ** -prior.unit_powers[1])
-    links = seeded_links(a, b, is_standing=is_standing)
+    links = seeded_links(a, b, is_standing=is_standing, trusts_ids=not prior.ids_change)
     b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
-    size_scales = 10.0 ** -unit_powers[1]
+    price_scales, size_scales = 10.0**-unit_powers
     free_doubtful_ends(a, b, links)
     timing, residuals = measure_timing(a, b, links, prior)
     moves = [link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=False)]
 
     # The first pass counts the steps that this group takes, and the second is priced by those counts.
     counter, windows = StepCounter(a, b, links), two_sided(gaps_in(groups, links))
-    scoring = Scoring(a, b, timing, first_costs(len(groups), prior), size_scales, stamps_identify, is_standing)
+    guessed = first_costs(len(groups), prior)
+    scoring = Scoring(a, b, timing, guessed, price_scales, size_scales, stamps_identify, is_standing)
     link_windows(windows, scoring, links, withdraws_doubtful=False)
     scoring = scoring._replace(costs=costs_of(counter.tally(), prior).bits)
     links.a[counter.free[0]] = links.b[counter.free[1]] = MISSING
@@ -98,7 +99,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, prior=prior)
 
     scored = counter.free[0][links.a[counter.free[0]] >= 0]
-    added_up = settle_joins(a, b, links, scored)
+    joined = settle_joins(a, b, links, scored)
     moved = joined_moves([*moves, single])
     links.a[moved.a], links.b[moved.b] = moved.b, moved.a
     # Where each feed loses one of two equal ticks, in either order, the survivors look like a match.
@@ -107,7 +108,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
         a=links.a,
         b=links.b,
         sure=np.concatenate([scored[links.notes[scored] & OFF_TIME != 0], moved.a[moved.is_sure]]),
-        added_up=added_up,
+        joined=joined,
         false_matches=int(hidden_losses.sum()) + wrong_choices + moved.false_matches,
         scores=scores,
         tally=tally,

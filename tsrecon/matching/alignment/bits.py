@@ -12,8 +12,8 @@ IMPOSSIBLE = 1 << 28
 
 PROOF = 16 * BIT
 """What a run must be worth beyond the places where it could lie. Real tapes repeat themselves more than dice do."""
-LIKELY = 3 * BIT
-"""How far an ordinary link must beat its best rival: eight to one."""
+LIKELY = 4 * BIT
+"""How far an ordinary link must beat its best rival: sixteen to one."""
 SURE = 9 * BIT
 """The same for a link that could convict a vendor by itself, by its skew or a changed value: five hundred to one."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.matching.alignment.bits import IMPOSSIBLE, all_bits_in
-from tsrecon.matching.alignment.links import ADDS_UP, MISSING, Links
+from tsrecon.matching.alignment.links import ADDS_UP, MISSING, REPEAT, Links
 from tsrecon.matching.alignment.sides import COPY, ECHO, FRESH, PRICE, SIZE, STAMP, UNOWED, Side, groups_of
 
 ONLY_A, ONLY_B = 0, 4
@@ -150,8 +150,10 @@ def _count_leftovers(
 ) -> None:
     for place in range(len(rows)):
         row, group = at(rows, place), at(groups, place)
-        if at(partners, row) == MISSING:
-            step = first_step + at(side.novelty, row)
+        step = first_step + at(side.novelty, row)
+        if at(partners, row) == REPEAT:
+            taken[group, step] += 1
+        elif at(partners, row) == MISSING:
             if row > at(side.bounds, group) and at(partners, row - 1) == MISSING:
                 chances[group, step] -= 1
             else:

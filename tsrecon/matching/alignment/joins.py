@@ -3,14 +3,14 @@
 import numpy as np
 
 from tsrecon.engine.kernels import Array, kernel
-from tsrecon.matching.alignment.links import ADDS_UP, HAS_REPEATS, REPEAT, Links
+from tsrecon.matching.alignment.links import ADDS_UP, AVERAGED, HAS_REPEATS, REPEAT, Links
 from tsrecon.matching.alignment.sides import COPY, Side
 
 
-def settle_joins(a: Side, b: Side, links: Links, linked: Array) -> tuple[Array, Array]:
-    """Mark the repeats among the fills. Return the records of a, and those of b, whose fills add up to their size.
+def settle_joins(a: Side, b: Side, links: Links, linked: Array) -> dict[str, tuple[Array, Array]]:
+    """Mark the repeats among the fills, and return the records whose `size` or `price` their fills bear out.
 
-    `linked` are the ticks of a at which a join may start.
+    Each is given as the records of a and those of b. `linked` are the ticks of a at which a join may start.
     """
     in_a = linked[links.notes[linked] & ADDS_UP != 0]
     in_b = links.a[in_a]
@@ -18,7 +18,11 @@ def settle_joins(a: Side, b: Side, links: Links, linked: Array) -> tuple[Array, 
     has_repeats = links.notes[in_a] & HAS_REPEATS != 0
     for side, partners, firsts in ((a, links.a, in_a[has_repeats]), (b, links.b, in_b[has_repeats])):
         _mark_repeats(len(firsts), firsts.astype(np.int64), side.novelty, partners)
-    return in_a[~are_fills_in_a], in_b[are_fills_in_a]
+    is_averaged = links.notes[in_a] & AVERAGED != 0
+    return {
+        "size": (in_a[~are_fills_in_a], in_b[are_fills_in_a]),
+        "price": (in_a[~are_fills_in_a & is_averaged], in_b[are_fills_in_a & is_averaged]),
+    }
 
 
 @kernel

@@ -85,9 +85,9 @@ def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -
 
 
 def _unlinked(side: Side, partners: Array, rows: slice) -> Array:
-    """Copies are left out: a feed that only repeats itself is as good as silent."""
-    is_unlinked = (partners[rows] == MISSING) | (partners[rows] == AMBIGUOUS)
-    return np.flatnonzero(is_unlinked & (side.novelty[rows] != COPY)) + rows.start
+    """Copies that nothing was aligned with are left out: a feed that only repeats itself is as good as silent."""
+    is_left_over = (partners[rows] == MISSING) & (side.novelty[rows] != COPY)
+    return np.flatnonzero(is_left_over | (partners[rows] == AMBIGUOUS)) + rows.start
 
 
 def _usual_pause_ns(ns: Array) -> int:

@@ -21,9 +21,11 @@ ANCHORED = 16
 """Placed by a tick that is unique where it stands."""
 JOINED, ADDS_UP, HAS_REPEATS = 32, 64, 128
 """Joins several fills to one record; their sizes add up to that record's; they do once copies are left out."""
-OFF_TIME = 256
+AVERAGED = 256
+"""The record's price is the average of its fills' prices, which differ."""
+OFF_TIME = 512
 """Its skew is unlike its neighbours'."""
-ALTERED, DOUBTFUL = 512, 1024
+ALTERED, DOUBTFUL = 1024, 2048
 """Its ticks differ in price or size; they do, and are likely but not sure to be one event."""
 
 GROUP, A_START, A_STOP, B_START, B_STOP = range(5)

@@ -30,6 +30,7 @@ from tsrecon.matching.alignment.price_levels import starts_of_shared_levels
 from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs, shared_ngrams
 from tsrecon.matching.alignment.sides import (
     EVERY_PART,
+    ID,
     PRICE,
     SIZE,
     STAMP,
@@ -51,7 +52,7 @@ CHAIN_OVER_ROOT = 3.0
 """The longest rising chain among n shuffled anchors has about 2√n of them, and very rarely 3√n (Ulam's problem)."""
 
 
-def seeded_links(a: Side, b: Side, *, is_standing: bool = False) -> Links:
+def seeded_links(a: Side, b: Side, *, is_standing: bool, trusts_ids: bool) -> Links:
     """Where b `is_standing`, its ticks have the stamps of a's standing quotes, which tell equal quotes apart."""
     links = no_links(a, b)
     gaps = two_sided(whole_groups(a, b))
@@ -61,15 +62,17 @@ def seeded_links(a: Side, b: Side, *, is_standing: bool = False) -> Links:
         gaps = _after_anchoring(gaps, a, b, a.tokens ^ a.ns, b.tokens ^ b.ns, links)
     gaps = _after_runs(gaps, a.tokens, b.tokens, bits_of(b, EVERY_PART), links, ngram=NGRAMS[0])
     if len(gaps := two_sided(gaps, STRETCH)):
-        _search_what_is_left(gaps, a, b, links)
+        _search_what_is_left(gaps, a, b, links, trusts_ids=trusts_ids)
     return links
 
 
-def _search_what_is_left(gaps: Array, a: Side, b: Side, links: Links) -> None:
+def _search_what_is_left(gaps: Array, a: Side, b: Side, links: Links, *, trusts_ids: bool) -> None:
     """Each gap becomes a group, without the ticks that the other feed leaves out by design, which break its runs."""
     rest_a, rows_a = _expected_ticks(a, gaps[:, A_START], gaps[:, A_STOP])
     rest_b, rows_b = _expected_ticks(b, gaps[:, B_START], gaps[:, B_STOP])
     found, gaps = no_links(rest_a, rest_b), whole_groups(rest_a, rest_b)
+    if trusts_ids and a.ids.any():
+        gaps = _after_anchoring(gaps, rest_a, rest_b, tokens_of(rest_a, ID), tokens_of(rest_b, ID), found)
     has_names = a.stamps.any() or a.ids.any()
     for parts in (EVERY_PART, PRICE | SIZE, STAMP, PRICE, SIZE) if has_names else (EVERY_PART, PRICE, SIZE):
         if len(gaps := two_sided(gaps, STRETCH)):

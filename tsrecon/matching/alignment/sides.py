@@ -1,10 +1,12 @@
 """One feed's ticks as the aligner sees them, with how much each would surprise someone who had read those before it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned, wrapping_product
+from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.alignment.bits import BIT, bits_in
 from tsrecon.matching.contents import EXPONENT_BITS
 
@@ -34,7 +36,7 @@ class Side(NamedTuple):
     """Group g is `bounds[g]:bounds[g + 1]`, in the order in which its events happened.
 
     `stamps` are the venue's, in steps that both feeds resolve. `prices` and `sizes` are as `amount_tokens` gives them,
-    and `volumes` are trades' sizes as `decimals` packs them. `tokens` hash every part, whatever its unit.
+    and `trade_prices` and `volumes` are trades' own as `decimals` packs them. `tokens` hash every part, in any unit.
     """
 
     bounds: Array
@@ -43,6 +45,7 @@ class Side(NamedTuple):
     stamps: Array
     prices: Array
     sizes: Array
+    trade_prices: Array
     volumes: Array
     tokens: Array
     stamp_bits: Array
@@ -59,13 +62,16 @@ def side_of(
     stamps: Array,
     prices: Array,
     sizes: Array,
-    volumes: Array,
+    amounts: Mapping[str, Array],
     has_own_id: Array,
 ) -> Side:
     """A tick that `has_own_id` is no copy, though the other feed may know nothing of that id."""
     tokens = _hashed((ids, stamps, prices, sizes), EVERY_PART)
     stamp_bits, price_bits, size_bits, novelty = np.zeros((4, len(ns)), np.uint8)
-    side = Side(bounds, ns, ids, stamps, prices, sizes, volumes, tokens, stamp_bits, price_bits, size_bits, novelty)
+    paid, volumes = (amounts[role] if role in amounts else np.full(len(ns), NO_NUMBER) for role in ("price", "size"))
+    side = Side(
+        bounds, ns, ids, stamps, prices, sizes, paid, volumes, tokens, stamp_bits, price_bits, size_bits, novelty
+    )
     _weigh_amounts(len(ns), bounds, prices, MOST_PRICE_BITS, np.full(_RECENT, -1, np.int32), price_bits)
     _weigh_amounts(len(ns), bounds, sizes, MOST_SIZE_BITS, np.full(_RECENT, -1, np.int32), size_bits)
     _weigh_stamps_and_novelty(len(ns), side, has_own_id, np.full(_RECENT, -1, np.int32))

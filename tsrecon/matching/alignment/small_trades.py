@@ -4,8 +4,8 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.matching.alignment.costs import THINNED_SHARE
+from tsrecon.matching.alignment.fills import ROUNDING, value_of
 from tsrecon.matching.alignment.sides import Side, with_unowed
-from tsrecon.matching.alignment.steps import ROUNDING, volume_of
 from tsrecon.matching.records import SHARED_SIZE
 
 
@@ -22,8 +22,8 @@ def _mark_small(_count: int, groups: Array, a: Side, b: Side, size_scale: float,
     for place in range(len(groups)):
         group, least = at(groups, place), 0.0
         for row in range(at(b.bounds, group), at(b.bounds, group + 1)):
-            if b.volumes[row] > SHARED_SIZE and (least == 0 or volume_of(b.volumes[row]) < least):
-                least = volume_of(b.volumes[row])
+            if b.volumes[row] > SHARED_SIZE and (least == 0 or value_of(b.volumes[row]) < least):
+                least = value_of(b.volumes[row])
         for row in range(at(a.bounds, group), at(a.bounds, group + 1) if least else 0):
             if a.volumes[row] > SHARED_SIZE:
-                is_small[row] = volume_of(a.volumes[row]) < least * size_scale * (1 - ROUNDING)
+                is_small[row] = value_of(a.volumes[row]) < least * size_scale * (1 - ROUNDING)

@@ -6,7 +6,6 @@ Costs are against the path that leaves the ticks unlinked, so what two ticks agr
 from typing import NamedTuple
 
 from tsrecon.engine.kernels import Array, at, inlined
-from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE
 from tsrecon.matching.alignment.costs import (
     JOIN,
@@ -18,7 +17,8 @@ from tsrecon.matching.alignment.costs import (
     OTHER_STAMP,
     SENT_UNOWED,
 )
-from tsrecon.matching.alignment.links import ADDS_UP, HAS_REPEATS, JOINED, OFF_TIME
+from tsrecon.matching.alignment.fills import fills_of, is_average_price, value_of
+from tsrecon.matching.alignment.links import ADDS_UP, AVERAGED, HAS_REPEATS, JOINED, OFF_TIME
 from tsrecon.matching.alignment.sides import (
     COPY,
     ID,
@@ -36,12 +36,10 @@ from tsrecon.matching.records import SHARED_SIZE
 
 ON_TIME = 8 * BIT
 """Credited to equal ticks whose skew is ordinary, so that ordinary jitter never parts them."""
-ROUNDING = 1e-9
-"""Sizes are added as floats, and add up within this share."""
 
 
 class Scoring(NamedTuple):
-    """`costs` are by group and step, and `size_scales` turn a group's sizes from b's unit into a's.
+    """`costs` are by group and step. The scales turn a group's prices and sizes from b's unit into a's.
 
     With `is_standing`, b's stamps are those that `standing` gave it.
     """
@@ -50,6 +48,7 @@ class Scoring(NamedTuple):
     b: Side
     timing: Timing
     costs: Array
+    price_scales: Array
     size_scales: Array
     stamps_identify: bool
     is_standing: bool
@@ -79,7 +78,7 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
     parts = differences(a, i, b, j)
     has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
     # A join takes the place of a changed size, and so is tried only in a feed that joins at least as often.
-    if parts & SIZE and (has_stamp or not parts & PRICE) and costs[group, JOIN] <= costs[group, OTHER_SIZE]:
+    if parts & SIZE and costs[group, JOIN] <= costs[group, OTHER_SIZE]:
         cost, taken_a, taken_b, notes = _join_step(scoring, window, place_a, place_b)
         if cost < IMPOSSIBLE:
             return cost, taken_a, taken_b, notes
@@ -135,21 +134,29 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
         return IMPOSSIBLE, 1, 1, 0
-    ours, theirs = volume_of(a.volumes[i]), volume_of(b.volumes[j])
     scale, has_stamp = scoring.size_scales[group], scoring.stamps_identify and same_stamp(a, i, b, j)
-    if ours < theirs * scale:
-        fills, adds_up, repeats = _fills(a, window.rows_a, place_a, window.count_a, theirs * scale, has_stamp)
+    ours, theirs = value_of(a.volumes[i]), value_of(b.volumes[j]) * scale
+    if ours < theirs:
+        fills, adds_up, repeats = fills_of(a, window.rows_a, place_a, window.count_a, theirs)
         taken_a, taken_b, lost, repeated = fills, 1, costs[group, ONLY_B], costs[group, ONLY_A + COPY]
     else:
-        fills, adds_up, repeats = _fills(b, window.rows_b, place_b, window.count_b, ours / scale, has_stamp)
+        fills, adds_up, repeats = fills_of(b, window.rows_b, place_b, window.count_b, ours / scale)
         taken_a, taken_b, lost, repeated = 1, fills, costs[group, ONLY_A], costs[group, ONLY_B + COPY]
     # Fills that do not add up, or are off time, are no join until the feed has been seen to join.
     is_usual = costs[group, JOIN] < costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
     if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0
+    last_i, last_j, is_averaged = i + taken_a - 1, j + taken_b - 1, False
+    has_other_prices = a.prices[i] != b.prices[j] or a.prices[last_i] != b.prices[last_j]
+    if has_other_prices:
+        if taken_a > 1:
+            is_averaged = is_average_price(b.trade_prices[j], scoring.price_scales[group], a, i, fills, repeats > 0)
+        else:
+            is_averaged = is_average_price(a.trade_prices[i], 1 / scoring.price_scales[group], b, j, fills, repeats > 0)
+        if not (is_averaged or has_stamp):
+            return IMPOSSIBLE, 1, 1, 0
 
     # The record may carry the id and the stamp of its first fill or of its last.
-    last_i, last_j = at(window.rows_a, place_a + taken_a - 1), at(window.rows_b, place_b + taken_b - 1)
     changed = differences(a, i, b, j) & differences(a, last_i, b, last_j) & ~window.excused
     if changed & STAMP:
         return IMPOSSIBLE, 1, 1, 0
@@ -162,47 +169,10 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
         return IMPOSSIBLE, 1, 1, 0
     cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
     cost += costs[group, JOIN] - (0 if notes else ON_TIME)
-    if a.prices[i] != b.prices[j] or a.prices[last_i] != b.prices[last_j]:
-        cost, notes = cost + costs[group, OTHER_PRICE], notes | PRICE
+    if has_other_prices:
+        cost, notes = cost + costs[group, OTHER_PRICE], notes | PRICE | (AVERAGED if is_averaged else 0)
     if repeats:
         cost, notes = cost + repeats * repeated, notes | HAS_REPEATS
     if adds_up:
         return cost - _agreement(scoring, window, i, j, 0), taken_a, taken_b, notes | JOINED | ADDS_UP
     return cost + lost, taken_a, taken_b, notes | JOINED
-
-
-@inlined
-def _fills(side: Side, rows: Array, place: int, count: int, volume: float, has_stamp: bool) -> tuple[int, bool, int]:
-    """How many ticks in a row at one price add up to the volume, whether any do, and how many of them are repeats.
-
-    If the record `has_stamp`, fills at that stamp count at any price, since it may give their average. Copies are
-    repeats if the volume adds up only without them. If it does not at all, the first figure is how many ticks share
-    the first one's price and stamp: a fill may have been lost.
-    """
-    first, fills, at_one_stamp, copies = at(rows, place), 0, 0, 0
-    total = without_copies = 0.0
-    while place + fills < count:
-        row = at(rows, place + fills)
-        is_same_order = side.prices[row] == side.prices[first] or (has_stamp and side.stamps[row] == side.stamps[first])
-        if row != first + fills or not is_same_order or side.volumes[row] <= SHARED_SIZE:
-            break
-        if at_one_stamp == fills and side.ns[row] == side.ns[first] and side.prices[row] == side.prices[first]:
-            at_one_stamp += 1
-        elif without_copies > volume or (total > volume and side.ns[row] != side.ns[row - 1]):
-            break
-        total += volume_of(side.volumes[row])
-        if fills and side.novelty[row] == COPY:
-            copies += 1
-        else:
-            without_copies += volume_of(side.volumes[row])
-        fills += 1
-        if abs(total - volume) <= ROUNDING * volume:
-            return fills, True, 0
-        if abs(without_copies - volume) <= ROUNDING * volume:
-            return fills, True, copies
-    return at_one_stamp, False, 0
-
-
-@inlined
-def volume_of(packed: int) -> float:
-    return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

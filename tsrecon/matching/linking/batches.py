@@ -101,7 +101,7 @@ class Batch:
             stamps=stamps,
             prices=amount_tokens(len(rows), amounts, dict(reading.prices.places), reading.prices.rounding),
             sizes=amount_tokens(len(rows), amounts, dict(reading.sizes.places), reading.sizes.rounding),
-            volumes=amounts["size"] if "size" in amounts else np.full(len(rows), NO_NUMBER),
+            amounts=amounts,
             has_own_id=has_own_id,
         )
         return side, rows

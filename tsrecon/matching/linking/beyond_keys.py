@@ -148,8 +148,9 @@ def _kept(tape: Tape, batch: Batch, found: Clustered, doubts: Mapping[tuple[int,
     _number_events(count, found.events, refs, filled, number_of_root, partitions, numbers)
 
     amounts = {role: values[rows] for role, values in batch.amounts.items()}
-    if found.is_shared.any():
-        amounts["size"] = np.where(found.is_shared, SHARED_SIZE, amounts["size"].astype(np.int64))
+    for role, is_shared in found.shared.items():
+        if is_shared.any():
+            amounts[role] = np.where(is_shared, SHARED_SIZE, amounts[role].astype(np.int64))
     mask_type = np.min_scalar_type(-(1 << len(tape.vendors) - 1))
     put = tape.spool.put
     records = Records(

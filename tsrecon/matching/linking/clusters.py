@@ -35,14 +35,15 @@ class Clustered:
     """The batch's records and members, by vendor, as `rows` of the batch. `events` are the rows of their roots, or
     REPEAT for the `repeats`.
 
-    `masks` are the three last columns that `records` describes. The size of one that `is_shared` is that of several.
+    `masks` are the three last columns that `records` describes. `shared` has, by amount, a mask of those
+    for which it is that of several events, and so is compared with none.
     """
 
     rows: Array | slice
     bounds: Array
     events: Array
     masks: list[Array]
-    is_shared: Array
+    shared: dict[str, Array]
     members: Array
     repeats: Array
 
@@ -65,7 +66,7 @@ class Clusters:
             is_repeat=np.zeros(count, bool),
         )
         self._joins = [np.zeros((0, 2), np.int64)]
-        self._added_up = [np.zeros(0, np.int64)]
+        self._joined = {role: np.zeros(count, bool) for role in ("price", "size")}
 
     def add(self, links: PairLinks) -> None:
         """Where links contradict each other, those that were added first hold, and the later pair is in doubt."""
@@ -75,7 +76,8 @@ class Clusters:
         sides = (a.rows, a.partners, bit_a, b.rows, b.partners, bit_b)
         count = _add(len(a.rows) + len(b.rows), self._records, *sides, links.evidence, joins)
         self._joins.append(joins[:count].copy())
-        self._added_up.append(links.added_up)
+        for role, rows in links.joined.items():
+            self._joined[role][rows] = True
 
     def finished(self) -> Clustered:
         records, bounds = self._records, self._bounds
@@ -88,8 +90,7 @@ class Clusters:
 
         events, lacked_by = records.parents, records.lacked_by
         events[repeats] = REPEAT
-        is_shared = np.zeros(len(events), bool)
-        is_shared[np.concatenate(self._added_up)] = True
+        shared = dict(self._joined)
         rows: Array | slice = slice(None)
         if len(owners):
             # A vendor that matched the record lacks a member if it lacks that member's fill.
@@ -98,7 +99,7 @@ class Clusters:
             rows = np.insert(np.arange(len(events)), owners + 1, owners)
             events = np.insert(events, owners + 1, events[fills])
             lacked_by = np.insert(lacked_by, owners + 1, lacks_member)
-            is_shared = np.insert(is_shared, owners + 1, True)
+            shared = {"price": shared["price"][rows], "size": np.insert(shared["size"], owners + 1, True)}
             bounds = rows.searchsorted(bounds)
         holders = records.holders.take(events, mode="clip")
         in_doubt = ~(records.linked[rows] & holders | lacked_by & ~holders)
@@ -107,7 +108,7 @@ class Clusters:
             bounds=bounds,
             events=events,
             masks=[records.by_key[rows], records.by_stamp[rows], in_doubt],
-            is_shared=is_shared,
+            shared=shared,
             members=np.bincount(self._vendors_of(owners), minlength=len(self._bits)),
             repeats=repeats,
         )

@@ -25,12 +25,12 @@ class LinkedSide:
 
 @dataclass(frozen=True, eq=False)
 class PairLinks:
-    """`evidence` goes by a's rows. `added_up` are the rows of the records whose joined fills add up to their size."""
+    """`evidence` goes by a's rows. `joined` has, by amount, the rows of the records whose fills bear it out."""
 
     a: LinkedSide
     b: LinkedSide
     evidence: Array
-    added_up: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    joined: dict[str, Array] = field(default_factory=dict)
     doubt: MatchDoubt = field(default_factory=MatchDoubt)
 
 
@@ -72,9 +72,11 @@ def link_by_alignment(batch: Batch, plan: PairPlan) -> PairLinks:
     if len(sure):
         skews_ns = (b.ns[found.a[sure]] - a.ns[sure]) * (1 if plan.fuller < plan.thinner else -1)
         doubt = MatchDoubt(doubt.expected_false, int(skews_ns.min()), int(skews_ns.max()))
-    in_a, in_b = found.added_up
-    added_up = np.concatenate([rows_a[in_a[found.a[in_a] >= 0]], rows_b[in_b[found.b[in_b] >= 0]]])
-    return PairLinks(ours, theirs, evidence, added_up=added_up, doubt=doubt)
+    joined = {
+        role: np.concatenate([rows_a[in_a[found.a[in_a] >= 0]], rows_b[in_b[found.b[in_b] >= 0]]])
+        for role, (in_a, in_b) in found.joined.items()
+    }
+    return PairLinks(ours, theirs, evidence, joined=joined, doubt=doubt)
 
 
 def _link_equal_keys(batch: Batch, a: LinkedSide, b: LinkedSide) -> None:
