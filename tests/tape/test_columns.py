@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tsrecon import reconcile
 from tsrecon.feeds.sources import MemorySource
-from tsrecon.tape.columns import utc_series
+from tsrecon.tape.formatting import utc_series
 
 
 @settings(max_examples=30)

@@ -5,16 +5,21 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress, count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 @dataclass(frozen=True)
 class Categorical:
-    """A text for each row, as codes into names that are in order."""
+    """A text for each row, as codes into sorted names."""
 
     codes: Array
     names: tuple[str, ...]
@@ -29,6 +34,12 @@ class Categorical:
     def code_of(self) -> Mapping[str, int]:
         return _Codes(self.names)
 
+    @cached_property
+    def series(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series(self.names, dtype=pl.String).gather(self.codes)
+
     def texts(self, rows: Array) -> Array:
         return np.array(self.names, object)[self.codes[rows]]
 
@@ -40,7 +51,7 @@ class Categorical:
 
 
 class _Codes(Mapping[str, int]):
-    """Found by a search, since a table of half a million names would take far more room than they do."""
+    """Each name's code, by binary search. A dict of half a million names would take far more room than they do."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
@@ -59,7 +70,7 @@ class _Codes(Mapping[str, int]):
 
 
 class GrowingColumn:
-    """It keeps each text once, however many rows have it."""
+    """Builds a `Categorical`, keeping each text once however many rows have it."""
 
     def __init__(self) -> None:
         self._code_of = defaultdict[str, int](count().__next__)

@@ -1,20 +1,28 @@
 """Long tables as CSV or Parquet, a frame at a time."""
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from queue import SimpleQueue
+from threading import Semaphore
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from tsrecon.engine.kernels import Array
 from tsrecon.export.files import check_table_path, refuse_overwriting, writing
 from tsrecon.report import TimestampReconciliationReport
 
 _STARTS_A_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
-_MOST_DICTIONARY_BYTES = 2**16
-"""A column of ids or stamps soon outgrows this, and is then written plainly, which takes a third of the time."""
+_ZSTD_LEVEL = 1
+"""Polars' default of 3 takes a third longer, for files that are 3% smaller."""
+_ROW_GROUP_ROWS = 2**17
+"""Left to itself, Polars cuts row groups by its number of threads, so the same table would give other bytes."""
 
 
 def write_ticks(report: TimestampReconciliationReport, path: str | Path) -> None:
@@ -61,21 +69,32 @@ def _first_bytes(text: pl.Series) -> Array:
 
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    import pyarrow.parquet as pq
-
+    """Polars encodes on its own threads, while this one makes the frames and so meets their errors and any Ctrl-C."""
     frames = iter(frames)
     first = next(frames)
-    with pq.ParquetWriter(
-        file,
-        _as_arrow(first).schema,
-        # Readers then get plain strings, and not the views in which they were handed over.
-        store_schema=False,
-        write_statistics=[name for name, kind in first.schema.items() if kind != pl.String],
-        dictionary_pagesize_limit=_MOST_DICTIONARY_BYTES,
-    ) as writer:
-        for frame in chain([first], frames):
-            writer.write_table(_as_arrow(frame))
+    waiting, has_room = SimpleQueue[pl.DataFrame | None](), Semaphore(0)
 
+    def source(*_: object) -> Iterator[pl.DataFrame]:
+        while (frame := waiting.get()) is not None:
+            has_room.release()
+            yield frame
 
-def _as_arrow(frame: pl.DataFrame) -> Any:
-    return frame.to_arrow(compat_level=pl.CompatLevel.newest())
+    table = register_io_source(source, schema=first.schema)
+    with ThreadPoolExecutor(1) as pool:
+        written = pool.submit(table.sink_parquet, file, compression_level=_ZSTD_LEVEL, row_group_size=_ROW_GROUP_ROWS)
+        written.add_done_callback(lambda _: has_room.release())
+        try:
+            for frame in chain([first], frames):
+                waiting.put(frame)
+                has_room.acquire()
+                if written.done():
+                    break
+        finally:
+            waiting.put(None)
+    try:
+        written.result()
+    except pl.exceptions.ComputeError as error:
+        # Polars reports a full disk as a fault of the format.
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+        raise

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array
+from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.workers import in_order
 from tsrecon.feeds.parse.corrections import CANCELLED, CORRECTED
 from tsrecon.feeds.parse.decimals import NO_NUMBER
@@ -26,7 +26,7 @@ from tsrecon.matching.dissent import count_dissent
 from tsrecon.matching.events import Events, Partition
 from tsrecon.matching.linking.pilot import standing_of
 from tsrecon.matching.pairing import Pair, families_of
-from tsrecon.matching.records import FIRST_AMOUNT, NS, events_of, refs_of, symbols_of
+from tsrecon.matching.records import EVENT_MASK, FIRST_AMOUNT, KEY, NS, symbols_of
 from tsrecon.matching.row_order import TickCounts
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.rows import Batch
@@ -34,6 +34,8 @@ from tsrecon.tape.rows import Batch
 ONE_CLOCK_NS = 10**9
 """Delivery is seldom a second slower as a rule. Rows from a feed that is further off would be out of their place."""
 _LAST = np.iinfo(np.int64).max
+_NOT_ELIGIBLE, _CORRECTED, _WRONG_CLOCK, _DISAGREEMENT, _PREFERENCE = 2**30, -(2**29), 2**28, 2**20, 2
+"""A record's penalties. Each outweighs all that come after it together, and a venue's clock costs 1."""
 
 
 @dataclass(frozen=True)
@@ -62,19 +64,21 @@ class _Chosen(NamedTuple):
     disputed: Array
 
 
-@dataclass(frozen=True)
-class _Candidates:
-    """A partition's records. One `is_usable` if it may stand for its event."""
+class _Candidates(NamedTuple):
+    """Records of a partition, with their `rows` in it. One `is_usable` if it may stand for its event."""
 
-    records: Array
+    rows: Array
     vendors: Array
     refs: Array
     events: Array
-    event_count: int
     is_usable: Array
     is_cancelled: Array
     is_corrected: Array
     is_aggregate: Array
+    event_count: int
+
+    def take(self, rows: Array) -> "_Candidates":
+        return _Candidates._make([*(column.take(rows) for column in self[:-1]), self.event_count])
 
     def share_event_with(self, mask: Array) -> Array:
         """A mask of the records whose event has one of these."""
@@ -82,10 +86,10 @@ class _Candidates:
         has_one[self.events[mask]] = True
         return has_one[self.events]
 
-    def least(self, values: Array, mask: Array) -> Array:
-        """For each record, the least value among those records of its event that the mask has."""
+    def least(self, values: Array) -> Array:
+        """For each record, the least value among the records of its event."""
         least = np.full(self.event_count, _LAST)
-        np.minimum.at(least, self.events[mask], values[mask].astype(np.int64))
+        np.minimum.at(least, self.events, values)
         return least[self.events]
 
 
@@ -137,13 +141,14 @@ class _Merger:
     ) -> None:
         tape, lanes = events.tape, events.tape.lanes
         self._events, self._tape, self._are_dropped = events, tape, are_dropped
-        self._has_wrong_clock = np.array([name in wrong_clocks for name in tape.vendors])
+        has_wrong_clock = np.array([name in wrong_clocks for name in tape.vendors])
         places = np.array([prefer.index(name) if name in prefer else len(prefer) for name in tape.vendors])
-        self._preferences = places + self._has_wrong_clock * (len(prefer) + 1)
+        self._preferences = places + has_wrong_clock * (len(prefer) + 1)
         # The venue's stamp is always the earliest, but nobody could have acted on an event by then.
         clocks = [{each.plan.clock.capture for each in tape.inputs_of(name)} for name in tape.vendors]
-        self._has_venue_clock = np.array([captures == {"event"} for captures in clocks])
-        self._blurs_ns = np.array(steps_ns) - min(steps_ns)
+        has_venue_clock = np.array([captures == {"event"} for captures in clocks])
+        self._penalties = (has_wrong_clock * _WRONG_CLOCK + places * _PREFERENCE + has_venue_clock).astype(np.int32)
+        self._rounding_ns = np.array(steps_ns) - min(steps_ns)
         self._dissent = count_dissent(tape, pairs)
 
         def rank(code: int) -> tuple[int, ...]:
@@ -162,6 +167,8 @@ class _Merger:
         self._has_symbol[lanes.vendor.codes[is_held], lanes.symbol.codes[is_held]] = True
         self._periods_ns = _periods_ns(tape, pairs)
 
+        has_keyless = np.array([events.without_key(code) > 0 for code in range(len(tape.vendors))])
+        self._may_lack_event = has_keyless[lanes.vendor.codes] | ~lanes.is_compared
         self._event_counts = TickCounts(tape, self._entries(), adds_up=True)
         self._keyless_contents = self._contents_without_event()
         self._aggregates = np.zeros(0, np.int64)
@@ -171,30 +178,44 @@ class _Merger:
 
     def of_events(self, partition: Partition) -> _Chosen:
         found = self._candidates(partition)
-        is_taken = np.isin(found.refs, self._aggregates)
-        is_best = is_taken | (found.is_usable & ~found.is_aggregate & ~found.share_event_with(is_taken))
-        ranks, dissent = self.ranks[found.vendors], self._dissent.of(found.refs)
-        merits = (~found.is_corrected, self._has_wrong_clock[found.vendors], dissent, self._preferences[found.vendors])
-        # A stamp stands for the whole of its step. Going by its start, a coarse clock would always seem first.
-        by_ns = found.records[:, NS].clip(max=_LAST - self._blurs_ns.max()) + self._blurs_ns[found.vendors]
-        for values in (*merits, self._has_venue_clock[found.vendors], by_ns, ranks):
-            if len(values) and values.min() != values.max():
-                is_best &= values == found.least(values, is_best)
-
-        seen_by = np.bincount(found.events, minlength=found.event_count)[found.events]
-        rows = np.flatnonzero(is_best & (seen_by < len(self.ranks)))
-        highest = found.least(ranks, np.ones(len(ranks), bool))[rows]
+        dissent = self._dissent.of(found.refs)
+        best, holders = self._best(found, partition.records.column(NS), dissent)
+        # Only an event that some vendor lacks can be in doubt.
+        incomplete = found.take(np.flatnonzero((holders < len(self.ranks)).take(found.events)))
+        rows = np.flatnonzero(best[incomplete.events] == incomplete.rows)
+        highest = incomplete.least(self.ranks[incomplete.vendors])[rows]
         is_withheld, is_unconfirmed = np.zeros((2, len(rows)), bool)
-        for other, may_have in self._doubts(found, rows):
+        for other, may_have in self._doubts(incomplete, partition.records.take(incomplete.rows), rows):
             is_withheld |= may_have & (self.ranks[other] < highest)
-            is_unconfirmed |= may_have & (seen_by[rows] == 1)
-        is_best[rows[is_withheld]] = False
-        batch: Batch = {"ref": found.refs[is_best].astype(np.int32), "count": seen_by[is_best].astype(np.uint8)}
-        is_disputed = is_best & ~found.is_corrected & (dissent >= np.maximum(seen_by - 1, 1))
-        unconfirmed = found.refs[rows[is_unconfirmed & ~is_withheld]]
+            is_unconfirmed |= may_have & (holders[incomplete.events[rows]] == 1)
+        best[incomplete.events[rows[is_withheld]]] = -1
+        kept = np.flatnonzero(best >= 0)
+        best, seen_by = best.take(kept), holders.take(kept)
+        refs = found.refs.take(best)
+        is_disputed = ~found.is_corrected.take(best) & (dissent.take(best) >= np.maximum(seen_by - 1, 1))
         return _Chosen(
-            batch, found.vendors[is_best], int(is_withheld.sum()), unconfirmed, disputed=found.refs[is_disputed]
+            batch={"ref": refs.astype(np.int32), "count": seen_by.astype(np.uint8)},
+            vendors=found.vendors.take(best),
+            withheld=int(is_withheld.sum()),
+            unconfirmed=incomplete.refs[rows[is_unconfirmed & ~is_withheld]],
+            disputed=refs[is_disputed],
         )
+
+    def _best(self, found: _Candidates, ns: Array, dissent: Array) -> tuple[Array, Array]:
+        """For each event: the row of its best record or else -1, and how many records it has."""
+        is_eligible = found.is_usable & ~found.is_aggregate
+        if len(self._aggregates):
+            is_taken = np.isin(found.refs, self._aggregates)
+            is_eligible = is_taken | (is_eligible & ~found.share_event_with(is_taken))
+        penalties = self._penalties.take(found.vendors)
+        penalties += dissent * np.int32(_DISAGREEMENT)
+        penalties[found.is_corrected] += _CORRECTED
+        penalties[~is_eligible] = _NOT_ELIGIBLE
+        # A stamp stands for the whole of its step. Going by its start, a coarse clock would always seem first.
+        by_ns = ns.clip(max=_LAST - self._rounding_ns.max()) + self._rounding_ns.take(found.vendors)
+        best, holders = np.full(found.event_count, -1), np.zeros(found.event_count, np.int32)
+        _choose(len(ns), found.events, penalties, by_ns, self.ranks.take(found.vendors), best, holders)
+        return best, holders
 
     def of_no_event(self, block: Block) -> _Chosen:
         """The ticks that took no part in matching, for want of a key or of another feed of their kind."""
@@ -210,14 +231,14 @@ class _Merger:
         unconfirmed = positions[is_unconfirmed & ~is_withheld] + block.start
         return _Chosen(batch, vendors[~is_withheld], int(is_withheld.sum()), unconfirmed, disputed=refs[:0])
 
-    def _doubts(self, found: _Candidates, rows: Array) -> Iterator[tuple[int, Array]]:
-        """For each vendor, a mask of these records whose event it may have, though it has no match for it."""
-        records, symbols = found.records[rows], symbols_of(found.records[rows])
+    def _doubts(self, found: _Candidates, all_records: Array, rows: Array) -> Iterator[tuple[int, Array]]:
+        """For each vendor, a mask of these rows whose event it may have, though it has no match for it."""
+        records, symbols = all_records[rows], symbols_of(all_records[rows])
         amounts = {role: records[:, FIRST_AMOUNT + column] for column, role in enumerate(self._events.scope.roles)}
         contents = self._contents(symbols, amounts.__getitem__)
         for other in self._by_rank:
             is_own = found.vendors == other
-            is_in_doubt = self._events.are_ambiguous(found.records, other)
+            is_in_doubt = self._events.are_ambiguous(all_records, other)
             # One pair that is sure of the loss settles it. A key that is unclear stays so for all.
             is_settled = found.share_event_with(~is_in_doubt) & self._events.goes_beyond_keys
             may_have = (found.share_event_with(is_in_doubt) & ~is_settled)[rows]
@@ -230,25 +251,25 @@ class _Merger:
             yield other, may_have & self._has_symbol[other, symbols] & ~found.share_event_with(is_own)[rows]
 
     def _candidates(self, partition: Partition) -> _Candidates:
-        records = partition.records.read()
         vendors = np.repeat(np.arange(len(self.ranks)), np.diff(partition.bounds))
-        refs = refs_of(records)
+        refs = partition.records.refs.read().astype(np.int64)
         has_corrections = any(block.corrections is not None for block in self._tape.blocks)
         kinds = self._tape.corrections_of(refs) if has_corrections else np.zeros(len(refs), np.uint8)
-        numbers = events_of(records) + partition.event_count * self._families[vendors]
-        is_cancelled = np.isin(numbers, numbers[kinds == CANCELLED])
-        is_aggregate = np.array(self._events.members)[vendors] > 0
+        events = partition.records.column(KEY) & EVENT_MASK
+        events += np.repeat(partition.event_count * self._families, np.diff(partition.bounds))
+        is_cancelled = np.isin(events, events[kinds == CANCELLED])
+        is_aggregate = np.repeat(np.array(self._events.members) > 0, np.diff(partition.bounds))
         is_aggregate[is_aggregate] = self._event_counts.of(refs[is_aggregate]) > 1
         return _Candidates(
-            records=records,
+            rows=np.arange(len(refs)),
             vendors=vendors,
             refs=refs,
-            events=numbers,
-            event_count=partition.event_count * (int(self._families.max()) + 1),
+            events=events,
             is_usable=~is_cancelled & ~self._are_dropped(refs),
             is_cancelled=is_cancelled,
             is_corrected=kinds == CORRECTED,
             is_aggregate=is_aggregate,
+            event_count=partition.event_count * (int(self._families.max()) + 1),
         )
 
     def _take_aggregates(self, vendor: int) -> None:
@@ -279,8 +300,7 @@ class _Merger:
     def _without_event(self, block: Block) -> tuple[Array, Array, Array]:
         """The positions, vendors and symbols of the ticks that are in no event and are not dropped."""
         lanes, lane_of = self._tape.lanes, block.lanes.read()
-        has_any = np.array([self._events.without_key(code) > 0 for code in range(len(self.ranks))])
-        refs = np.flatnonzero((has_any[lanes.vendor.codes] | ~lanes.is_compared)[lane_of]) + block.start
+        refs = np.flatnonzero(self._may_lack_event.take(lane_of)) + block.start
         positions = refs[(self._event_counts.of(refs) == 0) & ~self._are_dropped(refs)] - block.start
         return positions, lanes.vendor.codes[lane_of[positions]], lanes.symbol.codes[lane_of[positions]]
 
@@ -298,6 +318,22 @@ class _Merger:
     def _contents(self, symbols: Array, amounts_of: Callable[[str], Array]) -> Array:
         places = self._events.scope.shared_places
         return content_hashes(len(symbols), {role: amounts_of(role) for role in places}, places) + symbols
+
+
+@kernel
+def _choose(count: int, events: Array, penalties: Array, ns: Array, ranks: Array, best: Array, holders: Array) -> None:
+    """Give each event the row with the lowest penalty, then stamp, then rank, and count the event's rows."""
+    for row in range(count):
+        event = at(events, row)
+        holders[unsigned(event)] += 1
+        if at(penalties, row) == _NOT_ELIGIBLE:
+            continue
+        rival = at(best, event) if at(best, event) >= 0 else row
+        own_ns, rival_ns = at(ns, row), at(ns, rival)
+        is_earlier = (own_ns < rival_ns) | ((own_ns == rival_ns) & (at(ranks, row) < at(ranks, rival)))
+        own, rivals = at(penalties, row), at(penalties, rival)
+        is_better = (own < rivals) | ((own == rivals) & is_earlier)
+        best[unsigned(event)] = row if is_better else rival
 
 
 def _fullness(events: Events, vendor: str, pairs: Iterable[Pair]) -> int:

@@ -1,32 +1,33 @@
-"""Bring what is known by event back into the order of the rows. It waits in the spool, so memory stays bounded."""
+"""Bring what is known by event back towards the order of the rows. It waits in the spool, so memory stays bounded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.spool import SpooledArray
-from tsrecon.tape import Tape
+from tsrecon.engine.partitioning import by_range
+from tsrecon.engine.spool import SpooledArray, repeated
+from tsrecon.tape import Block, Tape
 from tsrecon.tape.rows import Batch, joined_batches
 
 
-def in_row_order(tape: Tape, batches: Iterable[Batch], *, by: str, edges: Sequence[int]) -> Iterator[tuple[int, Batch]]:
-    """For each stretch between two edges that has any: its position, and the rows whose reference `by` is in it."""
+def regrouped(tape: Tape, batches: Iterable[Batch], *, by: str, edges: Array) -> Iterator[tuple[int, Batch]]:
+    """For each range of references that has any rows: its position, and those rows, in the order in which they came.
+
+    `by` names the column of references, and `edges` start all ranges but the first.
+    """
     waiting: list[tuple[dict[str, SpooledArray], list[int]]] = []
     for batch in batches:
-        order = np.argsort(batch[by], kind="stable")
-        columns = {name: tape.spool.put(column[order]) for name, column in batch.items()}
-        waiting.append((columns, batch[by][order].searchsorted(edges).tolist()))
-    for stretch in range(len(edges) - 1):
+        order, bounds = by_range(batch[by], edges)
+        waiting.append(({name: tape.spool.put(column.take(order)) for name, column in batch.items()}, bounds.tolist()))
+    for position in range(len(edges) + 1):
         parts: list[Batch] = [
-            {name: column.read(bounds[stretch], bounds[stretch + 1]) for name, column in columns.items()}
-            for columns, bounds in waiting
-            if bounds[stretch] < bounds[stretch + 1]
+            {name: column.read(ends[position], ends[position + 1]) for name, column in columns.items()}
+            for columns, ends in waiting
+            if ends[position] < ends[position + 1]
         ]
         if parts:
-            batch = joined_batches(parts)
-            order = np.argsort(batch[by], kind="stable")
-            yield stretch, {name: column[order] for name, column in batch.items()}
+            yield position, joined_batches(parts)
 
 
 class TickCounts:
@@ -34,17 +35,20 @@ class TickCounts:
 
     def __init__(self, tape: Tape, batches: Iterable[Batch], *, adds_up: bool = False) -> None:
         """With `adds_up`, a tick that recurs has the sum instead."""
-        self._tape, self._counts = tape, {}
-        edges = [*(block.start for block in tape.blocks), tape.ticks]
-        for position, batch in in_row_order(tape, batches, by="ref", edges=edges):
+        self._tape, self._counts = tape, dict[Block, SpooledArray]()
+        edges = np.array([block.start for block in tape.blocks[1:]], np.int64)
+        for position, batch in regrouped(tape, batches, by="ref", edges=edges):
             block = tape.blocks[position]
-            counts = np.zeros(len(block), np.int64)
-            (np.add if adds_up else np.maximum).at(counts, batch["ref"] - block.start, batch["count"].astype(np.int64))
-            self._counts[block] = tape.spool.put(counts.clip(max=255).astype(np.uint8))
+            counts = np.zeros(len(block), np.int32)
+            positions = batch["ref"].astype(np.int64) - block.start
+            (np.add if adds_up else np.maximum).at(counts, positions, batch["count"].astype(np.int32))
+            self._counts[block] = tape.spool.put(counts.clip(max=255, out=counts), np.uint8)
+
+    def in_block(self, block: Block) -> SpooledArray:
+        return self._counts[block] if block in self._counts else repeated(0, len(block), np.uint8)
 
     def of(self, refs: Array) -> Array:
         counts = np.zeros(len(refs), np.uint8)
         for block, positions, places in self._tape.locate(refs) if self._counts else ():
-            if block in self._counts:
-                counts[places] = self._counts[block].take(positions)
+            counts[places] = self.in_block(block).take(positions)
         return counts

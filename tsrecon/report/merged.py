@@ -11,27 +11,33 @@ import polars as pl
 from tsrecon import matching
 from tsrecon.checks.clean_tape import lineage
 from tsrecon.checks.clean_tape.flags import DROPPED, tick_flags
-from tsrecon.checks.clean_tape.rewriting import cleaned
+from tsrecon.checks.clean_tape.rewriting import Cleaned, Cleaner, frames_of
 from tsrecon.checks.clocks.wrong import wrong_clocks
 from tsrecon.checks.exact_amounts import scaled
+from tsrecon.checks.order.strays import is_among
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import TsreconError
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.feeds.plan import Plan
 from tsrecon.matching.merging import Merge, merge, vendors_on_other_clocks
+from tsrecon.matching.row_order import TickCounts
 from tsrecon.matching.units import unit_powers
 from tsrecon.messages import setting
-from tsrecon.report.frames import TICK_COLUMNS, normalized_ticks
+from tsrecon.report.frames import TICK_COLUMNS, tick_windows
 from tsrecon.settings import Settings
 from tsrecon.settings.market import MarketSettings
 from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.stamps.text import counted
-from tsrecon.tape import Tape
+from tsrecon.tape import Block, Tape
+from tsrecon.tape.columns import Field, TickColumns, names_at, row_index
 from tsrecon.tape.run import Run
 
 _SHOWN_ROLES = ("symbol", "vendor", "tick_id", "source", *AMOUNT_ROLES)
 _RESCALED = "/rescaled"
+_CAUTIONS = (None, "unconfirmed", "disputed", "other_clock", "wrong_clock")
+"""A row shows the last that applies to it."""
+_UNCONFIRMED, _DISPUTED, _OTHER_CLOCK, _WRONG_CLOCK = range(1, len(_CAUTIONS))
 
 
 def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
@@ -46,25 +52,39 @@ def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
 
 
 def _frames(run: Run, settings: Settings, merged: Merge, wrong: frozenset[str]) -> Iterator[pl.DataFrame]:
-    tape = run.tape
+    tape, cleaner = run.tape, Cleaner(run, settings)
     emitters = _fork_emitters(tape, merged, tick_flags(run, settings).forks)
-    names, powers = _other_columns(tape), _unit_powers(run, merged, keeps_first=bool(settings.market.prefer))
+    others, powers = _other_fields(tape), _unit_powers(run, merged, keeps_first=bool(settings.market.prefer))
+    clock_cautions = _clock_cautions(run, merged, wrong)[tape.lanes.vendor.codes]
+    in_doubt = ((merged.unconfirmed, _UNCONFIRMED), (merged.disputed, _DISPUTED))
+    doubts = TickCounts(tape, ({"ref": refs, "count": np.full(len(refs), code, np.uint8)} for refs, code in in_doubt))
 
-    def are_wanted(refs: Array) -> Array:
-        return (merged.seen_by.of(refs) > 0) | np.isin(refs, emitters)
+    def is_wanted(block: Block, rows: slice) -> Array:
+        return (merged.seen_by.in_block(block).take(rows) > 0) | is_among(block, emitters)[rows]
 
-    for frame in cleaned(run, settings, normalized_ticks(run, settings, tape.amount_columns, are_wanted)):
-        refs, is_synthetic = frame["arrival_index"].to_numpy(), frame["synthetic"].to_numpy()
-        seen_by = np.where(is_synthetic, np.isin(refs, emitters), merged.seen_by.of(refs))
-        cautions: dict[str, pl.Expr | pl.Series] = {
-            "wrong_clock": pl.col("vendor_id").is_in(sorted(wrong)),
-            "other_clock": pl.col("vendor_id").is_in(sorted(_on_other_clocks(run, merged))),
-            "disputed": pl.Series(np.isin(refs, merged.disputed)),
-            "unconfirmed": pl.Series(np.isin(refs, merged.unconfirmed)),
-        }
-        caution = pl.coalesce(pl.when(applies).then(pl.lit(word)) for word, applies in cautions.items())
-        frame = frame.with_columns(seen_by=pl.Series(seen_by, dtype=pl.Int64), caution=caution).filter(seen_by > 0)
-        yield _in_one_unit(tape, frame, powers).hstack(_other_cells(tape, names, frame))
+    def finish(ticks: TickColumns, normalized: pl.DataFrame) -> Cleaned:
+        frame, rows, unreadable = cleaner.clean(ticks, normalized)
+        is_synthetic = frame["synthetic"].to_numpy()
+        seen_by = ticks.values(merged.seen_by.in_block, np.int64)[rows]
+        seen_by[is_synthetic] = np.isin(frame["arrival_index"].to_numpy()[is_synthetic], emitters)
+        cautions = np.maximum(clock_cautions.take(ticks.lanes), ticks.values(doubts.in_block, np.uint8))[rows]
+        frame = _in_one_unit(tape, frame, ticks.lanes[rows], powers).hstack(
+            [pl.Series("seen_by", seen_by), names_at(_CAUTIONS, cautions).alias("caution")]
+        )
+        if others:
+            own_rows = row_index(rows).scatter(np.flatnonzero(is_synthetic), None)
+            frame = frame.hstack([ticks.text(name).gather(own_rows).alias(name) for name in others])
+        return Cleaned(frame if seen_by.all() else frame.filter(seen_by > 0), rows[seen_by > 0], unreadable)
+
+    yield from frames_of(tick_windows(run, settings, finish, fields=cleaner.fields | others, is_wanted=is_wanted))
+
+
+def _clock_cautions(run: Run, merged: Merge, wrong: frozenset[str]) -> Array:
+    """For each vendor, the caution that its clock puts on all its rows."""
+    codes = np.zeros(len(run.tape.vendors), np.uint8)
+    codes[np.isin(run.tape.vendors, list(_on_other_clocks(run, merged)))] = _OTHER_CLOCK
+    codes[np.isin(run.tape.vendors, list(wrong))] = _WRONG_CLOCK
+    return codes
 
 
 def doubts_in_words(run: Run, settings: Settings) -> str:
@@ -124,11 +144,10 @@ def _unit_powers(run: Run, merged: Merge, *, keeps_first: bool) -> dict[str, Arr
     return {role: each for role, each in powers.items() if each.any()}
 
 
-def _in_one_unit(tape: Tape, frame: pl.DataFrame, powers: dict[str, Array]) -> pl.DataFrame:
-    """Each distinct value is worked out once."""
+def _in_one_unit(tape: Tape, frame: pl.DataFrame, lanes: Array, powers: dict[str, Array]) -> pl.DataFrame:
+    """The frame with each amount times its vendor's power of ten. Each distinct value is worked out once."""
     if not powers:
         return frame
-    lanes = tape.take("lanes", frame["arrival_index"].to_numpy())
     is_rescaled = np.zeros(len(frame), bool)
     for role, by_vendor in powers.items():
         own = by_vendor[tape.lanes.vendor.codes[lanes], tape.lanes.symbol.codes[lanes]]
@@ -151,37 +170,20 @@ def _fork_emitters(tape: Tape, merged: Merge, forks: tuple[tuple[int, int], ...]
     return refs[order][np.unique(breaks[order], return_index=True)[1]]
 
 
-def _other_columns(tape: Tape) -> list[dict[str, int]]:
-    """For each input, the columns that the clean tape does not show, by their names on the merged tape."""
-    own = {*TICK_COLUMNS, *tape.amount_columns, "source", "synthetic", "seen_by", "caution"}
+def _other_fields(tape: Tape) -> dict[str, Field]:
+    """The files' columns that the clean tape does not show, by their names on the merged tape."""
+    taken = {*TICK_COLUMNS, *tape.amount_columns, "source", "synthetic", "seen_by", "caution"}
 
-    def of(plan: Plan) -> dict[str, int]:
+    def columns_of(plan: Plan) -> dict[str, list[int]]:
         shown = {plan.clock.column, *plan.key, *(plan.roles.get(role) for role in _SHOWN_ROLES)}
-        columns: dict[str, int] = {}
+        columns: dict[str, list[int]] = {}
         for column, name in enumerate(plan.table.columns):
             if column not in shown:
-                while not name or name.lower() in own or name in columns:
+                while not name or name.lower() in taken or name in columns:
                     name = f"raw_{name}"
-                columns[name] = column
+                columns[name] = [column]
         return columns
 
-    return [of(each.plan) for each in tape.inputs]
-
-
-def _other_cells(tape: Tape, columns: list[dict[str, int]], frame: pl.DataFrame) -> list[pl.Series]:
-    """As the files write them. They are null where a row's file has no such column, and in a synthetic tick."""
-    parts: dict[str, list[tuple[pl.Series, Array]]] = {name: [] for each in columns for name in each}
-    rows = np.flatnonzero(~frame["synthetic"].to_numpy())
-    for block, positions, places in tape.locate(frame["arrival_index"].to_numpy()[rows]):
-        if own := columns[block.input]:
-            for name, cells in zip(own, block.cells(list(own.values()), positions), strict=True):
-                parts[name].append((cells.series(), rows[places]))
-
-    def column(name: str) -> pl.Series:
-        texts = pl.concat([pl.Series([None], dtype=pl.String), *(texts for texts, _ in parts[name])])
-        sources = np.zeros(len(frame), np.int64)
-        if parts[name]:
-            sources[np.concatenate([places for _, places in parts[name]])] = np.arange(1, len(texts))
-        return texts.gather(sources).replace("", None).alias(name)
-
-    return [column(name) for name in parts]
+    by_input = [columns_of(each.plan) for each in tape.inputs]
+    names = dict.fromkeys(name for columns in by_input for name in columns)
+    return {name: [columns.get(name, []) for columns in by_input] for name in names}

@@ -257,10 +257,9 @@ class TimestampReconciliationReport:
 
     def clean_frames(self) -> Iterator["pl.DataFrame"]:
         """The clean tape in time order, a stretch at a time. A synthetic tick follows the one that emitted it."""
-        from tsrecon.checks.clean_tape.rewriting import cleaned  # It loads Polars, which an audit alone does not need.
+        from tsrecon.report.clean import clean_frames  # It loads Polars, which an audit alone does not need.
 
-        ticks = frames.normalized_ticks(self._run, self.settings, self._run.tape.amount_columns)
-        return cleaned(self._run, self.settings, ticks)
+        return clean_frames(self._run, self.settings)
 
     def merged_frames(self) -> Iterator["pl.DataFrame"]:
         """The clean tape with one row for each event: the preferred vendor's record, or else the earliest."""

@@ -2,17 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import SMALL_ROWS, Array, compiling
 from tsrecon.errors import SettingError
-from tsrecon.feeds.cells import series_of
 from tsrecon.feeds.column_names import AMOUNT_ROLES
-from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.secrets import masked
 from tsrecon.stamps import status
 from tsrecon.stamps.status import StatusSet
@@ -22,8 +18,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 Batch = Mapping[str, Array]
-TEXT_COLUMNS = ("tick_id", "event_key", "raw_timestamp", *AMOUNT_ROLES)
 ROW_COLUMNS = ("vendor_id", "symbol", "timestamp_utc", "raw_timestamp", "event_key", "file", "line")
+_TEXT_COLUMNS = frozenset(("event_key", "raw_timestamp", *AMOUNT_ROLES))
 _BATCH_ROWS = 1_000_000
 _REASONS = status.REASONS | status.EXCLUSIONS
 _has_no_fields = StatusSet(*status.is_malformed.members, *status.is_unchecked.members)
@@ -93,38 +89,33 @@ def utc_text(ns: "pl.Expr") -> "pl.Expr":
 def tick_rows(tape: Tape, refs: Array, columns: Iterable[str] = ROW_COLUMNS) -> "pl.DataFrame":
     """Some ticks, in the order given.
 
-    The columns on offer are `ROW_COLUMNS`, `TEXT_COLUMNS` (as the file writes them, null where it has none),
-    `raw_symbol`, `venue`, `timestamp_ns` and `arrival_index`. A tick with no id of its own is `file:line`.
+    The columns on offer are `ROW_COLUMNS`, `timestamp_ns`, `arrival_index` and the amounts. The raw stamp, the key and
+    the amounts are as the file writes them, or null where it has none.
     """
     import polars as pl
 
+    from tsrecon.tape.columns import TickColumns, fields_of
+    from tsrecon.tape.formatting import utc_series
+
     columns = list(columns)
-    texts = [name for name in TEXT_COLUMNS if name in columns]
-    parts = [pl.DataFrame(schema=_facts_schema() | dict.fromkeys(texts, pl.String))]
     with compiling(len(refs) > SMALL_ROWS or None):
-        for position, located in groupby(tape.locate(refs), lambda each: each[0].input):
-            parts.append(_of_input(tape.inputs[position].plan, list(located), texts))
-    frame = pl.concat(parts).sort("place")
-    lanes = tape.lanes
-    files = Categorical(lanes.input, tuple(each.plan.name for each in tape.inputs))
-    coded = {"vendor_id": lanes.vendor, "symbol": lanes.symbol, "raw_symbol": lanes.raw_symbol, "venue": lanes.venue}
-    frame = frame.with_columns(
-        pl.Series(name, each.names, pl.String).gather(each.codes[frame["lane"].to_numpy()])
-        for name, each in (coded | {"file": files}).items()
-        if name in columns or name == "file"
-    )
-    made: dict[str, Any] = {
-        "timestamp_utc": utc_text(pl.col("timestamp_ns")),
-        "arrival_index": pl.Series(refs, dtype=pl.Int64),
-        "tick_id": pl.coalesce("tick_id", pl.format("{}:{}", "file", "line")),
-    }
-    return frame.select(**{name: made.get(name, pl.col(name)) for name in columns})
+        ticks = TickColumns(tape, tape.locate(refs), fields_of(tape, _TEXT_COLUMNS.intersection(columns)))
+        makers: dict[str, Callable[[], pl.Series | Array]] = {
+            "vendor_id": lambda: ticks.names(tape.lanes.vendor),
+            "symbol": lambda: ticks.names(tape.lanes.symbol),
+            "timestamp_ns": ticks.stamps_ns,
+            "timestamp_utc": lambda: utc_series(ticks.stamps_ns()),
+            "file": ticks.files,
+            "line": ticks.lines,
+            "arrival_index": ticks.refs,
+        }
+        return pl.DataFrame({name: ticks.text(name) if name in _TEXT_COLUMNS else makers[name]() for name in columns})
 
 
 def tick_place(tape: Tape, ref: int) -> tuple[str, int]:
     """One tick's file and line."""
     block, positions, _ = next(tape.locate(np.array([ref])))
-    return tape.inputs[block.input].plan.name, int(_lines(block, positions)[0])
+    return tape.inputs[block.input].plan.name, int(lines_of(block, positions)[0])
 
 
 def tick_on_line(tape: Tape, vendor: str, line: int, file: str | None = None) -> int:
@@ -134,7 +125,7 @@ def tick_on_line(tape: Tape, vendor: str, line: int, file: str | None = None) ->
         names = ", ".join(each.plan.name for each in tape.inputs_of(vendor))
         raise SettingError(f"Name one of {vendor}'s files: {names}.")
     for block in reversed([block for block in inputs[0].blocks if len(block) and block.first_line <= line]):
-        is_wanted = (_lines(block, np.arange(len(block))) == line) & tape.lanes_of(vendor)[block.lanes.read()]
+        is_wanted = (lines_of(block, np.arange(len(block))) == line) & tape.lanes_of(vendor)[block.lanes.read()]
         if is_wanted.any():
             return block.start + int(is_wanted.argmax())
     raise SettingError(f"{inputs[0].plan.name}, line {line}: {vendor} has no tick there.")
@@ -146,40 +137,9 @@ def tick_text(tape: Tape, ref: int) -> str:
     return block.chunk.row_text(int(block.chunk_rows(positions)[0]))
 
 
-def _lines(block: Block, positions: Array) -> Array:
-    return block.chunk.lines(block.chunk_rows(positions)).astype(np.int64) + block.first_line
-
-
-def _of_input(plan: Plan, located: list[tuple[Block, Array, Array]], names: list[str]) -> "pl.DataFrame":
-    """Each call to Polars costs more than a block's few rows, so the blocks are joined first."""
-    import polars as pl
-
-    facts = [
-        (places, _lines(block, positions), block.ns.take(positions), block.lanes.take(positions))
-        for block, positions, places in located
-    ]
-    frame = pl.DataFrame([np.concatenate(each) for each in zip(*facts, strict=True)], _facts_schema(), orient="col")
-    sources = {name: [plan.roles[name]] if name in plan.roles else [] for name in names}
-    sources |= {
-        name: list(each)
-        for name, each in (("event_key", plan.key), ("raw_timestamp", [plan.clock.column]))
-        if name in names
-    }
-    wanted = sorted({column for columns in sources.values() for column in columns})
-    texts = [[each.joined() for each in block.cells(wanted, positions)] for block, positions, _ in located if wanted]
-    series = dict(zip(wanted, map(series_of, zip(*texts, strict=True)), strict=True))
-    return frame.with_columns(
-        pl.concat_str([pl.lit(series[column]) for column in columns], separator="+").replace("", None).alias(name)
-        if columns
-        else pl.lit(None, pl.String).alias(name)
-        for name, columns in sources.items()
-    )
-
-
-def _facts_schema() -> dict[str, Any]:
-    import polars as pl
-
-    return {"place": pl.Int64, "line": pl.Int64, "timestamp_ns": pl.Int64, "lane": pl.Int32}
+def lines_of(block: Block, positions: Array) -> Array:
+    """The line of its file that each of these ticks starts on."""
+    return block.chunk.lines(block.chunk_rows(positions)).astype(np.int64, copy=False) + block.first_line
 
 
 def _left_out(tape: Tape, vendor: str | None, among: StatusSet) -> Iterator[tuple[int, Block, Array]]:
