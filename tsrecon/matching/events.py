@@ -51,7 +51,7 @@ class Partition:
 
 
 class WideRecords(NamedTuple):
-    """One vendor's records in a partition, in the types that kernels take."""
+    """One vendor's records in a partition, in the types that kernels take. Without amounts, `symbols` is empty."""
 
     keys: Array
     ns: Array
@@ -70,7 +70,8 @@ class Widened(dict[int, WideRecords]):
         column, records = partial(self.partition.column_of, vendor), self.partition.records
         lanes = records.lanes.read(*self.partition.bounds[vendor : vendor + 2])
         amounts = [column(position) for position in self._amounts]
-        self[vendor] = WideRecords(column(KEY), column(NS), lanes, records.symbol_of_lane.take(lanes), amounts)
+        symbols = records.symbol_of_lane.take(lanes if amounts else lanes[:0])
+        self[vendor] = WideRecords(column(KEY), column(NS), lanes, symbols, amounts)
         return self[vendor]
 
 
