@@ -70,6 +70,23 @@ def with_fills_joined(events, keeps="first"):
     return orders.agg(kept, pl.col("size").sum()).select(events.columns)
 
 
+def with_sweeps(events, seed=0, share=0.3):
+    """Some trades are further fills of the order before them: at its instant, and at a price of their own."""
+    is_fill = pl.Series(np.random.default_rng(seed).random(len(events)) < share) & (ROW > 0)
+    return events.with_columns(pl.when(~is_fill).then(VENUE).forward_fill())
+
+
+def with_sweeps_joined(events):
+    size = pl.col("size")
+    average = ((pl.col("price") * size).sum() / size.sum()).round(3)
+    orders = events.group_by(VENUE, maintain_order=True).agg(pl.exclude("price", "size").first(), average, size.sum())
+    return orders.select(events.columns)
+
+
+def sent_twice(rows, where):
+    return rows[np.repeat(np.arange(len(rows)), 1 + rows.select(where).to_series().to_numpy())]
+
+
 def conflated(events, every_ns):
     flushed = events.with_columns(sent_ns=(VENUE // every_ns + 1) * every_ns)
     return flushed.filter(pl.struct("symbol", "sent_ns").is_last_distinct())

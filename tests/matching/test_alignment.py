@@ -16,9 +16,12 @@ from tests.matching.tapes import (
     delivered,
     moved,
     quotes,
+    sent_twice,
     tape,
     with_fills,
     with_fills_joined,
+    with_sweeps,
+    with_sweeps_joined,
 )
 
 STAMPS, IDS = ["exchange_time"], ["trade_id"]
@@ -332,6 +335,86 @@ def test_fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict():
     b = changed(b, pl.col("event") == order, size=(SIZE - 0.001).round(3))
     found = Matched(delivered(a, 1), delivered(b, 2))
     assert (len(found.links), found.conflicts) == (300, (0, 1))
+
+
+def test_fills_are_joined_while_a_clock_stands_still():
+    events = with_fills(tape(3_000, moves=0.5), share=0.6)
+    a, b = delivered(events, 1), delivered(with_fills_joined(events), 2)
+    found = Matched(a, changed(b, ROW.is_between(500, 800), receive_time=RECEIVED.get(500)))
+    assert (found.only[1], len(found.links) >= 2_990) == (0, True)
+
+
+def test_fills_add_up_around_their_repeats():
+    events = with_fills(tape(900, sizes="rare"))
+    twice, joined = sent_twice(delivered(events, 1), ROW % 7 == 3), delivered(with_fills_joined(events), 2)
+    found = Matched(twice, joined)
+    assert (len(found.links), found.only, found.conflicts) == (900, (0, 0), (0, 0))
+    assert found.repeats == (len(twice) - 900, 0)
+
+
+def test_a_sweep_is_joined_at_its_average_price_by_any_evidence():
+    events = with_sweeps(tape(700, moves=0.6))
+    for has in ((), STAMPS, IDS):
+        found = Matched(delivered(events, 1, has=has), delivered(with_sweeps_joined(events), 2, has=has))
+        assert (len(found.links), found.only, found.conflicts) == (700, (0, 0), (0, 0))
+
+
+def test_a_sweeps_price_that_is_not_its_average_is_a_conflict():
+    events = with_sweeps(tape(300, sizes="rare", moves=1))
+    joined = with_sweeps_joined(events)
+    fills = events.filter(VENUE.filter(VENUE.is_duplicated()).get(40) == VENUE)
+    joined = changed(joined, pl.col("event") == fills["event"][0], price=PRICE + 0.002)
+    found = Matched(delivered(events, 1, has=STAMPS), delivered(joined, 2, has=STAMPS))
+    assert (len(found.links), found.conflicts[0] > 0) == (300, True)
+
+
+def test_long_sweeps_at_one_stamp_are_joined():
+    events = with_fills(tape(900, sizes="same", moves=0.9), share=0.8)
+    found = Matched(delivered(events, 1, has=STAMPS), delivered(with_fills_joined(events), 2, has=STAMPS))
+    assert (len(found.links), found.only, found.conflicts) == (900, (0, 0), (0, 0))
+
+
+def test_wrong_sizes_under_shared_ids_are_not_taken_for_joined_fills():
+    a, b = both(with_fills(tape(900, sizes="same", moves=0.02), share=0.6), lost=0.01, has=IDS)
+    found = Matched(a, changed(b, ROW.is_between(300, 499), size=SIZE * 3))
+    assert (found.is_exact, found.pair.events.members) == (True, [0, 0])
+
+
+def test_a_repeat_among_wrong_prices_shifts_no_match():
+    """The equal sizes lie too close together for a shift by one to be off time."""
+    burst, events = ROW.is_between(300, 304), tape(600, sizes="rare").with_columns(price=10_001 + ROW)
+    events = changed(events, burst, size=7, exchange_time=VENUE.get(300) + (ROW - 300) * MS)
+    a, b = delivered(events, 1), delivered(events, 2)
+    wrong = sent_twice(changed(b, ROW.is_between(200, 399), price=PRICE + 7_000), ROW == 300)
+    assert Matched(a, wrong).wrong == 0
+
+
+def test_a_likely_change_of_price_is_ambiguous_and_not_two_losses():
+    a, b = both(tape(900), lost=0.004)
+    lot = a.filter(SIZE == 100, SIZE.shift() != 100, SIZE.shift(-1) != 100, ROW > 400)["event"][0]
+    plain, found = Matched(a, b), Matched(a, changed(b, pl.col("event") == lot, price=1))
+    assert (found.only, found.conflicts, found.found) == (plain.only, (0, 0), plain.found - 1)
+
+
+def test_wrong_prices_are_found_in_a_feed_without_small_trades():
+    events = tape(3_000)
+    large = delivered(events.filter(SIZE >= 100), 2)
+    wrong = changed(large, ROW.is_between(300, 1_099), price=PRICE + 700)
+    found = Matched(delivered(events, 1), wrong, subset={"b": "size>=100"})
+    assert (found.is_exact, found.conflicts) == (True, (800, 0))
+
+
+def test_equal_fills_in_a_disputed_stretch_are_disputed_too():
+    events = changed(with_fills(tape(400, sizes="rare")), ROW.is_between(100, 199), size=5)
+    a, b = both(events)
+    found = Matched(a, changed(b, ROW.is_between(100, 199), price=1, size=90_001 + ROW))
+    assert (found.only, found.ambiguous) == ((0, 0), (100, 100))
+
+
+def test_a_thin_symbols_share_of_a_replay_is_no_loss():
+    a, b = both(changed(tape(1_200), ROW % 100 == 50, symbol=pl.lit("THIN"), size=ROW))
+    replay = b[500:800].with_columns(receive_time=pl.lit(b["receive_time"][799]))
+    assert Matched(a, pl.concat([b[:800], replay, b[800:]])).only == (0, 0)
 
 
 def test_a_shared_id_holds_against_an_equal_tick_that_is_better_timed():

@@ -79,8 +79,10 @@ def _mark_disputed(a: Side, b: Side, links: Links, gap: Array, timing: Timing) -
     reach_ns = DISPUTED_RATIO * max(_usual_pause_ns(own_ns), _usual_pause_ns(other_ns))
     ours, theirs = ours[_are_amid(own_ns, other_ns, reach_ns)], theirs[_are_amid(other_ns, own_ns, reach_ns)]
     if min(len(ours), len(theirs)) >= DISPUTED_TICKS:
-        for partners, rows, others in ((links.a, ours, theirs), (links.b, theirs, ours)):
+        for side, partners, rows, others in ((a, links.a, ours, theirs), (b, links.b, theirs, ours)):
             if len(rows) <= DISPUTED_RATIO * len(others):
+                within = slice(rows[0], rows[-1])
+                partners[within][(partners[within] == MISSING) & (side.novelty[within] == COPY)] = AMBIGUOUS
                 partners[rows] = AMBIGUOUS
 
 

@@ -35,7 +35,7 @@ MOST_TICKS = 2048
 """Of a longer gap, such as an outage, only this many ticks at the two ends take part."""
 BAND = 16
 """How far a path may stray beyond the diagonals through the gap's two corners."""
-CELLS_A_TICK = 128
+CELLS_A_TICK = 256
 """A gap that needs more cells than this for each tick is given up, which keeps time in step with the ticks."""
 
 _TO_END, _FROM_START, _COST, _TAKEN_A, _TAKEN_B, _NOTES = range(6)

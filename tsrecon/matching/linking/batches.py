@@ -77,7 +77,7 @@ class Batch:
         lanes, present, own = self.tape.lanes, self._present_lanes, self.rows_of(vendor)
         codes = lanes.series[present].astype(np.int64) * len(lanes.venue.names)
         names, numbers = np.unique(codes + lanes.venue.codes[present] * reading.by_venue, return_inverse=True)
-        group_of_lane = np.zeros(len(lanes), np.int64)
+        group_of_lane = np.zeros(len(lanes), np.int32)
         group_of_lane[present] = numbers
         groups = group_of_lane.take(self.lanes[own])
         rows, bounds = grouped_order(groups, len(names), self.ns[own], self.arrangements[vendor])

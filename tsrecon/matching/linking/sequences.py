@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
+from tsrecon.engine.partitioning import counting_sort
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape import Tape
 
@@ -38,14 +39,11 @@ def arrangement_of(tape: Tape, vendor: str) -> Arrangement:
 
 def grouped_order(groups: Array, group_count: int, ns: Array, arrangement: Arrangement) -> tuple[Array, Array]:
     """The records' positions, group after group, and where each group starts among those."""
-    bounds = np.concatenate([[0], np.bincount(groups, minlength=group_count).cumsum()])
-    if arrangement is Arrangement.NEWEST_FIRST:
-        return len(groups) - 1 - np.argsort(groups[::-1], kind="stable"), bounds
-    if arrangement is Arrangement.BY_STAMP:
-        return np.lexsort((ns, groups)), bounds
-    order = np.empty(len(groups), np.int64)
-    _counting_sort(len(groups), groups, bounds.copy(), order)
-    return order, bounds
+    if arrangement is Arrangement.AS_WRITTEN:
+        return counting_sort(groups, group_count)
+    first_order = np.argsort(ns, kind="stable") if arrangement is Arrangement.BY_STAMP else np.arange(len(ns))[::-1]
+    order, bounds = counting_sort(groups[first_order], group_count)
+    return first_order[order], bounds
 
 
 def input_spans_ns(tape: Tape, is_wanted: Array) -> list[tuple[int, int]]:
@@ -78,10 +76,3 @@ def _count_steps(count: int, lanes: Array, ns: Array, is_own: Array, last_ns: Ar
             forward += stamp > at(last_ns, lane)
         last_ns[unsigned(lane)] = stamp
     return back, forward
-
-
-@kernel
-def _counting_sort(count: int, groups: Array, cursors: Array, order: Array) -> None:
-    for row in range(count):
-        place = at(cursors, at(groups, row))
-        order[unsigned(place)], cursors[unsigned(at(groups, row))] = row, place + 1
