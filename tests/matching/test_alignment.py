@@ -383,15 +383,14 @@ def test_wrong_sizes_under_shared_ids_are_not_taken_for_joined_fills():
 def test_a_repeat_among_wrong_prices_shifts_no_match():
     """The equal sizes lie too close together for a shift by one to be off time."""
     burst, events = ROW.is_between(300, 304), tape(600, sizes="rare").with_columns(price=10_001 + ROW)
-    events = changed(events, burst, size=7, exchange_time=VENUE.get(300) + (ROW - 300) * MS)
+    events = changed(events, burst, size=7, exchange_time=VENUE.get(300) + (ROW - 300) * 2 * MS)
     a, b = delivered(events, 1), delivered(events, 2)
-    wrong = sent_twice(changed(b, ROW.is_between(200, 399), price=PRICE + 7_000), ROW == 300)
-    assert Matched(a, wrong).wrong == 0
+    assert Matched(sent_twice(a, ROW == 300), changed(b, ROW.is_between(200, 399), price=PRICE + 7_000)).wrong == 0
 
 
 def test_a_likely_change_of_price_is_ambiguous_and_not_two_losses():
     a, b = both(tape(900), lost=0.004)
-    lot = a.filter(SIZE == 100, SIZE.shift() != 100, SIZE.shift(-1) != 100, ROW > 400)["event"][0]
+    lot = a.filter(SIZE == 100, SIZE.shift() != 100, SIZE.shift(-1) != 100, ROW > 600)["event"][0]
     plain, found = Matched(a, b), Matched(a, changed(b, pl.col("event") == lot, price=1))
     assert (found.only, found.conflicts, found.found) == (plain.only, (0, 0), plain.found - 1)
 

@@ -25,7 +25,7 @@ def doubts(found, other):
 
 
 def test_a_link_that_two_others_contradict_is_in_doubt_and_no_match_with_another_record():
-    found = clustered({A: [0, 1], B: [0, 1]}, {A: [0, 1], C: [1, 0]}, {B: [0, 1], C: [0, 1]})
+    found = clustered({A: [0, 1], B: [0, 1]}, {A: [1, 0], C: [1, 0]}, {B: [0, 1], C: [0, 1]})
     assert found.events.tolist() == [0, 1, 0, 1, 1, 0]
     assert (doubts(found, C)[:4], doubts(found, B)[4:]) == ([0, 0, 1, 1], [1, 1])
 
