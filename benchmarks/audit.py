@@ -45,6 +45,7 @@ def main() -> None:
     parser.add_argument("--seed", default="1")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the feeds here, and use them again")
+    parser.add_argument("--rivals", metavar="NAMES", help="race only these scripts, such as polars")
     args = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in args.work:
@@ -60,7 +61,7 @@ def main() -> None:
             scripts = adapted_scripts(args.scripts, Path(scratch, "scripts")) if is_typed else args.scripts
             if name not in ("1k", "200m"):
                 race(scripts, folder, "", 1)  # Compiles the kernels, and reads the files into the page cache.
-            results = race(scripts, folder, rivals, 1 if name == "200m" else args.runs)
+            results = race(scripts, folder, args.rivals or rivals, 1 if name == "200m" else args.runs)
         own = results.pop("tsrecon")
         ratios = (
             f"; {other['seconds'] / own['seconds']:.2f}× {rival} ({other['peak_mib']:.0f} MiB)"

@@ -14,14 +14,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import numpy as np
 import polars as pl
 
 OPEN_NS, THRESHOLD_NS = 1_709_303_400 * 10**9, 5_000_000
 CLOCKS = ("receive_time", "exchange_time")
 
 
-def write_feeds(folder: Path, ticks: int, seed: int) -> list[Path]:
+def write_feeds(paths: list[Path], ticks: int, seed: int) -> None:
+    import numpy as np  # Here, so that the script does not pay for it.
+
     rng, count = np.random.default_rng(seed), ticks // 2
     venue_ns = OPEN_NS + np.cumsum(rng.integers(1, 9_000_000, count))
     market = pl.DataFrame(
@@ -33,12 +34,10 @@ def write_feeds(folder: Path, ticks: int, seed: int) -> list[Path]:
             "size": rng.integers(1, 999, count),
         }
     )
-    paths = [folder / "alpha.csv", folder / "bravo.csv"]
     for path in paths:
         delays_ns = rng.exponential(400_000, count).astype(np.int64)
         feed = market.with_columns(receive_time=np.maximum.accumulate(venue_ns + 1_000_000 + delays_ns))
         feed.filter(rng.random(count) > 0.001).write_csv(path)
-    return paths
 
 
 def with_polars(paths: list[Path]) -> dict[str, object]:
@@ -79,17 +78,23 @@ def main() -> int:
     parser.add_argument("--ticks", type=int, default=10_000_000)
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--rounds", type=int, default=3, help="after one that is not counted")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the feeds here, and use them again")
     parser.add_argument("--script", type=Path, nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.script:
         print(json.dumps(with_polars(args.script)))
         return 0
-    with tempfile.TemporaryDirectory() as folder:
-        files = list(map(str, write_feeds(Path(folder), args.ticks, args.seed)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (args.keep or Path(scratch)) / f"both-clocks-{args.ticks}-{args.seed}"
+        paths = [folder / "alpha.csv", folder / "bravo.csv"]
+        if not all(path.exists() for path in paths):
+            folder.mkdir(parents=True, exist_ok=True)
+            write_feeds(paths, args.ticks, args.seed)
+        files = list(map(str, paths))
         commands = [["tsrecon", "audit", "--json", *files], ["benchmarks.both_clocks", "--script", *files]]
         rounds = [[timed(command) for command in commands] for _ in range(1 + args.rounds)][1:]
     ours, theirs = (median(each[side][0] for each in rounds) for side in (0, 1))
-    print(f"tsrecon {ours:.2f} s, Polars {theirs:.2f} s: {theirs / ours:.2f} times as fast")
+    print(f"both clocks: tsrecon {ours:.2f} s, Polars {theirs:.2f} s: {theirs / ours:.2f} times as fast")
     return int(any(own != other for (_, own), (_, other) in rounds))
 
 

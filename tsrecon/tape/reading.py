@@ -62,6 +62,8 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
         tables = [plan.table for plan in plans]
         with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
             vendors, symbols, venues, told_kinds = _scan(scanners, chunks)
+        for release_memory in {table.release_memory for table in tables if table.release_memory}:
+            release_memory()
         is_replayed = any(plan.table.source.is_replayed for plan in plans)
         if not is_replayed:
             refuse_miscased_values({pair for scanner in scanners for pair in scanner.filter_spellings})

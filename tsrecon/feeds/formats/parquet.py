@@ -53,7 +53,12 @@ def parquet_table(source: ByteSource) -> SourceTable:
         head=lambda: TypedChunk(reader.head_cells, width, 0),
         chunks=chunks,
         weight=count * BYTES_PER_ROW,
+        release_memory=_release_memory,
     )
+
+
+def _release_memory() -> None:
+    pa.default_memory_pool().release_unused()
 
 
 def _has_distinct_names(parquet: ParquetFile) -> bool:

@@ -68,5 +68,7 @@ class SourceTable:
     """The stamp that a recorder wrote before each message."""
     unread_line: int | None = None
     """The first message near the start of the stream that is not understood."""
+    release_memory: Callable[[], None] | None = None
+    """Gives the system back what its decoder's allocator holds, once all tables have been scanned."""
     widened: "Callable[[Sequence[str]], SourceTable] | None" = None
     """Where records name their own fields: the same rows with these columns too, which only later records may have."""
