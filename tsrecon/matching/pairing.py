@@ -215,7 +215,7 @@ class Pair:
     def _sampled(self, *names: str) -> list[Array]:
         partitions = self.events.partitions
         enough = SAMPLE_EVENTS * min(max(3 / self._pair_count, 1 / 3), 1)
-        batches = list(self.matches(partitions[: ceil(len(partitions) * enough / max(self.matched, 1))]))
+        batches = list(self.matches(partitions[: ceil(len(partitions) * enough / max(self.matched, 1))], columns=names))
         return [np.concatenate([batch[name] for batch in batches]) for name in names]
 
     def only(self, vendor: str) -> Iterator[Batch]:
