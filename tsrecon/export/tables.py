@@ -10,19 +10,18 @@ from queue import SimpleQueue
 from threading import Semaphore
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import in_order
+from tsrecon.export.csv_cells import csv_frame, inert
 from tsrecon.export.files import check_table_path, refuse_overwriting, writing
 from tsrecon.report import TimestampReconciliationReport
 
-_STARTS_A_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _ZSTD_LEVEL = 1
 """Polars' default of 3 takes a third longer, for files that are 3% smaller."""
 _ROW_GROUP_ROWS = 2**17
-"""Left to itself, Polars cuts row groups by its number of threads, so the same table would give other bytes."""
+"""Without it the row groups follow the frames, so the same table could give other bytes under another budget."""
 
 
 def write_ticks(report: TimestampReconciliationReport, path: str | Path) -> None:
@@ -45,27 +44,10 @@ def write_table(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it. Parquet holds it unchanged."""
-    for position, frame in enumerate(frames):
+    for position, (frame, quote_style) in enumerate(in_order(csv_frame, frames)):
         if not position:
-            header = _inert(pl.Series(frame.columns))
-            header.to_frame().transpose().write_csv(file, include_header=False)
-        columns = [_inert(column) if column.dtype == pl.String else column for column in frame]
-        pl.DataFrame(columns).write_csv(file, include_header=False)
-
-
-def _inert(text: pl.Series) -> pl.Series:
-    is_risky = _STARTS_A_FORMULA[_first_bytes(text)]
-    if not is_risky.any():
-        return text
-    is_number = text.str.contains(r"^[+-][\d.,]+([eE][+-]?\d+)?$")
-    return ("'" + text).zip_with((pl.Series(is_risky) & ~is_number).fill_null(False), text).alias(text.name)
-
-
-def _first_bytes(text: pl.Series) -> Array:
-    """Arrow keeps 16 bytes for each string: four of its length, and then its start. An empty one starts with 0."""
-    strings = text.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    views = np.frombuffer(strings.buffers()[1] or b"", np.uint8).reshape(-1, 16)
-    return views[strings.offset : strings.offset + len(strings), 4]
+            inert(pl.Series(frame.columns)).to_frame().transpose().write_csv(file, include_header=False)
+        frame.write_csv(file, include_header=False, quote_style=quote_style)
 
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
@@ -95,6 +77,6 @@ def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         written.result()
     except pl.exceptions.ComputeError as error:
         # Polars reports a full disk as a fault of the format.
-        if found := re.search(r"\(os error (\d+)\)", str(error)):
+        if found := re.search(r"(?:os error|Errno) (\d+)", str(error)):
             raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
         raise

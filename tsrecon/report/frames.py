@@ -8,6 +8,7 @@ import numpy as np
 from tsrecon.checks.order.lateness import late_ticks
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.precision.shortfall import too_coarse
+from tsrecon.engine.kernels import SMALL_ROWS, compiling
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import in_order
 from tsrecon.settings import Settings
@@ -40,14 +41,24 @@ TICK_COLUMNS = (
 )
 # What the checks say of a tick, as the bits of one byte.
 _TIER, _WRITTEN_SHIFT, _TOO_COARSE, _LATE = 0x03, 2, 0x10, 0x20
-_LEAST_WINDOW_TICKS, _MOST_WINDOW_TICKS = 20_000, 500_000
-_BUDGET_BYTES_PER_TICK = 12_000
-"""A row as text takes some 500 bytes, several windows are in work at once, and most of the budget is the spool's."""
+_LEAST_WINDOW_TICKS, _MOST_WINDOW_TICKS = 20_000, 250_000
+_BUDGET_BYTES_PER_TICK = 20_000
+"""A row takes some 300 bytes, a dozen windows may be in work or waiting, and most of the budget is the spool's."""
 
 
 def window_ticks(tape: Tape) -> int:
     """How many ticks are made into rows at a time."""
     return min(max(tape.spool.memory_bytes // _BUDGET_BYTES_PER_TICK, _LEAST_WINDOW_TICKS), _MOST_WINDOW_TICKS)
+
+
+def compiled_for(tape: Tape, items: Iterator[Result]) -> Iterator[Result]:
+    """The items, made with compiled kernels if the tape is large, however few ticks a window takes from one block."""
+    while True:
+        with compiling(tape.ticks > SMALL_ROWS or None):
+            item = next(items, None)
+        if item is None:
+            return
+        yield item
 
 
 def to_pandas(frames: Iterable["pl.DataFrame"]) -> "pd.DataFrame":
@@ -99,7 +110,8 @@ def tick_windows(
         }
         return finish(ticks, pl.DataFrame(columns))
 
-    yield from in_order(work, time_windows(tape, ticks=window_ticks(tape), stage="Writing ticks", is_wanted=is_wanted))
+    windows = time_windows(tape, ticks=window_ticks(tape), stage="Writing ticks", is_wanted=is_wanted)
+    yield from compiled_for(tape, in_order(work, windows))
 
 
 def _verdicts(run: Run, settings: Settings) -> dict[Block, SpooledArray]:

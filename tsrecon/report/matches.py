@@ -12,7 +12,7 @@ from tsrecon.engine.workers import advance, in_order
 from tsrecon.matching.listings import skew_series
 from tsrecon.matching.pairing import Pair
 from tsrecon.matching.row_order import regrouped
-from tsrecon.report.frames import window_ticks
+from tsrecon.report.frames import compiled_for, window_ticks
 from tsrecon.settings import Settings
 from tsrecon.settings.market import EVIDENCE
 from tsrecon.tape.rows import Batch, no_rows
@@ -71,7 +71,8 @@ def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
     yield frame("", "", no_rows(*_KEPT))
     done, total = 0, sum(pair.matched for pair in pairs)
     windows = ((pair, batch) for pair in pairs for batch in _windows(pair))
-    for each in in_order(lambda window: frame(window[0].a, window[0].b, _in_row_order(window[1])), windows):
+    frames = in_order(lambda window: frame(window[0].a, window[0].b, _in_row_order(window[1])), windows)
+    for each in compiled_for(run.tape, frames):
         done += len(each)
         advance("Writing matches", done / total)
         yield each
