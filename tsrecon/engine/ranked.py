@@ -12,21 +12,22 @@ from tsrecon.engine.spool import Spool, SpooledArray
 
 RUN_LENGTH = 2_000_000
 FEWEST_IN_BUCKETS = 100_000
-_WAYS = 16
-"""A search for a rank cuts its range into this many parts at a time."""
+_FEW_RANKS, _WAYS = 100, 16
+_ROOMY = 2**62
+"""A search among values that are closer to zero than this cannot overflow int64."""
 
 RankedRun = SpooledArray | Buckets
 """Sorted values, or values in buckets."""
 
 
 def in_32_bits_if_possible(values: Array) -> Array:
-    """They then take half the space, and half the time to sort."""
+    """The values as int32 if they fit, which halves their space and the time to sort them."""
     fits = values.itemsize > 4 and len(values) and values.min() >= -(2**31) and values.max() < 2**31
     return values.astype(np.int32) if fits else values
 
 
 def run_of(values: Array, spool: Spool) -> RankedRun:
-    """`values` may be reordered."""
+    """The values as one part of a `Ranked`. The array that is given may be reordered."""
     values = in_32_bits_if_possible(values)
     if values.dtype == np.int32 and len(values) >= FEWEST_IN_BUCKETS:
         return in_buckets(values, spool)
@@ -35,35 +36,35 @@ def run_of(values: Array, spool: Spool) -> RankedRun:
 
 
 def distinct_count(values: Array) -> int:
-    """By sorting, which for many distinct values is several times as fast as `np.unique`."""
+    """How many values differ. For many distinct values a sort is several times as fast as `np.unique`."""
     ordered = np.sort(values)
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(values))
 
 
 class Ranked:
-    """The integers in some runs. Every question is a few binary searches, or a look into a few buckets."""
+    """Integers in some sorted parts. Every question is a few binary searches, or a look into a few buckets."""
 
-    def __init__(self, runs: Iterable[RankedRun], *, zeros: int = 0) -> None:
+    def __init__(self, parts: Iterable[RankedRun], *, zeros: int = 0) -> None:
         """`zeros` are further values, which need no room."""
-        filled = [run for run in runs if len(run)]
-        self._sorted = [run for run in filled if isinstance(run, SpooledArray)]
-        self._buckets = [run for run in filled if isinstance(run, Buckets)]
+        filled = [part for part in parts if len(part)]
+        self._sorted = [part for part in filled if isinstance(part, SpooledArray)]
+        self._buckets = [part for part in filled if isinstance(part, Buckets)]
         self._zeros, self.count = zeros, zeros + sum(map(len, filled))
         self._by_rank: dict[int, int] = {}
 
     @classmethod
     def of(cls, arrays: Iterable[Array], spool: Spool) -> "Ranked":
-        runs, waiting, size = [], [], 0
+        parts, waiting, size = [], [], 0
         for array in arrays:
             waiting.append(array)
             if (size := size + len(array)) >= RUN_LENGTH:
-                runs.append(run_of(np.concatenate(waiting), spool))
+                parts.append(run_of(np.concatenate(waiting), spool))
                 waiting, size = [], 0
-        return cls([*runs, run_of(np.concatenate(waiting), spool)] if size else runs)
+        return cls([*parts, run_of(np.concatenate(waiting), spool)] if size else parts)
 
     def at_most(self, limits: Sequence[int]) -> list[int]:
         """For each limit, how many values do not exceed it."""
-        return self._at_most([run.view() for run in self._sorted], limits).tolist()
+        return self._at_most([part.view() for part in self._sorted], np.array(limits, object)).tolist()
 
     def between(self, low: int, high: int) -> int:
         """How many values lie from `low` to `high`, both included."""
@@ -80,40 +81,57 @@ class Ranked:
     def nth(self, rank: int) -> int:
         """The value at `rank`, counted from 1."""
         if rank not in self._by_rank:
-            self._by_rank[rank] = self._searched(rank)
+            self._by_rank[rank] = int(self.nths(np.array([rank], np.int64))[0])
         return self._by_rank[rank]
 
     def quantile(self, share: float) -> int | None:
         """Nearest rank, so a value that occurred: 0 gives the lowest and 1 the highest. None if there are none."""
         return self.nth(max(ceil(Fraction(str(share)) * self.count), 1)) if self.count else None
 
-    def _searched(self, rank: int) -> int:
-        """The value lies between the lowest and the highest that the runs have at the same share of their own."""
-        runs = [run.view() for run in self._sorted]
-        ends = [int(run[self._own_rank(rank, len(run)) - 1]) for run in runs]
-        ends += [end for run in self._buckets for end in run.span_at(self._own_rank(rank, len(run)))]
-        ends += [0] if self._zeros else []
-        low, high = min(ends), max(ends)
-        while low < high:
-            limits = [low + (high - low) * part // _WAYS for part in range(_WAYS)] + [high]
-            reached = int(np.argmax(self._at_most(runs, limits) >= rank))
-            low, high = limits[reached - 1] + 1 if reached else low, limits[reached]
+    def nths(self, ranks: Array) -> Array:
+        """The values at many ranks, by a binary search on the value for all of them at once.
+
+        A few ranks split their ranges more ways at a time, since each NumPy call then costs more than its work.
+        """
+        parts = [part.view() for part in self._sorted]
+        low, high = self._bounds(parts, ranks)
+        ways = np.arange(_WAYS if len(ranks) <= _FEW_RANKS else 2)
+        while len(rows := np.flatnonzero(low < high)):
+            width = (high[rows] - low[rows]) // len(ways) + 1
+            limits = low[rows, None] + width[:, None] * ways[1:] - 1
+            counts = self._at_most(parts, limits.ravel()).reshape(limits.shape)
+            low[rows] += width * (counts < ranks[rows, None]).sum(axis=1)
+            high[rows] = np.minimum(high[rows], low[rows] + width - 1)
         return low
 
-    def _own_rank(self, rank: int, count: int) -> int:
-        return -(-rank * count // self.count)
+    def _bounds(self, parts: Sequence[Array], ranks: Array) -> tuple[Array, Array]:
+        """Each value lies between the lowest and the highest that the parts have at the same share of their own."""
 
-    def _at_most(self, runs: Sequence[Array], limits: Sequence[int]) -> Array:
-        """`runs` are the sorted ones."""
-        counts = np.array([self._zeros if limit >= 0 else 0 for limit in limits], np.int64)
-        for dtype in {run.dtype for run in runs}:
-            alike = [run for run in runs if run.dtype == dtype]
-            low, high = min(int(run[0]) for run in alike), max(int(run[-1]) for run in alike)
-            needles = np.array([min(max(limit, low), high) for limit in limits], dtype)
-            is_reached = np.array([limit >= low for limit in limits], bool)
-            counts += sum(run.searchsorted(needles, "right") for run in alike) * is_reached
+        def own_ranks(count: int) -> Array:
+            return -(-ranks * count // self.count)
+
+        ends = [part[own_ranks(len(part)) - 1] for part in parts]
+        for buckets in self._buckets:
+            ends += list(np.array([buckets.span_at(rank) for rank in own_ranks(len(buckets)).tolist()]).T)
+        ends += [np.zeros_like(ranks)] if self._zeros else []
+        fits = all(int(part[0]) > -_ROOMY and int(part[-1]) < _ROOMY for part in parts)
+        table = np.array([each.astype(np.int64 if fits else object) for each in ends])
+        return table.min(axis=0), table.max(axis=0)
+
+    def _at_most(self, parts: Sequence[Array], limits: Array) -> Array:
+        """`parts` are the sorted ones. `limits` are Python integers unless the values are within `_ROOMY` of zero."""
+        counts = (limits >= 0) * np.int64(self._zeros)
+        for dtype in {part.dtype for part in parts}:
+            alike = [part for part in parts if part.dtype == dtype]
+            low, high = min(int(part[0]) for part in alike), max(int(part[-1]) for part in alike)
+            needles = _clipped(limits, low, high).astype(dtype)
+            counts += sum(part.searchsorted(needles, "right") for part in alike) * (limits >= low)
         if self._buckets:
-            needles = np.array([min(max(limit, -(2**62)), 2**62) for limit in limits], np.int64)
+            needles = _clipped(limits, -_ROOMY, _ROOMY).astype(np.int64)
             for buckets in self._buckets:
                 buckets.count_at_most(needles, into=counts)
         return counts
+
+
+def _clipped(limits: Array, low: int, high: int) -> Array:
+    return np.minimum(np.maximum(limits, np.array(low, limits.dtype)), np.array(high, limits.dtype))

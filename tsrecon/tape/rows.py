@@ -21,6 +21,8 @@ Batch = Mapping[str, Array]
 ROW_COLUMNS = ("vendor_id", "symbol", "timestamp_utc", "raw_timestamp", "event_key", "file", "line")
 _TEXT_COLUMNS = frozenset(("event_key", "raw_timestamp", *AMOUNT_ROLES))
 _BATCH_ROWS = 1_000_000
+_PAGE_ROWS = 500
+"""So few rows are made sooner than their kernels could be compiled."""
 _REASONS = status.REASONS | status.EXCLUSIONS
 _has_no_fields = StatusSet(*status.is_malformed.members, *status.is_unchecked.members)
 
@@ -98,7 +100,7 @@ def tick_rows(tape: Tape, refs: Array, columns: Iterable[str] = ROW_COLUMNS) -> 
     from tsrecon.tape.formatting import utc_series
 
     columns = list(columns)
-    with compiling(len(refs) > SMALL_ROWS or None):
+    with compiling((tape.ticks > SMALL_ROWS and len(refs) > _PAGE_ROWS) or None):
         ticks = TickColumns(tape, tape.locate(refs), fields_of(tape, _TEXT_COLUMNS.intersection(columns)))
         makers: dict[str, Callable[[], pl.Series | Array]] = {
             "vendor_id": lambda: ticks.names(tape.lanes.vendor),

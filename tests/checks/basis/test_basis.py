@@ -44,7 +44,6 @@ def plain_loop(ticks, window):
 @pytest.mark.parametrize("is_compiled", [False, True])
 def test_both_paths_agree_with_a_plain_loop(is_compiled, monkeypatch):
     monkeypatch.setattr(tracking, "_WINDOW_TICKS", 100)
-    monkeypatch.setattr(tracking, "_STRIDE", 10)
     rng = random.Random(1)
     ticks = [
         (second, rng.choice("ab"), round(100 + rng.gauss(0, 0.01) + 5 * (rng.random() < 0.01), 3))

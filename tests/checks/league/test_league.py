@@ -8,7 +8,8 @@ import pytest
 
 from tsrecon import reconcile
 from tsrecon.charts import league as charts
-from tsrecon.checks.league import grouped_times, table
+from tsrecon.checks.league import table
+from tsrecon.engine import ranked
 from tsrecon.matching import partitions
 from tsrecon.report.summary import summary
 
@@ -94,7 +95,7 @@ def test_the_league_of_three_real_connections_is_that_of_pandas(shared):
 @pytest.mark.parametrize("seed", range(4))
 def test_every_breakdown_is_exact_and_no_name_changes_a_figure(seed, monkeypatch):
     monkeypatch.setattr(table, "RUN_LENGTH", 100)
-    monkeypatch.setattr(grouped_times, "MOST_SORTED", 150)
+    monkeypatch.setattr(ranked, "RUN_LENGTH", 15)
     monkeypatch.setattr(partitions, "_PARTITION_TICKS", 400)
     feeds, stamps, events = market(seed, "abcde"[: 2 + seed])
     names = dict(zip(feeds, np.random.default_rng(seed).permutation(list("zyxwv")).tolist(), strict=False))

@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsrecon.checks.basis.window import LAST, MEAN, STATE, add_sample, is_fresh, z_score
+from tsrecon.checks.basis.window import HELD, LAST, MEAN, SQUARES, STATE, add_sample, is_fresh, z_score
 from tsrecon.checks.order.strays import Strays, is_among
 from tsrecon.engine.kernels import Array, at, kernel
-from tsrecon.engine.workers import advance, in_order
+from tsrecon.engine.workers import in_order
 from tsrecon.errors import SettingError
 from tsrecon.messages import setting
 from tsrecon.symbology.symbols import of_canonical
 from tsrecon.symbology.tables import DOLLARS
-from tsrecon.tape import Tape
+from tsrecon.tape import Block, Tape
 from tsrecon.tape.prices import Prices, has_prices
+from tsrecon.tape.time_windows import Window, time_windows
 
 MOST_SERIES = 1_000_000
 _WINDOW_TICKS = 200_000
-_STRIDE = 500
 _FEED_A, _FEED_B, _RING_START, _RING_LENGTH = range(4)
 """A series' two feeds, and where its window lies in the ring that holds every window."""
 
@@ -123,36 +123,27 @@ class Tracker:
 
 
 def _in_time_order(strays: Strays, feed_of_lane: Array) -> Iterator[tuple[Array, ...]]:
-    """The stamps, feeds, prices and references of the ticks that are wanted, a stretch of time after another."""
-    prices = Prices(strays.tape)
-    is_wanted = feed_of_lane >= 0
-    inputs = set(strays.tape.lanes.input[is_wanted].tolist())
-    blocks = [block for block in prices.blocks if block.input in inputs]
-    sampled = (block.ns.view()[::_STRIDE][is_wanted[block.lanes.take(np.s_[::_STRIDE])]] for block in blocks)
-    sample = np.sort(np.concatenate([np.zeros(0, np.int64), *sampled]))
-    edges = [-(2**63), *np.unique(sample[_WINDOW_TICKS // _STRIDE :: _WINDOW_TICKS // _STRIDE]).tolist(), 2**63]
-    spans = list(in_order(lambda block: (int((ns := block.ns.read()).min()), int(ns.max())), blocks))
+    """The stamps, feeds, prices and references of the ticks that are wanted, a window of time after another."""
+    tape, prices, is_tracked = strays.tape, Prices(strays.tape), feed_of_lane >= 0
+    inputs = set(tape.lanes.input[is_tracked].tolist())
+    stamps_ns = {block: block.ns for block in prices.blocks if block.input in inputs}
 
-    def stretch(position: int) -> tuple[Array, ...]:
-        first_ns, last_ns = edges[position], edges[position + 1] - 1
-        parts = [(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int64))]
-        for block, (lowest_ns, highest_ns) in zip(blocks, spans, strict=True):
-            if lowest_ns <= last_ns and highest_ns >= first_ns:
-                ns, is_kept = block.ns.read(), ~is_among(block, strays.refs)
-                if lowest_ns < first_ns or highest_ns > last_ns:
-                    is_kept &= (ns >= first_ns) & (ns <= last_ns)
-                if not is_wanted.all():
-                    is_kept &= is_wanted.take(block.lanes.read())
-                rows = np.flatnonzero(is_kept)
-                feeds = feed_of_lane.take(block.lanes.take(rows))
-                parts.append((ns.take(rows), feeds, prices.of(block, rows), rows + block.start))
+    def is_wanted(block: Block, rows: slice) -> Array:
+        return is_tracked.take(block.lanes.narrow.take(rows)) & ~is_among(block, strays.refs)[rows]
+
+    def columns_of(window: Window) -> tuple[Array, ...]:
+        parts = [
+            (block.ns.take(rows), feed_of_lane.take(block.lanes.take(rows)), prices.of(block, rows), rows + block.start)
+            for block, rows in window
+        ]
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0], kind="stable")
         return tuple(column.take(order) for column in columns)
 
-    for done, columns in enumerate(in_order(stretch, range(len(edges) - 1)), 1):
-        advance("Tracking the basis", done / (len(edges) - 1))
-        yield columns
+    windows = time_windows(
+        tape, ticks=_WINDOW_TICKS, stage="Tracking the basis", is_wanted=is_wanted, stamps_ns=stamps_ns
+    )
+    return in_order(columns_of, filter(None, windows))
 
 
 @kernel
@@ -177,6 +168,7 @@ def _track(
 ) -> int:
     """Each sample that is kept puts (series, row) in `found`, and its figures in `values`. A missing price is NaN."""
     size = ahead = 0
+    plainly_within = 0.99 * max(beyond, 0.0) ** 2
     for row in range(count):
         now_ns, feed = at(ns, row), at(feeds, row)
         while ahead < count and at(ns, ahead) == now_ns:
@@ -197,6 +189,10 @@ def _track(
             variance = add_sample(
                 state, series, ring, table[series, _RING_START], table[series, _RING_LENGTH], latest[a], latest[b]
             )
+            # Most samples are plainly within the limit, which spares them a square root and two divisions.
+            distance = state[series, LAST] - state[series, MEAN]
+            if distance * distance * state[series, HELD] < plainly_within * state[series, SQUARES]:
+                continue
             z = z_score(state[series, LAST], state[series, MEAN], variance)
             if abs(z) > beyond:
                 found[size, 0], found[size, 1] = series, row

@@ -8,9 +8,10 @@ import numpy as np
 
 from tsrecon import matching
 from tsrecon.checks.league.entrants import Entrants
-from tsrecon.checks.league.grouped_times import TOO_LONG, GroupedTimes
+from tsrecon.checks.league.grouped_times import TOO_LONG, BinnedTimes, GroupedTimes
 from tsrecon.checks.league.load import BANDS, band_in_words
 from tsrecon.checks.league.races import Races, races_in
+from tsrecon.checks.league.standings import RaceFigures
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
@@ -36,17 +37,13 @@ class _Grouping(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GroupStanding:
-    """A vendor's figures, as in `Standing`, over the events of one group."""
-
+class _InGroup:
     group: str
-    vendor: str
-    events: int
-    first: int
-    tied: int
-    behind_median_ns: int | None
-    behind_p99_ns: int | None
-    behind_p999_ns: int | None
+
+
+@dataclass(frozen=True)
+class GroupStanding(RaceFigures, _InGroup):
+    """A vendor's results in the races of one `group`, which is the first field."""
 
 
 def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...]:
@@ -58,23 +55,23 @@ def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...
     width = len(league.vendors) + 1
     behind = [GroupedTimes(size, run.tape.spool) for _ in league.vendors]
 
-    def pack(partition: Partition) -> tuple[Array, list[Array]]:
+    def race(partition: Partition) -> tuple[Array, list[BinnedTimes]]:
         races = races_in(events, partition, league.codes)
         groups = groups_of(partition, races).astype(np.int64, copy=False)
         return groups * width + races.winners, [
-            own.packed(groups, ns) for own, ns in zip(behind, races.behind_ns, strict=True)
+            own.binned(groups, ns) for own, ns in zip(behind, races.behind_ns, strict=True)
         ]
 
     wins = np.zeros((size, width), np.int64)
-    for cells, packed in in_order(pack, events.partitions):
+    for cells, binned in in_order(race, events.partitions):
         np.add.at(wins.ravel(), cells, np.int64(1))
-        for own, times in zip(behind, packed, strict=True):
+        for own, times in zip(behind, binned, strict=True):
             own.add(times)
     counts = wins.sum(axis=1)
     groups = np.flatnonzero(counts)
 
     def rows_of(place: int) -> list[GroupStanding]:
-        firsts, zeros = wins[:, place], counts - behind[place].above_zero
+        firsts, zeros = wins[:, place], counts - behind[place].count_above_zero()
         quantiles_ns = behind[place].quantiles(zeros, _THOUSANDTHS)
         columns = (each[groups].tolist() for each in (counts, firsts, zeros - firsts, quantiles_ns))
         return [
@@ -107,7 +104,7 @@ def _grouping(tape: Tape, league: League, by: str) -> _Grouping:
 
 
 def _by_time_of_day(span_ns: int) -> _Grouping:
-    """Each period is named by its start in UTC."""
+    """Periods of the day, each named by its start in UTC."""
     period_ns = next((ns for ns in _PERIODS_NS if span_ns <= _MOST_PERIODS * ns), HOUR_NS)
     digits = slice(11, 16 if period_ns >= 60 * SECOND_NS else 19)
     return _Grouping(
@@ -118,7 +115,7 @@ def _by_time_of_day(span_ns: int) -> _Grouping:
 
 
 def _by_name(by_lane: Categorical, codes: Sequence[int]) -> _Grouping:
-    """Vendors may spell a venue differently, or name none. An event goes under the spelling that sorts last."""
+    """Symbols or venues. Where vendors spell a venue differently or name none, the spelling that sorts last wins."""
 
     def groups_of(partition: Partition, races: Races) -> Array:
         by_event = np.zeros(partition.event_count, np.int32)

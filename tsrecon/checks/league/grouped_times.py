@@ -1,84 +1,81 @@
-"""Exact quantiles of durations in each of many groups, in bounded memory."""
+"""Exact quantiles of durations in each of many groups, in bounded memory.
 
-from collections.abc import Iterator
+A histogram shows which *bin* of its group each quantile is in. Only the durations in those bins are then ranked, all
+groups together, each with its group in its top bits.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked
+from tsrecon.engine.ranked import Ranked
 from tsrecon.engine.spool import Spool, SpooledArray
 
 TOO_LONG = -1
 """In place of a duration that does not fit beside its group's number: over two hours, with half a million groups."""
-MOST_SORTED = 8 * RUN_LENGTH
+_KEY_BITS = 62
+_MAX_HISTOGRAM_BITS, _MAX_GROUP_BINS_BITS = 21, 9
+_ONE, _LOG_BITS = np.float32(1).view(np.int32), 29
+"""The bits of a float32, less those of 1, grow as its logarithm does. Up to 2**64 they fit in `_LOG_BITS`."""
+
+
+class BinnedTimes(NamedTuple):
+    keys: Array
+    bins: Array
 
 
 class GroupedTimes:
-    """Durations, each with its group in the top bits, so that one sort ranks each within its group.
-
-    Zeros are left out and only counted, since every race has one.
-    """
+    """Durations in numbered groups. Zeros are left out, since every race has one."""
 
     def __init__(self, groups: int, spool: Spool) -> None:
-        self.above_zero = np.zeros(groups, np.int64)
-        self._spool, self._parts = spool, list[SpooledArray]()
-        self._shift = 62 - groups.bit_length()
+        self._spool, self._parts = spool, list[tuple[SpooledArray, SpooledArray]]()
+        self._shift = _KEY_BITS - groups.bit_length()
         self._longest_ns = 2**self._shift - 1
+        self._bin_bits = min(max(_MAX_HISTOGRAM_BITS - groups.bit_length(), 0), _MAX_GROUP_BINS_BITS)
+        self._histogram = np.zeros((groups, 2**self._bin_bits), np.int32)
 
-    def packed(self, groups: Array, ns: Array) -> Array:
+    def binned(self, groups: Array, ns: Array) -> BinnedTimes:
         """What `add` takes, from unsigned durations. It may be called on any thread."""
-        packed = np.empty(len(ns), np.int64)
-        return packed[: _pack(len(ns), groups, ns.view(np.int64), self._shift, packed)]
+        keys = np.empty(len(ns), np.int64)
+        keys = keys[: _make_keys(len(ns), groups, ns.view(np.int64), self._shift, keys)]
+        bins = (keys & self._longest_ns).astype(np.float32).view(np.int32) - _ONE >> _LOG_BITS - self._bin_bits
+        bins |= (keys >> self._shift).astype(np.int32) << self._bin_bits
+        return BinnedTimes(keys, bins)
 
-    def add(self, packed: Array) -> None:
-        _count(len(packed), packed, self._shift, self.above_zero)
-        self._parts.append(self._spool.put(packed))
+    def add(self, times: BinnedTimes) -> None:
+        np.add.at(self._histogram.ravel(), times.bins, np.int32(1))
+        self._parts.append((self._spool.put(times.keys), self._spool.put(times.bins)))
+
+    def count_above_zero(self) -> Array:
+        return self._histogram.sum(axis=1, dtype=np.int64)
 
     def quantiles(self, zeros: Array, thousandths: Array) -> Array:
         """By group and then by quantile, at the nearest rank, given how many `zeros` each group has besides."""
-        counts = (zeros + self.above_zero)[:, None]
-        ranks = -(-counts * thousandths // 1000) - zeros[:, None]
-        found = np.zeros_like(ranks)
-        for first, end in self._batches():
-            own = slice(first, end)
-            is_above_zero = ranks[own] > 0
-            before = self.above_zero[own].cumsum() - self.above_zero[own]
-            found[own][is_above_zero] = self._nth(first, end, (before[:, None] + ranks[own])[is_above_zero])
+        counts = self.count_above_zero()
+        ranks = -(-(zeros + counts)[:, None] * thousandths // 1000) - zeros[:, None]
+        found, in_earlier_groups = np.zeros_like(ranks), counts.cumsum() - counts
+        if (is_above_zero := ranks > 0).any():
+            found[is_above_zero] = self._nths((in_earlier_groups[:, None] + ranks)[is_above_zero]) & self._longest_ns
         return np.where(found == self._longest_ns, TOO_LONG, found)
 
-    def _batches(self) -> Iterator[tuple[int, int]]:
-        """Ranges of groups that are few enough to sort at once, or else a single group."""
-        totals, first = np.append(0, self.above_zero.cumsum()), 0
-        while first < len(self.above_zero):
-            end = max(int(totals.searchsorted(totals[first] + MOST_SORTED, "right")) - 1, first + 1)
-            yield first, end
-            first = end
-
-    def _nth(self, first: int, end: int, ranks: Array) -> Array:
-        """The durations at these ranks, counted from 1 over a range of groups."""
-        parts = (part.read() for part in self._parts)
-        if end - first < len(self.above_zero):
-            parts = (part[(part >= first << self._shift) & (part < end << self._shift)] for part in parts)
-        if end - first == 1:
-            ranked = Ranked.of((part & self._longest_ns for part in parts), self._spool)
-            return np.array([ranked.nth(rank) for rank in ranks.tolist()], np.int64)
-        packed = np.concatenate(list(parts))
-        packed.sort()
-        return packed[ranks - 1] & self._longest_ns
+    def _nths(self, ranks: Array) -> Array:
+        """The keys at these ranks, counted from 1 over all groups."""
+        histogram = self._histogram.ravel()
+        wanted = histogram.cumsum().searchsorted(ranks)
+        is_wanted = np.zeros(len(histogram), bool)
+        is_wanted[wanted] = True
+        skipped = np.where(is_wanted, 0, histogram).cumsum()
+        kept = (keys.read().compress(is_wanted.take(bins.read())) for keys, bins in self._parts)
+        return Ranked.of(kept, self._spool).nths(ranks - skipped[wanted])
 
 
 @kernel
-def _pack(count: int, groups: Array, ns: Array, shift: int, packed: Array) -> int:
+def _make_keys(count: int, groups: Array, ns: Array, shift: int, keys: Array) -> int:
     """A zero is written too, and then written over, since a branch on it would often be mispredicted."""
     filled, longest_ns = 0, (1 << shift) - 1
     for row in range(count):
         own_ns = at(ns, row)
-        packed[unsigned(filled)] = at(groups, row) << shift | (longest_ns if own_ns < 0 else min(own_ns, longest_ns))
+        keys[unsigned(filled)] = at(groups, row) << shift | (longest_ns if own_ns < 0 else min(own_ns, longest_ns))
         filled += own_ns != 0
     return filled
-
-
-@kernel
-def _count(count: int, packed: Array, shift: int, by_group: Array) -> None:
-    for row in range(count):
-        by_group[unsigned(at(packed, row) >> shift)] += 1

@@ -14,12 +14,11 @@ from tsrecon.tape.run import Run
 
 
 @dataclass(frozen=True)
-class Standing:
-    """`events` are those that every vendor in the league has. Quantiles are nearest-rank, and None is not measured.
+class RaceFigures:
+    """A vendor's results in the races for some `events`, which every vendor in the league has.
 
     A vendor is `first` when its stamp is strictly the earliest, and `tied` when it shares the earliest. `behind` is its
-    stamp minus the earliest. It has `seen` so many of `all_events`, which are those that any vendor has and its rule,
-    if it has one, gives. Its stamps move in steps of `step_ns`. A vendor whose clock was found wrong is in no race.
+    stamp minus the earliest, at the nearest rank. None is not measured: a vendor with a wrong clock is in no race.
     """
 
     vendor: str
@@ -29,6 +28,15 @@ class Standing:
     behind_median_ns: int | None
     behind_p99_ns: int | None
     behind_p999_ns: int | None
+
+
+@dataclass(frozen=True)
+class Standing(RaceFigures):
+    """A vendor's line in the league table. Its stamps move in steps of `step_ns`.
+
+    `all_events` are those that any vendor has and that its rule, if it has one, expects of it. `seen` are those it has.
+    """
+
     seen: int
     all_events: int
     latency_median_ns: int | None
@@ -37,7 +45,7 @@ class Standing:
 
 
 def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
-    """The vendor that is most often first leads. It is empty where no two vendors were compared."""
+    """The league table, led by the vendor that is most often first. It is empty if no two vendors were compared."""
     racing, barred = entrants(run, settings)
     league = run.once(league_of, racing)
     if league is None:
@@ -72,7 +80,10 @@ def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
 
 
 def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_barred: bool) -> tuple[int, int]:
-    """Where the races cannot say what the vendor should have, it is held to the one other that it owed most of."""
+    """How many events the vendor has, and how many are expected of it.
+
+    The races cannot say that under a rule or without a vendor. It is then compared with each other vendor in turn.
+    """
     design = designs(run, settings).get(vendor)
     if not has_barred and not (design and design.rules):
         return league.seen[league.vendors.index(vendor)], league.known

@@ -10,20 +10,20 @@ from functools import partial
 import numpy as np
 
 from tsrecon.checks.order.arrangement import Arrangement, arrangements
-from tsrecon.checks.order.running import HIGHEST, REF, RunningMaximum, late_in_file
+from tsrecon.checks.order.running import HIGHEST, LEADER, REF, RunningMaximum, late_in_file
 from tsrecon.checks.order.strays import is_among
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
-from tsrecon.engine.workers import advance, in_order
+from tsrecon.engine.workers import in_order
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan import Clock
 from tsrecon.messages import setting
 from tsrecon.tape import Block, Input
 from tsrecon.tape.reading import read_other_clock
 from tsrecon.tape.run import Run
+from tsrecon.tape.time_windows import Window, time_windows
 
 WINDOW_TICKS = 500_000
-_SAMPLES_IN_WINDOW = 500
 
 
 def receive_clock(input: Input) -> Clock:
@@ -53,7 +53,7 @@ def late_when_merged(run: Run, groups: Array, skipped: Array) -> list[SpooledArr
     for refs, ns, lanes in _in_order_received(run, skipped):
         late = _in_row_order(running.late_among(refs, ns, lanes))
         found.append((tape.spool.put(late), late[:, REF].searchsorted(starts)))
-    return [tape.spool.put(_in_row_order(_gathered(found, block, 5))) for block in range(len(tape.blocks))]
+    return [tape.spool.put(_in_row_order(_late_of_block(found, block))) for block in range(len(tape.blocks))]
 
 
 def _late_in_own_file(run: Run, file: tuple[Input, Arrangement], *, skipped: Array) -> list[SpooledArray]:
@@ -69,36 +69,35 @@ def _in_order_received(run: Run, skipped: Array) -> Iterator[list[Array]]:
     """References, stamps and lanes, for a window of receive time after another, so that memory stays bounded."""
     tape, arranged = run.tape, run.once(arrangements)
     received = [ns for pair in zip(tape.inputs, arranged, strict=True) for ns in _received(run, *pair, skipped)]
-    stride = max(WINDOW_TICKS // _SAMPLES_IN_WINDOW, 1)
-    sample = np.sort(np.concatenate([ns.view()[::stride] for ns in received]))
-    edges = np.unique(sample[WINDOW_TICKS // stride :: WINDOW_TICKS // stride])
+    received_ns = dict(zip(tape.blocks, received, strict=True))
 
-    def deal(job: tuple[Block, SpooledArray]) -> tuple[tuple[int, int], tuple[SpooledArray, Array]]:
-        block, received_ns = job[0], job[1].read()
-        step = -1 if arranged[block.input].newest_first else 1
-        rows = np.flatnonzero(~is_among(block, skipped))[::step]
-        rows = rows[np.argsort(received_ns[rows], kind="stable")]
-        ticks = np.column_stack([received_ns[rows], rows + block.start, block.ns.take(rows), block.lanes.take(rows)])
-        bounds = np.concatenate([[0], ticks[:, 0].searchsorted(edges), [len(rows)]])
-        return (block.input, block.start * step), (tape.spool.put(ticks), bounds)
+    def direction(block: Block) -> int:
+        return -1 if arranged[block.input].newest_first else 1
 
-    dealt = in_order(deal, zip(tape.blocks, received, strict=True))
-    parts = [part for _, part in sorted(dealt, key=lambda each: each[0])]
+    def merge(window: Window) -> list[Array]:
+        parts = []
+        for block, positions in sorted(window, key=lambda each: (each[0].input, each[0].start * direction(each[0]))):
+            rows = positions[:: direction(block)]
+            own = (rows + block.start, block.ns.take(rows), block.lanes.take(rows))
+            parts.append((received_ns[block].take(rows), *own))
+        arrivals_ns, *columns = (np.concatenate(column, dtype=np.int64) for column in zip(*parts, strict=True))
+        order = np.argsort(arrivals_ns, kind="stable")
+        return [column.take(order) for column in columns]
 
-    def merge(window: int) -> list[Array]:
-        received_ns, *columns = _gathered(parts, window, 4).T
-        order = np.argsort(received_ns, kind="stable")
-        return [column[order] for column in columns]
+    windows = time_windows(
+        tape,
+        ticks=WINDOW_TICKS,
+        stage="Merging by receive time",
+        is_wanted=lambda block, rows: ~is_among(block, skipped)[rows],
+        stamps_ns=received_ns,
+    )
+    return in_order(merge, filter(None, windows))
 
-    for done, columns in enumerate(in_order(merge, range(len(edges) + 1)), 1):
-        yield columns
-        advance("Merging by receive time", done / (len(edges) + 1))
 
-
-def _gathered(parts: list[tuple[SpooledArray, Array]], piece: int, width: int) -> Array:
-    """One piece of every part, whose rows are cut at its bounds."""
-    rows = [held.read(*bounds[piece : piece + 2]) for held, bounds in parts if bounds[piece] < bounds[piece + 1]]
-    return np.concatenate([np.zeros((0, width), np.int64), *rows])
+def _late_of_block(found: list[tuple[SpooledArray, Array]], block: int) -> Array:
+    """One block's late ticks, from those of each window and their bounds by block."""
+    rows = [late.read(*bounds[block : block + 2]) for late, bounds in found if bounds[block] < bounds[block + 1]]
+    return np.concatenate([np.zeros((0, LEADER + 1), np.int64), *rows])
 
 
 def _received(run: Run, input: Input, arrangement: Arrangement, skipped: Array) -> Iterator[SpooledArray]:
