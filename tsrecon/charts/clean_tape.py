@@ -22,7 +22,7 @@ _MOST_MARKS = 8
 _REASONS = {
     "halt": "During a halt",
     "tick_size": "Off the tick size",
-    "min_trade_size": "Below the minimum size",
+    "min_trade_size": "Size too small",
     "cancelled": "Cancelled, or a notice",
 }
 _EFFECTS = {"split": "adjusted", "halt": "dropped", "fork": "emitted", "symbol_change": "renamed"}
@@ -67,13 +67,13 @@ def summary(report: TimestampReconciliationReport) -> tuple[str, str]:
 
 
 def _flow(totals: CleanTotals) -> Flow:
+    """Three stages, since the labels of four overlap on a phone."""
     links = [
-        ("Rows read", "Accepted", totals.accepted),
+        ("Rows read", "Passed", totals.passed),
+        ("Rows read", "Rewritten", totals.rewritten),
         ("Rows read", "Rejected", totals.rejected),
         ("Rows read", "Excluded", totals.excluded),
-        ("Accepted", "Passed", totals.passed),
-        ("Accepted", "Rewritten", totals.rewritten),
-        *(("Accepted", _REASONS[reason], count) for reason, count in totals.dropped_by.items()),
+        *(("Rows read", _REASONS[reason], count) for reason, count in totals.dropped_by.items()),
         ("Passed", "Clean tape", totals.passed),
         ("Rewritten", "Clean tape", totals.rewritten),
         ("Emitted by forks", "Clean tape", totals.synthetic),

@@ -107,7 +107,7 @@ def test_the_flow_adds_up():
     assert {each["kind"]: each["ticks"] for each in flow["breaks"]} == {"split": 1, "halt": 1, "fork": 1, "dividend": 0}
     assert len(clean(report, "symbol")) == 4
     links = section(report).figures[0].links
-    for stage in ("Accepted", "Passed", "Rewritten"):
+    for stage in ("Passed", "Rewritten"):
         assert sum(n for _, to, n in links if to == stage) == sum(n for start, _, n in links if start == stage) > 0
 
 
