@@ -16,14 +16,15 @@ st.title("Coverage")
 report = require_report("Which events does a vendor lack, and when?")
 stop_if_skipped(report, "coverage")
 answer(for_this_page(coverage.answer(report)))
+with st.container(horizontal=True):
+    for position, finding in enumerate(report.findings):
+        if finding.topic == "coverage" and finding.is_by_design and finding.remedy:
+            remedy_button(finding.remedy, f"coverage {position}")
 draw_applied_remedy()
 picture, controls = picture_and_controls()
 sides = list(coverage.sides(report))
 with controls:
     side = view_choice("Show", "coverage side", sides) if sides else ""
-    for position, finding in enumerate(report.findings):
-        if finding.topic == "coverage" and finding.is_by_design and finding.remedy:
-            remedy_button(finding.remedy, f"coverage {position}")
     if len(report.vendors) > 1:
         subset_control(report)
 

@@ -17,6 +17,9 @@ from tsrecon.stamps.text import counted, format_duration, spell_duration
 
 WITHIN, OVER = "Within", "Over the threshold"
 _MOST_BINS = 100
+_MAX_LABELS = 8
+_END_LABEL_ROOM = 0.17
+"""The share of the axis that is kept clear beside "lower" and "higher". Both numbers suit a phone's width."""
 _OVERFLOW_GAP = 0.06
 _THRESHOLD_REACH = 8
 _FAINT = 0.015
@@ -74,7 +77,10 @@ def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:
     ]
     rules = [Rule("x", ns / unit_ns, label) for ns, label in limit_labels(skew).items() if start_ns <= ns <= end_ns]
     rules += [Rule("x", 0, "", is_solid=True)] if start_ns <= 0 <= end_ns else []
-    ticks = {ns / unit_ns: label for ns, label in skew_labels(start_ns, end_ns, unit_ns, most=10).items()}
+    labels = skew_labels(start_ns, end_ns, unit_ns, most=_MAX_LABELS)
+    room_ns = _END_LABEL_ROOM * (end_ns - start_ns)
+    clear = [ns for ns in labels if all(abs(ns - end[0]) > room_ns for end in ends.values())]
+    ticks = {ns / unit_ns: labels[ns] for ns in clear}
     ticks |= {end[0] / unit_ns: name for name, end in ends.items()}
     margins = [gap_ns + 2 * width_ns if name in ends else gap_ns / 2 for name in ("lower", "higher")]
     caption = [
@@ -88,7 +94,7 @@ def skew_histogram(skew: PairSkew, reference: str = "") -> Plot:
     return Plot(
         title=f"Close-up: {skew.vendor} against {reference}",
         x=Axis(
-            title=f"Skew ({unit}): above zero, {skew.vendor} stamps later than {reference}",
+            title=f"← earlier · later than {reference} ({unit}) →",
             ticks=ticks,
             range=((start_ns - margins[0]) / unit_ns, (end_ns + margins[1]) / unit_ns),
         ),

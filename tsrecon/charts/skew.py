@@ -53,12 +53,17 @@ def references(report: TimestampReconciliationReport) -> list[str]:
         behind_ns.setdefault(a, []).append(-skew.median_ns)
         behind_ns.setdefault(b, []).append(skew.median_ns)
     blamed = {vendor for finding in report.findings if finding.topic == TOPIC for vendor in finding.laid_to}
+    incomplete = {vendor for vendor, _ in report.settings.thresholds.subset}
+    for finding in report.findings:
+        if finding.topic == "coverage" and finding.severity is Severity.PROBLEM:
+            incomplete.update(finding.laid_to)
 
     def rank(vendor: str) -> tuple[object, ...]:
         medians_ns = behind_ns[vendor]
         distance_ns = median_low(map(abs, medians_ns))
         is_known_late = vendor in blamed or report.settings.thresholds.expected_delay_ns(vendor) != 0
-        return -len(medians_ns), is_known_late, report.precision.step_ns(vendor), distance_ns, sum(medians_ns)
+        step_ns = report.precision.step_ns(vendor)
+        return -len(medians_ns), is_known_late, step_ns, vendor in incomplete, distance_ns, sum(medians_ns)
 
     return sorted(sorted(behind_ns), key=rank)
 

@@ -21,9 +21,9 @@ def subset_control(report: TimestampReconciliationReport) -> None:
         list(declared),
         _choose_vendors,
         options=report.vendors,
-        placeholder="None: every vendor should have every event",
+        placeholder="None",
         select_all=False,
-        help="With a rule, such a vendor is held to the events that the rule gives. An outage counts either way.",
+        help="With a rule, such a vendor must have the events that the rule gives. An outage counts either way.",
     )
     for vendor, rule in declared.items():
         setting_widget(

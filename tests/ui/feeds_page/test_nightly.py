@@ -1,3 +1,4 @@
+import pytest
 import tomli_w
 
 from tests.ui.feeds import MS, feed
@@ -62,3 +63,26 @@ def test_a_choice_for_one_of_a_vendors_files_follows_it_to_the_next_day(tmp_path
         (tmp_path / name).write_bytes(content)
     command = ["batch", str(tmp_path / "nightly.toml"), "--from", "2025-03-12", "--data-dir", str(tmp_path / "data")]
     assert main(command) == 0, capsys.readouterr()
+
+
+@pytest.mark.parametrize(
+    ("names", "vendors"),
+    [
+        (["acme_2025-03-11.csv", "20250311-zed.csv", "x_20250311_fut.csv", "y.csv"], ["acme", "zed", "x_fut", "y"]),
+        (["acme_20250311.csv", "acme.csv"], ["acme_20250311", "acme"]),
+        (["2025-03-11.csv", "zed_20250311.csv"], ["2025-03-11", "zed_20250311"]),
+    ],
+)
+def test_a_nightly_job_drops_dates_from_names_unless_a_vendor_would_be_lost(names, vendors):
+    workspace = workspace_of({name: feed([n] * 3) for n, name in enumerate(names)}, subset=[names[0][:-4]])
+    before = list(workspace.sources), workspace.settings
+    options = nightly_options(workspace)
+    assert [each.partition("=")[0] for each in options["inputs"]] == vendors
+    assert options["subset"] == vendors[:1]
+    assert (workspace.sources, workspace.settings) == before
+
+
+def test_one_click_drops_the_dates_from_the_names_on_the_page(page):
+    page.upload({"acme_2025-03-11.csv": feed([0] * 3), "zed_2025-03-11.csv": feed([MS] * 3)})
+    page.click("Drop the dates from the vendors' names").click("Audit")
+    assert [each["vendor"] for each in page.result["feeds"]] == ["acme", "zed"]

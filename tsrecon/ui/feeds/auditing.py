@@ -8,6 +8,7 @@ from tsrecon.messages import joined
 from tsrecon.stamps.text import counted
 from tsrecon.ui import state
 from tsrecon.ui.controls import setting_widget, standing_refusals
+from tsrecon.ui.feeds.dated_names import offer_undated_names
 from tsrecon.ui.feeds.filters import filters_in_words
 from tsrecon.ui.feeds.survey import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
@@ -48,6 +49,7 @@ def draw_audit_bar(workspace: Workspace) -> None:
     tables = {"symbol mapping": market.symbol_map, "asset rule": market.assets, "data break": market.breaks}
     if in_force := [counted(len(table), noun) for noun, table in tables.items() if table]:
         note(f"The settings also hold {', '.join(in_force)}.")
+    offer_undated_names(workspace)
     if workspace.unused_names():
         _draw_unused(workspace)
     if workspace.replaced:

@@ -7,6 +7,7 @@ import streamlit as st
 import tomli_w
 
 from tsrecon.feeds.sources.filenames import DATE
+from tsrecon.ui.feeds.dated_names import drop_dates
 from tsrecon.ui.feeds.portable import input_of, path_of, portable_settings
 from tsrecon.ui.feeds.visit import current_workspace
 from tsrecon.ui.feeds.workspace import Workspace
@@ -18,11 +19,14 @@ _OF_ONE_DAY = ("left_out", "absent", "day", "stale")
 _MOST_SHOWN = 8
 
 
-def nightly_options(workspace: Workspace) -> dict[str, Any]:
-    """A file with no date in its path is looked for in a folder named after the day.
+def nightly_options(today: Workspace) -> dict[str, Any]:
+    """The settings for any day, with no date in a vendor's name.
 
-    One that today's audit left out is still expected each night.
+    A file with no date in its path is looked for in a folder named after the day. One that today's audit left out is
+    still expected each night.
     """
+    workspace = Workspace(list(today.sources), today.present_settings, surveyor=today.surveyor)
+    drop_dates(workspace)
     files = workspace.files
     paths = [path_of(workspace, file) for file in files]
     options = (
@@ -70,11 +74,12 @@ def nightly_control() -> None:
         plain("2. Check its inputs, and edit them if the files lie elsewhere. {date} is each day, such as 2025-03-11.")
         inputs = options["inputs"]
         st.code("\n".join([*inputs[:_MOST_SHOWN], *(["…"] if inputs[_MOST_SHOWN:] else [])]), None, wrap_lines=True)
-        if any(re.search(DATE, file.vendor) for file in workspace.files):
-            note("A vendor's name holds a date, and would keep it every night. You can rename it on the Feeds page.")
         if {"from", "to"} & workspace.settings.part.to_options().keys():
             is_kept = "from" in options or "to" in options
             note("The time range holds each day, in UTC." if is_kept else "The time range spans days, so is left out.")
         plain("3. Have cron, or any scheduler, run this there each night.")
         st.code(COMMAND, None, wrap_lines=True)
-        note("Days already done are skipped, and each new one appears in History. Add --weekdays to skip weekends.")
+        note(
+            "Days already done are skipped, and each new one appears in History. To skip the days on which a market is "
+            "closed, add --weekdays, or --calendar with its exchange's code, such as --calendar XNYS."
+        )
