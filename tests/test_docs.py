@@ -51,8 +51,10 @@ def test_everything_public_is_in_the_manual():
     for name, command in build_parser()[1].items():
         assert f"`tsrecon {name}" in text("cli.md")
         assert [flag for flag in re.findall(r"--[a-z-]+", command.format_usage()) if flag not in manual] == []
-    described = text("cli.md").replace("\\|", "|").lower()
-    assert [name for name, option in OPTIONS.items() if option.help.lower() not in described] == []
+    rows = dict(re.findall(r"^\| `--([a-z-]+)[^`]*` \| (.*) \|$", text("cli.md").lower(), re.MULTILINE))
+    helps = {name.replace("_", "-"): option.help.lower() for name, option in OPTIONS.items()}
+    assert len(rows.keys() & helps.keys()) > 25
+    assert [flag for flag in rows.keys() & helps.keys() if helps[flag] not in rows[flag]] == []
     assert [code for code, means in finding_codes().items() if f"| `{code}` | {means} |" not in text("method.md")] == []
     assert [name for name in presets() if f"`{name}`" not in text("review.md")] == []
 

@@ -32,9 +32,14 @@ def test_a_layout_is_recognised_and_read_exactly(sample):
 
 
 def test_every_layout_has_a_sample_and_a_true_row_in_the_docs():
-    rows = re.findall(r"^\| (`[^|]+`) \|.*\| (yes|no) \|$", (ROOT / "docs/layouts.md").read_text("utf-8"), re.M)
-    listed = {name.strip("`"): checked for names, checked in rows for name in names.split(", ")}
-    assert listed == {layout.name: "yes" if layout.checked else "no" for layout in built_in()}
+    table = (ROOT / "docs/layouts.md").read_text("utf-8").partition("| Not tried |")[2].partition("\n\n")[0]
+    listed = {
+        name: is_tried
+        for row in table.splitlines()[2:]
+        for is_tried, cell in zip((True, False), row.split("|")[2:4], strict=True)
+        for name in re.findall(r"`(.+?)`", cell)
+    }
+    assert listed == {layout.name: layout.checked for layout in built_in()}
     assert {*BY_LAYOUT, "databento-dbn", "databento-dbn-bbo"} == set(listed)
 
 
