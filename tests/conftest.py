@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -22,6 +23,11 @@ def pytest_collection_modifyitems(items):
     """The browser's tests are the longest, so they start early, but after `.ci/run` has had time to install it."""
     first = {"checks": 0, "matching": 0, "browser": 1}
     items.sort(key=lambda item: first.get(item.path.relative_to(ROOT / "tests").parts[0], 2))
+
+
+def pytest_configure():
+    """Left alone, the garbage collector spends a twentieth of the run on walking the imported libraries."""
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

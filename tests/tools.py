@@ -38,12 +38,13 @@ def rejected(report):
     return [(row["line"], row["reason"]) for row in report.to_dict()["rejected_rows"]]
 
 
-def program(name):
-    """Its path. Without it the test is skipped, or fails where `.ci/run` has installed everything."""
+def program(name, *alternatives):
+    """The path of the first that is installed. With none, the test is skipped, or fails under `.ci/run`."""
     if lock := os.environ.get("TSRECON_INSTALL_LOCK"):
         subprocess.run(["flock", lock, "true"], check=True)
     folders = [*os.get_exec_path(), "/usr/sbin", *glob("/usr/lib/postgresql/*/bin")]
-    path = shutil.which(name, path=os.pathsep.join(folders))
+    paths = (shutil.which(each, path=os.pathsep.join(folders)) for each in (name, *alternatives))
+    path = next(filter(None, paths), None)
     if not path:
         (pytest.fail if os.environ.get("TSRECON_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
     return path

@@ -1,44 +1,60 @@
-"""A real server and the system's Chromium. A test fails if its pages log an error or call another host."""
+"""A real server and the system's Chromium. A test fails if its pages log an error or call another host.
 
-from contextlib import ExitStack
+Starting a dashboard takes seconds, and so does compiling its scripts in a new tab. So the tests share one of each, and
+each test gets them empty: no saved runs, no cookies, and nothing in the browser's storage.
+"""
+
+import shutil
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import serving
+from tests.browser.driving import STREAMLIT_RUN, serving
 from tests.tools import program
 
 expect.set_options(timeout=60_000)
+# Animations cost about a fifth of a test's processor time.
+USUAL = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce"}
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """The address of one dashboard that all tests share. Each page is a new visitor to it."""
-    with serving(tmp_path_factory.mktemp("server")) as url:
+def server_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="session")
+def server(server_folder):
+    """The dashboard's address. `tsrecon dashboard`, which the sign-in tests use, would also compile every kernel."""
+    with serving(server_folder, start=STREAMLIT_RUN) as url:
         yield url
 
 
-@pytest.fixture
-def start_server(tmp_path_factory):
-    """`start_server(*arguments, env=None, port=None)` gives the address of a dashboard for this test alone."""
-    with ExitStack() as stack:
-        yield lambda *arguments, **how: stack.enter_context(
-            serving(tmp_path_factory.mktemp("server"), *arguments, **how)
-        )
+@pytest.fixture(autouse=True)
+def data_dir(server_folder, monkeypatch):
+    """The dashboard's data folder, which is the test's too."""
+    folder = server_folder / "data"
+    shutil.rmtree(folder, ignore_errors=True)
+    monkeypatch.setenv("TSRECON_DATA_DIR", str(folder))
+    return folder
 
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell", "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def new_page(browser):
-    """`new_page(**context_options)` is another visitor, with cookies of their own."""
-    contexts, faults = [], []
+@pytest.fixture(scope="package")
+def shared_tab(browser):
+    return browser.new_context(**USUAL).new_page()
+
+
+@contextmanager
+def watched(page, faults):
+    """Add to `faults` whatever goes wrong on the page."""
 
     def on_console(message):
         # On a deep link, Streamlit's own script first looks for the server below that page's path.
@@ -51,25 +67,53 @@ def new_page(browser):
         if url.scheme not in ("data", "blob", "file") and url.hostname not in ("127.0.0.1", "localhost"):
             faults.append(f"request: {request.url}")
 
-    def open_page(**options):
-        # Animations cost about a fifth of a test's CPU time.
-        usual = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce"}
-        contexts.append(browser.new_context(**usual | options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("console", on_console)
-        page.on("pageerror", lambda error: faults.append(f"script: {error}"))
-        page.on("request", on_request)
-        return page
+    def on_dialog(dialog):
+        faults.append(f"a script opened a dialog: {dialog.message}")
+        dialog.dismiss()
 
-    yield open_page
-    for context in contexts:
-        for page in context.pages:
-            faults += page.locator('[data-testid="stException"], .no-webgl').all_inner_texts()
-        context.close()
-    assert not faults
+    listeners = {
+        "console": on_console,
+        "request": on_request,
+        "dialog": on_dialog,
+        "pageerror": lambda error: faults.append(f"script: {error}"),
+    }
+    page.set_default_timeout(60_000)
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    yield page
+    for tab in page.context.pages:
+        faults += tab.locator('[data-testid="stException"], .no-webgl').all_inner_texts()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
 
 
 @pytest.fixture
-def page(new_page):
-    return new_page()
+def faults():
+    found = []
+    yield found
+    assert not found
+
+
+@pytest.fixture
+def page(shared_tab, faults):
+    """A visitor whom the dashboard has not seen before. Do not close it."""
+    shared_tab.context.clear_cookies()
+    shared_tab.set_viewport_size(USUAL["viewport"])
+    shared_tab.emulate_media(color_scheme="light")
+    with watched(shared_tab, faults):
+        yield shared_tab
+    if shared_tab.url.startswith("http"):
+        shared_tab.evaluate("localStorage.clear(); sessionStorage.clear()")
+    shared_tab.goto("about:blank")
+
+
+@pytest.fixture
+def new_page(browser, faults):
+    """`new_page(**context_options)` is a further visitor, with a tab and cookies of their own."""
+    with ExitStack() as stack:
+
+        def open_page(**options):
+            context = stack.enter_context(browser.new_context(**USUAL | options))
+            return stack.enter_context(watched(context.new_page(), faults))
+
+        yield open_page

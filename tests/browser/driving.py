@@ -14,6 +14,8 @@ from playwright.sync_api import expect
 from tsrecon.ui.menu import STEPS
 
 ROOT = Path(__file__).parents[2]
+TSRECON_DASHBOARD = ("tsrecon", "dashboard", "--port")
+STREAMLIT_RUN = ("streamlit", "run", ROOT / "app.py", "--server.port")
 IS_IDLE = """() => document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
     && document.querySelector("h1") && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
     && [...document.querySelectorAll('[data-testid="stBidiComponentRegular"]')]
@@ -40,10 +42,10 @@ def free_port():
 
 
 @contextmanager
-def serving(folder, *arguments, env=None, port=None):
-    """Run `tsrecon dashboard` with its data and its log in `folder`, and give its address."""
+def serving(folder, *arguments, env=None, port=None, start=TSRECON_DASHBOARD):
+    """Run a dashboard with its data and its log in `folder`, and give its address."""
     port = port or free_port()
-    command = [sys.executable, "-m", "tsrecon", "dashboard", "--port", str(port), *map(str, arguments)]
+    command = [sys.executable, "-m", *map(str, (*start, port, *arguments))]
     variables = os.environ | {"PYTHONPATH": str(ROOT), "TSRECON_DATA_DIR": folder / "data"} | (env or {})
     with running(command, folder, port, variables):
         yield f"http://127.0.0.1:{port}"

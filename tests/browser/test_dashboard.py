@@ -71,8 +71,8 @@ def test_an_analyst_moves_the_threshold_drills_to_a_row_and_downloads_the_report
     assert "13 of 40 matched events (32.5%) exceed the 2 ms threshold" in downloaded(page, "Download HTML")
 
 
-def test_names_that_look_like_markup_stay_text_and_the_pages_are_accessible(new_page, server, tmp_path):
-    page = new_page(color_scheme="dark")
+def test_names_that_look_like_markup_stay_text_and_the_pages_are_accessible(page, server, tmp_path):
+    page.emulate_media(color_scheme="dark")
     upload(page, server, write(tmp_path, MARKUP, alpha=[0] * 40, **{MARKUP: [9 * MS] * 39 + [-200 * MS]}))
     main = page.get_by_test_id("stMain")
 

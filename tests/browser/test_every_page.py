@@ -11,9 +11,12 @@ from playwright.sync_api import expect
 from tests.browser.driving import go_to, load_samples, settle
 from tsrecon.ui.menu import TITLES
 
+VIOLATIONS = "async options => (await axe.run(options)).violations"
+
 
 def serious_faults(page, **options):
-    violations = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
+    """axe's script must be on the page."""
+    violations = page.evaluate(VIOLATIONS, {"resultTypes": ["violations"], **options})
     return [
         (page.title(), violation["id"], node["html"])
         for violation in violations
@@ -23,10 +26,12 @@ def serious_faults(page, **options):
 
 
 @pytest.mark.parametrize(("scheme", "rules"), [("light", {}), ("dark", {"runOnly": ["color-contrast"]})])
-def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, server, scheme, rules):
+def test_every_page_fits_the_window_and_axe_finds_nothing_serious(page, server, scheme, rules):
     """Only the colours differ in the dark."""
-    page, faults = new_page(color_scheme=scheme), []
+    page.emulate_media(color_scheme=scheme)
     load_samples(page, server)
+    page.evaluate(Axe().axe_script)
+    faults = []
     for title in TITLES.values():
         go_to(page, title)
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), title
@@ -34,8 +39,8 @@ def test_every_page_fits_the_window_and_axe_finds_nothing_serious(new_page, serv
     assert faults == []
 
 
-def test_the_answer_fits_one_screen_and_on_a_phone_nothing_covers_a_chart(new_page, server):
-    page = new_page(viewport={"width": 1440, "height": 900})
+def test_the_answer_fits_one_screen_and_on_a_phone_nothing_covers_a_chart(page, server):
+    page.set_viewport_size({"width": 1440, "height": 900})
     load_samples(page, server)
     boxes = [each.bounding_box() for each in page.locator(".ts-verdict, .ts-grid, .ts-chart").all()]
     assert len(boxes) == 5 and max(box["y"] + box["height"] for box in boxes) < 900

@@ -59,8 +59,7 @@ def test_hostile_names_stay_text(page, server):
     expect(main.locator("img, strong, a:not([href^='#'])")).to_have_count(0)
 
 
-def test_a_visit_outlasts_a_reload_for_that_visitor_alone(new_page, server):
-    page = new_page()
+def test_a_visit_outlasts_a_reload_for_that_visitor_alone(page, server):
     page.goto(server)
     expect(page.get_by_text("are dropped 10 minutes after you leave")).to_be_visible()
     add(page, {"alpha.csv": ticks(), "tokyo.csv": TOKYO})
@@ -79,7 +78,8 @@ def test_a_visit_outlasts_a_reload_for_that_visitor_alone(new_page, server):
     expect(second_tab.get_by_text("Add your vendors' tick files")).to_be_visible()
     go_to(page, "Feeds")
     expect(page.get_by_text("2 files from 2 vendors are ready.")).to_be_visible()
-    page.close()
-    stranger = new_page()
-    stranger.goto(f"{server}/overview")
-    expect(stranger.get_by_text("Add your vendors' tick files")).to_be_visible()
+    second_tab.close()
+    page.goto("about:blank")
+    page.context.clear_cookies()
+    page.goto(f"{server}/overview")
+    expect(page.get_by_text("Add your vendors' tick files")).to_be_visible()

@@ -10,11 +10,10 @@ from tsrecon.store.saved import Store
 HEADER_Y, FIRST_ROW_Y, OPEN_X, DAY_X = 18, 53, 30, 110
 
 
-def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, start_server, data_dir, tmp_path):
+def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, server, tmp_path):
     batch(write_eight_days(tmp_path, ("alpha", "bravo")))
     ids = {run.day: run.id for run in Store().runs()}
-    url = start_server("--data-dir", data_dir)
-    page.goto(f"{url}/history")
+    page.goto(f"{server}/history")
     page.get_by_role("tab", name="Runs").click()
     expect(page.get_by_text("Open a run")).to_be_visible()
     settle(page)
@@ -26,7 +25,7 @@ def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, 
     grid.click(position={"x": OPEN_X, "y": FIRST_ROW_Y})
     page.wait_for_url(f"**/history?run={ids['2025-03-03']}")
 
-    page.goto(f"{url}/history")
+    page.goto(f"{server}/history")
     settle(page)
     page.get_by_role("button", name="Report").click()
     with page.expect_download() as download:
@@ -37,7 +36,7 @@ def test_a_header_only_sorts_while_a_button_a_cell_or_a_dot_opens_its_run(page, 
     page.locator(".barlayer .point").first.click(force=True)
     page.wait_for_url(f"**/history?run={ids['2025-03-09']}")
 
-    page.goto(f"{url}/history")
+    page.goto(f"{server}/history")
     page.get_by_role("tab", name="Across days").click()
     expect(page.get_by_text("Measure skew against")).to_be_visible()
     settle(page)

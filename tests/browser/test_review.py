@@ -16,12 +16,12 @@ def first_page(page, name):
 
 
 def test_unsent_decisions_survive_the_dashboard_and_open_pages_print_the_latest_review(
-    start_server, new_page, data_dir
+    server, page, new_page, data_dir
 ):
     store = Store(data_dir)
     run = store.save(audited(), ANALYST, "Monday's trades")
-    reviewer, onlooker = new_page(), new_page()
-    link = f"{start_server('--data-dir', data_dir)}/review?run={run.id}"
+    reviewer, onlooker = page, new_page()
+    link = f"{server}/review?run={run.id}"
     onlooker.goto(link)
     button(onlooker, "Open in the dashboard").click()
     expect(onlooker).to_have_title("Overview · tsrecon")
@@ -52,7 +52,7 @@ def test_unsent_decisions_survive_the_dashboard_and_open_pages_print_the_latest_
     assert "Signed" not in printed
 
 
-def test_saving_supersedes_nothing_unless_the_run_is_chosen_and_confirmed(start_server, page, data_dir, tmp_path):
+def test_saving_supersedes_nothing_unless_the_run_is_chosen_and_confirmed(server, page, data_dir, tmp_path):
     store = Store(data_dir)
     signed = store.save(audited(max_skew="4ms"), ANALYST, "Monday's trades")
     store.review(signed.id, REVIEWER, "signed", accepting(signed))
@@ -60,7 +60,7 @@ def test_saving_supersedes_nothing_unless_the_run_is_chosen_and_confirmed(start_
     files = {tmp_path / "alpha.csv": feed(), tmp_path / "bravo.csv": feed(6_000_000)}
     for path, content in files.items():
         path.write_bytes(content)
-    upload(page, start_server("--data-dir", data_dir), list(files))
+    upload(page, server, list(files))
 
     button(page, "Save for review").click()
     expect(page.get_by_text(f"{signed.id} is of the same files. Its status: signed")).to_be_visible()

@@ -7,21 +7,26 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from tests.browser.buttons import button, download
-from tests.browser.driving import ROOT, free_port, settle, upload
+from tests.browser.driving import free_port, serving, settle, upload
 from tests.browser.identity import providing, sign_in_as, write_team
 from tests.store.tools import ANALYST, REVIEWER, audited, feed
 from tsrecon.store.record import RunRecord
 from tsrecon.store.saved import Store
 from tsrecon.store.trail import Person
+from tsrecon.ui.menu import TITLES
 
+# As the browser's Forward button does: the server is asked for that page, and no script is loaded again.
+ASK_FOR_PAGE = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')) }"
 HOSTILE = ["<img src=x onerror=alert(1)>", "[x](http://127.0.0.1/)"]
 
 
 @pytest.fixture
-def team_server(start_server, tmp_path):
+def team_server(tmp_path):
     port = free_port()
     with providing("google") as provider:
-        yield start_server("--team", write_team(tmp_path, provider, f"http://127.0.0.1:{port}"), port=port)
+        team = write_team(tmp_path, provider, f"http://127.0.0.1:{port}")
+        with serving(tmp_path, "--team", team, port=port) as url:
+            yield url
 
 
 def sign_in(page, address, user):
@@ -64,10 +69,13 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
     for stranger in strangers:
         expect(stranger.get_by_text("not on the team's list")).to_be_visible()
         assert "bravo" not in stranger.content()
-    for name in sorted(path.stem for path in ROOT.glob("pages/*.py")):
-        anonymous.goto(link.replace("/review", "/" if name == "feeds" else f"/{name}"))
+    anonymous.goto(link)
+    for name, title in TITLES.items():
         expect(button(anonymous, "Sign in")).to_be_visible()
+        anonymous.evaluate(ASK_FOR_PAGE, link.replace("/review", "/" if name == "feeds" else f"/{name}"))
+        expect(anonymous).to_have_title(f"{title} · tsrecon")
         settle(anonymous)
+        expect(button(anonymous, "Sign in")).to_be_visible()
         assert "bravo" not in anonymous.content()
 
     button(reviewer, "Make the evidence pack").click()
@@ -77,11 +85,9 @@ def test_an_analyst_saves_a_reviewer_signs_and_a_stranger_gets_nothing(team_serv
     assert [each.request.get(pack_address).status for each in (reviewer, anonymous)] == [200, 403]
 
 
-def test_a_run_outlives_its_inputs_and_its_engine(start_server, page, data_dir):
+def test_a_run_outlives_its_inputs_and_its_engine(server, page, data_dir):
     store, text = Store(data_dir), " ".join(HOSTILE)
     run = store.save(audited(6_000_000, 1, HOSTILE), Person(text), text)
-    url = start_server("--data-dir", data_dir)
-    page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
 
     def shows(words):
         expect(page.get_by_text(words).first).to_be_visible()
@@ -89,7 +95,7 @@ def test_a_run_outlives_its_inputs_and_its_engine(start_server, page, data_dir):
         assert HOSTILE[0] in page.get_by_test_id("stMain").inner_text()
         expect(page.locator('img[src="x"], a[href="http://127.0.0.1/"]')).to_have_count(0)
 
-    page.goto(f"{url}/history?run={run.id}")
+    page.goto(f"{server}/history?run={run.id}")
     page.get_by_text("Remove the stored inputs").click()
     shows("It does not erase all of the vendors' data")
     page.get_by_label("Your name", exact=True).fill("reviewer")
@@ -103,7 +109,7 @@ def test_a_run_outlives_its_inputs_and_its_engine(start_server, page, data_dir):
     old = store.keep(
         replace(RunRecord.of(report), result_hash="0" * 64), {s.sha256: s for s in report.tape.sources}, ANALYST
     )
-    page.goto(f"{url}/review?run={old.id}")
+    page.goto(f"{server}/review?run={old.id}")
     button(page, "Make the evidence pack").click()
     shows("give another result hash")
     expect(button(page, "Download evidence pack")).to_have_count(0)

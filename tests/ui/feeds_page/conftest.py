@@ -1,6 +1,8 @@
 import json
+from unittest.mock import patch
 
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from tests.conftest import ROOT
@@ -21,7 +23,9 @@ class FeedsPage:
 
     def __init__(self):
         self.app = AppTest.from_function(entry, default_timeout=120)
-        self.run()
+        # The first run would search every installed package for components, and ours are not packages.
+        with patch.object(BidiComponentManager, "discover_and_register_components"):
+            self.run()
 
     def run(self, _changed=None):
         self.app.run()
