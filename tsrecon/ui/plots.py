@@ -230,13 +230,19 @@ def flow_spec(flow: Flow, height: int) -> Spec:
     links = [link for link in flow.links if link[2]]
     stages = list(dict.fromkeys(stage for link in links for stage in link[:2]))
     totals = [max(sum(link[2] for link in links if link[end] == stage) for end in (0, 1)) for stage in stages]
+
+    def label(stage: str, total: int) -> str:
+        """A tall stage has room for two lines, which keeps it clear of its neighbour's label on a phone."""
+        is_tall = 8 * total >= sum(link[2] for link in links)
+        return f"{_text(stage)}{'<br>' if is_tall else ': '}{total:,}"
+
     sankey = {
         "type": "sankey",
         "valueformat": ",d",
         "arrangement": "fixed",
         "textfont": {"shadow": "none", "size": 13},
         "node": {
-            "label": [f"{_text(stage)}: {total:,}" for stage, total in zip(stages, totals, strict=True)],
+            "label": list(map(label, stages, totals)),
             "color": NEUTRAL,
             "align": "left",
             "pad": 18,
