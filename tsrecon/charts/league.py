@@ -37,7 +37,7 @@ def answer(report: TimestampReconciliationReport) -> str:
         return "There is no league, since no two vendors were compared."
     leader = standings[0]
     everyone = "both vendors" if len(standings) == 2 else f"all {len(standings)} vendors"
-    everyone = "the vendors with sound clocks" if report.league.barred else everyone
+    everyone = "the vendors with sound clocks" if report.league.excluded else everyone
     events = f"the {counted(leader.events, 'event')} that {everyone} have"
     leaders = [each.vendor for each in standings if each.first == leader.first]
     if not leader.events:
@@ -81,7 +81,7 @@ def league_table(report: TimestampReconciliationReport) -> Table:
 
 
 def wins(report: TimestampReconciliationReport) -> Plot:
-    """The league must have events."""
+    """A bar for how often each vendor is first. The league must have events."""
     standings = report.league.standings
     rows = VendorRows([each.vendor for each in standings])
 
@@ -91,7 +91,7 @@ def wins(report: TimestampReconciliationReport) -> Plot:
         return rows.bars(each.vendor, [shown], legend="", colour=vendor_colour(report.vendors, each.vendor))
 
     def label(each: Standing) -> str:
-        share = "wrong clock" if each.vendor in report.league.barred else format_share(each.first, each.events)
+        share = "wrong clock" if each.vendor in report.league.excluded else format_share(each.first, each.events)
         return f"{each.vendor}: {share}"
 
     return Plot(
@@ -104,7 +104,7 @@ def wins(report: TimestampReconciliationReport) -> Plot:
 
 def time_behind(report: TimestampReconciliationReport) -> Plot:
     league = report.league
-    racing = [each for each in league.standings if each.vendor not in league.barred]
+    racing = [each for each in league.standings if each.vendor not in league.excluded]
     shown = racing[:_MOST_LINES]
     if not shown or not shown[0].events:
         return Plot("Time behind the winner", Axis(""), Axis(""), [], caption=answer(report))
@@ -132,13 +132,13 @@ def time_behind(report: TimestampReconciliationReport) -> Plot:
         )
 
     ticks = {float(power): format_duration(10**power) for power in range(low, high + 1, 1 + (high - low) // 9)}
-    cut = f" These are the first {len(shown)} vendors." if len(shown) < len(racing) else ""
+    remark = f" These are the first {len(shown)} vendors." if len(shown) < len(racing) else ""
     return Plot(
         title="Time behind the winner",
         x=Axis("Time behind the winner (log scale)", ticks, (low, high)),
         y=Axis("Events within that time (%)", range=(0, 102)),
         series=list(map(line, shown)),
-        caption=f"The higher and further left a line, the faster the vendor. Events that it won count as 0.{cut}",
+        caption=f"The higher and further left a line, the faster the vendor. Events that it won count as 0.{remark}",
     )
 
 

@@ -40,11 +40,11 @@ _NOT_ELIGIBLE, _CORRECTED, _WRONG_CLOCK, _DISAGREEMENT, _PREFERENCE = 2**30, -(2
 
 @dataclass(frozen=True)
 class Merge:
-    """`withheld` counts what was left out because a vendor of higher rank may have it. `ranks` are by vendor's code,
-    and 0 is the highest.
+    """The ticks that were chosen for the merged tape. `ranks` are by vendor's code, and 0 is the highest.
 
-    Of what was taken, the `unconfirmed` may or may not be in the other feeds, and the `disputed` have amounts that no
-    other vendor bears out. Each has its list of references.
+    `withheld` counts the ticks that were left out because a vendor of higher rank may have them. Of the chosen,
+    `unconfirmed` has the references of those that may or may not be in the other feeds, and `disputed` of those whose
+    amounts no other vendor confirms.
     """
 
     seen_by: TickCounts
@@ -102,7 +102,7 @@ def merge(
     steps_ns: Sequence[int],
     are_dropped: Callable[[Array], Array],
 ) -> Merge:
-    """A tick that `are_dropped` marks is never chosen, so another vendor's record of its event takes its place."""
+    """Choose a record for each event. Where `are_dropped` marks a tick, another vendor's record takes its place."""
     merger = _Merger(events, pairs, prefer, wrong_clocks, steps_ns, are_dropped)
     doubts: list[_Chosen] = []
 
@@ -123,7 +123,7 @@ def merge(
 
 
 def vendors_on_other_clocks(merged: Merge, pairs: Iterable[Pair]) -> list[int]:
-    """Those whose stamps are usually far from those of the vendor that gives the tape most rows."""
+    """The vendors whose stamps are usually far from those of the vendor that gives the tape most rows."""
     main = int(merged.rows_by_vendor.argmax())
     own = (pair for pair in pairs if pair.has_skew and main in (pair.code_a, pair.code_b))
     return [pair.code_a + pair.code_b - main for pair in own if abs(pair.skews.quantile(0.5) or 0) > ONE_CLOCK_NS]
@@ -149,7 +149,7 @@ class _Merger:
         has_venue_clock = np.array([captures == {"event"} for captures in clocks])
         self._penalties = (has_wrong_clock * _WRONG_CLOCK + places * _PREFERENCE + has_venue_clock).astype(np.int32)
         self._rounding_ns = np.array(steps_ns) - min(steps_ns)
-        self._dissent = count_dissent(tape, pairs)
+        self._disagreements = count_dissent(tape, pairs)
 
         def rank(code: int) -> tuple[int, ...]:
             return self._preferences[code], -_fullness(events, tape.vendors[code], pairs), *standing_of(tape, code)
@@ -177,9 +177,10 @@ class _Merger:
                 self._take_aggregates(vendor)
 
     def of_events(self, partition: Partition) -> _Chosen:
+        """The best record of each of the partition's events."""
         found = self._candidates(partition)
-        dissent = self._dissent.of(found.refs)
-        best, holders = self._best(found, partition.records.column(NS), dissent)
+        disagreements = self._disagreements.of(found.refs)
+        best, holders = self._best(found, partition.records.column(NS), disagreements)
         # Only an event that some vendor lacks can be in doubt.
         incomplete = found.take(np.flatnonzero((holders < len(self.ranks)).take(found.events)))
         rows = np.flatnonzero(best[incomplete.events] == incomplete.rows)
@@ -192,7 +193,7 @@ class _Merger:
         kept = np.flatnonzero(best >= 0)
         best, seen_by = best.take(kept), holders.take(kept)
         refs = found.refs.take(best)
-        is_disputed = ~found.is_corrected.take(best) & (dissent.take(best) >= np.maximum(seen_by - 1, 1))
+        is_disputed = ~found.is_corrected.take(best) & (disagreements.take(best) >= np.maximum(seen_by - 1, 1))
         return _Chosen(
             batch={"ref": refs.astype(np.int32), "count": seen_by.astype(np.uint8)},
             vendors=found.vendors.take(best),
@@ -201,14 +202,14 @@ class _Merger:
             disputed=refs[is_disputed],
         )
 
-    def _best(self, found: _Candidates, ns: Array, dissent: Array) -> tuple[Array, Array]:
+    def _best(self, found: _Candidates, ns: Array, disagreements: Array) -> tuple[Array, Array]:
         """For each event: the row of its best record or else -1, and how many records it has."""
         is_eligible = found.is_usable & ~found.is_aggregate
         if len(self._aggregates):
             is_taken = np.isin(found.refs, self._aggregates)
             is_eligible = is_taken | (is_eligible & ~found.share_event_with(is_taken))
         penalties = self._penalties.take(found.vendors)
-        penalties += dissent * np.int32(_DISAGREEMENT)
+        penalties += disagreements * np.int32(_DISAGREEMENT)
         penalties[found.is_corrected] += _CORRECTED
         penalties[~is_eligible] = _NOT_ELIGIBLE
         # A stamp stands for the whole of its step. Going by its start, a coarse clock would always seem first.
@@ -273,7 +274,7 @@ class _Merger:
         )
 
     def _take_aggregates(self, vendor: int) -> None:
-        """An aggregate stands in place of all its trades if its vendor is preferred, or if one of them is lacking."""
+        """Let an aggregate replace all its trades, if its vendor is preferred or one of the trades is missing."""
 
         def judge(partition: Partition) -> tuple[Array, Array]:
             found = self._candidates(partition)
@@ -281,11 +282,11 @@ class _Merger:
             is_rival = found.is_usable & ~found.is_aggregate
             is_rival &= self._preferences[found.vendors] <= self._preferences[vendor]
             is_wanted = found.is_usable & ~found.share_event_with(is_rival)
-            is_barred = found.is_cancelled | found.share_event_with(np.isin(found.refs, self._aggregates))
-            return found.refs[is_own & is_wanted], found.refs[is_own & is_barred]
+            is_excluded = found.is_cancelled | found.share_event_with(np.isin(found.refs, self._aggregates))
+            return found.refs[is_own & is_wanted], found.refs[is_own & is_excluded]
 
-        wanted, barred = map(np.concatenate, zip(*in_order(judge, self._events.partitions), strict=True))
-        self._aggregates = np.union1d(self._aggregates, np.setdiff1d(wanted, barred))
+        wanted, excluded = map(np.concatenate, zip(*in_order(judge, self._events.partitions), strict=True))
+        self._aggregates = np.union1d(self._aggregates, np.setdiff1d(wanted, excluded))
 
     def _entries(self) -> Iterator[Batch]:
         """Each tick once for every event that it stands in. A duplicate stands in that of its first copy."""
@@ -305,7 +306,10 @@ class _Merger:
         return positions, lanes.vendor.codes[lane_of[positions]], lanes.symbol.codes[lane_of[positions]]
 
     def _contents_without_event(self) -> list[Array]:
-        """By vendor, what those ticks hold. A vendor that is a family alone is in doubt anyway, and is left empty."""
+        """By vendor, the hashed contents of its ticks that are in no event.
+
+        A vendor that was matched with no other is in doubt anyway, and gets none.
+        """
         has_partner = np.bincount(self._families)[self._families] > 1
         found: list[list[Array]] = [[np.zeros(0, np.int64)] for _ in self.ranks]
         for block in self._tape.blocks:
@@ -337,7 +341,7 @@ def _choose(count: int, events: Array, penalties: Array, ns: Array, ranks: Array
 
 
 def _fullness(events: Events, vendor: str, pairs: Iterable[Pair]) -> int:
-    """Its events, where one that is ambiguous counts against it: a feed is not fuller for sending ticks twice."""
+    """A vendor's events, less twice its ambiguous ones: a feed is not fuller for sending ticks twice."""
     ambiguous = (pair.ambiguous_count(vendor) for pair in pairs if pair.has_skew and vendor in (pair.a, pair.b))
     return events.distinct[events.tape.vendors.index(vendor)] - 2 * min(ambiguous, default=0)
 

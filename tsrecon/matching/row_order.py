@@ -1,4 +1,4 @@
-"""Bring what is known by event back towards the order of the rows. It waits in the spool, so memory stays bounded."""
+"""Regroup facts that were found event by event by their ticks' references. They wait in the spool meanwhile."""
 
 from collections.abc import Iterable, Iterator
 

@@ -26,7 +26,7 @@ _OF_EITHER = ("event_key", "price", "size")
 
 
 def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
-    """The pairs whose skew is reported, each in the row order of its first vendor. The first frame has no rows.
+    """The matches of each pair whose skew is reported, in its first vendor's row order. The first frame has no rows.
 
     The key, venue, price and size are as the first vendor writes them, or the second where the first has none.
     """

@@ -41,7 +41,7 @@ _UNCONFIRMED, _DISPUTED, _OTHER_CLOCK, _WRONG_CLOCK = range(1, len(_CAUTIONS))
 
 
 def merged_frames(run: Run, settings: Settings) -> Iterator[pl.DataFrame]:
-    """Refused at once where over 1% of it would be a guess, unless the user has said which vendor to trust."""
+    """The merged tape. It is refused at once if over 1% would be a guess, unless the user has preferred a vendor."""
     wrong = wrong_clocks(run, settings)
     merged = run.once(_merge, settings.market, wrong)
     if not settings.market.prefer:
@@ -137,7 +137,7 @@ def _merge(run: Run, market: MarketSettings, wrong: frozenset[str]) -> Merge:
 
 
 def _unit_powers(run: Run, merged: Merge, *, keeps_first: bool) -> dict[str, Array]:
-    """For the amounts that some vendor gives in another unit."""
+    """For each amount that some vendor gives in another unit: the power of ten to apply, by vendor and symbol."""
     pairs, by_rank = list(run.once(matching.pairs).values()), np.argsort(merged.ranks).tolist()
     roles = matching.matched_events(run).scope.roles
     powers = {role: unit_powers(run.tape, pairs, role, by_rank=by_rank, keeps_first=keeps_first) for role in roles}
@@ -164,7 +164,7 @@ def _in_one_unit(tape: Tape, frame: pl.DataFrame, lanes: Array, powers: dict[str
 
 
 def _fork_emitters(tape: Tape, merged: Merge, forks: tuple[tuple[int, int], ...]) -> Array:
-    """Each vendor emits a fork's synthetic ticks. Those of the highest in rank are kept."""
+    """The reference of the tick that emits each fork's synthetic ticks: that of the vendor highest in rank."""
     refs, breaks = np.array(forks, np.int64).reshape(-1, 2).T
     order = np.argsort(merged.ranks[tape.lanes.vendor.codes[tape.take("lanes", refs)]], kind="stable")
     return refs[order][np.unique(breaks[order], return_index=True)[1]]

@@ -17,11 +17,10 @@ from tsrecon.tape.rows import Batch, Listing, rejected_listing, tick_listing, ti
 
 @dataclass(frozen=True, eq=False)
 class AuditedInput:
-    """One table of a file or frame, how it was read, and how many ticks it gave."""
+    """One table of a file or frame, and how it was read."""
 
     plan: Plan
     vendors: tuple[str, ...]
-    ticks: int
 
     @property
     def source(self) -> Source:
@@ -54,13 +53,7 @@ class TapeQueries:
 
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
-        self.inputs = tuple(
-            AuditedInput(plan=each.plan, vendors=each.vendors, ticks=each.ticks) for each in tape.inputs
-        )
-
-    @property
-    def vendors(self) -> tuple[str, ...]:
-        return self._tape.vendors
+        self.inputs = tuple(AuditedInput(plan=each.plan, vendors=each.vendors) for each in tape.inputs)
 
     @property
     def ticks(self) -> int:

@@ -18,7 +18,7 @@ def _has_mids(plan: Plan) -> bool:
 
 
 class Prices:
-    """A tick may have both a price and a mid. The mid is taken only if every feed has mids, so like meets like."""
+    """The ticks' prices. Of a tick with both a price and a mid, the mid is taken only if every feed has mids."""
 
     def __init__(self, tape: Tape) -> None:
         self._plans = [each.plan for each in tape.inputs]
@@ -26,7 +26,7 @@ class Prices:
         self.blocks = [block for block in tape.blocks if has_prices(self._plans[block.input])]
 
     def of(self, block: Block, rows: Array | slice = slice(None)) -> Array:
-        """NaN for a tick with neither, or that was cancelled. An empty side of a quote is often written as 0."""
+        """Some ticks' prices, or NaN for one that has none or was cancelled. A quote with a side of 0 has no mid."""
 
         def floats(role: str) -> Array:
             return as_floats(block.amounts[role].take(rows))

@@ -159,7 +159,7 @@ def _left_out(tape: Tape, vendor: str | None, among: StatusSet) -> Iterator[tupl
 def first_rejected_rows(
     tape: Tape, limit: int, vendor: str | None = None, *, among: StatusSet = status.is_rejected
 ) -> list[dict[str, Any]]:
-    """The `value` of a row that is ragged, or was not understood, is the whole row."""
+    """Up to `limit` rejected rows. The `value` is the stamp, or the whole of a row that is ragged or not understood."""
     found: list[dict[str, Any]] = []
     for _, block, rows in _left_out(tape, vendor, among):
         plan = tape.inputs[block.input].plan
@@ -199,7 +199,7 @@ def rejected_listing(tape: Tape, vendor: str | None = None, *, among: StatusSet 
             plan, rows = tape.inputs[block.input].plan, batch["row"][chosen]
             fields = [cells.series() for cells in block.chunk.cells(range(len(plan.table.columns)), rows)]
             joined = pl.select(pl.concat_str([pl.lit(field) for field in fields], separator=",")).to_series()
-            # A malformed row's fields do not fit the columns, so joining them would pad it or cut it short.
+            # A malformed row's fields do not fit the columns, so joining them would pad or truncate it.
             malformed = np.flatnonzero(_has_no_fields(batch["status"][chosen]))
             as_written = [block.chunk.row_text(row) for row in rows[malformed].tolist()]
             parts.append(

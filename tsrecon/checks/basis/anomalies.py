@@ -52,10 +52,10 @@ class Basis:
         """The anomalies of some series, each at the tick that brought it."""
 
         def batches() -> Iterator[Batch]:
-            for held in self.found:
-                chosen = np.isin(held["series"].read(), positions)
-                chosen &= (held["ns"].read() >= span_ns[0]) & (held["ns"].read() <= span_ns[1])
-                yield {name: column.read()[chosen] for name, column in held.items()}
+            for spooled in self.found:
+                chosen = np.isin(spooled["series"].read(), positions)
+                chosen &= (spooled["ns"].read() >= span_ns[0]) & (spooled["ns"].read() <= span_ns[1])
+                yield {name: column.read()[chosen] for name, column in spooled.items()}
 
         def describe(batch: Batch) -> "pl.DataFrame":
             import polars as pl
@@ -81,12 +81,8 @@ def all_feed_pairs(run: Run) -> list[FeedPair]:
 
 def _measure(run: Run, window: int, staleness_ns: int, k: float, only: FeedPair | None) -> Basis:
     tape, series = run.tape, [only] if only else run.once(all_feed_pairs)
-    tracker, anomalies, found = (
-        Tracker(run.once(strays), series, window, staleness_ns),
-        np.zeros(len(series), np.int64),
-        [],
-    )
-    peaks = np.zeros(len(series))
+    tracker = Tracker(run.once(strays), series, window, staleness_ns)
+    anomalies, peaks, found = np.zeros(len(series), np.int64), np.zeros(len(series)), []
     for batch in tracker.samples(k):
         np.maximum.at(peaks, batch["series"], np.abs(batch["z"]))
         np.add.at(anomalies, batch["series"], 1)

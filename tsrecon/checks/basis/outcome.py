@@ -27,7 +27,7 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 
 def _figures(basis: Basis, position: int) -> dict[str, Any]:
-    """Floats are rounded, so that no machine's last bit reaches the result hash."""
+    """One series' figures. Floats are rounded, so that no machine's last bit reaches the result hash."""
     a, b, quotes = basis.series[position]
     stats = {name: round(value, 6 if name == "z" else 12) + 0 for name, value in asdict(basis.stats(position)).items()}
     del stats["is_anomaly"]

@@ -73,7 +73,7 @@ class BasisQueries:
         return self._basis.stats(self._basis.series.index(pair))
 
     def anomalies(self, pair: FeedPair, first_ns: int = LOWEST_NS, last_ns: int = HIGHEST_NS) -> Listing:
-        """Each at the tick that brought it."""
+        """The pair's anomalies in a period, each at the tick that brought it."""
         return self._basis.listing([self._basis.series.index(pair)], (first_ns, last_ns))
 
     def span_ns(self, pairs: Sequence[FeedPair]) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class SymbolFeed(NamedTuple):
 
 
 class FeedPair(NamedTuple):
-    """`quotes` is, say, `USDT against USD` where the two feeds are priced in different dollars, and otherwise ''."""
+    """Two feeds of one symbol. `quotes` is empty unless their currencies differ, as in `USDT against USD`."""
 
     a: SymbolFeed
     b: SymbolFeed

@@ -1,6 +1,6 @@
 """The cross-feed basis, `(price_a − price_b) / mid`, with its rolling mean, deviation and z-score.
 
-Each feed stands at its latest price. The window holds the sample that is being scored, and the deviation is that of
+Each feed counts at its latest price. The window holds the sample that is being scored, and the deviation is that of
 the window itself, so a z-score is always finite: at most the square root of one less than the window.
 """
 
@@ -27,7 +27,10 @@ def is_fresh(now_ns: int, then_ns: int, staleness_ns: int) -> bool:
 def add_sample(
     state: Array, series: int, ring: Array, start: int, window: int, price_a: float, price_b: float
 ) -> float:
-    """Roll a series' window, which lies in `ring` from `start`, on by one basis. Return the variance in it."""
+    """Roll a series' window, which lies in `ring` from `start`, on by one basis. Return the variance in it.
+
+    This is Welford's method, for a sliding window.
+    """
     basis = 2 * (price_a - price_b) / (price_a + price_b)
     held, slot, mean = state[series, HELD], int(state[series, NEXT]), state[series, MEAN]
     if held < window:
@@ -56,7 +59,7 @@ def add_sample(
 
 @inlined
 def z_score(basis: float, mean: float, variance: float) -> float:
-    """Rounded, so that a float's error does not put a score of exactly the limit over it."""
+    """The z-score, rounded so that a float's error does not put a score of exactly the limit over it."""
     z = (basis - mean) / sqrt(variance) if variance > FLAT * FLAT else 0.0
     return round(z * _Z_STEPS) / _Z_STEPS if abs(z) > 0.5 else z
 

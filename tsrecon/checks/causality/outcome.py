@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tsrecon.checks.causality.sequels import EARLY_COLUMNS, Sequels, find_sequels
+from tsrecon.checks.causality.follow_ups import EARLY_COLUMNS, FollowUps, find_follow_ups
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity, past_one_percent
 from tsrecon.checks.wording import so_many_of
 from tsrecon.messages import setting
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutOfTurn(Finding):
+class CausalityBreach(Finding):
     code = "causality"
     topic = "causality"
 
@@ -40,7 +40,7 @@ class OutOfTurn(Finding):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TurnUnchecked(Finding):
+class CausalityUnchecked(Finding):
     code = "causality_unchecked"
     topic = "causality"
 
@@ -68,29 +68,29 @@ class TurnUnchecked(Finding):
 def check(run: Run, settings: Settings) -> Outcome:
     findings, figures = list[Finding](), []
     for earlier, later in settings.thresholds.precedes:
-        sequels = run.once(find_sequels, earlier, later)
-        findings += _findings(run.tape, earlier, later, sequels)
-        counts = {"paired": sequels.paired, "early": len(sequels.early["ref"]), "undecided": sequels.undecided}
+        follow_ups = run.once(find_follow_ups, earlier, later)
+        findings += _findings(run.tape, earlier, later, follow_ups)
+        counts = {"paired": follow_ups.paired, "early": len(follow_ups.early["ref"]), "undecided": follow_ups.undecided}
         figures.append({"earlier": earlier, "later": later, **counts})
     return Outcome(findings, {"causality": figures} if figures else {})
 
 
-def _findings(tape: Tape, earlier: str, later: str, sequels: Sequels) -> Iterator[Finding]:
+def _findings(tape: Tape, earlier: str, later: str, follow_ups: FollowUps) -> Iterator[Finding]:
     pair: dict[str, Any] = {"vendors": (earlier, later), "earlier": earlier, "later": later}
-    if count := len(sequels.early["ref"]):
-        yield OutOfTurn(
+    if count := len(follow_ups.early["ref"]):
+        yield CausalityBreach(
             severity=Severity.PROBLEM,
             count=count,
-            total=sequels.paired,
-            rows=partial(_early_listing, tape, sequels.early),
-            worst_ns=int(sequels.early["early_ns"].max()),
+            total=follow_ups.paired,
+            rows=partial(_early_listing, tape, follow_ups.early),
+            worst_ns=int(follow_ups.early["early_ns"].max()),
             **pair,
         )
     total = tape.ticks_of(later)
-    unpaired = max(total - sequels.paired, 0)
-    if unchecked := unpaired + sequels.undecided:
+    unpaired = max(total - follow_ups.paired, 0)
+    if unchecked := unpaired + follow_ups.undecided:
         severity = past_one_percent(unchecked, total, Severity.INCONCLUSIVE)
-        yield TurnUnchecked(severity=severity, count=unchecked, total=total, unpaired=unpaired, **pair)
+        yield CausalityUnchecked(severity=severity, count=unchecked, total=total, unpaired=unpaired, **pair)
 
 
 def _early_listing(tape: Tape, early: Batch) -> Listing:

@@ -23,12 +23,12 @@ def packed_limits(asset: Asset) -> tuple[int, int]:
 
 
 @inlined
-def violations(price: int, size: int, tick_size: int, least_size: int) -> int:
-    """Flags, for packed decimals. What is NO_NUMBER is not judged."""
+def violations(price: int, size: int, tick_size: int, min_size: int) -> int:
+    """The flags of the rules that a tick breaks. All four are packed decimals, and NO_NUMBER is not judged."""
     found = 0
     if price != NO_NUMBER and tick_size != NO_NUMBER and not _is_on_tick(price, tick_size):
         found |= OFF_TICK
-    if size != NO_NUMBER and least_size != NO_NUMBER and _is_below(size, least_size):
+    if size != NO_NUMBER and min_size != NO_NUMBER and _is_below(size, min_size):
         found |= TOO_SMALL
     return found
 

@@ -90,7 +90,7 @@ def tick_flags(run: Run, settings: Settings) -> TickFlags:
 
 
 def naming_of(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> Naming:
-    """For finding the canonical symbol that a rule or a break is about. Get it through `run.once`."""
+    """The naming that gives the canonical symbol of a rule or a break. Get it through `run.once`."""
     joined = [(each.spelling, each.symbol) for each in run.joined_symbols]
     return Naming(raw_names(run.tape), symbol_map, breaks, joined)
 
@@ -114,7 +114,10 @@ def _flagged(
 
 
 def _place_breaks(tape: Tape, naming: Naming, breaks: Sequence[Break]) -> tuple[PlacedBreak, ...]:
-    """A list that was given without its symbol is about the asset that it renames or forks, or else the only one."""
+    """Each break with its symbol.
+
+    A list that was given without one is about the asset that it renames or forks, or else about the tape's only one.
+    """
     lanes = tape.lanes
     subjects = {naming.canonical(each.subject) for each in breaks if each.subject and not each.symbol}
     implied = subjects or {lanes.symbol.names[code] for code in np.unique(lanes.symbol.codes[lanes.ticks > 0])}
@@ -139,7 +142,7 @@ def _place_breaks(tape: Tape, naming: Naming, breaks: Sequence[Break]) -> tuple[
 
 
 def _flag_ticks(tape: Tape, naming: Naming, assets: Sequence[Asset], breaks: tuple[PlacedBreak, ...]) -> TickFlags:
-    """Prices and sizes are read only if a rule needs them."""
+    """Apply the rules and breaks to every tick. Prices and sizes are read only if a rule needs them."""
     lanes, limits = tape.lanes, _limits(naming, assets)
     acting = sorted(
         (each.code, position)
@@ -171,7 +174,7 @@ def _flag_ticks(tape: Tape, naming: Naming, assets: Sequence[Asset], breaks: tup
         found = np.flatnonzero(firsts[:, _ROW] != _NEVER)
         return tape.spool.put(flags), tally, touched, np.column_stack([found, firsts[found] + (0, block.start)])
 
-    held, tallies, counts, candidates = zip(*each("Applying rules", judge, tape.blocks), strict=True)
+    spooled, tallies, counts, candidates = zip(*each("Applying rules", judge, tape.blocks), strict=True)
     touched = defaultdict(int, zip((position for _, position in acting), np.sum(counts, axis=0).tolist(), strict=True))
     first_refs: dict[int, int] = {}
     for slot, _, ref in sorted(np.concatenate(candidates).tolist()):
@@ -186,7 +189,7 @@ def _flag_ticks(tape: Tape, naming: Naming, assets: Sequence[Asset], breaks: tup
         tape=tape,
         breaks=breaks,
         ruled_symbols=int((limits != NO_NUMBER).any(axis=1).sum()),
-        flags=dict(zip(tape.blocks, held, strict=True)),
+        flags=dict(zip(tape.blocks, spooled, strict=True)),
         tally=np.sum(tallies, axis=0),
         touched=tuple(touched[position] for position in range(len(breaks))),
         forks=tuple(forks),

@@ -1,4 +1,4 @@
-"""What was done to a tick, as a chain such as `binance/normalized/split`. A bad chain is refused, never cut."""
+"""What was done to a tick, as a chain such as `binance/normalized/split`. A bad chain is refused, never truncated."""
 
 import hashlib
 import re
@@ -42,5 +42,5 @@ class Lineage(str):
         return Lineage(f"{self}/{token}")
 
     def is_valid(self: object) -> bool:
-        """Call it as `Lineage.is_valid(text)`."""
+        """Whether any text is a valid chain. Call it as `Lineage.is_valid(text)`."""
         return isinstance(self, str) and len(self) <= MOST_CHARACTERS and bool(re.fullmatch(CHAIN, self))

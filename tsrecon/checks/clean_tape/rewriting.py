@@ -172,7 +172,9 @@ class Cleaner:
 
     def _lineages(self, frame: pl.DataFrame, lanes: Array, steps: Sequence[Array]) -> pl.Series:
         """Each tick's own chain, or else its vendor's token, and then those of `_STEPS` whose masks have the tick."""
-        endings = sum(is_done.view(np.uint8) * np.uint8(1 << bit) for bit, is_done in enumerate(steps))
+        endings = np.zeros(len(frame), np.uint8)
+        for bit, is_done in enumerate(steps):
+            endings += is_done * np.uint8(1 << bit)
         of_vendors = [chain + ending for chain in self._vendor_chains for ending in _ENDINGS]
         lineages = names_at(of_vendors, self._tape.lanes.vendor.codes.take(lanes) * len(_ENDINGS) + endings)
         if frame["source"].null_count() == len(frame):

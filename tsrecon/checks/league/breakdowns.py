@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon import matching
-from tsrecon.checks.league.entrants import Entrants
 from tsrecon.checks.league.grouped_times import TOO_LONG, BinnedTimes, GroupedTimes
 from tsrecon.checks.league.load import BANDS, band_in_words
 from tsrecon.checks.league.races import Races, races_in
 from tsrecon.checks.league.standings import RaceFigures
 from tsrecon.checks.league.table import League, league_of
+from tsrecon.checks.league.vendors import LeagueVendors
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.workers import in_order
@@ -46,9 +46,9 @@ class GroupStanding(RaceFigures, _InGroup):
     """A vendor's results in the races of one `group`, which is the first field."""
 
 
-def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...]:
+def breakdown(run: Run, by: str, vendors: LeagueVendors) -> tuple[GroupStanding, ...]:
     """A row for each vendor in each group that has an event, in the groups' order."""
-    league, events = run.once(league_of, entrants.racing), matching.matched_events(run)
+    league, events = run.once(league_of, vendors.racing), matching.matched_events(run)
     if league is None or not league.events:
         return ()
     size, name_of, groups_of = _grouping(run.tape, league, by)
@@ -87,7 +87,7 @@ def breakdown(run: Run, by: str, entrants: Entrants) -> tuple[GroupStanding, ...
         ]
 
     by_vendor = list(in_order(rows_of, range(len(league.vendors))))
-    for vendor in entrants.barred:
+    for vendor in vendors.excluded:
         by_vendor.append([GroupStanding(row.group, vendor, row.events, 0, 0, None, None, None) for row in by_vendor[0]])
     return tuple(row for group in zip(*by_vendor, strict=True) for row in group)
 

@@ -1,4 +1,4 @@
-"""Find a vendor that wins while the market is calm, and loses in bursts."""
+"""Find a vendor that wins while the market is quiet, and loses in bursts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.stamps.text import counted, format_duration, format_share
 
 _LEAST_EVENTS = 30
-_LEAST_CALM_WINDOWS = 20
+_LEAST_QUIET_WINDOWS = 20
 _LEAST_FALL = 0.25
-"""Of the races that somebody wins. The vendor's share of them must also fall by half."""
+"""How far a vendor's share of the races with a winner must fall in bursts. It must also fall by half."""
 _LEAST_DEVIATIONS = 4
-"""The events of one window often come in one packet, so each window counts as a single draw."""
+"""The events of one window often come in one packet, so each window counts as a single trial."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,28 +53,30 @@ class SlowUnderLoad(Finding):
 
 
 def slow_under_load(league: League) -> Iterator[Finding]:
+    """Each band of message rate is tried as the first of the bursts, and the one with the greatest fall is kept."""
     windows = np.bincount(league.bands[league.bands >= 0], minlength=BANDS)
     decided = league.wins[:, :-1].sum(axis=1)
-    cuts = [
-        cut
-        for cut in np.flatnonzero(windows).tolist()
-        if min(decided[:cut].sum(), decided[cut:].sum()) >= _LEAST_EVENTS and windows[:cut].sum() >= _LEAST_CALM_WINDOWS
+    splits = [
+        split
+        for split in np.flatnonzero(windows).tolist()
+        if min(decided[:split].sum(), decided[split:].sum()) >= _LEAST_EVENTS
+        and windows[:split].sum() >= _LEAST_QUIET_WINDOWS
     ]
     for place in range(len(league.vendors)):
         falls = {}
-        for cut in cuts:
-            calm, busy = (league.wins[side, place].sum() / decided[side].sum() for side in np.s_[:cut, cut:])
-            draws = min(windows[:cut].sum(), windows[cut:].sum())
-            deviation = sqrt(max(calm * (1 - calm), 0.01) / draws)
+        for split in splits:
+            calm, busy = (league.wins[side, place].sum() / decided[side].sum() for side in np.s_[:split, split:])
+            trials = min(windows[:split].sum(), windows[split:].sum())
+            deviation = sqrt(max(calm * (1 - calm), 0.01) / trials)
             if calm - busy >= max(_LEAST_FALL, calm / 2, _LEAST_DEVIATIONS * deviation):
-                falls[cut] = calm - busy
+                falls[split] = calm - busy
         if falls:
             yield _finding(league, place, max(falls, key=falls.__getitem__))
 
 
-def _finding(league: League, place: int, cut: int) -> Finding:
-    calm_first, busy_first = (int(league.wins[side, place].sum()) for side in np.s_[:cut, cut:])
-    calm, busy = (int(league.wins[side].sum()) for side in np.s_[:cut, cut:])
+def _finding(league: League, place: int, split: int) -> Finding:
+    calm_first, busy_first = (int(league.wins[side, place].sum()) for side in np.s_[:split, split:])
+    calm, busy = (int(league.wins[side].sum()) for side in np.s_[:split, split:])
     return SlowUnderLoad(
         severity=Severity.NOTE,
         vendors=(league.vendors[place],),
@@ -82,7 +84,7 @@ def _finding(league: League, place: int, cut: int) -> Finding:
         count=busy - busy_first,
         total=league.events,
         window_ns=league.windows.width_ns,
-        burst_from=2**cut,
+        burst_from=2**split,
         calm_events=calm,
         calm_first=calm_first,
         burst_events=busy,

@@ -8,16 +8,16 @@ from tsrecon.engine.kernels import Array, at, kernel, unsigned
 
 _WINDOW_NS = 100_000_000
 _MOST_WINDOWS = 2**23
-"""Nine days of them. A longer run takes windows that are ten, or a hundred, times as wide."""
+"""That covers nine days. A longer run takes windows that are ten, or a hundred, times as wide."""
 WINNER_BITS = 7
-"""A race's *cell* has its winner in so many low bits, and its window above them."""
+"""A race's *cell* has its winner in its lowest `WINNER_BITS` bits, and its window above them."""
 BANDS = 32
 """Band `n` holds the windows with from 2**n events to one short of twice that."""
 
 
 @dataclass(frozen=True)
 class RateWindows:
-    """Window 0 is the `first` since 1970."""
+    """`count` windows of `width_ns` each. Window 0 is number `first`, counted from 1970."""
 
     width_ns: int
     first: int
@@ -31,10 +31,10 @@ class RateWindows:
         return cls(width_ns=width_ns, first=first_ns // width_ns, count=last_ns // width_ns - first_ns // width_ns + 1)
 
     def index(self, ns: Array) -> Array:
-        """A stray stamp goes in the first window or the last."""
-        windows = ns // self.width_ns
-        windows -= self.first
-        return windows.clip(0, self.count - 1, out=windows).astype(np.int32)
+        """Each stamp's window. A stray stamp goes in the first or the last."""
+        windows = np.empty(len(ns), np.int32)
+        _find_windows(len(ns), ns, self.width_ns, self.first, self.count - 1, windows)
+        return windows
 
 
 def bands_of(events: Array) -> Array:
@@ -44,6 +44,12 @@ def bands_of(events: Array) -> Array:
 
 def band_in_words(band: int) -> str:
     return f"{2**band:,}–{2 ** (band + 1) - 1:,}" if band else "1"
+
+
+@kernel
+def _find_windows(count: int, ns: Array, width_ns: int, first: int, last: int, windows: Array) -> None:
+    for row in range(count):
+        windows[row] = min(max(at(ns, row) // width_ns - first, 0), last)
 
 
 @kernel

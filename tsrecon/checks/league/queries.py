@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tsrecon.checks.league.breakdowns import BREAKDOWNS, GroupStanding, breakdown
-from tsrecon.checks.league.entrants import Entrants, entrants
 from tsrecon.checks.league.standings import Standing, standings
 from tsrecon.checks.league.table import League, league_of
+from tsrecon.checks.league.vendors import LeagueVendors, league_vendors
 from tsrecon.checks.outcome import Finding
 from tsrecon.checks.wording import listed
 from tsrecon.engine.ranked import Ranked
@@ -41,7 +41,7 @@ class LeagueQueries:
 
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
-        """The vendor that is most often first leads. It is empty where no two vendors were compared."""
+        """The league table, led by the vendor that is most often first. Empty if no two vendors were compared."""
         return standings(self._run, self._settings)
 
     @property
@@ -51,13 +51,13 @@ class LeagueQueries:
         return tuple(vendor for vendor in self._run.tape.vendors if vendor not in ranked)
 
     @property
-    def barred(self) -> tuple[str, ...]:
+    def excluded(self) -> tuple[str, ...]:
         """The vendors that are in no race, because their clocks were found wrong."""
-        return self._entrants.barred
+        return self._vendors.excluded
 
     @property
     def rate_window_ns(self) -> int:
-        """The breakdown by rate groups events by how many share a window of this width."""
+        """The width of the windows in which the breakdown by rate counts events."""
         return self._league.windows.width_ns
 
     def within(self, vendor: str, limits_ns: Sequence[int]) -> list[int]:
@@ -65,14 +65,14 @@ class LeagueQueries:
         return self._behind(vendor).at_most(limits_ns)
 
     def behind_ns(self, vendor: str, share: float) -> int | None:
-        """Any quantile of its time behind the winner."""
+        """Any quantile of the vendor's time behind the winner."""
         return self._behind(vendor).quantile(share)
 
     def breakdown(self, by: str) -> tuple[GroupStanding, ...]:
         """Every group of one of the `BREAKDOWNS`, with a row for each vendor."""
         if by not in BREAKDOWNS:
             raise SettingError(f"The league has no breakdown by {by!r}. Use one of {', '.join(BREAKDOWNS)}.")
-        return self._run.once(breakdown, by, self._entrants)
+        return self._run.once(breakdown, by, self._vendors)
 
     def frame(self, by: str | None = None) -> "pd.DataFrame":
         """The standings, or a whole breakdown, as a pandas frame. Durations are exact integers, or missing."""
@@ -99,7 +99,7 @@ class LeagueQueries:
         return {by: self.listing(by) for by in BREAKDOWNS if self.breakdown(by)}
 
     def breakdowns_for_json(self) -> dict[str, Any]:
-        """Each is whole, or None where the run is too large or the breakdown too long."""
+        """Each breakdown's rows, or None where the run is too large or the breakdown too long."""
         found: dict[str, Any] = dict.fromkeys(BREAKDOWNS)
         for by in BREAKDOWNS if self._run.tape.ticks <= _MOST_JSON_TICKS else ():
             if len(rows := self.breakdown(by)) <= _MOST_JSON_ROWS:
@@ -107,26 +107,26 @@ class LeagueQueries:
         return found | {"rate_window_ns": self.rate_window_ns if self.standings else None}
 
     def _behind(self, vendor: str) -> Ranked:
-        return Ranked([]) if vendor in self.barred else self._league.behind[self._league.vendors.index(vendor)]
+        return Ranked([]) if vendor in self.excluded else self._league.behind[self._league.vendors.index(vendor)]
 
     @cached_property
-    def _entrants(self) -> Entrants:
-        return entrants(self._run, self._settings)
+    def _vendors(self) -> LeagueVendors:
+        return league_vendors(self._run, self._settings)
 
     @property
     def _league(self) -> League:
-        if league := self._run.once(league_of, self._entrants.racing):
+        if league := self._run.once(league_of, self._vendors.racing):
             return league
         raise SettingError("There is no league, since no two vendors were compared.")
 
 
 def ranking_doubts(standings: Sequence[Standing], findings: Sequence[Finding]) -> list[str]:
-    """Sentences on what this very run shows to have a part in the ranking, other than delivery."""
+    """Sentences on what, other than speed of delivery, this run shows to affect the ranking."""
     if not standings or not standings[0].first:
         return []
-    barred = [each.vendor for each in standings if each.behind_median_ns is None]
-    leader, ranked = standings[0], {each.vendor for each in standings} - {*barred}
-    doubts = [f"A clock that was found wrong wins no race: {listed(barred)}."] if barred else []
+    excluded = [each.vendor for each in standings if each.behind_median_ns is None]
+    leader, ranked = standings[0], {each.vendor for each in standings} - {*excluded}
+    doubts = [f"A clock that was found wrong wins no race: {listed(excluded)}."] if excluded else []
     if any(max(each.step_ns, each.behind_median_ns or 0) < leader.step_ns for each in standings[1 : len(ranked)]):
         step = format_duration(leader.step_ns)
         doubts.append(f"{leader.vendor}'s stamps move in steps of {step}, and that rounding alone could put it first.")

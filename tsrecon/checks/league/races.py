@@ -28,8 +28,8 @@ class Races:
     known: int
 
 
-def contenders(vendor_count: int, pairs: Mapping[tuple[str, str], Pair]) -> tuple[int, ...]:
-    """The codes of vendors that were all compared with each other. The least compared are left out until that holds."""
+def compared_vendors(vendor_count: int, pairs: Mapping[tuple[str, str], Pair]) -> tuple[int, ...]:
+    """The codes of vendors that were all compared with each other. The least compared are dropped until that is so."""
     matched = np.zeros((vendor_count, vendor_count), np.int64)
     for pair in pairs.values():
         matched[pair.code_a, pair.code_b] = matched[pair.code_b, pair.code_a] = pair.matched * pair.has_skew
@@ -44,11 +44,12 @@ def contenders(vendor_count: int, pairs: Mapping[tuple[str, str], Pair]) -> tupl
 
 
 def races_in(events: Events, partition: Partition, codes: tuple[int, ...], *, has_doubts: bool = False) -> Races:
-    """Ambiguous records are looked for only if the run `has_doubts`. They bear on no race."""
-    stamps_ns, holders = (
-        np.empty((len(codes), partition.event_count), np.int64),
-        np.zeros(partition.event_count, np.uint8),
-    )
+    """The partition's races among these vendors. Ambiguous records are in no race.
+
+    They are taken off `seen` and `known` only if the run `has_doubts`, since looking for them takes time.
+    """
+    stamps_ns = np.empty((len(codes), partition.event_count), np.int64)
+    holders = np.zeros(partition.event_count, np.uint8)
     doubted = []
     for code, own_ns in zip(codes, stamps_ns, strict=True):
         keys = partition.column_of(code, KEY)

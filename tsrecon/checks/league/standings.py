@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tsrecon.checks.health.scorecard import vendor_latencies
-from tsrecon.checks.league.entrants import entrants
 from tsrecon.checks.league.table import League, league_of
+from tsrecon.checks.league.vendors import league_vendors
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.checks.subsets.designs import designs, owed_by_design
 from tsrecon.checks.subsets.sides import all_sides
@@ -46,7 +46,7 @@ class Standing(RaceFigures):
 
 def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
     """The league table, led by the vendor that is most often first. It is empty if no two vendors were compared."""
-    racing, barred = entrants(run, settings)
+    racing, excluded = league_vendors(run, settings)
     league = run.once(league_of, racing)
     if league is None:
         return ()
@@ -57,7 +57,7 @@ def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
         behind, first = Ranked([]), 0
         if vendor in racing:
             behind, first = league.behind[racing.index(vendor)], int(league.wins[:, racing.index(vendor)].sum())
-        seen, all_events = _seen(run, settings, league, vendor, has_barred=bool(barred))
+        seen, all_events = _seen(run, settings, league, vendor, has_excluded=bool(excluded))
         return Standing(
             vendor=vendor,
             events=league.events,
@@ -76,16 +76,16 @@ def standings(run: Run, settings: Settings) -> tuple[Standing, ...]:
     rows = sorted(
         map(standing, racing), key=lambda row: (-row.first, -row.tied, row.behind_median_ns, row.behind_p99_ns)
     )
-    return (*rows, *map(standing, barred))
+    return (*rows, *map(standing, excluded))
 
 
-def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_barred: bool) -> tuple[int, int]:
+def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_excluded: bool) -> tuple[int, int]:
     """How many events the vendor has, and how many are expected of it.
 
     The races cannot say that under a rule or without a vendor. It is then compared with each other vendor in turn.
     """
     design = designs(run, settings).get(vendor)
-    if not has_barred and not (design and design.rules):
+    if not has_excluded and not (design and design.rules):
         return league.seen[league.vendors.index(vendor)], league.known
     own = [side for side in all_sides(run) if side.lacks == vendor]
     seen = max(side.pair.matched + side.pair.only_count(vendor) for side in own)

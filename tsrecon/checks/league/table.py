@@ -23,9 +23,9 @@ _LEAST_BATCHES = 16
 
 @dataclass(frozen=True, eq=False)
 class League:
-    """`behind` and `seen` are by place, as in `Races`. `wins` is by band of message rate and winner, with ties last.
+    """The totals of all races. `behind` and `seen` are by place, as in `Races`.
 
-    `bands` has the band of each of the `windows`.
+    `wins` is by band of message rate and winner, with ties last. `bands` has the band of each of the `windows`.
     """
 
     codes: tuple[int, ...]
@@ -53,7 +53,7 @@ class _RaceBatch:
 
 
 def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
-    """None where no vendor races."""
+    """The races among these vendors, summed up. None if there are no vendors."""
     tape, events = run.tape, matching.matched_events(run)
     pairs = run.once(matching.pairs)
     codes = tuple(map(tape.vendors.index, vendors))
@@ -81,8 +81,8 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
         )
 
     size = ceil(len(events.partitions) / max(_LEAST_BATCHES, ceil(2 * tape.ticks / RUN_LENGTH)))
-    parts = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
-    batches = each("Ranking vendors", race_batch, parts)
+    shares = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
+    batches = each("Ranking vendors", race_batch, shares)
 
     events_by_window = np.zeros(windows.count, np.int32)
     for done in batches:
@@ -92,8 +92,8 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
         count_wins(len(done.cells), done.cells.read(), bands, wins)
 
     def behind(place: int) -> Ranked:
-        runs = [done.behind[place] for done in batches]
-        return Ranked(runs, zeros=sum(len(done.cells) for done in batches) - sum(map(len, runs)))
+        parts = [done.behind[place] for done in batches]
+        return Ranked(parts, zeros=sum(len(done.cells) for done in batches) - sum(map(len, parts)))
 
     return League(
         codes=codes,
@@ -109,7 +109,7 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
 
 @kernel
 def _add_trailing(count: int, behind_ns: Array, kept_ns: Array, filled: Array) -> None:
-    """A zero is written too, and then written over, since a branch on it would often be mispredicted."""
+    """Append the times that are not zero. A zero is written and then overwritten, which spares a branch."""
     for place in range(len(filled)):
         end = at(filled, place)
         for race in range(count):

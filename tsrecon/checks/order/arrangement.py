@@ -22,7 +22,7 @@ class Arrangement:
 
     @property
     def in_words(self) -> str:
-        """Empty for arrival order."""
+        """How the file is arranged and so judged, or nothing for arrival order."""
         groups = " and ".join(["vendor"] * self.by_vendor + ["symbol"] * self.by_symbol)
         facts = [f"grouped by {groups}, so each {groups.split()[-1]} is judged on its own"] if groups else []
         return ", and ".join(facts + ["newest first, so it is read backwards"] * self.newest_first)
@@ -33,7 +33,7 @@ class Arrangement:
 
 
 def arrangements(run: Run) -> list[Arrangement]:
-    """One for each input."""
+    """The arrangement of each input."""
     return list(in_order(lambda each: _arrangement(run.tape, each), run.tape.inputs))
 
 
@@ -47,35 +47,39 @@ def _arrangement(tape: Tape, input: Input) -> Arrangement:
     if len(input.vendors) > 1:
         options += [(Arrangement(True, True), vendors << 32 | symbols), (Arrangement(by_vendor=True), vendors)]
     for grouped, groups in options:
-        state = np.zeros(9, np.int64)
+        state, group_count, unread = np.zeros(9, np.int64), distinct_count(groups[own]), input.ticks
         for block in input.blocks:
             _survey(len(block), block.ns.read(), block.lanes.read(), groups, state)
-        runs, long_runs, rises, falls, rises_between, falls_between = state[3:].tolist()
-        if is_grouped(rows=input.ticks, runs=runs, groups=distinct_count(groups[own])) and long_runs > 1:
-            backwards = _runs_backwards(rises, falls)
+            streaks, long_streaks, rises, falls, rises_between, falls_between = state[3:].tolist()
+            unread -= len(block)
+            may_be_grouped = streaks <= group_count or is_grouped(rows=input.ticks, runs=streaks, groups=group_count)
+            if not may_be_grouped and not _is_newest_first(rises + rises_between, falls + falls_between + unread):
+                break  # Whatever the other blocks hold, the file is neither grouped this way nor newest first.
+        if is_grouped(rows=input.ticks, runs=streaks, groups=group_count) and long_streaks > 1:
+            backwards = _is_newest_first(rises, falls)
             if rises_between if backwards else falls_between:
                 return Arrangement(grouped.by_symbol, grouped.by_vendor, backwards)
-    return Arrangement(newest_first=_runs_backwards(rises + rises_between, falls + falls_between))
+    return Arrangement(newest_first=_is_newest_first(rises + rises_between, falls + falls_between))
 
 
-def _runs_backwards(rises: int, falls: int) -> bool:
+def _is_newest_first(rises: int, falls: int) -> bool:
     return falls >= max(3, 9 * rises)
 
 
 @kernel
 def _survey(count: int, ns: Array, lanes: Array, groups: Array, state: Array) -> None:
-    """Count runs of one group, those of two rows or more, and the rises and falls within and between runs."""
-    last_ns, last_group, length, runs, long_runs = state[0], state[1], state[2], state[3], state[4]
+    """Count streaks of one group, those of two rows or more, and the rises and falls within and between streaks."""
+    last_ns, last_group, length, streaks, long_streaks = state[0], state[1], state[2], state[3], state[4]
     rises, falls, rises_between, falls_between = state[5], state[6], state[7], state[8]
     for row in range(count):
         value, group = at(ns, row), at(groups, at(lanes, row))
-        started = 1 if runs else 0
+        started = 1 if streaks else 0
         same = started if group == last_group else 0
         rise, fall = (started if value > last_ns else 0), (started if value < last_ns else 0)
         rises, falls = rises + rise * same, falls + fall * same
         rises_between, falls_between = rises_between + rise * (1 - same), falls_between + fall * (1 - same)
         length = length * same + 1
-        runs, long_runs = runs + 1 - same, long_runs + (1 if length == 2 else 0)
+        streaks, long_streaks = streaks + 1 - same, long_streaks + (1 if length == 2 else 0)
         last_ns, last_group = value, group
-    state[0], state[1], state[2], state[3], state[4] = last_ns, last_group, length, runs, long_runs
+    state[0], state[1], state[2], state[3], state[4] = last_ns, last_group, length, streaks, long_streaks
     state[5], state[6], state[7], state[8] = rises, falls, rises_between, falls_between

@@ -1,4 +1,8 @@
-"""A receive clock that gave way, so that its vendor could meet one that has none, must still be in order."""
+"""Check the order of a *displaced* receive clock.
+
+Where one vendor has no receive clock, the others are audited on a clock that it has too. Their receive clocks must
+still be in order.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +22,7 @@ def is_displaced(input: Input) -> bool:
 
 
 def as_received(run: Run) -> Run:
-    """The same ticks, with those clocks put back. Get it through `run.once`."""
+    """A run of the same ticks, stamped by the displaced receive clocks. Get it through `run.once`."""
     tape = run.tape
     lowest_ns, highest_ns = tape.lanes.lowest_ns.copy(), tape.lanes.highest_ns.copy()
     inputs = list(tape.inputs)
@@ -36,7 +40,7 @@ def as_received(run: Run) -> Run:
 
 
 def _on_receive_clock(tape: Tape, input: Input) -> Input:
-    """A tick that has no receive stamp takes that of the one before it, and so is never late."""
+    """The input with its receive stamps. A tick that has none takes that of the one before, so it is never late."""
     clock, restamped = input.plan.clocks[0], {}
     for block, ns, has_stamp in read_other_clock(tape, input, clock):
         if not has_stamp.any():

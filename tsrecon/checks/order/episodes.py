@@ -33,18 +33,17 @@ class Episodes:
         return len(self.ticks)
 
     def largest(self, most: int) -> list[int]:
-        """Positions, by ticks and then by lateness."""
+        """The positions of the `most` largest episodes, by ticks and then by lateness."""
         return np.lexsort((~self.worst_ns, -self.ticks))[:most].tolist()
 
 
 def episodes(run: Run, late: Lateness, tolerance_ns: int, vendor: str) -> Episodes:
-    """Get them through `run.once`."""
-    parts = [
-        _joined(
-            *[each["highest_ns"]] * 2, *[each["ns"]] * 2, np.ones_like(each["ref"]), each["late_ns"], each["leader"]
-        )
-        for each in late.batches(tolerance_ns, vendor)
-    ]
+    """The episodes of a vendor's ticks that are late by more than the tolerance. Get them through `run.once`."""
+    parts = []
+    for batch in late.batches(tolerance_ns, vendor):
+        # Each late tick starts as an episode of its own.
+        reached_ns, ns = batch["highest_ns"], batch["ns"]
+        parts.append(_joined(reached_ns, reached_ns, ns, ns, np.ones_like(ns), batch["late_ns"], batch["leader"]))
     return Episodes(*_joined(*map(np.concatenate, zip(*parts, strict=True))))
 
 
@@ -64,8 +63,8 @@ def _joined(*columns: Array) -> tuple[Array, ...]:
     order = np.argsort(columns[0], kind="stable")
     from_ns, to_ns, first_ns, last_ns, ticks, worst_ns, leader = (column[order] for column in columns)
     reached_ns = np.maximum.accumulate(to_ns)[:-1]
-    calm_ns = from_ns[1:].astype(np.uint64) - reached_ns.astype(np.uint64)
-    is_first = np.concatenate([[True], (from_ns[1:] > reached_ns) & (calm_ns > CALM_NS)])
+    quiet_ns = from_ns[1:].astype(np.uint64) - reached_ns.astype(np.uint64)
+    is_first = np.concatenate([[True], (from_ns[1:] > reached_ns) & (quiet_ns > CALM_NS)])
     starts = np.flatnonzero(is_first)
     worst = np.lexsort((~worst_ns, np.cumsum(is_first)))[starts]
     reached = from_ns[starts], np.maximum.reduceat(to_ns, starts)

@@ -10,7 +10,7 @@ from tsrecon.stamps.text import counted, format_duration, format_instant, format
 
 @dataclass(frozen=True, kw_only=True)
 class LateTicks(Finding):
-    """`behind` of them are behind the one stamp at `leader`, a file and a line, if that is most of them."""
+    """A vendor's late ticks. If most are behind one stamp, `leader` is its file and line, and `behind` counts them."""
 
     code = "out_of_order"
     topic = "order"
@@ -58,7 +58,7 @@ class LateAcrossSymbols(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class StrayStamp(Finding):
-    """The place and the distance from the rest of its file are those of the first. `late` counts late ticks."""
+    """A vendor's stray stamps, with the first one's place and distance from the rest. `late` counts late ticks."""
 
     code = "stray_stamp"
     topic = "order"

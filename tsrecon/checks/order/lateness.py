@@ -44,7 +44,7 @@ class Lateness:
     def of_symbol(self, symbol: str) -> "Lateness":
         """One symbol's late ticks. They may still be behind the stamps of other symbols."""
         symbols = self.tape.lanes.symbol
-        is_wanted = symbols.codes == symbols.names.index(symbol)
+        is_wanted = symbols.codes == symbols.code_of[symbol]
         parts = (part.read() for part in self.parts)
         return Lateness.of(self.tape, [self.tape.spool.put(late[is_wanted[late[:, LANE]]]) for late in parts])
 
@@ -86,7 +86,7 @@ def late_ticks(run: Run, settings: Settings) -> Lateness:
 
 
 def own_disorder(run: Run) -> Lateness:
-    """The late ticks that speak against a vendor's clock, each file being judged by its own arrangement."""
+    """The late ticks that cast doubt on a vendor's clock, each file being judged by its own arrangement."""
     has_event_clock = any(each.plan.clock.capture == "event" for each in run.tape.inputs)
     return run.once(lateness, None, event_clocks_by_lane=True) if has_event_clock else run.once(lateness, None)
 
@@ -99,7 +99,7 @@ def late_without_strays(run: Run, settings: Settings) -> Lateness:
 
 
 def lateness(run: Run, scope: str | None, event_clocks_by_lane: bool = False, without_strays: bool = False) -> Lateness:
-    """Measure under a scope, or under each file's own where that is None.
+    """The late ticks under an ordering scope, or under each file's own arrangement where that is None.
 
     With `event_clocks_by_lane`, a clock known to be event time is judged within each symbol and venue. A market's best
     quote has the stamp of whichever venue moved it, and does not say which, so none of those is then late.
@@ -110,11 +110,11 @@ def lateness(run: Run, scope: str | None, event_clocks_by_lane: bool = False, wi
     by_lane = [event_clocks_by_lane and input.plan.clock.capture == "event" for input in tape.inputs]
 
     def judged(parts: list[SpooledArray]) -> Lateness:
-        is_excused = np.array(by_lane) & [input.plan.quotes_of == "market" for input in tape.inputs]
-        is_excused |= [not input.is_live for input in tape.inputs]
+        is_exempt = np.array(by_lane) & [input.plan.quotes_of == "market" for input in tape.inputs]
+        is_exempt |= [not input.is_live for input in tape.inputs]
         kept = zip(tape.blocks, parts, strict=True)
         return Lateness.of(
-            tape, [tape.spool.put(part.read()[:0]) if is_excused[block.input] else part for block, part in kept]
+            tape, [tape.spool.put(part.read()[:0]) if is_exempt[block.input] else part for block, part in kept]
         )
 
     if scope == "merged":

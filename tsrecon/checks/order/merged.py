@@ -114,7 +114,7 @@ def _received(run: Run, input: Input, arrangement: Arrangement, skipped: Array) 
 
 
 def _other_clock(run: Run, input: Input) -> list[SpooledArray]:
-    """A row with no receive stamp goes with the row before it, or else at its own audited stamp."""
+    """Each block's receive stamps. A row with none takes that of the row before it, or else its own audited stamp."""
     tape = run.tape
     parts, before_ns = [], None
     for block, ns, has_stamp in read_other_clock(tape, input, receive_clock(input)):

@@ -20,7 +20,8 @@ from tsrecon.stamps.text import counted
 from tsrecon.tape.rows import Batch, Listing, tick_listing, tick_place
 from tsrecon.tape.run import Run
 
-_WORTH_NAMING = 10
+_MIN_BEHIND_LEADER = 10
+"""A finding names the stamp that most late ticks are behind, if at least this many are."""
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -28,13 +29,13 @@ def check(run: Run, settings: Settings) -> Outcome:
     displaced = {vendor for each in run.tape.inputs if is_displaced(each) for vendor in each.vendors}
     if not displaced or settings.thresholds.order == "merged":
         return outcome
-    told = {(each.code, each.vendors) for each in outcome.findings if each.severity is Severity.PROBLEM}
+    reported = {(each.code, each.vendors) for each in outcome.findings if each.severity is Severity.PROBLEM}
     on_receipt = [
         each.remarked("That is on its receive clock, which no other vendor has.")
         for each in _outcome(run.once(as_received), settings).findings
         if each.severity is Severity.PROBLEM
         and displaced.issuperset(each.vendors)
-        and (each.code, each.vendors) not in told
+        and (each.code, each.vendors) not in reported
     ]
     return replace(outcome, findings=[*outcome.findings, *on_receipt])
 
@@ -85,7 +86,7 @@ def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, setting
             tolerance_ns=tolerance_ns,
             is_merged=settings.thresholds.order == "merged",
             behind=behind,
-            leader=tick_place(late.tape, leader) if behind >= _WORTH_NAMING and 2 * behind > count else None,
+            leader=tick_place(late.tape, leader) if behind >= _MIN_BEHIND_LEADER and 2 * behind > count else None,
         )
     if others := late.by_vendor[vendor].above(tolerance_ns) - count:
         yield LateAcrossSymbols(

@@ -69,9 +69,9 @@ class OrderQueries:
         return usual_span_ns(self._run, vendor)
 
     def totals(self, symbol: str | None = None) -> tuple[VendorLateness, ...]:
-        """For every vendor."""
+        """How late each vendor's ticks are."""
         tape, lanes = self._run.tape, self._run.tape.lanes
-        is_wanted = symbol is None or lanes.symbol.codes == lanes.symbol.names.index(symbol)
+        is_wanted = symbol is None or lanes.symbol.codes == lanes.symbol.code_of[symbol]
         totals = []
         for vendor, ranked in self._late(symbol).by_vendor.items():
             ticks, late = int(lanes.ticks[tape.lanes_of(vendor) & is_wanted].sum()), ranked.above(self._tolerance_ns)
@@ -104,7 +104,7 @@ class OrderQueries:
         return tick_listing(tape, int(is_cause.sum()), lambda: [{"ref": refs[is_cause]}])
 
     def buffers(self, symbol: str | None = None) -> tuple[ReorderBuffer, ...]:
-        """For the vendors that have late ticks even without the rows with stray stamps."""
+        """The buffer of each vendor that has late ticks even without the rows with stray stamps."""
         late = self._late(symbol, without_strays=True)
         return tuple(
             ReorderBuffer(vendor=vendor, late=ranked.above(self._tolerance_ns), sizes_ns=sizes_ns)

@@ -1,4 +1,4 @@
-"""Hold each tick against the highest stamp before it.
+"""Compare each tick with the highest stamp before it.
 
 A late tick is recorded as a row of (reference, stamp, lane, highest stamp before it, that stamp's reference).
 """
@@ -18,7 +18,7 @@ EVERY_TICK = 0
 
 
 class RunningMaximum:
-    """One for each group. `groups` gives the one that each lane's ticks are held against."""
+    """The highest stamp so far in each group of lanes. `groups` gives each lane's group."""
 
     def __init__(self, groups: Array) -> None:
         self._groups = groups

@@ -21,7 +21,7 @@ from tsrecon.tape.run import Run
 FAR_NS = HOUR_NS // 6
 """The least gap beyond which a stamp whose row is out of place is a stray."""
 FAR_IN_SHORT_FILE_NS = 20 * HOUR_NS
-"""The same in a file with too few rows to show its usual spacing."""
+"""That gap, in a file with too few rows to show its usual spacing."""
 REMOTE_NS = 30 * DAY_NS
 """No market closes for this long, so a stamp beyond such a gap is a stray wherever its row stands."""
 _MIN_TICKS = 4
@@ -32,7 +32,7 @@ _STRIDE = 128
 
 @dataclass(frozen=True)
 class Strays:
-    """`refs` are in order. `lowest_ns` and `highest_ns` are by lane, as the tape's are, but leave the strays out."""
+    """The strays' sorted `refs`, and each lane's lowest and highest stamp without them."""
 
     tape: Tape
     refs: Array
@@ -61,11 +61,9 @@ def strays(run: Run) -> Strays:
     found = []
     for position, input in enumerate(tape.inputs):
         own = (tape.lanes.input == position) & (tape.lanes.ticks > 0)
-        if (
-            input.ticks < _MIN_TICKS
-            or not input.is_live
-            or not (gaps := _gaps(input, int(lowest_ns[own].min()), int(highest_ns[own].max())))
-        ):
+        if input.ticks < _MIN_TICKS or not input.is_live:
+            continue
+        if not (gaps := _gaps(input, int(lowest_ns[own].min()), int(highest_ns[own].max()))):
             continue
         found.append(refs := _beyond(tape, input, run.once(arrangements)[position], *gaps))
         if len(refs):
@@ -115,21 +113,22 @@ def _gaps(input: Input, lowest_ns: int, highest_ns: int) -> tuple[tuple[int, int
 
 
 def _beyond(tape: Tape, input: Input, arrangement: Arrangement, far: tuple[int, int], remote: tuple[int, int]) -> Array:
+    """The references of the strays: ticks outside `remote`, and those outside `far` whose rows are out of place."""
     direction = -1 if arrangement.newest_first else 1
     first, last = np.full(len(tape.lanes), HIGHEST_NS), np.full(len(tape.lanes), LOWEST_NS)
     outside = []
     for block in input.blocks:
         ns, lanes = block.ns.read(), block.lanes.read()
         is_inside = (ns >= far[0]) & (ns <= far[1])
-        turns = (np.flatnonzero(is_inside) + block.start) * direction
-        np.minimum.at(first, lanes[is_inside], turns)
-        np.maximum.at(last, lanes[is_inside], turns)
+        arrivals = (np.flatnonzero(is_inside) + block.start) * direction
+        np.minimum.at(first, lanes[is_inside], arrivals)
+        np.maximum.at(last, lanes[is_inside], arrivals)
         outside.append(np.flatnonzero(~is_inside) + block.start)
     refs = np.concatenate(outside)
-    ns, lanes, turns = tape.take("ns", refs), tape.take("lanes", refs), refs * direction
+    ns, lanes, arrivals = tape.take("ns", refs), tape.take("lanes", refs), refs * direction
     sequences = np.unique(arrangement.sequences(tape.lanes), return_inverse=True)[1]
     last_in_sequence = np.full(len(sequences), LOWEST_NS)
     np.maximum.at(last_in_sequence, sequences, last)
-    # An old stamp that opens its symbol may be that symbol's previous trade, so it is held against its lane alone.
-    is_misplaced = np.where(ns > far[1], turns < last_in_sequence[sequences[lanes]], turns > first[lanes])
+    # An old stamp that opens its symbol may be that symbol's previous trade, so it is compared with its lane alone.
+    is_misplaced = np.where(ns > far[1], arrivals < last_in_sequence[sequences[lanes]], arrivals > first[lanes])
     return refs[is_misplaced | (ns < remote[0]) | (ns > remote[1])]

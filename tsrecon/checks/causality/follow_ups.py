@@ -24,10 +24,10 @@ EARLY_COLUMNS = ("ref", "cause_ref", "early_ns")
 
 
 @dataclass(frozen=True)
-class Sequels:
+class FollowUps:
     """Of the later feed's records, `paired` have a record in the earlier feed, and `early` lists those before it.
 
-    A record is `undecided` when it is early by less than its own feed's step, as a stamp that was cut can be.
+    A record is `undecided` when it is early by less than its own feed's step, as a truncated stamp can be.
     """
 
     paired: int
@@ -35,8 +35,8 @@ class Sequels:
     early: Batch
 
 
-def find_sequels(run: Run, earlier: str, later: str) -> Sequels:
-    """By key, or by the audit's own matches where those pair more records."""
+def find_follow_ups(run: Run, earlier: str, later: str) -> FollowUps:
+    """Pair the later feed's records by key, or by the audit's own matches where those pair more of them."""
     step_ns = run.once(delivered_precision).step_ns(run.tape.vendors.index(later))
     pair = run.once(matching.pairs)[min(earlier, later), max(earlier, later)]
     by_key = _judged(_by_key(run, earlier, later), step_ns)
@@ -47,7 +47,7 @@ def find_sequels(run: Run, earlier: str, later: str) -> Sequels:
     return _judged(({name: batch[column] for name, column in names.items()} for batch in pair.matches()), step_ns)
 
 
-def _judged(batches: Iterator[Batch], step_ns: int) -> Sequels:
+def _judged(batches: Iterator[Batch], step_ns: int) -> FollowUps:
     paired, undecided, found = 0, 0, [no_rows(*EARLY_COLUMNS)]
     for batch in batches:
         rows = np.flatnonzero(batch["ns"] < batch["cause_ns"])
@@ -57,7 +57,7 @@ def _judged(batches: Iterator[Batch], step_ns: int) -> Sequels:
         found.append({"ref": batch["ref"][rows], "cause_ref": batch["cause_ref"][rows], "early_ns": early_ns[is_sure]})
     early = joined_batches(found)
     order = np.argsort(early["ref"], kind="stable")
-    return Sequels(paired, undecided, {name: column[order] for name, column in early.items()})
+    return FollowUps(paired, undecided, {name: column[order] for name, column in early.items()})
 
 
 def _by_key(run: Run, earlier: str, later: str) -> Iterator[Batch]:
@@ -73,20 +73,20 @@ def _by_key(run: Run, earlier: str, later: str) -> Iterator[Batch]:
     def join(position: int) -> Batch:
         columns, bounds = partitions.take(position)
         records = spaced_records(tape, columns, routes)
-        causes, sequels = (
+        causes, follow_ups = (
             records[bounds[code] : bounds[code + 1]] for code in map(tape.vendors.index, (earlier, later))
         )
-        return _with_causes(causes, sequels, are_reused_daily=scope.by_day)
+        return _with_causes(causes, follow_ups, are_reused_daily=scope.by_day)
 
     return in_order(join, range(partitions.count))
 
 
-def _with_causes(causes: Array, sequels: Array, *, are_reused_daily: bool) -> Batch:
-    """A sequel's cause is the last with its key that is not after it, or else the first that is.
+def _with_causes(causes: Array, follow_ups: Array, *, are_reused_daily: bool) -> Batch:
+    """Each follow-up with its cause: the last cause with its key that is not after it, or else the first that is.
 
     Where keys start again each day, a cause that comes later the same day is preferred to one from an earlier day.
     """
-    records = np.concatenate([causes, sequels])
+    records = np.concatenate([causes, follow_ups])
     symbols_and_bits = records[:, TAG] >> REF_BITS
     order = np.lexsort((records[:, NS], records[:, KEY], symbols_and_bits))
     records, symbols_and_bits, is_cause = records[order], symbols_and_bits[order], order < len(causes)
