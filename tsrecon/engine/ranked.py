@@ -106,16 +106,14 @@ class Ranked:
 
     def _bounds(self, parts: Sequence[Array], ranks: Array) -> tuple[Array, Array]:
         """Each value lies between the lowest and the highest that the parts have at the same share of their own."""
-
-        def own_ranks(count: int) -> Array:
-            return -(-ranks * count // self.count)
-
-        ends = [part[own_ranks(len(part)) - 1] for part in parts]
-        for buckets in self._buckets:
-            ends += list(np.array([buckets.span_at(rank) for rank in own_ranks(len(buckets)).tolist()]).T)
+        sizes = np.array([len(each) for each in (*parts, *self._buckets)], np.int64)
+        own_ranks = -(-ranks * sizes[:, None] // self.count)
+        ends = [part.take(rows) for part, rows in zip(parts, own_ranks - 1, strict=False)]
+        for buckets, own in zip(self._buckets, own_ranks[len(parts) :].tolist(), strict=True):
+            ends += list(np.array(list(map(buckets.span_at, own))).T)
         ends += [np.zeros_like(ranks)] if self._zeros else []
         fits = all(int(part[0]) > -_ROOMY and int(part[-1]) < _ROOMY for part in parts)
-        table = np.array([each.astype(np.int64 if fits else object) for each in ends])
+        table = np.array(ends, np.int64 if fits else object)
         return table.min(axis=0), table.max(axis=0)
 
     def _at_most(self, parts: Sequence[Array], limits: Array) -> Array:

@@ -33,7 +33,7 @@ class RateWindows:
     def index(self, ns: Array) -> Array:
         """Each stamp's window. A stray stamp goes in the first or the last."""
         windows = np.empty(len(ns), np.int32)
-        _find_windows(len(ns), ns, self.width_ns, self.first, self.count - 1, windows)
+        _find_windows(len(ns), ns, self.width_ns // _WINDOW_NS, self.first, self.count - 1, windows)
         return windows
 
 
@@ -47,9 +47,11 @@ def band_in_words(band: int) -> str:
 
 
 @kernel
-def _find_windows(count: int, ns: Array, width_ns: int, first: int, last: int, windows: Array) -> None:
+def _find_windows(count: int, ns: Array, scale: int, first: int, last: int, windows: Array) -> None:
+    """A window is `scale` times `_WINDOW_NS` wide. Dividing by a constant takes a quarter of the time."""
     for row in range(count):
-        windows[row] = min(max(at(ns, row) // width_ns - first, 0), last)
+        window = at(ns, row) // _WINDOW_NS
+        windows[row] = min(max((window if scale == 1 else window // scale) - first, 0), last)
 
 
 @kernel
