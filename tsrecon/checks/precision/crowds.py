@@ -71,8 +71,11 @@ def crowd_on(candidate: Candidate, sample: RowSample) -> Crowd | None:
     if significance(hits, on_sound_grid, candidate.sound_ns / step_ns) < _AGAINST_A_SOUND_CLOCK:
         return None
     by_chance = (len(stamps) - hits) * chance / (1 - chance)
+    is_distinct = hits >= CONFIRMING_STAMPS and by_chance <= _MAX_SHARE_BY_CHANCE * hits
     offsets_ns = _offsets_ns(grid, stamps)
-    if hits - by_chance < _MIN_LEAD * (_repeats(offsets_ns[np.abs(offsets_ns) <= candidate.near_ns]) - by_chance):
+    # A fine clock that is polled on a timer favours a few phases a little, so a faint crowd must lead every other.
+    rivals_ns = offsets_ns[np.abs(offsets_ns) <= candidate.near_ns] if is_distinct else offsets_ns
+    if hits - by_chance < _MIN_LEAD * (_repeats(rivals_ns) - by_chance):
         return None
     if _is_jitter(offsets_ns, step_ns, gcd(step_ns, candidate.clock_ns)):
         return None
@@ -80,7 +83,6 @@ def crowd_on(candidate: Candidate, sample: RowSample) -> Crowd | None:
         return None
     if are_snapshots(grid, sample):
         return None
-    is_distinct = hits >= CONFIRMING_STAMPS and by_chance <= _MAX_SHARE_BY_CHANCE * hits
     return Crowd(grid, against_chance, is_distinct)
 
 
