@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from math import gcd
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tsrecon.checks.precision.grid import Grid
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.errors import FeedError
@@ -24,7 +24,7 @@ NO_STAMP = LOWEST_NS
 _SLAB_BITS = 24
 """Stamps are kept by reference in slabs of this many bits, so that a look-up needs no sorting."""
 _STAMPS_FOR_A_STEP = 1_000
-"""Of each block."""
+"""Sampled from each block. A finer stamp among far fewer would show a finer step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class ClockStamps:
     _slabs: dict[int, SpooledArray]
 
     def take(self, refs: Array) -> Array:
-        """`NO_STAMP` stands where a tick has none."""
+        """The stamps of some ticks, with `NO_STAMP` where a tick has none."""
         refs = refs.astype(np.int64, copy=False)
         first, last = (int(ref) >> _SLAB_BITS for ref in (refs.min(), refs.max())) if len(refs) else (0, -1)
         if first == last and first in self._slabs:
@@ -49,6 +49,7 @@ class ClockStamps:
         return stamps
 
     def as_written(self, refs: Array) -> "pl.Series":
+        """The same stamps as their files write them."""
         import polars as pl
 
         parts, places = [pl.Series(dtype=pl.String)], [np.zeros(0, np.int64)]
@@ -61,7 +62,7 @@ class ClockStamps:
 
 
 def stamps_on(run: Run, capture: str) -> ClockStamps:
-    """Get it through `run.once`."""
+    """Every tick's stamp on the clock that is taken at one point. Get it through `run.once`."""
     tape, size = run.tape, 1 << _SLAB_BITS
     steps_ns: dict[str, int] = {}
     slabs: dict[int, SpooledArray] = {}
@@ -89,10 +90,21 @@ def _stamps_of(tape: Tape, input: Input, capture: str) -> Iterator[tuple[Block, 
                 yield block, ns if has_stamp.all() else np.where(has_stamp, ns, NO_STAMP)
 
 
+def step_within_second(ns: Array, so_far_ns: int = SECOND_NS) -> int:
+    """The step, up to a second, of a clock whose precision is not audited: the greatest divisor of its stamps.
+
+    `so_far_ns` is the result for its earlier stamps.
+    """
+    if so_far_ns == 1:
+        return 1
+    return int(np.gcd.reduce(ns[~Grid(so_far_ns).holds(ns)] % SECOND_NS, initial=so_far_ns))
+
+
 def _narrow_steps(tape: Tape, block: Block, ns: Array, steps_ns: dict[str, int]) -> None:
+    """Bring each vendor's step up to date with a sample of a block's stamps."""
     rows = np.arange(0, len(ns), len(ns) // _STAMPS_FOR_A_STEP + 1)
     rows = rows[ns[rows] != NO_STAMP]
     codes = tape.lanes.vendor.codes[block.lanes.take(rows)]
     for code in np.unique(codes).tolist():
-        vendor, divisor = tape.vendors[code], int(np.gcd.reduce(ns[rows[codes == code]] % SECOND_NS))
-        steps_ns[vendor] = gcd(steps_ns.get(vendor, SECOND_NS), divisor)
+        vendor = tape.vendors[code]
+        steps_ns[vendor] = step_within_second(ns[rows[codes == code]], steps_ns.get(vendor, SECOND_NS))

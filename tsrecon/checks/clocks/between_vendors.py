@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from tsrecon.checks.clocks.diagnoses import Diagnosis, diagnose
-from tsrecon.checks.clocks.faults import OFFSET, STEP, Fault
+from tsrecon.checks.clocks.faults import JUMP, OFFSET, Fault
 from tsrecon.checks.clocks.findings import ClockDrift, ClockFault, ClockOffset, ClockStep
 from tsrecon.checks.clocks.fit import PairFit, fits
 from tsrecon.checks.clocks.own_clocks import latency_fits
@@ -21,7 +21,7 @@ from tsrecon.tape.run import Run
 
 
 def clock_faults(run: Run, latencies: Latencies | None) -> list[ClockFault]:
-    """Get them through `run.once`."""
+    """The findings on the clocks that the pairs are compared on. Get them through `run.once`."""
     fitted = list(run.once(fits).values())
     diagnoses = diagnose(fitted, run.once(latency_fits, latencies), own_disorder(run))
     found = []
@@ -47,7 +47,7 @@ def _finding(diagnosis: Diagnosis, others: Sequence[Diagnosis], count: int, rows
     }
     if fault.code == OFFSET and fault.cause:
         return ClockOffset(severity=Severity.PROBLEM, offset_ns=int(diagnosis.size), cause=fault.cause, **common)
-    if fault.code == STEP:
+    if fault.code == JUMP:
         return ClockStep(
             severity=Severity.NOTE,
             step_ns=round(diagnosis.size),

@@ -10,10 +10,13 @@ from tsrecon.stamps.epochs import other_epoch
 from tsrecon.stamps.text import DAY_NS, HOUR_NS, SECOND_NS
 
 LEAST_USUAL_NS = 2 * SECOND_NS
+"""Delivery alone can put two feeds this far apart, so a smaller offset is given no cause."""
+_MINUTE_NS = 60 * SECOND_NS
 _QUARTER_HOUR_NS = HOUR_NS // 4
+"""Every zone's offset is a multiple of this."""
 _ZONE_TOLERANCE_NS = 5 * SECOND_NS
 _SCALE_TOLERANCE_NS = SECOND_NS // 2
-"""How near the median skew must be to a zone's offset, and to TAI's or GPS time's, to be laid to it."""
+"""How near a skew must be to a zone's offset, and to TAI's or GPS time's. A plain delay can be as long as those."""
 _TAI_AHEAD_IN_1972 = 10
 _TAI_AHEAD_OF_GPS = 19
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -36,7 +39,7 @@ class OffsetCause:
         return (differences_ns >= low_ns) & (differences_ns <= high_ns)
 
     def __str__(self) -> str:
-        hours, minutes = divmod(abs(self.usual_ns) // (60 * SECOND_NS), 60)
+        hours, minutes = divmod(abs(self.usual_ns) // _MINUTE_NS, 60)
         parts = ((hours // 24, "days"), (hours % 24, "h"), (minutes, "min"))
         spelt = " ".join(f"{count:,} {unit}" for count, unit in parts if count)
         return spelt or f"{abs(self.usual_ns) // SECOND_NS} s"

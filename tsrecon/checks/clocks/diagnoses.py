@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tsrecon.checks.blame import Ruling, rule
-from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP, Fault, faults_of
+from tsrecon.checks.clocks.faults import DRIFT, JUMP, OFFSET, Fault, faults_of
 from tsrecon.checks.clocks.fit import Fit, PairFit
 from tsrecon.checks.order.lateness import Lateness
 from tsrecon.matching.listings import chosen
+
+_ABOUT_AS_MUCH = 2
+"""Late ticks are a fault's if they are late by its size, to within this factor."""
 
 
 @dataclass(frozen=True)
@@ -37,39 +40,44 @@ class Diagnosis:
         return self.fault.size_of(self.subject)
 
     def instant(self, event: int) -> int:
-        """By the reference's stamps."""
+        """An event's time by the reference's stamps."""
         return self.fit.instant(event, self.reference)
 
-    def runs_on_from(self, step: "Diagnosis") -> bool:
-        """Whether this is a drift that starts at the step and lasts to the end."""
-        if (self.fault.code, step.fault.code) != (DRIFT, STEP) or self.vendors != step.vendors:
+    def runs_on_from(self, jump: "Diagnosis") -> bool:
+        """Whether this is a drift that starts at the jump and lasts to the end."""
+        if (self.fault.code, jump.fault.code) != (DRIFT, JUMP) or self.vendors != jump.vendors:
             return False
-        start = self.fault.events_in(step.fit, step.subject)[0]
-        return self.fault.last == len(self.fit.track) - 1 and step.fault.starts_near(start)
+        start = self.fault.events_in(jump.fit, jump.subject)[0]
+        return self.fault.last == len(self.fit.track) - 1 and jump.fault.starts_near(start)
 
 
 def diagnose(fits: Sequence[PairFit], latencies: Mapping[str, Fit], disorder: Lateness) -> list[Diagnosis]:
-    """`latencies` has each vendor's own two clocks, held against each other, and `disorder` its late ticks."""
-    named: list[Diagnosis] = []
+    """Each fault once, from its clearest sighting.
+
+    `latencies` has the fit of each vendor's own two clocks, and `disorder` its late ticks.
+    """
+    blamed: list[Diagnosis] = []
     undecided: list[Diagnosis] = []
 
     def is_known(fault: Fault) -> bool:
-        return any(each.fault.is_repeated_by(fault, each.subject) for each in named)
+        return any(each.fault.is_repeated_by(fault, each.subject) for each in blamed)
 
     sightings = [(fault, fit) for fit in fits for fault in faults_of(fit)]
     for fault, fit in sorted(sightings, key=lambda each: -each[0].clarity):
-        if not is_known(fault):
-            own_file = [
-                vendor
-                for vendor in fault.vendors
-                if _shows_in_latency(fault, fit, latencies.get(vendor)) or _is_set_back(fault, vendor, disorder)
-            ]
-            diagnosis = _diagnosis(fault, fit, fits, own_file)
-            (named if diagnosis.ruling.laid_to else undecided).append(diagnosis)
-    return named + [each for each in undecided if not is_known(each.fault)]
+        if is_known(fault):
+            continue
+        own_file = [
+            vendor
+            for vendor in fault.vendors
+            if _shows_in_latency(fault, fit, latencies.get(vendor)) or _is_set_back(fault, vendor, disorder)
+        ]
+        diagnosis = _diagnosis(fault, fit, fits, own_file)
+        (blamed if diagnosis.ruling.laid_to else undecided).append(diagnosis)
+    return blamed + [each for each in undecided if not is_known(each.fault)]
 
 
 def _shows_in_latency(fault: Fault, fit: PairFit, own: Fit | None) -> bool:
+    """Whether the vendor's latency moves as its skew does, or the other way where its event clock is compared."""
     if own is None:
         return False
     is_event_clock = fit.comparison.captures[own.b] == "event"
@@ -77,27 +85,28 @@ def _shows_in_latency(fault: Fault, fit: PairFit, own: Fit | None) -> bool:
 
 
 def _is_set_back(fault: Fault, vendor: str, disorder: Lateness) -> bool:
-    """Whether the vendor's own rows go back in time by as much: at the step, or for most of an offset's events."""
+    """Whether the vendor's own rows go back in time by as much: at the jump, or for most of an offset's events."""
     if fault.code == DRIFT or (size_ns := fault.size_of(vendor)) > 0:
         return False
     # Ticks that are far later than that are behind some other stamp, such as a stray.
-    batches = disorder.batches(int(-size_ns / 2), vendor)
-    late = [chosen(batch, batch["late_ns"].astype(float) <= -2 * size_ns) for batch in batches]
+    batches = disorder.batches(int(-size_ns / _ABOUT_AS_MUCH), vendor)
+    late = [chosen(batch, batch["late_ns"].astype(float) <= -_ABOUT_AS_MUCH * size_ns) for batch in batches]
     if fault.code == OFFSET:
-        return 2 * sum(len(batch["ns"]) for batch in late) >= fault.clarity
+        return sum(len(batch["ns"]) for batch in late) >= fault.clarity / 2
     at_ns = fault.fit.instant(fault.first, vendor)
     return any((abs(batch["ns"].astype(float) - at_ns) <= -size_ns).any() for batch in late)
 
 
 def _diagnosis(fault: Fault, fit: PairFit, fits: Sequence[PairFit], own_file: Sequence[str]) -> Diagnosis:
+    """Each third vendor votes against the one of the two that shows the fault against it, unless both do."""
     shown_against: dict[str, list[str]] = {}
     for other in (each for each in fits if each is not fit):
         for vendor in fault.vendors:
             if fit.comparison.shares_clock(other.comparison, vendor) and fault.shows_in(other, vendor):
                 shown_against.setdefault(other.b if vendor == other.a else other.a, []).append(vendor)
-    testimony = {third: None if shown[1:] else shown[0] for third, shown in shown_against.items()}
+    testimony = {third: shown[0] if len(shown) == 1 else None for third, shown in shown_against.items()}
     ruling = rule(own_file=own_file, testimony=testimony)
-    witnesses = [third for third, odd in testimony.items() if odd is not None and odd == ruling.vendor]
-    if witnesses:
-        witnesses += [vendor for vendor in fault.vendors if vendor != ruling.vendor]
-    return Diagnosis(fault, fit, ruling, tuple(sorted(witnesses)))
+    agreeing = [third for third, odd in testimony.items() if odd is not None and odd == ruling.vendor]
+    if agreeing:
+        agreeing += [vendor for vendor in fault.vendors if vendor != ruling.vendor]
+    return Diagnosis(fault, fit, ruling, tuple(sorted(agreeing)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.clocks.causes import OffsetCause
-from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP
+from tsrecon.checks.clocks.faults import DRIFT, JUMP, OFFSET
 from tsrecon.checks.outcome import Finding, Naming
 from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.messages import setting
@@ -17,10 +17,16 @@ from tsrecon.stamps.text import HOUR_NS, SECOND_NS, format_duration, format_inst
 
 SCALES = {"tai": "TAI", "gps": "GPS time"}
 _NAMED_VENDORS = 4
+_NEARLY_ALL = 0.9
+"""An offset on less than this share of the events is worded with its count."""
+_DELAYED_FEED_NS = HOUR_NS // 4
+"""The usual delay of a delayed subscription."""
+_SAME_MOMENT_NS = 2 * SECOND_NS
+"""A jump between two events further apart than this is worded with both their times."""
 
 
 def parts_per_million(slope: float) -> float:
-    """Three significant digits, from ns a second."""
+    """A slope in ns a second as ppm, to three significant digits."""
     return float(f"{slope / 1000:.3g}")
 
 
@@ -36,7 +42,7 @@ def time_of_day(ns: int, *, with_day: bool) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class ClockFault(Finding):
-    """It is about `subject` alone where that is its one vendor, and otherwise about the pair.
+    """A finding about `subject` alone where that is its one vendor, and otherwise about the pair.
 
     `capture` is the subject's clock. `spans_days` says that a time needs its date.
     """
@@ -104,12 +110,12 @@ class ClockOffset(ClockFault):
         return f"{name(self.subject)}'s stamps are {self.cause} {way} than {others}"
 
     def wording(self, name: Naming) -> Iterator[str]:
-        is_partial = 10 * self.count < 9 * self.total
+        is_partial = self.count < _NEARLY_ALL * self.total
         extent = f" on {so_many_of(self.count, self.total, 'event')}" if is_partial else ""
         yield f"{self.clause(name)}{extent}."
         if self.cause.name == "time_zone":
             yield "That is the size of a time zone difference."
-            if abs(self.cause.usual_ns) <= HOUR_NS // 4:
+            if abs(self.cause.usual_ns) <= _DELAYED_FEED_NS:
                 yield "A delayed subscription looks the same."
         elif self.cause.name in SCALES:
             yield f"That is how far {SCALES[self.cause.name]} was ahead of UTC on that date."
@@ -144,9 +150,9 @@ class ClockOffset(ClockFault):
 
 @dataclass(frozen=True, kw_only=True)
 class ClockStep(ClockFault):
-    """It came between `before_ns` and `at_ns`. `slope_since` is that of any drift since, in ns a second."""
+    """A jump between `before_ns` and `at_ns`. `slope_since` is that of any drift since, in ns a second."""
 
-    code = STEP
+    code = JUMP
 
     step_ns: int
     before_ns: int
@@ -176,7 +182,7 @@ class ClockStep(ClockFault):
 
     def _stepped(self, name: Naming) -> str:
         when = f"at {self._time(self.at_ns)}"
-        if self.at_ns - self.before_ns > 2 * SECOND_NS:
+        if self.at_ns - self.before_ns > _SAME_MOMENT_NS:
             when = f"between {self._time(self.before_ns)} and {self._time(self.at_ns)}"
         step = format_duration(self.step_ns, signed=True)
         return f"{name(self.subject)}'s stamps stepped by {step}{self._against(name)} {when}"

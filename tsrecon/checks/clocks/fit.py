@@ -1,4 +1,4 @@
-"""One pair's skew as steps and straight lines, and which pairs are worth fitting."""
+"""One pair's skew as jumps and straight lines, and which pairs are worth fitting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from tsrecon.checks.clocks.drifts import Drift, find_drifts
+from tsrecon.checks.clocks.jumps import LEAST_EVENTS, Jump, find_jumps
 from tsrecon.checks.clocks.lines import Levels, Line
-from tsrecon.checks.clocks.steps import LEAST_EVENTS, Step, find_steps
 from tsrecon.checks.clocks.timeline import Span, gather
 from tsrecon.checks.clocks.track import Track, median
 from tsrecon.checks.like_clocks import Comparison, skew_comparisons
@@ -23,18 +23,21 @@ from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
 _LEAST_BINS = 8
-"""A pair with fewer bins is not fitted."""
+"""A pair with fewer bins is not fitted, since no line through them would be steady."""
 _PARTNERS = 3
+"""Each vendor is fitted against this many others. They can outvote it, and the work grows only as the vendors do."""
+_SHIFT_WINDOWS = 100
+"""A jump seen in another pair is sized here over one in this many of the events, on each side."""
 _EVENTS_OF_ALL_PAIRS = 150_000
 _EVENTS_OF_A_PAIR = 10_000
-"""Large runs are sampled, to about the events of all pairs in all, but to no fewer than this for each."""
+"""Large runs are sampled: the first number is shared among the pairs, but each gets the second at least."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
     """The stamps of clock `b` minus those of `a`, all of which `skews` ranks. `grid_ns` is the coarser clock's step.
 
-    `lines` run through `levels`, which have the steps taken out. Too few events give neither.
+    `lines` run through `levels`, which have the jumps taken out. Too few events give neither.
     """
 
     a: str
@@ -44,15 +47,16 @@ class Fit:
     track: Track
     levels: Levels | None = None
     lines: Sequence[Line] = ()
-    steps: Sequence[Step] = ()
+    jumps: Sequence[Jump] = ()
     drifts: Sequence[Drift] = ()
 
     def fitted(self) -> Self:
+        """A copy with its levels, lines, jumps and drifts."""
         if len(self.track.bins) < _LEAST_BINS:
             return self
-        steps, levels, lines = find_steps(self.track)
-        drifts = find_drifts(self.track, steps, levels, lines)
-        return replace(self, levels=levels, lines=lines, steps=steps, drifts=drifts)
+        jumps, levels, lines = find_jumps(self.track)
+        drifts = find_drifts(self.track, jumps, levels, lines)
+        return replace(self, levels=levels, lines=lines, jumps=jumps, drifts=drifts)
 
     @property
     def timed_by(self) -> str:
@@ -71,16 +75,17 @@ class Fit:
 
     def event_near(self, vendor: str, ns: int) -> int:
         """The event to which a vendor gave the stamp nearest to this one."""
+        # Halved, so that no difference wraps.
         return int(np.abs((self.stamps(vendor) >> 1) - (ns >> 1)).argmin())
 
     def shift_at(self, event: int) -> float | None:
-        """How far skew moves around an event, be that enough for a step or not. None near the ends."""
+        """How far skew moves around an event, be that enough for a jump or not. None near the ends."""
         track = self.track
-        reach = min(event, len(track) - event, max(len(track) // 100, 2 * LEAST_EVENTS))
+        reach = min(event, len(track) - event, max(len(track) // _SHIFT_WINDOWS, 2 * LEAST_EVENTS))
         if self.levels is None or reach < LEAST_EVENTS // 2:
             return None
-        if near := [step for step in self.steps if abs(step.event - event) <= reach // 2]:
-            return min(near, key=lambda step: abs(step.event - event)).size_ns
+        if near := [jump for jump in self.jumps if abs(jump.event - event) <= reach // 2]:
+            return min(near, key=lambda jump: abs(jump.event - event)).size_ns
         span = slice(event - reach, event + reach)
         slope = self.slope_over(event - reach, event + reach - 1) or 0.0
         skews = track.skews[span] - slope * (track.seconds[span] - track.seconds[event])
@@ -91,22 +96,22 @@ class Fit:
         if self.levels is None or last - first < LEAST_EVENTS:
             return None
         start, stop = self.track.bins.edges.searchsorted([first, last], "right") - 1
-        slopes = np.repeat([line.slope for line in self.lines], [line.stop - line.start for line in self.lines])
+        slopes = np.repeat([line.slope for line in self.lines], [line.bins for line in self.lines])
         return median(slopes[start : stop + 1])
 
-    def course(self) -> list[list[tuple[int, float]]]:
-        """The fitted skew as runs of (instant, skew), with its steps put back. Busy spells are left as gaps."""
-        runs = []
+    def segments(self) -> list[list[tuple[int, float]]]:
+        """Each steady line as points of (instant, fitted skew), with its jumps put back. Busy spells have none."""
+        segments = []
         for line in self.lines:
             if self.levels and self.levels.is_steady(line):
                 first, stop = self.track.bins.edges[[line.start, line.stop]].tolist()
-                inside = [step.event for step in self.steps if first < step.event < stop]
+                inside = [jump.event for jump in self.jumps if first < jump.event < stop]
                 events = sorted({first, stop - 1, *inside, *(event - 1 for event in inside)})
-                runs.append([(self.instant(event), self._fitted(line, event)) for event in events])
-        return runs
+                segments.append([(self.instant(event), self._fitted(line, event)) for event in events])
+        return segments
 
     def _fitted(self, line: Line, event: int) -> float:
-        return line.at(self.track.seconds[event]) + sum(step.size_ns for step in self.steps if step.event <= event)
+        return line.at(self.track.seconds[event]) + sum(jump.size_ns for jump in self.jumps if jump.event <= event)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -119,7 +124,7 @@ class PairFit(Fit):
 
 
 def fitted_pairs(run: Run) -> list[tuple[str, str]]:
-    """Each vendor with the three that it shares most events with, the steadiest first. Up to four give every pair."""
+    """Each vendor paired with those that it shares most events with. Of equals, the steadiest pair comes first."""
     pairs = [each.pair for each in run.once(skew_comparisons).values()]
     pairs.sort(key=lambda pair: (-pair.matched, _spread_ns(pair)))
     partners = dict.fromkeys(run.tape.vendors, 0)
@@ -133,23 +138,24 @@ def fitted_pairs(run: Run) -> list[tuple[str, str]]:
 
 
 def _spread_ns(pair: Pair) -> int:
+    """The interquartile range of the pair's skews."""
     quarter = pair.matched // 4
     return pair.skews.nth(pair.matched - quarter) - pair.skews.nth(quarter + 1)
 
 
 def fits(run: Run) -> dict[tuple[str, str], PairFit]:
-    """Get it through `run.once`."""
+    """The fit of each of the `fitted_pairs`. Get it through `run.once`."""
     pairs = run.once(fitted_pairs)
     return dict(zip(pairs, in_order(lambda names: _fit(run, *names), pairs), strict=True))
 
 
 def fit_of(run: Run, a: str, b: str) -> PairFit:
-    """Any pair that has skew, `a < b` by name."""
+    """The fit of any pair that has a skew, `a < b` by name."""
     return run.once(fits).get((a, b)) or run.once(_fit, a, b)
 
 
 def _without_strays(run: Run, matches: Batch) -> Batch:
-    """All of them, if none would be left."""
+    """The matches that have no stray stamp, or all of them if none would be left."""
     refs = run.once(strays).refs
     is_stray = np.isin(matches["ref_a"], refs) | np.isin(matches["ref_b"], refs)
     return matches if is_stray.all() else chosen(matches, ~is_stray)

@@ -31,7 +31,7 @@ def _figures(fit: Fit | None) -> dict[str, Any] | None:
     return {
         "jitter_ns": round(median(fit.track.bins.jitter)),
         "steps": [
-            {"at": format_instant(fit.instant(each.event)), "step_ns": round(each.size_ns)} for each in fit.steps
+            {"at": format_instant(fit.instant(each.event)), "step_ns": round(each.size_ns)} for each in fit.jumps
         ],
         "drifts": [
             {

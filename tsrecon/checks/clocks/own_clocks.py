@@ -1,7 +1,7 @@
-"""Hold a file's two clocks against each other: a step in its latency, or a latency of a whole zone or of TAI.
+"""Compare a file's two clocks: find a jump in its latency, or a latency of a whole zone or of TAI.
 
 Latency is the receive stamp minus the event stamp. What the other vendors' files show too is the venue's doing, or the
-user's, and is laid to none of them.
+user's, and none of them is blamed.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -13,12 +13,13 @@ import numpy as np
 
 from tsrecon.checks.blame import rule
 from tsrecon.checks.clocks.causes import OffsetCause
-from tsrecon.checks.clocks.faults import OFFSET, STEP, Fault, faults_of
+from tsrecon.checks.clocks.faults import JUMP, OFFSET, Fault, faults_of
 from tsrecon.checks.clocks.findings import SCALES, step_cause_in_words, time_of_day
 from tsrecon.checks.clocks.fit import Fit
-from tsrecon.checks.clocks.track import Track, jitter_of, median
+from tsrecon.checks.clocks.track import NEAR_ZERO, Track, jitter_of, median
 from tsrecon.checks.health.findings import LatencyFault
 from tsrecon.checks.health.latency import Latencies, latency_listing, own_latencies
+from tsrecon.checks.other_clocks import step_within_second
 from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.engine.kernels import Array
@@ -26,25 +27,30 @@ from tsrecon.matching.listings import chosen
 from tsrecon.messages import setting
 from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.bounds import HIGHEST_NS
-from tsrecon.stamps.text import DAY_NS, SECOND_NS, format_duration, format_instant
+from tsrecon.stamps.text import DAY_NS, format_duration, format_instant
 from tsrecon.tape import Tape
 from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
 VENUE = "\0"
 """Stands for the event clock, as a name that no vendor has."""
-_LEAST_FITTED, _MOST_IN_GROUP = 500, 16
+_LEAST_FITTED = 500
+"""Ticks are grouped only as far as leaves this many to fit."""
+_MOST_IN_GROUP = 16
+"""The quickest of this many is near enough the floor, and larger groups would blur the time of a jump."""
 _LOAD_WINDOWS = 10
-"""Load is compared over this part of the ticks on each side of a step."""
-_WILDER = 5
-"""A clock that jumps leaves the jitter as it was, while a queue that is full multiplies it."""
+"""Load is compared over one in this many of the ticks, on each side of a jump."""
 _MORE_LOAD = 1.5
-"""A rate of ticks that is this many times another is a change of load. Latency may grow by as much times its square."""
+"""A rate of ticks that is this many times another is a change of load."""
+_MOST_GROWTH = 1.5
+"""Load accounts for latency that grows by up to this many times the square of the load's own growth."""
+_QUEUE_JITTERS = 5
+"""A full queue multiplies the jitter by this or more, while a clock that jumps leaves it as it was."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OwnClocks(LatencyFault):
-    """It was measured in `subject`'s file. Any other of its `vendors` shows the same."""
+    """A fault that was measured in `subject`'s file. Any other of its `vendors` shows the same."""
 
     subject: str
 
@@ -106,11 +112,11 @@ class LatencyStep(_OwnClocks):
 
 
 def latency_fits(run: Run, latencies: Latencies | None) -> dict[str, Fit]:
-    """Get them through `run.once`."""
+    """The fit of each vendor's receive clock against its event clock. Get them through `run.once`."""
 
     def fit(vendor: str, sample: Batch) -> Fit:
         assert latencies
-        steps_ns = [int(np.gcd.reduce(sample[end] % SECOND_NS, initial=SECOND_NS)) for end in ("ns_a", "ns_b")]
+        steps_ns = [step_within_second(sample[end]) for end in ("ns_a", "ns_b")]
         skews, track = latencies.by_vendor[vendor], Track.of(_quickest(sample), min(steps_ns))
         return Fit(a=VENUE, b=vendor, skews=skews, grid_ns=max(steps_ns), track=track).fitted()
 
@@ -126,17 +132,19 @@ def _quickest(sample: Batch) -> Batch:
 
 
 def own_clock_findings(run: Run, latencies: Latencies | None, threshold_ns: int) -> Iterator[Finding]:
+    """The findings on each file's two clocks. A jump within the threshold is a note."""
     for finding in run.once(_found, latencies):
         is_small = isinstance(finding, LatencyStep) and abs(finding.step_ns) <= threshold_ns
         yield replace(finding, severity=Severity.NOTE) if is_small else finding
 
 
 def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
+    """A problem for each fault that only one vendor's file shows, and one doubt for each that most files show."""
     fits, found = run.once(latency_fits, latencies), list[Finding]()
     shared: list[Fault] = []
     for vendor, sample in latencies.samples.items() if latencies else ():
-        for fault in (each for each in faults_of(fits[vendor]) if _is_of_a_clock(each)):
-            others = {name: other for name, other in fits.items() if name != vendor}
+        others = {name: other for name, other in fits.items() if name != vendor}
+        for fault in filter(_is_of_a_clock, faults_of(fits[vendor])):
             testimony = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
             if rule(testimony=testimony).vendor != VENUE:
                 found.append(_finding(run.tape, fault, sample, Severity.PROBLEM, (vendor,)))
@@ -148,21 +156,21 @@ def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
 
 
 def _is_of_a_clock(fault: Fault) -> bool:
-    """Latency that creeps may only follow the load, so a drift is left to the pairs."""
-    return fault.code == OFFSET or (fault.code == STEP and not _follows_the_load(fault))
+    """Whether the load cannot explain it. Latency that creeps may follow the load, so a drift is left to the pairs."""
+    return fault.code == OFFSET or (fault.code == JUMP and not _follows_the_load(fault))
 
 
-def _follows_the_load(step: Fault) -> bool:
-    """Whether ticks come faster on the slower side, as after an open, and by enough to account for it."""
-    track = step.fit.track
-    reach = min(step.first, step.last - step.first, len(track) // _LOAD_WINDOWS)
-    sides = [slice(step.first - reach, step.first), slice(step.first, step.first + reach)]
-    quick, slow = sides if step.size > 0 else sides[::-1]
+def _follows_the_load(jump: Fault) -> bool:
+    """Whether ticks come faster on the slower side, as after an open, and by enough to account for the jump."""
+    track = jump.fit.track
+    reach = min(jump.first, jump.last - jump.first, len(track) // _LOAD_WINDOWS)
+    sides = [slice(jump.first - reach, jump.first), slice(jump.first, jump.first + reach)]
+    quick, slow = sides if jump.size > 0 else sides[::-1]
     quick_seconds, slow_seconds = (float(np.ptp(track.active_seconds[side])) for side in (quick, slow))
-    load = quick_seconds / max(slow_seconds, 1e-9)
+    load = quick_seconds / max(slow_seconds, NEAR_ZERO)
     quick_ns, slow_ns = median(track.skews[quick]), median(track.skews[slow])
-    is_in_proportion = 0 < slow_ns <= _MORE_LOAD * load**2 * quick_ns
-    is_a_queue = jitter_of(track.skews[slow]) > _WILDER * jitter_of(track.skews[quick])
+    is_in_proportion = 0 < slow_ns <= _MOST_GROWTH * load**2 * quick_ns
+    is_a_queue = jitter_of(track.skews[slow]) > _QUEUE_JITTERS * jitter_of(track.skews[quick])
     return load >= _MORE_LOAD and (is_in_proportion or is_a_queue)
 
 
@@ -203,5 +211,7 @@ def _first_after(fit: Fit, event: int, sample: Batch) -> int:
     rows = rows[np.argsort(ns[rows], kind="stable")]
     before_ns, after_ns = fit.track.skews[event - 1 : event + 1]
     low = np.flatnonzero(sample["skew_ns"][rows] <= (before_ns + after_ns) / 2)
-    place = len(rows) if not len(low) else low[-1] + 1 if after_ns > before_ns else low[0]
+    if not len(low):
+        return int(rows[-1])
+    place = low[-1] + 1 if after_ns > before_ns else low[0]
     return int(rows[min(place, len(rows) - 1)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tsrecon.checks.clocks.faults import DRIFT, OFFSET, STEP
+from tsrecon.checks.clocks.faults import DRIFT, JUMP, OFFSET
 from tsrecon.checks.clocks.fit import fit_of
 from tsrecon.checks.clocks.sample import SkewGroup, SkewSample
 from tsrecon.checks.clocks.timeline import Span, listing_within
@@ -12,7 +12,7 @@ from tsrecon.tape.run import Run
 
 __all__ = ["CLOCK_CODES", "ClockQueries", "FittedSkew", "SkewGroup", "SkewSample", "Span"]
 
-CLOCK_CODES = (OFFSET, STEP, DRIFT)
+CLOCK_CODES = (OFFSET, JUMP, DRIFT)
 """The findings that a pair's skew over time shows."""
 
 
@@ -20,7 +20,7 @@ CLOCK_CODES = (OFFSET, STEP, DRIFT)
 class FittedSkew:
     """`timed_by` is the vendor whose stamps are the time axis. Too few events are not fitted.
 
-    `steps` are (instant, size in ns). `course` has runs of (instant, fitted skew in ns), with gaps for busy spells.
+    `steps` are (instant, size in ns). `course` has segments of (instant, fitted skew in ns), and none in busy spells.
     """
 
     timed_by: str
@@ -40,12 +40,12 @@ class ClockQueries:
             timed_by=fit.timed_by,
             is_fitted=fit.levels is not None,
             has_drift=bool(fit.drifts),
-            steps=tuple((fit.instant(step.event), round(step.size_ns)) for step in fit.steps),
-            course=fit.course(),
+            steps=tuple((fit.instant(jump.event), round(jump.size_ns)) for jump in fit.jumps),
+            course=fit.segments(),
         )
 
     def sample(self, a: str, b: str, *, events: int, span: Span | None = None) -> SkewSample:
-        """About so many of the matched events, or all if they are fewer. A span is drawn afresh from all of them."""
+        """About `events` of the matched events, or all if they are fewer. A span is sampled afresh from them all."""
         return SkewSample.of(fit_of(self._run, a, b), span, events)
 
     def rows(self, a: str, b: str, span: Span) -> Listing:

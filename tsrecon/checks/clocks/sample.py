@@ -15,6 +15,8 @@ from tsrecon.stamps.text import HOUR_NS
 from tsrecon.tape.rows import Batch
 
 PERCENTS = (5, 25, 50, 75, 95)
+_MARGIN_ONE_IN = 100
+"""The fit saw only a sample, so its span is widened by one part in this many to take in the first and last events."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,13 @@ class SkewSample:
 
     @classmethod
     def of(cls, fit: PairFit, span: Span | None, enough: int) -> "SkewSample":
-        """With no span, it covers all matches but any with stray stamps."""
+        """A sample of about `enough` matches. With no span, it covers all but any with stray stamps."""
         column = fit.track.column
         if span is None:
             matches = gather(fit.pair, enough)
             is_whole, times = len(matches[column]) == fit.pair.matched, matches[column]
             first_ns, last_ns = fit.span
-            reach_ns = (last_ns - first_ns) // 100
+            reach_ns = (last_ns - first_ns) // _MARGIN_ONE_IN
             matches = chosen(matches, (times >= first_ns - reach_ns) & (times <= last_ns + reach_ns))
             span = int(matches[column].min()), int(matches[column].max())
         else:
@@ -62,11 +64,11 @@ class SkewSample:
         return self._grouped(np.zeros(len(self), np.int8))[0]
 
     def by_time(self, bins: Bins) -> dict[int, SkewGroup]:
-        """By the index of their bin. Empty bins are left out."""
+        """The skews by the index of their bin. Empty bins are left out."""
         return self._grouped(bins.index(self._times))
 
     def by_hour(self) -> dict[int, SkewGroup]:
-        """By the hour of the UTC day, all days together."""
+        """The skews by the hour of the UTC day, all days together."""
         return self._grouped(self._times // HOUR_NS % 24)
 
     def by_symbol(self) -> dict[str, SkewGroup]:
@@ -74,7 +76,7 @@ class SkewSample:
         return {names[code]: group for code, group in self._grouped(self._by_skew["symbol"]).items()}
 
     def by_venue(self) -> dict[str, SkewGroup]:
-        """By the venues of the first vendor that names several. Empty if neither does."""
+        """The skews by the venues of the first vendor that names several. Empty if neither does."""
         tape = self._fit.pair.events.tape
         venues = tape.lanes.venue
         for vendor, refs in ((self.a, "ref_a"), (self.b, "ref_b")):

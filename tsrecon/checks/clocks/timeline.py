@@ -13,10 +13,13 @@ from tsrecon.tape.rows import Batch, Listing, joined_batches
 Span = tuple[int, int]
 
 _SORTED_AT_ONCE = 2_000_000
+"""A longer listing is sorted a period at a time, to bound its memory."""
+_EVENTS_FOR_PERIODS = 10_000
+"""Enough to split it into periods of about equal size."""
 
 
 def gather(pair: Pair, enough: int) -> Batch:
-    """All matches, or about `enough` of them drawn evenly by key, in no order."""
+    """All matches, or about `enough` of them sampled evenly by key, in no order."""
     partitions = pair.events.partitions
     return joined_batches(list(pair.matches(partitions[: ceil(len(partitions) * enough / pair.matched)])))
 
@@ -45,7 +48,7 @@ def listing_within(pair: Pair, column: str, span: Span, count: int | None = None
     def batches() -> Iterator[Batch]:
         starts, parts = [span[0]], ceil(total / _SORTED_AT_ONCE)
         if parts > 1:
-            times = np.sort(gather_within(pair, column, span, 10_000)[0][column])
+            times = np.sort(gather_within(pair, column, span, _EVENTS_FOR_PERIODS)[0][column])
             starts = sorted({span[0], *times[np.arange(1, parts) * len(times) // parts].tolist()})
         for part in zip(starts, [*(start - 1 for start in starts[1:]), span[1]], strict=True):
             found, _ = gather_within(pair, column, part, pair.matched + 1)

@@ -11,7 +11,7 @@ from tsrecon.tape.run import Run
 
 
 def wrong_clocks(run: Run, settings: Settings) -> frozenset[str]:
-    """Only the audited clock counts. Slow delivery is no fault of it."""
+    """The vendors whose audited clock has an offset, or explains a breach. Slow delivery is no fault of a clock."""
     clocks = {
         (vendor, fault.capture)
         for fault in run.once(clock_faults, latencies_if_any(run, settings))
