@@ -48,7 +48,7 @@ class Buckets:
 
 
 def in_buckets(values: Array, spool: Spool) -> Buckets:
-    """`values` are int32, and there is one at least."""
+    """Put one or more int32 values in buckets, by the first pass of a counting sort."""
     sample = np.sort(values[:: len(values) // _SAMPLED + 1])
     low, middle, high = (int(sample[quarter * len(sample) // 4]) for quarter in (1, 2, 3))
     count = min(len(values) // _VALUES_A_BUCKET + 1, _MOST_BUCKETS)
@@ -66,7 +66,7 @@ def in_buckets(values: Array, spool: Spool) -> Buckets:
     )
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     """Meet the kernels below, which no small audit does."""
     in_buckets(np.arange(100, dtype=np.int32), Spool(2**20)).count_at_most(np.arange(1), into=np.arange(1))
 

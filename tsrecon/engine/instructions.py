@@ -9,7 +9,8 @@ from typing import Any
 from tsrecon.engine.kernels import lowered_as
 
 WORD = 8
-STRETCH = 64
+VECTOR = 64
+"""The bytes that `places_of` compares at once, with SIMD instructions."""
 
 
 def _load(context: Any, builder: Any, signature: Any, arguments: Any, size: int) -> Any:
@@ -38,20 +39,20 @@ def word_at(data: Any, i: int) -> int:
 
 
 def _places_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    stretch = _load(context, builder, signature, arguments, STRETCH)
+    loaded = _load(context, builder, signature, arguments, VECTOR)
 
     def everywhere(value: Any) -> Any:
-        byte, vector = builder.trunc(value, stretch.type.element), stretch.type(None)
-        for place in range(STRETCH):
-            vector = builder.insert_element(vector, byte, stretch.type.element(place))
+        byte, vector = builder.trunc(value, loaded.type.element), loaded.type(None)
+        for place in range(VECTOR):
+            vector = builder.insert_element(vector, byte, loaded.type.element(place))
         return vector
 
-    is_equal = builder.icmp_unsigned("==", stretch, everywhere(arguments[2]))
-    is_wanted = builder.or_(is_equal, builder.icmp_unsigned("<", stretch, everywhere(arguments[3])))
+    is_equal = builder.icmp_unsigned("==", loaded, everywhere(arguments[2]))
+    is_wanted = builder.or_(is_equal, builder.icmp_unsigned("<", loaded, everywhere(arguments[3])))
     word = context.get_value_type(signature.return_type)
     if not builder.module.triple.startswith(("aarch64", "arm64")):
         return builder.bitcast(is_wanted, word)
-    return _gathered_on_arm(builder, builder.sext(is_wanted, stretch.type), word)
+    return _gathered_on_arm(builder, builder.sext(is_wanted, loaded.type), word)
 
 
 def _gathered_on_arm(builder: Any, answers: Any, word: Any) -> Any:
@@ -59,9 +60,9 @@ def _gathered_on_arm(builder: Any, answers: Any, word: Any) -> Any:
     from llvmlite import ir
     from numba.core import cgutils
 
-    bits = builder.and_(answers, answers.type([1 << place % 8 for place in range(STRETCH)]))
+    bits = builder.and_(answers, answers.type([1 << place % 8 for place in range(VECTOR)]))
     register, places = ir.VectorType(ir.IntType(8), 16), ir.VectorType(ir.IntType(32), 16)
-    parts = [builder.shuffle_vector(bits, bits, places(list(range(i, i + 16)))) for i in range(0, STRETCH, 16)]
+    parts = [builder.shuffle_vector(bits, bits, places(list(range(i, i + 16)))) for i in range(0, VECTOR, 16)]
     kind = ir.FunctionType(register, [register, register])
     add_neighbours = cgutils.get_or_insert_function(builder.module, kind, "llvm.aarch64.neon.addp.v16i8")
     fours = builder.call(add_neighbours, [builder.call(add_neighbours, parts[i : i + 2]) for i in (0, 2)])
@@ -71,8 +72,8 @@ def _gathered_on_arm(builder: Any, answers: Any, word: Any) -> Any:
 
 @lowered_as(_places_of)
 def places_of(data: Any, i: int, byte: int, below: int) -> int:
-    """A bit for each of the `STRETCH` bytes from `i` on, which is set where it is this byte, or is below that one."""
-    bits = int(bytes(data[i : i + STRETCH]).translate(_binary_digits(byte, below))[::-1], 2)
+    """A bit for each of the `VECTOR` bytes from `i` on, which is set where it is this byte, or is below that one."""
+    bits = int(bytes(data[i : i + VECTOR]).translate(_binary_digits(byte, below))[::-1], 2)
     return bits - (bits >> 63 << 64)
 
 
@@ -103,7 +104,7 @@ def _move_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 
 @lowered_as(_move_bytes)
 def move_bytes(data: Any, to: int, start: int, size: int) -> int:
-    """The two stretches may overlap. Return where the moved one now ends."""
+    """The two spans may overlap. Return where the moved one now ends."""
     data[to : to + size] = data[start : start + size]
     return to + size
 

@@ -17,7 +17,10 @@ class KernelCache(FunctionCache):
         self._cache_file: Any = _CheckedFiles(self._cache_file)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Unlike numba's own, this does not first load all that compiling needs, which is a third of its start."""
+        """Load a kernel from the cache, or return None.
+
+        Unlike numba's own, this does not first load all that compiling needs, which is a third of its start.
+        """
         found = None
         try:
             found = self._load_overload(sig, target_context)

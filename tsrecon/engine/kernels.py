@@ -98,7 +98,7 @@ class Kernel:
         return self._interpret(count, *args)
 
     def without_compiling(self, count: int, *args: Any) -> Any:
-        """For a few rows of a large input, which are not worth compiling for."""
+        """Run the kernel, interpreted unless it is compiled already. This is for a few rows of a large input."""
         return (self if self._machine else self._interpret)(count, *args)
 
     def _interpret(self, count: int, *args: Any) -> Any:
@@ -192,13 +192,13 @@ def at(array: Any, index: int) -> int:
 
 @inlined_as(lambda index: np.uint64(index))
 def unsigned(index: int) -> int:
-    """The same saving for any other subscript. Use it only there: arithmetic on it is no longer that of int64."""
+    """An index that is never negative, which spares hot loops a test. Do no arithmetic on the result."""
     return index
 
 
 @inlined
 def scramble(value: int) -> int:
-    """A one-to-one mix of 64 bits."""
+    """A one-to-one mix of 64 bits, by xorshift and multiplication as in MurmurHash3's finalizer."""
     value = wrapping_product(value ^ ((value >> 32) & 0xFFFFFFFF), 0x2545F4914F6CDD1D)
     value = wrapping_product(value ^ ((value >> 29) & 0x7FFFFFFFF), 0x3C79AC492BA7B653)
     return value ^ ((value >> 32) & 0xFFFFFFFF)

@@ -61,7 +61,9 @@ class SpooledArray:
 
 @dataclass(eq=False)
 class _Narrowed(SpooledArray):
-    """Each value is kept less the `offset`, and without the `shift` low bits that are then zero in all.
+    """Integers in frame-of-reference encoding.
+
+    Each value is kept less the `offset`, and without the `shift` low bits that are then zero in all.
 
     `narrowest` is the smallest type that holds the values themselves.
     """
@@ -172,7 +174,7 @@ class Spool:
         return max(self.memory_bytes * HELD_SHARE - Spool._in_memory, 0)
 
     def put(self, array: Array, dtype: DTypeLike | None = None) -> SpooledArray:
-        """With a `dtype`, which must hold all its values, it is kept as that."""
+        """Keep an array, in memory or in the scratch file. Any `dtype` to keep it as must hold all its values."""
         dtype = array.dtype if dtype is None else np.dtype(dtype)
         if array.size * dtype.itemsize <= self.free_bytes or dtype.hasobject:
             return self._keep_in_memory(array, dtype)
@@ -205,7 +207,10 @@ class Spool:
         return _Narrowed(self.put(integers, dtype), wide=integers.dtype, narrowest=dtype)
 
     def _keep_in_memory(self, array: Array, dtype: np.dtype[Any]) -> SpooledArray:
-        """Past its first few megabytes a spool packs arrays into arenas, whose large pages are cheaper to get."""
+        """Keep an array in memory, and count it against the budget.
+
+        Past its first few megabytes a spool packs arrays into arenas, whose large pages are cheaper to get.
+        """
         size = array.size * dtype.itemsize
         self._bytes_in_memory += size
         is_new = array.base is None or dtype != array.dtype

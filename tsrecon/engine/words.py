@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tsrecon.engine.instructions import STRETCH, WORD, lowest_bit, places_of, word_at
+from tsrecon.engine.instructions import VECTOR, WORD, lowest_bit, places_of, word_at
 from tsrecon.engine.kernels import at, inlined, wrapping_difference
 
 ONES = 0x0101010101010101
@@ -17,7 +17,7 @@ def marks(word: int, byte: int) -> int:
 
 @inlined
 def first_place(marked: int) -> int:
-    """That of the first byte that is not 0, or `WORD`."""
+    """The position of a word's first byte that is not 0, or `WORD` if there is none."""
     return lowest_bit(marked) >> 3
 
 
@@ -26,11 +26,11 @@ def find_byte(data: Any, i: int, end: int, byte: int) -> int:
     """The first place of a byte from `i` on, or `end`."""
     if i >= end:
         return i
-    while i < end and i + STRETCH <= len(data):
+    while i < end and i + VECTOR <= len(data):
         places = places_of(data, i, byte, 0)
         if places:
             return min(i + lowest_bit(places), end)
-        i += STRETCH
+        i += VECTOR
     while i < end and at(data, i) != byte:
         i += 1
     return min(i, end)
@@ -38,7 +38,7 @@ def find_byte(data: Any, i: int, end: int, byte: int) -> int:
 
 @inlined
 def are_same(data: Any, i: int, j: int, size: int) -> bool:
-    """Reads up to a word past the end of both stretches."""
+    """Whether the `size` bytes at `i` and at `j` are equal. It reads up to a word past the end of both."""
     while size >= WORD:
         if word_at(data, i) != word_at(data, j):
             return False

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress = Callable[[str, float], None]
-"""Told the stage's name and the share of it that is done, on the caller's thread. It cancels the work by raising."""
+"""Called with the stage's name and the share of it that is done, on the caller's thread. It cancels by raising."""
 
 _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
 _is_shared_out = ContextVar("is_shared_out", default=False)

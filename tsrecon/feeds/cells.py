@@ -32,7 +32,9 @@ class Numbers(NamedTuple):
 
 @dataclass(frozen=True)
 class Cells:
-    """`data` is read-only bytes, and the spans are int32, without surrounding spaces or quotes.
+    """A column of text, as spans of one buffer.
+
+    `data` is read-only bytes, and the spans are int32, without surrounding spaces or quotes.
 
     A typed column keeps what its type says about time: `reading` (a mode from `stamps.forms`, which overrides the
     user's), `flags` (for the column or for each row) and `is_wall_clock`.
@@ -66,7 +68,7 @@ class Cells:
         return replace(self, starts=self.starts[rows], ends=self.ends[rows], flags=flags)
 
     def numbers(self) -> Numbers | None:
-        """None unless every cell is empty, or is digits with at most a point among them. Do not write to them."""
+        """The cells as numbers, not to be written to. None unless each is empty, or is digits and at most a point."""
         numbers = Numbers(np.empty(len(self), np.int64), np.empty(len(self), np.uint8))
         done = _read_numbers(*self.spans, *numbers)
         if done < len(self):
@@ -118,7 +120,7 @@ class Cells:
 
 
 def read_only(data: Array) -> Array:
-    """As `Cells.data` must be, since kernels are compiled once more for bytes that can be written."""
+    """A read-only view, as `Cells.data` must be: kernels would be compiled once more for writable bytes."""
     data = data.view()
     data.flags.writeable = False
     return data

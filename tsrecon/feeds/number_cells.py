@@ -78,7 +78,10 @@ def without_trailing_zeros(numbers: Numbers) -> Numbers:
 
 @kernel
 def _shortest(count: int, values: Array, digits: Array, places: Array) -> bool:
-    """Each is tried with as many places as the one before needed at most, and then loses its trailing zeros."""
+    """Find the shortest decimal that gives each float back, and return whether all have one.
+
+    Each is tried with as many places as the one before needed at most, and then loses its trailing zeros.
+    """
     most = 1
     for row in range(count):
         value = values[row]

@@ -1,7 +1,7 @@
 """Do two vendors' records of an event agree on an amount, such as its price or its size?
 
-They agree if rounding or cutting the finer value gives the coarser, at the decimals that each feed writes. A ratio is
-a whole number: positive where b's values are that many times a's, and negative where a's are that many times b's.
+They agree if rounding or truncating the finer value gives the coarser, at the decimals that each feed writes. A ratio
+is a whole number: positive where b's values are that multiple of a's, and negative the other way round.
 """
 
 from collections import Counter
@@ -19,7 +19,7 @@ from tsrecon.matching.records import FIRST_AMOUNT, SHARED_SIZE
 COMPARED, CONFLICTS, EMPTY_A, EMPTY_B, RATIO, VOTES = range(6)
 NO_TALLY = np.zeros((6, 0), np.int64)
 SCALE_EVIDENCE = 3
-"""So many matches must show one ratio before it is taken as more than a few wrong values."""
+"""The matches that must show one ratio before it is taken as more than a few wrong values."""
 UNIT_TOLERANCE, RATIO_TOLERANCE = 0.05, 0.002
 """How far rounding may put two values from a power of ten, and from another whole ratio, which chance meets oftener."""
 _EMPTY_A_SHIFT, _EMPTY_B_SHIFT = 8, 16
@@ -61,14 +61,14 @@ class Agreement:
 
     @cached_property
     def _unusual_ratios(self) -> Array:
-        """None of them where all are 1, so that nothing need be looked up."""
+        """The ratios, or an empty array where all are 1, so that nothing need be looked up."""
         return self.ratios if (self.ratios != 1).any() else self.ratios[:0]
 
     def empty_tally(self) -> Array:
         return np.zeros((6, len(self.ratios)), np.int64)
 
     def compare(self, a: Array, b: Array, matches: Matches, tally: Array) -> None:
-        """Hold two vendors' columns of it against each other. Flag each match that differs, and add to the tally."""
+        """Compare two vendors' columns of this amount. Flag each match that differs, and add to the tally."""
         rows = (matches.rows_a, matches.rows_b, matches.symbols_a)
         _compare(
             len(matches.rows_a), a, b, *rows, *self.units, self._unusual_ratios, tally, self.flag, matches.conflicts
@@ -81,7 +81,7 @@ class Agreement:
         return replace(self, compared=Counter(compared), conflicts=conflicts, empty=(empty_a, empty_b))
 
     def rescaled(self, tally: Array) -> "Agreement":
-        """With the ratio that most values of a symbol differ by, where there is one. Its counts are not yet made."""
+        """A copy with the ratio that most values of each symbol differ by, if any. Its counts are not yet made."""
         compared, conflicts, voted = tally[[COMPARED, CONFLICTS, RATIO]]
         if not (is_scaled := (2 * conflicts > compared) & (voted != 0)).any():
             return self
@@ -92,7 +92,7 @@ class Agreement:
         return replace(self, ratios=ratios)
 
     def without_failed_ratios(self, tally: Array) -> "Agreement":
-        """A ratio stays only if it explains most of its symbol's values."""
+        """A copy that keeps only the ratios that explain most of their symbol's values."""
         return replace(self, ratios=np.where(2 * tally[CONFLICTS] > tally[COMPARED], 1, self.ratios))
 
 
@@ -125,7 +125,7 @@ def _compare(
     flag: int,
     conflicts: Array,
 ) -> None:
-    """Flag the conflicts, and keep for each symbol its counts and a majority vote on the ratio that they show."""
+    """Flag the conflicts. For each symbol, keep counts and a Boyer–Moore majority vote on the ratio they show."""
     is_counted = by_symbol.shape[1] > 0
     for match in range(count):
         row_a = at(rows_a, match)
@@ -173,7 +173,7 @@ def _agree(value_a: float, unit_a: float, value_b: float, unit_b: float) -> bool
 
 @inlined
 def _whole_ratio(value_a: float, value_b: float) -> int:
-    """1 where the values show none."""
+    """The whole ratio between two values, or 1 where they show none."""
     if value_a * value_b <= 0:
         return 1
     ratio = max(value_a / value_b, value_b / value_a)

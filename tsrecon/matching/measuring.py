@@ -20,7 +20,7 @@ from tsrecon.matching.records import FIRST_AMOUNT
 from tsrecon.settings.market import EVIDENCE
 
 _SHARES, _LEAST_MATCHES = 16, 250_000
-"""The partitions are cut into shares, to keep every thread busy, but not so that a pair has fewer matches in one."""
+"""The partitions are split into shares, to keep every thread busy, but not so that a pair has fewer matches in one."""
 _HELD_SKEWS, _HELD_SYMBOLS = 2 * RUN_LENGTH, 200_000
 """As many pairs are measured together as keep one thread's skews, and its tallies by symbol, within these."""
 _VENUE_CODES = 2**31
@@ -49,16 +49,16 @@ class _Measured:
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
         self.tallies = {role: each.empty_tally() for role, each in pair.agreements.items()}
-        self._runs: list[RankedRun] = []
+        self._sorted: list[RankedRun] = []
         self._unranked: list[Array] = []
         self._is_matched: list[SpooledArray] = []
         self._spans_ns: list[Array] = []
         self._other_venues = Counter[tuple[int, int]]()
         self._ambiguous, self._by_evidence = np.zeros(2, np.int64), np.zeros(len(EVIDENCE), np.int64)
 
-    def add(self, sides: Widened) -> None:
-        pair, events, partition = self.pair, self.pair.events, sides.partition
-        joined = pair.join(sides, self.tallies)
+    def add(self, widened: Widened) -> None:
+        pair, events, partition = self.pair, self.pair.events, widened.partition
+        joined = pair.join(widened, self.tallies)
         self._unranked.append(in_32_bits_if_possible(joined.skews))
         self._spans_ns.append(joined.spans_ns)
         if len(joined.other_venues):
@@ -84,12 +84,12 @@ class _Measured:
     def rank(self) -> None:
         for is_wide in (False, True):
             if alike := [each for each in self._unranked if each.dtype.hasobject == is_wide]:
-                self._runs.append(run_of(np.concatenate(alike), self.pair.events.tape.spool))
+                self._sorted.append(run_of(np.concatenate(alike), self.pair.events.tape.spool))
         self._unranked = []
 
     def extend(self, later: "_Measured") -> None:
         self.tallies = {role: merged_tally(self.tallies[role], more) for role, more in later.tallies.items()}
-        self._runs += later._runs
+        self._sorted += later._sorted
         self._spans_ns += later._spans_ns
         self._other_venues += later._other_venues
         self._is_matched += later._is_matched
@@ -101,7 +101,7 @@ class _Measured:
         return replace(
             self.pair,
             _spans_ns=tuple(zip(lowest_ns.min(axis=1).tolist(), highest_ns.max(axis=1).tolist(), strict=True)),
-            skews=Ranked(self._runs),
+            skews=Ranked(self._sorted),
             other_venues=self._other_venues,
             agreements={role: each.counted(self.tallies[role]) for role, each in self.pair.agreements.items()},
             _ambiguous=(int(self._ambiguous[0]), int(self._ambiguous[1])),
@@ -136,9 +136,9 @@ def _measure(pairs: list[Pair]) -> Iterator[tuple[Pair, Tallies]]:
 def _measure_share(pairs: Sequence[Pair], partitions: Sequence[Partition]) -> list[_Measured]:
     measured = list(map(_Measured, pairs))
     for partition in partitions:
-        sides = Widened(partition, amounts=len(pairs[0].agreements))
+        widened = Widened(partition, amounts=len(pairs[0].agreements))
         for each in measured:
-            each.add(sides)
+            each.add(widened)
     for each in measured:
         each.rank()
     return measured

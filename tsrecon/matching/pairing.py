@@ -72,7 +72,9 @@ class MatchSample:
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """`skews` ranks every matched event, and `agreements` say how well their amounts agree.
+    """What two vendors' matched events show.
+
+    `skews` ranks every matched event, and `agreements` say how well their amounts agree.
 
     A vendor's event that the other has no match for is either ambiguous, or one that only this vendor has.
     `other_venues` counts the matches that the two place on different venues, by the codes of both.
@@ -107,13 +109,16 @@ class Pair:
 
     @property
     def matches_most(self) -> bool:
-        """Of the events of the vendor that has fewer."""
+        """Whether at least half the events are matched, of the vendor that has fewer."""
         return 2 * self.matched >= min(self.events.distinct[self.code_a], self.events.distinct[self.code_b])
 
     @property
     def has_skew(self) -> bool:
-        """False where nothing matched. Where most prices conflict, the sizes or the venue's stamps must have proven
-        most matches: equal keys alone are then an accident."""
+        """Whether the matches are sound enough to measure a skew.
+
+        False where nothing matched. Where most prices conflict, the sizes or the venue's stamps must have proven
+        most matches: equal keys alone are then an accident.
+        """
         is_proven = "key" not in self.matched_by and self.matches_most
         return self.matched > 0 and (is_proven or self.conflicting_price is None)
 
@@ -156,7 +161,7 @@ class Pair:
         return self._ambiguous[vendor != self.a]
 
     def matched_span_ns(self, vendor: str) -> tuple[int, int]:
-        """Its lowest and highest stamp in a match, if there is one."""
+        """The vendor's lowest and highest stamp in a match, if there is one."""
         return self._spans_ns[vendor != self.a]
 
     def only_count(self, vendor: str) -> int:
@@ -178,15 +183,15 @@ class Pair:
         pair = self if "conflicts" in columns else replace(self, agreements={})
 
         def batch(partition: Partition) -> Batch:
-            sides = Widened(partition, amounts=len(pair.agreements))
-            joined, a, b = pair.join(sides, skipping_ns=skipping_ns), self.code_a, self.code_b
+            widened = Widened(partition, amounts=len(pair.agreements))
+            joined, a, b = pair.join(widened, skipping_ns=skipping_ns), self.code_a, self.code_b
             rows_a, rows_b = joined.matches.rows_a, joined.matches.rows_b
             make = {
                 "ref_a": lambda: partition.refs_of(a).take(rows_a).astype(np.int64),
                 "ref_b": lambda: partition.refs_of(b).take(rows_b).astype(np.int64),
-                "ns_a": lambda: sides[a].ns.take(rows_a),
-                "ns_b": lambda: sides[b].ns.take(rows_b),
-                "symbol": lambda: partition.records.symbol_of_lane.take(sides[a].lanes.take(rows_a)).astype(np.int64),
+                "ns_a": lambda: widened[a].ns.take(rows_a),
+                "ns_b": lambda: widened[b].ns.take(rows_b),
+                "symbol": lambda: partition.records.symbol_of_lane.take(widened[a].lanes.take(rows_a)).astype(np.int64),
                 "skew_ns": lambda: joined.skews,
                 "conflicts": lambda: joined.matches.conflicts,
                 "matched_by": lambda: self.events.evidence(partition, a, b, rows_a, rows_b),
@@ -254,15 +259,15 @@ class Pair:
             }
 
     def join(
-        self, sides: Widened, tallies: Tallies | None = None, *, skipping_ns: tuple[int, int] = _NO_SKEW_NS
+        self, widened: Widened, tallies: Tallies | None = None, *, skipping_ns: tuple[int, int] = _NO_SKEW_NS
     ) -> _Joined:
         """A partition's matches, but for those with a skew in `skipping_ns`. Amounts are counted in any `tallies`."""
-        partition, a, b = sides.partition, sides[self.code_a], sides[self.code_b]
+        partition, a, b = widened.partition, widened[self.code_a], widened[self.code_b]
         rows_a, rows_b, skews = (np.empty(min(len(a.ns), len(b.ns)), np.int64) for _ in range(3))
         row_of_event = np.full(partition.event_count + 2, -1, np.int32)
         is_matched = np.zeros(len(a.ns) + len(b.ns), bool)
-        numbers_a = self.events.numbers_for(sides, self.code_a, self.code_b)
-        numbers_b = self.events.numbers_for(sides, self.code_b, self.code_a)
+        numbers_a = self.events.numbers_for(widened, self.code_a, self.code_b)
+        numbers_b = self.events.numbers_for(widened, self.code_b, self.code_a)
         low_ns, high_ns = (min(max(end, LOWEST_NS), HIGHEST_NS) for end in skipping_ns)
         columns = (numbers_a, numbers_b, a.ns, b.ns, low_ns, high_ns)
         spans_ns = np.empty((2, 2), np.int64)

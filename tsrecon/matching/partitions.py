@@ -15,7 +15,7 @@ MOST_PARTITIONS = 1024
 
 
 def partition_count(tape: Tape) -> int:
-    """A power of two that depends on the tick count alone."""
+    """How many partitions a tape gets: a power of two that depends on its tick count alone."""
     return min(1 << (tape.ticks // _PARTITION_TICKS).bit_length(), MOST_PARTITIONS)
 
 
@@ -38,7 +38,10 @@ class _Survey(NamedTuple):
 
 
 class Partitions:
-    """Records are partitioned a slab at a time. A run that needs several slabs keeps them in a scratch file."""
+    """Records in order of partition and vendor, put there by a counting sort.
+
+    Records are partitioned a slab at a time. A run that needs several slabs keeps them in a scratch file.
+    """
 
     def __init__(self, tape: Tape, parts: Sequence[Partitionable], *, count: int, width: int) -> None:
         """`width` is the number of columns."""
@@ -75,19 +78,19 @@ class Partitions:
     def take(self, partition: int) -> tuple[list[Array], Array]:
         """A partition's columns, to change at will, by vendor and then in order; and where each vendor starts."""
         vendors = self._shape[1]
-        cuts = np.array([bounds[partition * vendors : (partition + 1) * vendors + 1] for _, bounds in self._slabs])
+        edges = np.array([bounds[partition * vendors : (partition + 1) * vendors + 1] for _, bounds in self._slabs])
         slabs = [
-            [column.read(cut[0], cut[-1]) for column in columns]
-            for (columns, _), cut in zip(self._slabs, cuts.tolist(), strict=True)
+            [column.read(edge[0], edge[-1]) for column in columns]
+            for (columns, _), edge in zip(self._slabs, edges.tolist(), strict=True)
         ]
-        cuts -= cuts[:, :1]
+        edges -= edges[:, :1]
         if len(slabs) == 1:
-            return slabs[0], cuts[0]
+            return slabs[0], edges[0]
         pieces = [
-            (slab, slice(*cut[vendor : vendor + 2])) for vendor in range(vendors) for slab, cut in enumerate(cuts)
+            (slab, slice(*edge[vendor : vendor + 2])) for vendor in range(vendors) for slab, edge in enumerate(edges)
         ]
         columns = [np.concatenate([column[slab][rows] for slab, rows in pieces]) for column in zip(*slabs, strict=True)]
-        return columns, cuts.sum(axis=0)
+        return columns, edges.sum(axis=0)
 
     def _survey(self, part: Partitionable) -> _Survey:
         counts = np.zeros(self._shape, np.int64)

@@ -69,8 +69,8 @@ def _read(sources: Sequence[Source], settings: Settings) -> Tape:
             if digest:
                 source.open().close()  # It is refused if it changed at any time while it was read and hashed.
             identity = (digest, vendors[source], *map(source.facts.get, ("symbol", "venue")))
-            if digest and (twin := seen.setdefault(identity, source)) is not source:
-                raise FeedError(source.name, f"it is the same file as {twin.name}, for the same vendor. Remove one.")
+            if digest and (earlier := seen.setdefault(identity, source)) is not source:
+                raise FeedError(source.name, f"it is the same file as {earlier.name}, for the same vendor. Remove one.")
         return tape
     finally:
         pool.shutdown(cancel_futures=True)

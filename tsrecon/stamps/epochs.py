@@ -16,7 +16,9 @@ _WIDEST_OFFSET_NS = 14 * HOUR_NS
 
 @dataclass(frozen=True)
 class Epoch:
-    """`start_ns` may lie outside int64. With a `zone`, the count runs on that zone's wall clock.
+    """What a count of time is counted from.
+
+    `start_ns` may lie outside int64. With a `zone`, the count runs on that zone's wall clock.
 
     `tick_ns` is 1 unless the epoch has a unit of its own; a count of such ticks is parsed as if of nanoseconds.
     """
@@ -27,7 +29,7 @@ class Epoch:
 
 
 def find_epoch(text: str) -> Epoch:
-    """`START`, `START@ZONE`, or a zone alone for 1970 on its wall clock. A start is a date or a name."""
+    """The epoch written as `START`, `START@ZONE`, or a zone alone for its 1970. A start is a date or a name."""
     start, sign, zone = text.strip().partition("@")
     try:
         if not sign and start.lower() not in _NAMED and not start[:1].isdigit():

@@ -82,7 +82,10 @@ def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
 
 @inlined
 def _others(word: int) -> int:
-    """Bits in the upper half of each byte that is over 9: they are set, or become so when 6 is added."""
+    """Mark the bytes of a word that are no digit.
+
+    Bits in the upper half of each byte that is over 9: they are set, or become so when 6 is added.
+    """
     return (word | wrapping_difference(word, -6 * ONES)) & ~(15 * ONES)
 
 
@@ -98,7 +101,7 @@ def _without_point(word: int) -> tuple[int, int]:
 
 @inlined
 def _value_of_digits(word: int) -> int:
-    """Eight digits, one to a byte, are joined into twos, then fours, then one number."""
+    """The value of eight digits, one to a byte, by SWAR: they are joined into twos, fours, then one number."""
     word = wrapping_product(word, 10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
     word = wrapping_product(word, 100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF
     return wrapping_product(word, 10_000 << 32 | 1) >> 32

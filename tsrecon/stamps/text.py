@@ -43,7 +43,7 @@ def spell_duration(ns: int) -> str:
 
 
 def parse_duration(text: str) -> int:
-    """Only zero needs no unit."""
+    """The nanoseconds in a duration such as `250us`. Only zero needs no unit."""
     if re.fullmatch(r"0+\.?0*", str(text).strip()):
         return 0
     found = re.fullmatch(r"(\d{1,19}(?:\.\d{0,18})?|\.\d{1,18})\s*(\D+)", str(text).strip().lower())

@@ -42,7 +42,7 @@ def is_zone_name(text: str) -> bool:
 
 
 def states_zone(text: str) -> bool:
-    """As a row's own column may: by a name, or by an offset with its minutes."""
+    """Whether a cell states a zone: by its name, or by an offset with its minutes."""
     return is_zone_name(text) or bool(re.fullmatch(r"(UTC)?[+-][01]\d:?[0-5]\d", text))
 
 

@@ -52,7 +52,7 @@ class Block:
         return positions if self.rows is None else self.rows.take(positions)
 
     def all_chunk_rows(self) -> Array | None:
-        """The same for every tick, or None if they are all the chunk's rows."""
+        """Where every tick of the block is in its chunk, or None if they are all the chunk's rows."""
         return None if self.rows is None else self.rows.read()
 
     def cells(self, columns: Sequence[int], positions: Array | None = None) -> list[Cells]:
@@ -65,7 +65,7 @@ class Lanes:
     """Facts by lane. `symbol` and `venue` are what matching uses, and the raw ones are what the file says.
 
     A lane whose rows were all left out has no ticks, and its lowest stamp is above its highest.
-    `kind` is one of `feeds.kinds`, and is empty where the run has nothing to tell apart. A lane `is_compared` unless it
+    `kind` is one of `feeds.kinds`, and is empty where the run need distinguish none. A lane `is_compared` unless it
     holds bars, or a kind that no other vendor sends.
     """
 
@@ -137,7 +137,7 @@ class Input:
 
 @dataclass(frozen=True, eq=False)
 class Tape:
-    """Its columns, in memory or in scratch files, live as long as anything refers to it."""
+    """All vendors' ticks. Its columns, in memory or in scratch files, live as long as anything refers to it."""
 
     inputs: tuple[Input, ...]
     lanes: Lanes
@@ -169,7 +169,7 @@ class Tape:
 
     @property
     def partial_vendors(self) -> tuple[str, ...]:
-        """Those that by their layouts hold only a part: the market's best quotes, where another has every venue's."""
+        """The vendors whose layouts hold only the market's best quotes, where another has every venue's."""
         quotes_of = {vendor: {each.plan.quotes_of for each in self.inputs_of(vendor)} for vendor in self.vendors}
         if not any("venue" in own for own in quotes_of.values()):
             return ()

@@ -94,7 +94,7 @@ def written_symbols(plans: Sequence[Plan]) -> tuple[str, ...]:
 
 
 def _without_stand_ins(plan: Plan, shown: Preview) -> Plan:
-    """Only a date is ever asked for before there is a plan."""
+    """The plan without the date that stood in for one still to be asked for. Nothing else ever stands in."""
     if not shown.questions:
         return plan
     clocks = tuple(replace(clock, date=None) for clock in plan.clocks)

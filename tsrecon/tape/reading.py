@@ -50,7 +50,7 @@ _TICKS, _LOWEST_NS, _HIGHEST_NS = range(3)
 
 
 def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = False) -> Tape:
-    """With `head_only`, read just the first rows of each input, for a preview."""
+    """Read the planned inputs. With `head_only`, read just the first rows of each, for a preview."""
     _refuse_many_vendors(len({plan.vendor for plan in plans if "vendor" not in plan.roles}))
     named = {plan.vendor for plan in plans if "vendor" not in plan.roles}
     _refuse_unknown_columns(plans, settings.part, named)
@@ -61,7 +61,7 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
     with compiling(is_large or None):
         tables = [plan.table for plan in plans]
         with nullcontext([[table.head()] for table in tables]) if head_only else chunks_of(tables, spool) as chunks:
-            vendors, symbols, venues, told_kinds = _scan(scanners, chunks)
+            vendors, symbols, venues, written_kinds = _scan(scanners, chunks)
         for release_memory in {table.release_memory for table in tables if table.release_memory}:
             release_memory()
         is_replayed = any(plan.table.source.is_replayed for plan in plans)
@@ -72,15 +72,15 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
             inputs = np.repeat(np.arange(len(plans)), [len(scanner.lanes) for scanner in scanners])
             written = RawNames(vendors, symbols, venues, layout_exchanges(plans, inputs))
             is_chosen = lanes_wanted(written, settings, is_replayed=is_replayed)
-        told_kinds = set_replays_aside(scanners, told_kinds)
+        written_kinds = set_replays_aside(scanners, written_kinds)
         resolved = each("Resolving stamps", partial(_resolve, vendors, symbols), scanners)
         for _, of_source in groupby(scanners, lambda scanner: scanner.plan.table.source):
             mark_opening_replays(list(of_source))
-        finish = partial(_finish, settings.part, is_chosen, vendors, told_kinds)
+        finish = partial(_finish, settings.part, is_chosen, vendors, written_kinds)
         finished = each("Keeping ticks", lambda job: finish(*job), list(zip(scanners, resolved, strict=True)))
         if not head_only and not is_replayed:
             _refuse_idle_options(settings, scanners, resolved, symbols)
-    tape = _assemble(finished, symbols, venues, told_kinds, spool)
+    tape = _assemble(finished, symbols, venues, written_kinds, spool)
     if not tape.ticks and not head_only:
         if not settings.part.filters():
             raise FeedError(plans[0].table.source.name, "it holds only replays, and no live tick. Record for longer.")
@@ -116,12 +116,12 @@ def _refuse_idle_options(
 ) -> None:
     if not (settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date):
         return
-    idle = []
+    unused = []
     for scanner, (resolver, parsed_tally) in zip(scanners, resolved, strict=True):
         own_symbols = symbols.part(scanner.lanes).names
         options = idle_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
-        idle.append((scanner.plan, set(options)))
-    refuse_idle_options(settings, idle)
+        unused.append((scanner.plan, set(options)))
+    refuse_idle_options(settings, unused)
 
 
 def _refuse_unknown_columns(plans: Sequence[Plan], part: Part, vendors: set[str]) -> None:
@@ -142,7 +142,7 @@ def _refuse_many_vendors(count: int) -> None:
 
 
 def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[Categorical, ...]:
-    """`chunks` has those of each scanner's table. Return each lane's vendor, symbol, venue and kind."""
+    """Parse each scanner's `chunks`. Return each lane's vendor, symbol, venue and kind."""
     jobs = ((position, chunk) for position, own in enumerate(chunks) for chunk in own)
     weights, names = np.cumsum([0, *(scanner.plan.table.weight + 1 for scanner in scanners)]), LaneNames()
     results = in_order(lambda job: (job[0], scanners[job[0]].parse(job[1])), jobs)
@@ -156,7 +156,7 @@ def _scan(scanners: list[Scanner], chunks: Sequence[Iterable[Chunk]]) -> tuple[C
 
 
 class _Resolved(NamedTuple):
-    """`parsed_tally` counts an input's statuses before they were resolved."""
+    """One input's resolver, and the tally of its statuses from before they were resolved."""
 
     resolver: TimestampResolver
     parsed_tally: Array
@@ -200,11 +200,11 @@ def _finish(
     part: Part,
     is_chosen: Array | None,
     all_vendors: Categorical,
-    told_kinds: Categorical,
+    written_kinds: Categorical,
     scanner: Scanner,
     resolved: _Resolved,
 ) -> _Finished:
-    """`is_chosen`, `all_vendors` and `told_kinds` are by lane, for all inputs."""
+    """Make one input's blocks. `is_chosen`, `all_vendors` and `written_kinds` are by lane, for all inputs."""
     chunks, resolver = scanner.chunks, resolved.resolver
     vendors, first_lane = all_vendors.part(scanner.lanes), scanner.lanes.start
     tally, rounded = _tally(resolver.chunk_stamps), sum(stamps.rounded for stamps in resolver.chunk_stamps)
@@ -226,7 +226,7 @@ def _finish(
                 _tally_places(len(block), own_places, lanes, first_lane, places[role])
         blocks.append(block)
 
-    # A name counts as a vendor's only if a well-formed row bears it; other rows are laid to the first vendor.
+    # A name counts as a vendor's only if a well-formed row bears it; other rows count as the first vendor's.
     left_out: Counter[tuple[int, int]] = Counter()
     for block in blocks:
         _, row_status, lane = block.left_out.read().T.astype(np.int64)
@@ -242,7 +242,7 @@ def _finish(
     by_name: Counter[tuple[str, int]] = Counter()
     for (vendor, row_status), count in left_out.items():
         by_name[names[vendor], row_status] += count
-    is_replay = told_kinds.texts(np.flatnonzero(facts[:, _TICKS])[:1] + first_lane) == kinds.REPLAY
+    is_replay = written_kinds.texts(np.flatnonzero(facts[:, _TICKS])[:1] + first_lane) == kinds.REPLAY
     plan = replace(scanner.plan, clock=resolver.clock)
     input = Input(
         plan=replace(plan, clocks=(plan.clock,)) if is_replay.any() else plan,
@@ -327,7 +327,7 @@ def _tally_places(count: int, own_places: Array, lanes: Array, first_lane: int, 
 
 
 def _assemble(
-    finished: list[_Finished], symbols: Categorical, venues: Categorical, told_kinds: Categorical, spool: Spool
+    finished: list[_Finished], symbols: Categorical, venues: Categorical, written_kinds: Categorical, spool: Spool
 ) -> Tape:
     inputs, start = [], 0
     for position, done in enumerate(finished):
@@ -353,7 +353,7 @@ def _assemble(
         first_lane += len(done.facts)
     of_input = np.repeat(np.arange(len(finished), dtype=np.int32), [len(done.facts) for done in finished])
     plans = [each.plan for each in inputs]
-    kind, is_compared = settled_kinds(plans, inputs=of_input, vendors=vendors, told=told_kinds, ticks=ticks)
+    kind, is_compared = settled_kinds(plans, inputs=of_input, vendors=vendors, written=written_kinds, ticks=ticks)
     lanes = Lanes(
         input=of_input,
         vendor=vendors,

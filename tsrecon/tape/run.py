@@ -21,7 +21,7 @@ class _Kept:
 
 
 class JoinedSymbol(NamedTuple):
-    """The `spelling` of some vendors, which was taken as `symbol` since so many of their ticks `matched`."""
+    """The `spelling` of some vendors, which was taken as `symbol` because `matched` of their ticks did."""
 
     vendors: tuple[str, ...]
     spelling: str
@@ -30,7 +30,10 @@ class JoinedSymbol(NamedTuple):
 
 
 class Run:
-    """A measure must not keep the run, only its tape: without a cycle, memory and scratch files go with the report."""
+    """A tape, with everything that has been measured on it so far.
+
+    A measure must not keep the run, only its tape: without a cycle, memory and scratch files go with the report.
+    """
 
     def __init__(
         self, tape: Tape, *, match: str, subsets: Subsets = (), joined_symbols: tuple[JoinedSymbol, ...] = ()

@@ -1,4 +1,4 @@
-"""Settle, for a whole run, which kinds of message are told apart, and which have a counterpart to be compared with."""
+"""Settle, for a whole run, which kinds of message are distinguished, and which have a counterpart to compare with."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ _MAY_STAND_FOR = {
 
 
 def settled_kinds(
-    plans: Sequence[Plan], *, inputs: Array, vendors: Categorical, told: Categorical, ticks: Array
+    plans: Sequence[Plan], *, inputs: Array, vendors: Categorical, written: Categorical, ticks: Array
 ) -> tuple[Categorical, Array]:
-    """By lane: its kind, and whether it is compared. `told` is the kind that its own file gives it."""
-    if len(told.names) == 1 and told.names[0] not in kinds.NEVER_COMPARED:
-        return Categorical(told.codes, ("",)), np.ones(len(ticks), bool)
-    width = len(told.names)
-    groups, group_of_lane = np.unique(vendors.codes.astype(np.int64) * width + told.codes, return_inverse=True)
-    pairs = [(group // width, told.names[group % width]) for group in groups.tolist()]
+    """By lane: its kind, and whether it is compared. `written` is the kind that its own file gives it."""
+    if len(written.names) == 1 and written.names[0] not in kinds.NEVER_COMPARED:
+        return Categorical(written.codes, ("",)), np.ones(len(ticks), bool)
+    width = len(written.names)
+    groups, group_of_lane = np.unique(vendors.codes.astype(np.int64) * width + written.codes, return_inverse=True)
+    pairs = [(group // width, written.names[group % width]) for group in groups.tolist()]
     sent = defaultdict[int, Counter[str]](Counter)
     for (vendor, kind), count in zip(pairs, np.bincount(group_of_lane, ticks).tolist(), strict=True):
         if count and kind not in kinds.NEVER_COMPARED:
@@ -40,9 +40,9 @@ def settled_kinds(
         vendor: {_within_vendor(kind, each, joins_quotes=joins_quotes) for kind in each}
         for vendor, each in sent.items()
     }
-    told_apart = set().union(*(each for each in own.values() if len(each) > 1))
+    distinguished = set().union(*(each for each in own.values() if len(each) > 1))
     names = [
-        name if name in kinds.NEVER_COMPARED or len(own[vendor]) > 1 else _nearest(name, told_apart)
+        name if name in kinds.NEVER_COMPARED or len(own[vendor]) > 1 else _nearest(name, distinguished)
         for (vendor, _), name in zip(pairs, names, strict=True)
     ]
 
@@ -68,7 +68,7 @@ def _within_vendor(kind: str, sent: Counter[str], *, joins_quotes: bool) -> str:
     return kinds.TRADE if joins_quotes and kind == kinds.QUOTE else kind
 
 
-def _nearest(kind: str, told_apart: set[str]) -> str:
-    if not told_apart:
+def _nearest(kind: str, distinguished: set[str]) -> str:
+    if not distinguished:
         return ""
-    return next((each for each in (kind, *_MAY_STAND_FOR.get(kind, ())) if each in told_apart), kind)
+    return next((each for each in (kind, *_MAY_STAND_FOR.get(kind, ())) if each in distinguished), kind)

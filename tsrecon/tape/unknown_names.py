@@ -25,7 +25,7 @@ _READ_AS_1970_NS = range(10**6, 10**16)
 
 
 def refuse_unknown_filter(naming: Naming, names: Iterable[str], spellings: Collection[str]) -> None:
-    """`spellings` are the symbols as the files write them."""
+    """Refuse a filter for a symbol that no feed has. `spellings` are the symbols as the files write them."""
     for name in sorted(set(names).difference(spellings)):
         if naming.code(name) is None:
             hint = _hint(name, {*naming.symbol.names, *spellings})
@@ -33,7 +33,10 @@ def refuse_unknown_filter(naming: Naming, names: Iterable[str], spellings: Colle
 
 
 def refuse_miscased_values(spellings: Collection[tuple[str, str]]) -> None:
-    """`spellings` pairs each value of a filter with how the rows write it. A value may be absent on a given day."""
+    """Refuse a filter's value that the rows have only in another letter case.
+
+    `spellings` pairs each value of a filter with how the rows write it. A value may be absent on a given day.
+    """
     for value, written in sorted(spellings):
         if (value, value) not in spellings and (written, written) not in spellings:
             raise SettingError(f"{setting('where')}: no row has the value {value!r}. Did you mean {written!r}?")
@@ -59,7 +62,9 @@ def refuse_idle_maps(settings: Settings, lanes: Lanes) -> None:
 
 
 def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str], *, once_each: bool = True) -> None:
-    """Only case and punctuation make a near miss here, since `GOOG` and `GOOGL` are both symbols.
+    """Refuse a listed symbol that no feed has, if it is a near miss or no listed symbol is found.
+
+    Only case and punctuation make a near miss here, since `GOOG` and `GOOGL` are both symbols.
 
     Where each symbol is listed `once_each`, one that is listed rightly is not what a second entry meant.
     """
@@ -78,7 +83,10 @@ def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str], *, o
 
 
 def refuse_stray_aliases(option: str, aliases: Sequence[Alias], vendor: Categorical, raw: Categorical) -> None:
-    """`vendor` and `raw` are by lane. A map of exceptions may have none to make on a given day."""
+    """Refuse a row of a symbol map that applies to nothing, if it is a near miss.
+
+    `vendor` and `raw` are by lane. A map of exceptions may have none to make on a given day.
+    """
     if not aliases:
         return
     vendors = {name.casefold(): name for name in vendor.names}

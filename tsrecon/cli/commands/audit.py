@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tsrecon.cli import EXIT_STATUS
 from tsrecon.cli.options import add_settings, settings_of
-from tsrecon.cli.rehearsal import sharing_the_compiling
 from tsrecon.cli.saving import add_saving, check_saving, save_if_asked
 from tsrecon.cli.terminal import progress_bar
+from tsrecon.cli.warm_up import sharing_the_compiling
 from tsrecon.engine.workers import reporting_to
 from tsrecon.errors import SettingError, TsreconError
 from tsrecon.export.files import REPORT_SUFFIXES, check_path, check_table_path, refuse_overwriting, refuse_replacing

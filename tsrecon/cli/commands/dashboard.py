@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from tsrecon.cli.rehearsal import start_rehearsal
+from tsrecon.cli.warm_up import start_warm_up
 from tsrecon.errors import SettingError
 from tsrecon.settings.places import DATA_DIR_VARIABLE, data_dir
 from tsrecon.settings.samples import samples_folder
@@ -38,5 +38,5 @@ def run(args: argparse.Namespace) -> int:
     # A fresh process reads the configuration beside app.py before any other. -P keeps this folder off its import path.
     app = samples_folder().with_name("app.py")
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), *options]
-    start_rehearsal()
+    start_warm_up()
     os.execve(sys.executable, command, os.environ | {DATA_DIR_VARIABLE: str(data_dir())})

@@ -62,7 +62,7 @@ def _spooled(source: ByteSource, part: pa.Table, share: float, spool: Spool) -> 
 
 
 def _slices(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
-    """Small batches joined and large ones cut, to about `rows` each."""
+    """Small batches joined and large ones split, to about `rows` each."""
     waiting, count = [], 0
     for batch in batches:
         batch.validate()

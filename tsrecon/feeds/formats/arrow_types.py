@@ -75,7 +75,10 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _decoded(column: pa.ChunkedArray, parts: Callable[[Any], tuple[pa.Array, Any]]) -> pa.ChunkedArray | pa.Array:
-    """`parts` gives a chunk's distinct values, and each row's place among them."""
+    """Spell out a column that is coded by a dictionary, or by run lengths.
+
+    `parts` gives a chunk's distinct values, and each row's place among them.
+    """
     chunks = []
     for values, places in map(parts, column.chunks):
         plain = pl.Series(for_polars(pa.chunked_array([values])))
@@ -88,7 +91,7 @@ def _places_in_runs(chunk: pa.RunEndEncodedArray) -> Array:
 
 
 def _as_duration(intervals: pa.Array) -> pa.Array:
-    """An interval may be a time of day. One that counts days or months is none, and is left blank."""
+    """Intervals as durations, which may be times of day. One that counts days or months is left blank."""
     parts = np.frombuffer(intervals.buffers()[1], _INTERVAL, len(intervals), intervals.offset * _INTERVAL.itemsize)
     is_blank = np.asarray(intervals.is_null()) | (parts["months"] != 0) | (parts["days"] != 0)
     return pa.array(parts["ns"].copy(), pa.duration("ns"), mask=is_blank)

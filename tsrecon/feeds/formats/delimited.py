@@ -1,4 +1,4 @@
-"""CSV and its kin, cut into chunks at row ends."""
+"""CSV and its kin, split into chunks at row ends."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ _SAMPLE_BYTES = 2**15
 
 
 class TextChunk:
-    """`load` gives its bytes. `data` are the same, if they are at hand."""
+    """Some whole rows of delimited text. `load` gives their bytes, and `data` are the same, if at hand."""
 
     def __init__(
         self, load: Callable[[], Array], data: Array | None, header: Header, share: float, spool: Spool
@@ -102,7 +102,7 @@ def _cells(data: Array, spans: Array, slots: Array, columns: Sequence[int]) -> l
 
 
 def delimited_table(stream: Stream, head: bytes) -> SourceTable:
-    """`head` is the stream's first `HEAD_BYTES`."""
+    """Open a stream of delimited text as a table. `head` is its first `HEAD_BYTES`."""
     source, name = stream.source, stream.name
     if b"\0\0" in head[:1024] or head[:256].count(0) > 16 or head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"%PDF")):
         raise FeedError(name, "this is not a table of ticks. Give CSV, JSON, Parquet, Arrow, XLSX, DBN or a FIX log.")
@@ -165,7 +165,10 @@ def _rows_end(name: str, data: Array, header: Header, *, is_last: bool) -> int:
 
 
 def _may_be_in_quotes(data: bytes, separator: int) -> bool:
-    """A field can be open only if the last quote that is not one of a pair stands where a field starts."""
+    """Whether the text may end inside a quoted field.
+
+    A field can be open only if the last quote that is not one of a pair stands where a field starts.
+    """
     end = len(data)
     for _ in range(MAX_QUOTED_LINES):
         quote = data.rfind(b'"', 0, end)
@@ -178,7 +181,7 @@ def _may_be_in_quotes(data: bytes, separator: int) -> bool:
 
 
 def _likely_rows(data: Array) -> int:
-    """A quarter more than its start suggests."""
+    """How many rows to make room for: a quarter more than the start of the text suggests."""
     return _most_rows(data[:_SAMPLE_BYTES]) * (1 + len(data) // _SAMPLE_BYTES) * 5 // 4
 
 

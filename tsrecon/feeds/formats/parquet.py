@@ -26,7 +26,10 @@ _HEAD_BUFFER_BYTES = 2**16
 
 
 def parquet_table(source: ByteSource) -> SourceTable:
-    """A file that cannot be read in place, by column name and a chunk at a time, is read from start to end."""
+    """Open a Parquet file as a table.
+
+    A file that cannot be read in place, by column name and a chunk at a time, is read from start to end.
+    """
     with reading(source) as file:
         parquet = ParquetFile(file)
         schema, metadata = parquet.schema_arrow, parquet.metadata

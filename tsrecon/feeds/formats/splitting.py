@@ -6,7 +6,7 @@ line break. Here each of those is a fault of one row, and the rows around it are
 
 from typing import Any
 
-from tsrecon.engine.instructions import STRETCH, lowest_bit, places_of, unlikely
+from tsrecon.engine.instructions import VECTOR, lowest_bit, places_of, unlikely
 from tsrecon.engine.kernels import Array, at, byte_kernel, inlined, wrapping_difference
 from tsrecon.feeds.limits import MAX_LINE_BYTES
 from tsrecon.stamps import status
@@ -30,7 +30,7 @@ def split_rows(
 ) -> tuple[int, int, int]:
     """Put the span of field `f` of each row in `spans[slots[f]]`, where that slot is not negative.
 
-    Return the numbers of rows, of lines and of faulty rows. Rows with nothing in any field are passed over. The number
+    Return the numbers of rows, of lines and of faulty rows. Rows with nothing in any field are skipped. The number
     of rows is -1 if there is no room for them.
     """
     i = row = line = faulty = 0
@@ -59,7 +59,9 @@ def split_rows_at(
     spans: Array,
     offsets: Array,
 ) -> bool:
-    """The same for some rows. `landmarks` are the offsets of one row in `LANDMARK_ROWS`, and the rest are walked to.
+    """Split only the given `rows`, as `split_rows` would.
+
+    The same for some rows. `landmarks` are the offsets of one row in `LANDMARK_ROWS`, and the rest are walked to.
 
     Return whether the data has them all.
     """
@@ -137,7 +139,7 @@ def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, s
     """
     start = i
     field = quotes = filled = spaces = 0
-    while i + STRETCH < size:
+    while i + VECTOR < size:
         marks = places_of(data, i, separator, _QUOTE + 1)
         while marks:
             place = i + lowest_bit(marks)
@@ -170,7 +172,7 @@ def _split_plain_row(data: Any, i: int, size: int, separator: int, width: int, s
                 return start + 1 if byte == _CR and at(data, start) == _LF else start
             if unlikely(field == width):
                 return -1
-        i += STRETCH
+        i += VECTOR
     return -1
 
 

@@ -17,7 +17,10 @@ Unwrap = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class Stream:
-    """Each of `layers` turns one file object into the next. `limit` bounds what they yield, and `size` guesses it."""
+    """The bytes of one table, and how to unwrap them from their source.
+
+    Each of `layers` turns one file object into the next. `limit` bounds what they yield, and `size` guesses it.
+    """
 
     source: ByteSource
     name: str
@@ -44,7 +47,7 @@ class Stream:
             return file.read(size)
 
     def whole(self) -> bytes:
-        """For a container that cannot be read from front to back."""
+        """All the stream's bytes, for a container that cannot be read from front to back."""
         with replace(self, limit=min(self.limit or MAX_UNPACKED_BYTES, MAX_UNPACKED_BYTES)).open() as file:
             return b"".join(iter(partial(file.read, CHUNK_BYTES), b""))
 
@@ -52,7 +55,7 @@ class Stream:
         return replace(self, layers=(*self.layers, unwrap), **changes)
 
     def decoded(self, encoding: str) -> "Stream":
-        """As UTF-8."""
+        """The stream's text in this encoding, as a stream of UTF-8."""
 
         def pieces(file: BinaryIO) -> Iterator[bytes]:
             return map(str.encode, iter(partial(io.TextIOWrapper(file, encoding, newline="").read, 2**16), ""))

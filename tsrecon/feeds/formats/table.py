@@ -44,8 +44,8 @@ class SourceTable:
 
     `head` makes a chunk of the first rows, and `chunks` those of all rows, keeping in the spool what cannot be read
     again cheaply. Without a header, columns are named `column 1` and so on. `weight` is roughly its bytes as CSV.
-    `cut` has the columns whose numbers a spreadsheet has cut short, and `remarks` what the reader passed over.
-    `left_out` names what it passed over though it could hold ticks.
+    `cut` has the columns whose numbers a spreadsheet has cut short, and `remarks` what the reader skipped.
+    `left_out` names what it skipped though it could hold ticks.
     """
 
     source: Source

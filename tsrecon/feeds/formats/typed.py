@@ -28,7 +28,10 @@ _OFFSETS_OF_TEXT = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 @dataclass
 class TypedChunk:
-    """`load` gives the cells of the columns at some positions, for some rows, or for all where those are None."""
+    """Some rows of typed columns.
+
+    `load` gives the cells of the columns at some positions, for some rows, or for all where those are None.
+    """
 
     load: Callable[[list[int], Array | None], list[Cells]]
     width: int
@@ -73,7 +76,7 @@ def _column_cells(name: str, column: pa.ChunkedArray, rows: Array | None) -> Cel
 
 
 def _direct_cells(column: pa.ChunkedArray) -> Cells | None:
-    """None for a column that has another type, or has values that must be spelled out or trimmed."""
+    """A column's cells, or None if it has another type, or values that must be spelled out or trimmed."""
     kind = column.type
     is_text = kind in _OFFSETS_OF_TEXT
     is_coded = pa.types.is_dictionary(kind) and kind.value_type in _OFFSETS_OF_TEXT and kind.index_type == pa.int32()
@@ -91,7 +94,7 @@ def _direct_cells(column: pa.ChunkedArray) -> Cells | None:
 
 
 def _one_array(column: pa.ChunkedArray) -> pa.Array | None:
-    """None if its pieces cannot be joined, as when one is damaged or they are too large together."""
+    """A column's pieces joined, or None if one is damaged or they are too large together."""
     if column.num_chunks == 1:
         return column.chunk(0)
     try:
@@ -128,7 +131,7 @@ def _float_cells(array: pa.Array) -> Cells | None:
 
 
 def _text_cells(array: pa.Array) -> Cells | None:
-    """None unless the text is ASCII, with no space around any value."""
+    """The cells of an array of text, or None unless it is all ASCII, with no space around any value."""
     data = np.frombuffer(array.buffers()[2] or b"", np.uint8)
     offsets = _values(array, _OFFSETS_OF_TEXT[array.type], extra=1)
     if not 0 <= offsets[0] <= offsets[-1] <= len(data) or (offsets[1:] < offsets[:-1]).any():
@@ -143,7 +146,7 @@ def _text_cells(array: pa.Array) -> Cells | None:
 
 
 def _coded_text_cells(array: pa.DictionaryArray) -> Cells | None:
-    """Each row's span is that of its value in the dictionary."""
+    """The cells of text that is coded by a dictionary. Each row's span is that of its value there."""
     if not len(array.dictionary) or (texts := _text_cells(array.dictionary)) is None:
         return None
     codes, is_null = _values(array.indices, np.int32), _nulls(array.indices)

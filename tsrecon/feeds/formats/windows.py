@@ -23,7 +23,7 @@ class Window:
         self._used = 0
 
     def use(self, count: int) -> None:
-        """So many bytes of the latest piece are done with."""
+        """Mark the first `count` bytes of the latest piece as done with."""
         self._used = count
 
     def __iter__(self) -> Iterator[tuple[Array, bool]]:
@@ -60,7 +60,7 @@ class Window:
 
 
 def tail_with(data: Array, breaks: int, *, of: bytes = b"\n\r") -> bytes:
-    """Enough of its end to hold more line breaks of one kind than so many, or else all of it."""
+    """An end of `data` that holds over `breaks` line breaks of one kind, or else all of it."""
     size = _TAIL_BYTES
     while True:
         tail = data[-size:].tobytes()
@@ -70,6 +70,6 @@ def tail_with(data: Array, breaks: int, *, of: bytes = b"\n\r") -> bytes:
 
 
 def line_start(data: Array, *, after: bytes = b"\n\r") -> int:
-    """Where its last line starts."""
+    """Where the last line of the text starts."""
     tail = tail_with(data, 0, of=after)
     return len(data) - len(tail) + max(map(tail.rfind, after)) + 1

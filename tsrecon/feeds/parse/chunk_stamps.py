@@ -28,7 +28,10 @@ class ChunkStamps:
         self.update(stamps.ns, stamps.statuses)
 
     def of_rows(self, rows: Array) -> "ChunkStamps | None":
-        """From those of a whole chunk. None if some row was remarked on, since it may not be among these."""
+        """The stamps of some rows.
+
+        From those of a whole chunk. None if some row was remarked on, since it may not be among these.
+        """
         if self.remarks & forms.REMARKS:
             return None
         some = Stamps(self.ns.read()[rows], self.statuses()[rows], self.tiers.read()[rows], remarks=0, rounded=0)
@@ -46,7 +49,7 @@ class ChunkStamps:
             self._statuses = self.spool.put(statuses)
 
     def statuses(self) -> Array:
-        """A copy, to change and hand to `update`."""
+        """A copy of the rows' statuses, to change and hand to `update`."""
         if self._statuses is None:
             return np.full(len(self.ns), self.tally.argmax(), np.uint8)
         return self._statuses.read().copy()

@@ -1,7 +1,7 @@
 """Prices and sizes as exact decimals in one int64: the digits, times 64, plus how many of them follow the point.
 
-Up to 17 significant digits are held, and fraction digits beyond those are cut. `1,234` is a thousand and more to some
-and little over one to others, so a column's first values decide. Where they do not, it is no number.
+Up to 17 significant digits are kept, and any further fraction is truncated. The comma in `1,234` may group thousands or
+start a fraction, so a column's first values decide. Where they do not, it is no number.
 """
 
 import re
@@ -88,7 +88,7 @@ def _is_plain(text: str, mark: int) -> bool:
 
 
 def parse_decimals(cells: Cells, column: Amounts = PLAIN_AMOUNTS) -> Array:
-    """NO_NUMBER stands where a cell holds none."""
+    """Each cell's packed decimal, or NO_NUMBER where it holds none."""
     packed = np.empty(len(cells), np.int64)
     if (
         column.mark != POINT

@@ -30,7 +30,7 @@ def fingerprints(parts: Sequence[Cells]) -> tuple[Array, Array]:
 
 
 def number_fingerprints(numbers: Array) -> tuple[Array, Array]:
-    """The same for keys that are these whole numbers."""
+    """The `fingerprints` of keys that are these whole numbers."""
     return numbers.astype(np.int64), np.ones(len(numbers), np.uint16)
 
 

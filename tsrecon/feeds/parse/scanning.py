@@ -70,7 +70,7 @@ class LaneNames:
 
 
 class LaneCells(NamedTuple):
-    """What tells the lanes of a chunk's rows: a hash for each row, its naming columns, and any `row_kinds`."""
+    """What gives a chunk's rows their lanes: a hash for each row, its naming columns, and any `row_kinds`."""
 
     hashes: Array
     cells: dict[int, Cells]
@@ -78,7 +78,10 @@ class LaneCells(NamedTuple):
 
 
 class Scanner:
-    """`parse` may run on any thread. `append` takes its results in the order of the chunks, input after input."""
+    """Parses the chunks of one input.
+
+    `parse` may run on any thread. `append` takes its results in the order of the chunks, input after input.
+    """
 
     def __init__(self, plan: Plan, part: Part, spool: Spool) -> None:
         self.plan, self.spool = plan, spool
@@ -162,14 +165,14 @@ class Scanner:
         return parsed, lanes
 
     def _lane_cells(self, cells: dict[int, Cells], count: int) -> LaneCells:
-        told = row_kinds(self.plan, cells)
-        hashes = np.zeros(count, np.int64) if told is None else told.astype(np.int64) * _KIND_MIXER
+        row_codes = row_kinds(self.plan, cells)
+        hashes = np.zeros(count, np.int64) if row_codes is None else row_codes.astype(np.int64) * _KIND_MIXER
         for column in self._lane_columns:
             cells[column].hashes(hashes)
-        return LaneCells(hashes, {column: cells[column] for column in self._lane_columns}, told)
+        return LaneCells(hashes, {column: cells[column] for column in self._lane_columns}, row_codes)
 
     def _excuse_empty_rows(self, statuses: Array, cells: dict[int, Cells]) -> None:
-        """A row with no stamp on an optional clock is known to be no tick only if it has no amount either."""
+        """Mark as no tick the rows that have neither a stamp on an optional clock nor an amount."""
         rows = np.flatnonzero(statuses == status.NO_CLOCK)
         if len(rows) and self._amounts:
             amounts = (cells[each.position].take(rows) for each in self._amounts.values())
@@ -195,8 +198,8 @@ class Scanner:
         if len(new_rows):
             texts = {column: _names(each.take(new_rows)) for column, each in of_lanes.cells.items()}
             self._name_lanes(texts, len(new_rows), names)
-            told = [0] * len(new_rows) if of_lanes.kinds is None else of_lanes.kinds[new_rows].tolist()
-            names.kinds.extend(map(self._kind_of_code().__getitem__, told))
+            row_codes = [0] * len(new_rows) if of_lanes.kinds is None else of_lanes.kinds[new_rows].tolist()
+            names.kinds.extend(map(self._kind_of_code().__getitem__, row_codes))
         codes += first_lane
         parsed.lanes = lanes = self.spool.put_narrow(codes)
         parsed.stamps.lanes = lambda: lanes.read() - first_lane
@@ -204,13 +207,16 @@ class Scanner:
             self.chunks.append(parsed)
 
     def _kind_of_code(self) -> list[str]:
-        """A table that echoes another, or holds bars, does so whatever its rows call themselves."""
+        """The kind of message that each of `row_kinds`' codes means in this table.
+
+        A table that echoes another, or holds bars, does so whatever its rows call themselves.
+        """
         own = self.plan.kind
         is_fixed = own in kinds.ABOUT_OTHER_EVENTS
         return [own if not kind or (is_fixed and kind != kinds.REPLAY) else kind for kind in kinds.OF_A_ROW]
 
     def close(self) -> None:
-        """After its last chunk."""
+        """Free what was needed only to scan, once the last chunk has been appended."""
         self._dictionary = Dictionary()
 
     def _name_lanes(self, texts: dict[int, list[str]], count: int, names: LaneNames) -> None:

@@ -12,7 +12,10 @@ from tsrecon.feeds.sources.copied import CopiedSource
 
 @dataclass(frozen=True, eq=False)
 class ArrowStreamSource(CopiedSource):
-    """Its bytes are its rows as an Arrow IPC stream, so that it is hashed, saved and packed as a file is."""
+    """A query's result, or any other object that yields Arrow record batches.
+
+    Its bytes are its rows as an Arrow IPC stream, so that it is hashed, saved and packed as a file is.
+    """
 
     stream: Any = field(repr=False)
 
@@ -38,7 +41,7 @@ class ArrowStreamSource(CopiedSource):
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """Each database driver raises errors of its own."""
+        """Turn whatever a database driver raises into a `FeedError`."""
         try:
             yield
         except MemoryError:

@@ -21,7 +21,7 @@ class Source(ABC):
     """One input. `name` is what reports show.
 
     `facts` are the `symbol`, `date`, `venue`, `market` and `dataset` that its path gives, and as `left_out` the files
-    beside it that were passed over, one to a line. `layouts` fixes the layout of each of its tables, by name, as when
+    beside it that were skipped, one to a line. `layouts` fixes the layout of each of its tables, by name, as when
     a saved run is read again.
 
     Frames and `Tick` records are Python objects, with no bytes to hash or to store. All else is a `ByteSource`.
@@ -65,12 +65,12 @@ class Source(ABC):
 
     @property
     def listed_size(self) -> int | None:
-        """As it is stored, which can be told without fetching it."""
+        """The size as it is stored, which is known without fetching the source."""
         return self.size
 
     @property
     def sha256(self) -> str | None:
-        """Of its bytes as they were given, if it has any."""
+        """The hash of the source's bytes as they were given, if it has any."""
         return None
 
     def open(self) -> BinaryIO:
@@ -79,7 +79,7 @@ class Source(ABC):
 
 
 class ByteSource(Source):
-    """A source whose format is told from its bytes, which can be read as often as they are needed."""
+    """A source whose format is recognised from its bytes, which can be read as often as they are needed."""
 
     @abstractmethod
     def open(self) -> BinaryIO: ...
@@ -89,7 +89,7 @@ class ByteSource(Source):
         """Some of its bytes, without a copy. Do not write to them."""
 
     def piece(self, offset: int, size: int) -> Array:
-        """The same, for a pass over all its bytes."""
+        """Some of the source's bytes, for a pass over all of them. Do not write to them."""
         return self.view(offset, size)
 
     @property

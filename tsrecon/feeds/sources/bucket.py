@@ -108,7 +108,10 @@ class Bucket:
             return looks_like_ticks(file.read(SNIFFED_BYTES))
 
     def glob(self, folder: PurePath, pattern: str, *, with_hidden: bool) -> Iterator[PurePath]:
-        """One level at a time, so that only the folders that the pattern enters are listed."""
+        """The paths under a folder that fit a pattern.
+
+        One level at a time, so that only the folders that the pattern enters are listed.
+        """
         part, _, rest = pattern.partition("/")
         if part == "**":
             below = [path for path in self._listed(folder, recursive=True) if with_hidden or _is_visible(path, folder)]
@@ -222,7 +225,10 @@ def parse_address(url: str) -> tuple[Bucket, PurePath]:
 
 
 def _refuse_hidden_objects(folder_url: str, info: "FileInfo", namesake: "FileInfo | None") -> None:
-    """A bucket allows names that no folder tree can hold, and the objects under them would be missed."""
+    """Refuse names that would hide objects from a search.
+
+    A bucket allows names that no folder tree can hold, and the objects under them would be missed.
+    """
     if "//" in info.path:
         raise FeedError(folder_url, f"a key under {info.path!r} has two slashes in a row. Rename that object.")
     if namesake and namesake.is_file != info.is_file and (namesake.size or info.size):

@@ -31,7 +31,10 @@ class ScratchCopy:
         return ScratchCopy, ()
 
     def file(self, name: str, write: Callable[[BinaryIO], None]) -> FileSource:
-        """A failed `write` is never tried again: a second try on a pipe would give only the rest, as if it were all."""
+        """The copy, which `write` fills at the first call.
+
+        A failed `write` is never tried again: a second try on a pipe would give only the rest, as if it were all.
+        """
         with self._lock:
             if self._file is None:
                 if self._failure:
@@ -60,7 +63,7 @@ class ScratchCopy:
 
 @dataclass(frozen=True, eq=False)
 class CopiedSource(ByteSource):
-    """A kind of it needs only `write_to` and `identity`."""
+    """A source that is read from a scratch copy. A subclass needs only `write_to` and `identity`."""
 
     copy: ScratchCopy = field(default_factory=ScratchCopy, kw_only=True, repr=False)
 

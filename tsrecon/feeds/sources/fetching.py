@@ -16,7 +16,9 @@ _DOWNLOADS_AT_ONCE = 8
 
 
 def fetch_all(sources: Sequence[Source]) -> None:
-    """All pipes are drained at once, since one writer may feed several in any order.
+    """Make the scratch copy of every source that needs one.
+
+    All pipes are drained at once, since one writer may feed several in any order.
 
     Arrow streams are read in turn on the caller's thread, since a database connection runs one query at a time.
     """

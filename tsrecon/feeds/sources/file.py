@@ -46,7 +46,7 @@ def _why_unreadable(sources: Iterable["FileSource"]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class FileSource(ByteSource):
-    """It is read where it lies, so it is refused once its size or time differs from when it was first opened."""
+    """A file that is read in place. It is refused once its size or time differs from when it was first opened."""
 
     path: Path
     is_mapped: bool = field(default_factory=lambda: _named.get() is not None, kw_only=True)

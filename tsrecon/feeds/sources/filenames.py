@@ -127,7 +127,7 @@ def is_never_data(name: str) -> bool:
 
 
 def looks_like_ticks(head: bytes) -> bool:
-    """Whether the first bytes of something that is passed over are a container's, or mostly lines with a stamp."""
+    """Whether the first bytes of something that is skipped are a container's, or mostly lines with a stamp."""
     if _CONTAINER.match(head):
         return True
     lines = head.replace(b"\0", b"").splitlines()

@@ -23,6 +23,6 @@ class FrameSource(Source):
 
 
 def is_frame(value: object) -> TypeGuard[Frame]:
-    """Told by its class's names, so that neither library is imported only to ask."""
+    """Recognised by its class's names, so that neither library is imported only to ask."""
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(value).__mro__}
     return bool(kinds & {("pandas", "DataFrame"), ("polars", "DataFrame"), ("polars", "LazyFrame")})

@@ -108,14 +108,14 @@ def _file(found: FoundFile) -> Source:
 
 
 def _with_vendor(source: Source, vendor: str | None) -> Source:
-    """A vendor that the user named comes before one that the path gives."""
+    """The source with its vendor: the one that the user named, or else the one that its path gives."""
     facts = dict(source.facts)
     from_path = facts.pop("vendor", None)
     return replace(source, vendor=vendor or from_path, facts=facts)
 
 
 def _sharing_copies(sources: list[Source]) -> list[Source]:
-    """A pipe or a stream that is given for two vendors, to compare two of its clocks, is still read once."""
+    """The sources, with one scratch copy for a pipe or stream that is given for two vendors."""
     copies: dict[Hashable, ScratchCopy] = {}
     shared = []
     for source in sources:
@@ -126,7 +126,7 @@ def _sharing_copies(sources: list[Source]) -> list[Source]:
 
 
 def _refuse_repeats(sources: list[Source]) -> None:
-    """One file may come twice under two vendors' names, so that two of its clocks can be compared."""
+    """Refuse a file that is given twice, unless under two vendors' names to compare two of its clocks."""
     seen: dict[object, set[str | None]] = {}
     for source in sources:
         if source.location and not source.is_replayed:

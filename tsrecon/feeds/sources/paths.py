@@ -31,7 +31,7 @@ class FileTree(Protocol):
     def is_file(self, path: PurePath) -> bool: ...
 
     def is_folder(self, path: PurePath) -> bool:
-        """Only one that can be listed."""
+        """Whether the path is a folder that can be listed."""
 
     def may_enter(self, path: PurePath) -> bool:
         """False for what lies outside the folder that a server offers."""
@@ -81,12 +81,12 @@ def find_files(tree: FileTree, start: PurePath, given: PurePath, label: str) -> 
 
 @dataclass
 class _Search:
-    """`passed_over` gathers what cannot be read, or could hold ticks in spite of its name."""
+    """One search of a file tree. `skipped` gathers what cannot be read, or may hold ticks despite its name."""
 
     tree: FileTree
     folder: PurePath
     with_hidden: bool
-    passed_over: set[PurePath] = field(default_factory=set)
+    skipped: set[PurePath] = field(default_factory=set)
 
     def found(self, path: PurePath) -> FoundFile:
         return FoundFile(path, path.name, read_partitions(self.tree.absolute(path).as_posix()))
@@ -98,16 +98,18 @@ class _Search:
                 continue
             if not self.tree.is_file(path) or not self.tree.may_enter(path):
                 if is_data_name(name):
-                    self.passed_over.add(path)
+                    self.skipped.add(path)
             elif is_data_name(name):
                 yield self.found(path)
             elif self.tree.could_hold_ticks(path):
-                self.passed_over.add(path)
+                self.skipped.add(path)
 
     def by_template(self, template: str) -> Iterator[FoundFile]:
-        """A pattern that ends at a folder takes the files in it.
+        """The files that fit a pattern with placeholders.
 
-        A file is passed over if its name fits but for a tail, as that of a second part or a second copy does.
+        A pattern that ends at a folder takes the files in it.
+
+        A file is skipped if its name fits but for a tail, as that of a second part or a second copy does.
         """
         check_template(template)
         for tail in ("", "/*"):
@@ -116,12 +118,12 @@ class _Search:
                 if (facts := read_name(template, name.rpartition("/")[0] if tail else name)) is not None:
                     yield FoundFile(path, name, partitions | facts)
                 elif not tail and fits_but_for_tail(template, name) and self.tree.could_hold_ticks(path):
-                    self.passed_over.add(path)
+                    self.skipped.add(path)
 
     def note_left_out(self, found: list[FoundFile]) -> None:
-        """Each goes with the file whose path is most like its own, so that a batch lays it to the right day."""
+        """Note each skipped file on the found one whose path is most like it, so that a batch gets its day right."""
         paths = [each.path.parts for each in found]
-        for path in sorted(self.passed_over - {each.path for each in found}):
+        for path in sorted(self.skipped - {each.path for each in found}):
             at = bisect(paths, path.parts)
             neighbours = found[max(at - 1, 0) : at + 1]
             facts = max(neighbours, key=lambda each: _shared_start(str(each.path), str(path))).facts

@@ -16,7 +16,7 @@ _BLOCK_BYTES = 2**20
 
 @dataclass(frozen=True, eq=False)
 class PipeSource(CopiedSource):
-    """With no `path` it is standard input. A pipe's end does not show whether its writer finished or died."""
+    """A pipe, or standard input with no `path`. Its end does not show whether its writer finished or died."""
 
     path: Path | None = None
 

@@ -29,7 +29,9 @@ class PartitionColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class Numbering:
-    """`events` has each record's number, and the other arrays list rows.
+    """The events of one partition.
+
+    `events` has each record's number, and the other arrays list rows.
 
     The numbers of `duplicates` and `placeholders` mean nothing.
     """

@@ -19,14 +19,17 @@ MOST_MEMBERS_A_TICK = 100
 
 
 def with_ranges_spread(tape: Tape, entries: Sequence[Entries]) -> list[Entries]:
-    """Only where some feed has single trades: aggregates match each other as they are."""
+    """The entries, with one for each trade id of an aggregate.
+
+    Only where some feed has single trades: aggregates match each other as they are.
+    """
     if not any(each.plan.key and not has_ranges(each.plan) for each in tape.inputs):
         return list(entries)
     return [_spread(tape, some) if has_ranges(tape.inputs[some.block.input].plan) else some for some in entries]
 
 
 def has_ranges(plan: Plan) -> bool:
-    """A row gives its first id and its last, or its last id and how many it stands for."""
+    """Whether each row gives its first id and its last, or its last id and how many it stands for."""
     return "last_key" in plan.roles or "key_count" in plan.roles
 
 

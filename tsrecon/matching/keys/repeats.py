@@ -37,8 +37,8 @@ class Resolution:
     is_ambiguous: Array
 
 
-class _Runs:
-    """Stretches of sorted rows in which some columns stay the same."""
+class _Groups:
+    """Groups of consecutive sorted rows in which some columns stay the same."""
 
     def __init__(self, *columns: Array) -> None:
         self.is_first = np.ones(len(columns[0]), bool)
@@ -47,7 +47,7 @@ class _Runs:
         self.numbers = np.cumsum(self.is_first) - 1
 
     def first(self, values: Array) -> Array:
-        """For each row, the value in the first row of its run."""
+        """For each row, the value in the first row of its group."""
         return values[self.starts][self.numbers]
 
     def total(self, values: Array) -> Array:
@@ -57,7 +57,7 @@ class _Runs:
         return np.bitwise_or.reduceat(bits, self.starts)[self.numbers]
 
     def gap_ns(self, ns: Array) -> Array:
-        """How long after the first row of its run each row is stamped. It cannot wrap."""
+        """How long after the first row of its group each row is stamped. It cannot wrap."""
         first_ns = self.first(ns)
         return np.maximum(ns, first_ns).astype(np.uint64) - np.minimum(ns, first_ns).astype(np.uint64)
 
@@ -75,12 +75,15 @@ class Repeats:
         self._venues = np.zeros(len(records), np.int32)
         if scope.heeds_venues:
             self._venues = tape.lanes.venue.codes[tape.take("lanes", refs_of(records))]
-        self._by_key, self._by_vendor = _Runs(self._keys), _Runs(self._keys, self._vendors)
+        self._by_key, self._by_vendor = _Groups(self._keys), _Groups(self._keys, self._vendors)
 
     @cached_property
     def _is_placeholder(self) -> Array:
-        """One event may be sent again and again, as in snapshots, but then its contents stay the same."""
-        stamps = self._by_vendor.total(_Runs(self._keys, self._vendors, self._ns).is_first)
+        """A mask of the records whose key identifies nothing.
+
+        One event may be sent again and again, as in snapshots, but then its contents stay the same.
+        """
+        stamps = self._by_vendor.total(_Groups(self._keys, self._vendors, self._ns).is_first)
         return (stamps > MOST_STAMPS) & (self._by_vendor.total(self._is_other_content | (self._contents == 0)) > 0)
 
     @cached_property
@@ -88,20 +91,20 @@ class Repeats:
         return self._contents != self._by_vendor.first(self._contents)
 
     def signs(self) -> ReuseSigns:
-        runs, gap_ns = self._by_vendor, self._by_vendor.gap_ns(self._ns)
-        is_repeat = ~runs.is_first & ~self._is_placeholder
+        groups, gap_ns = self._by_vendor, self._by_vendor.gap_ns(self._ns)
+        is_repeat = ~groups.is_first & ~self._is_placeholder
         is_later = is_repeat & (gap_ns > MESSAGE_NS)
-        # Two vendors seldom send the same event again, but a counter wraps for all of them.
-        repeating_vendors = self._by_key.total(runs.is_first & (runs.total(is_later) > 0))
+        # Two vendors rarely send the same event again, but a counter wraps for all of them.
+        repeating_vendors = self._by_key.total(groups.is_first & (groups.total(is_later) > 0))
         is_unlikely_resend = (self._contents == 0) & ((gap_ns > RESEND_NS) | (repeating_vendors > 1))
         is_reuse = is_later & (self._is_other_content | is_unlikely_resend)
-        by_content = np.lexsort((self._contents, runs.numbers))
+        by_content = np.lexsort((self._contents, groups.numbers))
         is_new_content = np.empty(len(by_content), bool)
-        is_new_content[by_content] = _Runs(runs.numbers[by_content], self._contents[by_content]).is_first
+        is_new_content[by_content] = _Groups(groups.numbers[by_content], self._contents[by_content]).is_first
         symbols, reuses = np.unique(self._symbols[is_reuse], return_counts=True)
         return ReuseSigns(
             a_day_apart=int(np.count_nonzero(gap_ns > SAME_DAY_NS)),
-            across_venues=int(np.count_nonzero(self._venues != runs.first(self._venues))),
+            across_venues=int(np.count_nonzero(self._venues != groups.first(self._venues))),
             unlike_in_a_message=int(np.count_nonzero(is_repeat & ~is_later & is_new_content)),
             alike_in_a_message=int(np.count_nonzero(is_repeat & ~is_later & ~is_new_content)),
             reuses_by_symbol=Counter(dict(zip(symbols.tolist(), reuses.tolist(), strict=True))),
@@ -127,12 +130,12 @@ class Repeats:
         return resolution
 
     def _part_events(self, rows: Array, shared: Array, into: Resolution) -> None:
-        """`rows` are in order of key, shared content, vendor and stamp."""
+        """Split each key's records into events. `rows` are in order of key, shared content, vendor and stamp."""
         keys, vendors, contents, venues = (
             column[rows] for column in (self._keys, self._vendors, self._contents, self._venues)
         )
         is_reused = self._scope.is_reused[self._symbols[rows]]
-        alike, own = _Runs(keys, shared), _Runs(keys, shared, vendors)
+        alike, own = _Groups(keys, shared), _Groups(keys, shared, vendors)
         is_in_message = own.gap_ns(self._ns[rows]) <= MESSAGE_NS
         is_other_event = (contents != own.first(contents)) | (venues != own.first(venues))
         is_other_event |= is_reused & (~is_in_message | (shared == 0))
@@ -150,7 +153,7 @@ class Repeats:
         vendor_bits = np.uint64(1) << vendors.astype(np.uint64)
         holders = np.zeros(events.max() + 1, np.uint64)
         np.bitwise_or.at(holders, events, vendor_bits)
-        holders, by_key = holders[events], _Runs(keys)
+        holders, by_key = holders[events], _Groups(keys)
         left_over = by_key.union(np.where(holders != by_key.union(vendor_bits), holders, 0))
         may_be_duplicate = is_sibling & (holders != alike.union(vendor_bits))
         into.events[rows] = events

@@ -16,7 +16,7 @@ from tsrecon.tape import Tape
 SAME_DAY_NS = 15 * HOUR_NS
 """More than any zone is from UTC, and less than the night between two sessions."""
 LEAST_UNCONFIRMED = 10
-"""So many keys must meet a day apart, with no price to bear them out, before keys are taken to start anew each day."""
+"""The keys that must meet a day apart, with no price to confirm them, before keys are taken to start anew each day."""
 LEAST_REUSES = 5
 """Fewer reuses than this in a symbol, or under 1% of its ticks, are corrections and no property of the key."""
 MOST_ALIKE_PER_UNLIKE = 4

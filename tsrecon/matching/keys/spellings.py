@@ -52,7 +52,7 @@ class Spelling:
 
 
 def with_plain_spellings(tape: Tape, entries: Sequence[Entries]) -> list[Entries] | None:
-    """None unless plain spellings join more vendors than those in the files do."""
+    """The entries with plainly spelled keys, or None unless those join more vendors than the files' do."""
     samples = {each: cells for each in tape.inputs if (cells := _sample(each))}
     texts = {each: [text for text in cells.texts() if text] for each, cells in samples.items()}
     spellings = {each: Spelling.of(keys) for each, keys in texts.items() if keys and not all(map(str.isdecimal, keys))}

@@ -24,7 +24,10 @@ MOST_PROCESSES = 3
 
 @contextmanager
 def sharing_the_compiling() -> Iterator[None]:
-    """Nothing is started unless a kernel has to be compiled, and whatever is started ends with the block."""
+    """Let other processes help with any kernels that the block has to compile.
+
+    Nothing is started unless a kernel has to be compiled, and whatever is started ends with the block.
+    """
     lock = threading.Lock()
     with ExitStack() as stack:
 
@@ -32,7 +35,7 @@ def sharing_the_compiling() -> Iterator[None]:
         def claims() -> str:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tsrecon-", ignore_cleanup_errors=True))
             for _ in range(min(thread_count() - 1, MOST_PROCESSES)):
-                stack.callback(stack.enter_context(start_rehearsal(folder)).kill)
+                stack.callback(stack.enter_context(start_warm_up(folder)).kill)
             return folder
 
         def claim(kernel: str) -> None:
@@ -43,8 +46,11 @@ def sharing_the_compiling() -> Iterator[None]:
             yield
 
 
-def start_rehearsal(*claims: str) -> "subprocess.Popen[bytes]":
-    """Without a folder of claims it compiles every kernel that it meets."""
+def start_warm_up(*claims: str) -> "subprocess.Popen[bytes]":
+    """Start a process that fills the kernel cache.
+
+    Without a folder of claims it compiles every kernel that it meets.
+    """
     quiet = subprocess.DEVNULL
     return subprocess.Popen([sys.executable, "-P", "-m", __name__, *claims], stdin=quiet, stdout=quiet, stderr=quiet)
 
@@ -58,7 +64,7 @@ def _claim(folder: Path, kernel: str) -> bool:
 
 
 def _made_up_feed(vendor: int) -> bytes:
-    """It has a loss, a duplicate, a late tick, and columns of each width, so that it needs what real feeds need."""
+    """A CSV feed that needs the kernels that real ones need: it has a loss, a duplicate and a late tick."""
     rows = ["timestamp,symbol,trade_id,price,size"]
     for event in [*range(vendor, 600), 500]:
         ns = 1_700_000_000_000_000_000 + 1_000_003_717 * event + vendor * (event**2 % 99_991)
@@ -66,14 +72,14 @@ def _made_up_feed(vendor: int) -> bytes:
     return "\n".join([*rows, ""]).encode()
 
 
-def rehearse(claims: str | None = None) -> None:
+def warm_up(claims: str | None = None) -> None:
     from tsrecon.feeds.sources.memory import MemorySource
     from tsrecon.report import reconcile
 
     feeds = [MemorySource(f"{name}.csv", data=_made_up_feed(code)) for code, name in enumerate("abc")]
     with compiling(cache(partial(_claim, Path(claims))) if claims else True):
         report = reconcile(feeds)
-        buckets.rehearse()
+        buckets.warm_up()
         # The audit that is waiting may need none of the rest.
         if claims and hasattr(os, "nice"):
             os.nice(19)
@@ -86,4 +92,4 @@ def rehearse(claims: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    rehearse(*sys.argv[1:])
+    warm_up(*sys.argv[1:])
