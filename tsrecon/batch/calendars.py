@@ -12,7 +12,7 @@ WEEKEND = "Weekend"
 
 
 def closed_days(code: str, days: Sequence[date]) -> dict[date, str]:
-    """Those of the days on which it is closed, each with the holiday's name or else `WEEKEND`."""
+    """The days on which an exchange is closed, among these, each with the holiday's name or else `WEEKEND`."""
     if code.upper() not in holidays.list_supported_financial():
         known = ", ".join(sorted(holidays.list_supported_financial(include_aliases=False)))
         raise SettingError(f"{setting('calendar')}: there is no exchange {code!r}. Use one of {known}.")

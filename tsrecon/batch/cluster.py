@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 WORKER_SECONDS = 60.0
-"""Long enough for a worker to start, or to be started again."""
+"""How long to wait for a worker: enough for one to start, or to be started again."""
 _CONNECT_SECONDS, _LOOK_SECONDS = 15, 1.0
 
 
@@ -53,7 +53,7 @@ def on_cluster(
 
 
 def _next_ended(client: "Client", ended: "SimpleQueue[Future]", scheduler: str) -> "Future":
-    """Left to itself, Dask waits for a worker for ever, and says nothing."""
+    """The next day to end. It gives up if there is no worker, where Dask would wait for ever in silence."""
     deadline = None
     while True:
         try:

@@ -28,7 +28,7 @@ _NEAR_DAYS = range(1, 8)
 
 @dataclass(frozen=True)
 class Day:
-    """`slot` is the same whenever this batch audits this date, whatever its thresholds are by then.
+    """One day of a batch. `slot` is the same whenever this batch audits this date, whatever its thresholds are by then.
 
     `inputs_before` and `inputs_after` are those of the days around it. `batch_file` is a hash of the file's path.
     `closure` says why the market was closed, if it was. Such a day is not audited.
@@ -116,7 +116,7 @@ def _dated(value: Any, day: date) -> Any:
 
 
 def _spelled(day: date, found: re.Match[str]) -> str:
-    """`{date+1}` is the next day, and `{date+1 weekday}` takes a Friday to the Monday."""
+    """The text for one `{date}`. `{date+1}` is the next day, and `{date+1 weekday}` takes a Friday to Monday."""
     shift = int(found["shift"] or 0)
     step = timedelta(1 if shift > 0 else -1)
     for _ in range(abs(shift)):

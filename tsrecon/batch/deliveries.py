@@ -22,9 +22,10 @@ from tsrecon.settings.option import split_label
 
 
 def deliveries_of(day: Day) -> tuple[list[Source], list[Plan], Settings]:
-    """A worker calls this, so it is the worker that reads the day from a bucket.
+    """A day's sources and plans, and its settings with any absent vendor or stale file in them.
 
-    What is seen here goes into the settings, so that the result can be computed again from the day's files alone.
+    A worker calls this, so it is the worker that reads the day from a bucket. What is seen here goes into the settings,
+    so that the result can be computed again from the day's files alone.
     """
     missing = [each for each in day.settings.inputs if _finds_no_file(each)]
     came = [each for each in day.settings.inputs if each not in missing]
@@ -46,7 +47,7 @@ def deliveries_of(day: Day) -> tuple[list[Source], list[Plan], Settings]:
 
 
 def _finds_no_file(given: str) -> bool:
-    """A file that is there and cannot be read is no vendor's absence, and stops the day."""
+    """Whether an input finds nothing. A file that is there and cannot be read stops the day instead."""
     try:
         for path in filter(None, (source.local_path for source in list_sources(given))):
             path.stat()
@@ -58,28 +59,28 @@ def _finds_no_file(given: str) -> bool:
 def _with_absences(
     settings: Settings, sources: Sequence[Source], missing: Sequence[str], other_days: Sequence[Sequence[Source]]
 ) -> Settings:
-    """Names the vendors that sent nothing, and drops what was asked of them. A vendor's second file is left out."""
+    """The settings with the vendors that sent nothing as absent, and a vendor's missing second file left out."""
     present = set(vendors_of(sources, settings))
     absent = _usual_vendors(sources, other_days, settings) - set(map(_undated, present))
-    left_out, is_told_by_others = [], bool(absent)
+    left_out, other_days_name_it = [], bool(absent)
     for vendor, path in map(split_label, missing):
         if vendor and vendor not in present:
             absent.add(_undated(vendor) if _undated(vendor) in absent else vendor)
         elif not vendor and not any(other_days):
             # No file has ever shown whose this input is.
             absent.add(PurePath(path).name)
-        elif vendor or not is_told_by_others:
+        elif vendor or not other_days_name_it:
             left_out.append(PurePath(path).name)
     if absent or left_out:
         names = {*present, *(source.name for source in sources)}
-        settings = replace(settings, feeds={name: told for name, told in settings.feeds.items() if name in names})
+        settings = replace(settings, feeds={name: stated for name, stated in settings.feeds.items() if name in names})
         settings = settings.with_vendors_changed(dict.fromkeys(absent))
     part = settings.part
     return settings.updated({"absent": {*part.absent, *absent}, "left_out": {*part.left_out, *left_out}})
 
 
 def delivered(inputs: Sequence[str]) -> list[Source]:
-    """Another day's faults are reported when that day is audited."""
+    """The files that another day's inputs find. Its faults are reported when that day is audited."""
     sources: list[Source] = []
     for pattern in inputs:
         try:
@@ -90,13 +91,13 @@ def delivered(inputs: Sequence[str]) -> list[Source]:
 
 
 def _is_there(source: Source) -> bool:
-    """An object in a bucket was there when it was listed."""
+    """Whether a source can be read. An object in a bucket was there when it was listed."""
     path = source.local_path
     return path is None or (path.is_file() and os.access(path, os.R_OK))
 
 
 def _usual_vendors(sources: Sequence[Source], other_days: Sequence[Sequence[Source]], settings: Settings) -> set[str]:
-    """Those of the days that have other files than today's. A wildcard finds only what came, and cannot miss one."""
+    """The vendors of nearby days that have other files than today's. A wildcard alone cannot miss a vendor."""
     seen = set(map(_series, sources))
     vendors = set()
     for others in other_days:
@@ -117,7 +118,10 @@ def _undated(name: str) -> str:
 
 
 def _sent_again(plans: Sequence[Plan], earlier: Sequence[Source], settings: Settings) -> list[str]:
-    """Stamps cannot show a copy that gives only times of day. A file from which a filter picks the day may recur."""
+    """The hashes of today's files that came on an earlier day too, which stamps that are times of day cannot show.
+
+    A file from which a filter picks the day may recur.
+    """
     is_filtered = settings.part.from_ns is not None or settings.part.to_ns is not None
     today = [plan.table.source for plan in plans if plan.clock.date or not is_filtered]
     paths, sizes = {plan.table.source.identity for plan in plans}, {source.listed_size for source in today}

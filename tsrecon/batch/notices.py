@@ -55,7 +55,7 @@ class Notifier:
                 service.overflow_mode = apprise.OverflowMode.SPLIT
 
     def send(self, title: str, body: str) -> None:
-        title, body = _quiet(legible(title)), _quiet(body)
+        title, body = _without_mentions(legible(title)), _without_mentions(body)
         answers: list[bool] = []
 
         def deliver() -> None:
@@ -73,16 +73,16 @@ class Notifier:
 
 
 def tell(notifier: Notifier, title: str, results: Sequence[DayResult], store: Store, *, has_stopped: bool) -> None:
-    """One notice: of the days that need attention and that no earlier notice told of, and of a batch that stopped."""
+    """Send one notice, of the days that need attention and were in no earlier notice, or of a batch that stopped."""
     subjects = {_subject(result): result for result in results if _needs_attention(result)}
     with ExitStack() as turn:
-        told: set[str] = set()
+        notified: set[str] = set()
         # A store that cannot be used is the more reason to tell someone.
         with suppress(StoreError):
             if subjects:
                 turn.enter_context(taking_turns(store.folder, "notices"))
-                told = _told(store)
-        news = {subject: result for subject, result in subjects.items() if subject not in told}
+                notified = _notified(store)
+        news = {subject: result for subject, result in subjects.items() if subject not in notified}
         lines, title = _fitting(list(news.values()), notifier.room), title[:_LONGEST_NAME]
         if has_stopped:
             stop = "It stopped before its end. Its output says why."
@@ -105,24 +105,24 @@ def _subject(result: DayResult) -> str:
     return result.run.id if result.run else digest([result.slot, result.error])
 
 
-def _told(store: Store) -> set[str]:
+def _notified(store: Store) -> set[str]:
     with reading(store.folder) as database:
         rows = database.execute("SELECT subject FROM notified") if has_table(database, "notified") else ()
         return {subject for (subject,) in rows}
 
 
-def _quiet(text: str) -> str:
+def _without_mentions(text: str) -> str:
     return text.translate(_NO_MENTIONS)
 
 
 def _fitting(news: Sequence[DayResult], room: int) -> list[str]:
-    """As many days in full as one message has room for."""
+    """The notice's lines, with as many days in full as one message has room for."""
     choices = [_lines(news, in_full) for in_full in range(min(len(news), _MOST_DAYS), -1, -1)]
-    return next((lines for lines in choices if len(_quiet("\n".join(lines)).encode()) <= room), choices[-1])
+    return next((lines for lines in choices if len(_without_mentions("\n".join(lines)).encode()) <= room), choices[-1])
 
 
 def _lines(news: Sequence[DayResult], in_full: int) -> list[str]:
-    """The latest days in full. Earlier ones are not told of again, so each is at least named."""
+    """The latest days in full, and the earlier ones in brief, since no later notice will name them."""
     earlier = defaultdict[str, list[str]](list)
     first = len(news) - in_full
     for result in news[:first]:

@@ -40,7 +40,7 @@ Work = Sequence[tuple[Day, Mapping[str | None, str]]]
 
 @dataclass(frozen=True)
 class DayResult:
-    """A day with no `run` has an `error` or a `closure`.
+    """How one day ended. A day with no `run` has an `error` or a `closure`.
 
     `watched` is the run beside its earlier days, and `reopened` the escalations of the day's earlier runs.
     """
@@ -68,7 +68,7 @@ def run_batch(
     gaps = {(gap.batch_file, gap.title, gap.day): gap for gap in store.gaps()}
 
     def noted(day: Day, result: DayResult) -> DayResult:
-        """So that History knows of a day without a run. A store that cannot take this has been the day's error."""
+        """Record a day without a run, for History. If the store cannot take that, it is already the day's error."""
         gap = Gap(day.batch_file, day.title, str(day.date), bool(day.closure), day.closure or result.error)
         known = gaps.get((gap.batch_file, gap.title, gap.day))
         with suppress(StoreError):
@@ -91,7 +91,7 @@ def run_batch(
 
 
 def _done(day: Day, latest: Iterable[ListedRun], runs: Mapping[str, ListedRun]) -> Iterator[tuple[str | None, str]]:
-    """What this day was audited with, and the run that now stands for that: the batch's own, or a person's correction.
+    """The `job` hash of each earlier audit of this day, and its current run: the batch's own, or a person's correction.
 
     A run's slot changes when the files move, so it also counts by its day and title.
     """
@@ -117,7 +117,7 @@ def _kept(day: Day, audited: Audited | Exception, store: Store, person: Person, 
 
 
 def audit_day(day: Day, done: Mapping[str | None, str]) -> Audited:
-    """`done` has the ids of the runs that stand for this day, by their jobs."""
+    """Audit one day, on any worker. `done` has the ids of its current runs, by their `job` hashes."""
     try:
         sources, plans, settings = deliveries_of(day)
         # A layout counts by its text, since its file may have been edited under the same name.

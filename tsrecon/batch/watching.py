@@ -12,7 +12,7 @@ from tsrecon.store.saved import Store
 
 
 def with_changes(days: Sequence[Day], results: Iterable[DayResult], store: Store) -> Iterator[DayResult]:
-    """A cluster ends days in any order, so a day waits here until those before it have ended."""
+    """The results in order of date, with their changes. A cluster ends days in any order, so some wait here."""
     waiting = deque(day.date for day in days)
     ended: dict[date, DayResult] = {}
     runs = store.runs()

@@ -14,10 +14,18 @@ _ROUND_STEPS_NS = sorted(
     | {seconds * SECOND_NS for seconds in (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200)}
     | {step * 10**power * DAY_NS for step in (1, 2, 5) for power in range(6)}
 )
+_LABELS = (
+    (DAY_NS, "2025-03-10"),
+    (60 * SECOND_NS, "2025-03-10T14:30"),
+    (SECOND_NS, "2025-03-10T14:30:00"),
+    (10**6, "2025-03-10T14:30:00.123"),
+    (1, "2025-03-10T14:30:00.123456789"),
+)
+"""How much of an instant is shown on an axis whose labels are at least this far apart."""
 
 
 def round_step_ns(span_ns: int, most: int) -> int:
-    """The least round duration that cuts a span into no more than `most` pieces."""
+    """The least round duration that splits a span into no more than `most` pieces."""
     return next((step for step in _ROUND_STEPS_NS if step * most >= span_ns), _ROUND_STEPS_NS[-1])
 
 
@@ -63,8 +71,8 @@ class TimeBins:
         end_ns = self.start_ns + self.count * self.width_ns
         step_ns = round_step_ns(end_ns - self.start_ns, 7)
         day, last_day = format_instant(self.start_ns)[:10], format_instant(end_ns - 1)[:10]
-        digits = 16 if step_ns >= 60 * SECOND_NS else 19 if step_ns >= SECOND_NS else 23 if step_ns >= 10**6 else 29
-        shown = slice(0, 10) if step_ns >= DAY_NS else slice(11 if day == last_day else 5, digits)
+        end = next(len(example) for least_ns, example in _LABELS if step_ns >= least_ns)
+        start = 0 if step_ns >= DAY_NS else len("2025-03-10T") if day == last_day else len("2025-")
         instants = range(-(-self.start_ns // step_ns) * step_ns, end_ns + 1, step_ns)
-        ticks = {self.x(ns): format_instant(ns)[shown].replace("T", " ") for ns in instants}
+        ticks = {self.x(ns): format_instant(ns)[start:end].replace("T", " ") for ns in instants}
         return Axis(f"Time (UTC, {day if day == last_day else f'{day} to {last_day}'})", ticks, (0, self.count), True)

@@ -11,16 +11,15 @@ from tsrecon.report.attribution import is_vendor_fault
 
 @dataclass(frozen=True)
 class VendorNotice:
-    """What to tell a vendor. Several `vendors` are those between which the data cannot choose."""
+    """What to tell a vendor. If there are several `vendors`, the data cannot choose between them."""
 
     vendors: tuple[str, ...]
     has_problem: bool
     points: tuple[str, ...]
-    findings: tuple[Finding, ...]
 
 
 def notices(report: TimestampReconciliationReport) -> list[VendorNotice]:
-    """Worst first, with one point for each kind of finding."""
+    """What to tell each vendor, worst first, with one point for each kind of finding."""
     found = [_notice((each.vendor,), each.findings) for each in report.attribution]
     # A dispute between vendors that must all be called anyway adds nothing.
     called = {notice.vendors[0] for notice in found if notice.has_problem}
@@ -41,7 +40,6 @@ def _notice(vendors: tuple[str, ...], findings: Sequence[Finding]) -> VendorNoti
         vendors=vendors,
         has_problem=any(finding.severity is not Severity.NOTE for finding in findings),
         points=tuple(finding.message for finding in worst_of_kind.values()),
-        findings=tuple(causes_first),
     )
 
 

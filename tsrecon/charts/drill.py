@@ -9,7 +9,7 @@ from tsrecon.stamps.text import format_instant
 
 
 def period_in_words(first_ns: int, last_ns: int) -> str:
-    """Both instants are included. The end is given as the first instant after, which is the rounder."""
+    """A period that includes both instants. Its end is shown as the next instant, which is the rounder."""
     start, end = (format_instant(ns)[:-1].rstrip("0").rstrip(".").split("T") for ns in (first_ns, last_ns + 1))
     return f"from {' '.join(start)} to {end[1] if start[0] == end[0] else ' '.join(end)} UTC"
 

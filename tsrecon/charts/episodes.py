@@ -16,7 +16,7 @@ _STRAYS = "Is a stray stamp the cause?"
 
 
 def sections(report: TimestampReconciliationReport, symbol: str | None = None) -> list[Section]:
-    """Of all ticks, or of one symbol's. With no late tick and no stray stamp there is none."""
+    """The sections for all ticks, or one symbol's. There are none without a late tick or a stray stamp."""
     buffers = report.order.buffers(symbol)
     found = list(_strays(report) if symbol is None else _strays_of(report, symbol, sum(each.late for each in buffers)))
     if buffers:
@@ -44,7 +44,7 @@ def _strays_of(report: TimestampReconciliationReport, symbol: str, late_without:
 
 
 def _episodes(count: int, largest: Sequence[Episode], caveat: str) -> Section:
-    first = largest[0]
+    first, pause = largest[0], format_duration(CALM_NS)
     answer = (
         f"The late ticks come in {counted(count, 'episode')}. The largest is {first.vendor}'s, with "
         f"{counted(first.ticks, 'late tick')} {span_in_words(first.first_ns, first.last_ns)}."
@@ -53,7 +53,7 @@ def _episodes(count: int, largest: Sequence[Episode], caveat: str) -> Section:
         title="Episodes" if count == len(largest) else f"The {len(largest)} largest episodes",
         columns=("Vendor", "First stamp (UTC)", "Stamps span", "Late ticks", "Worst", "The worst is behind"),
         rows=list(map(_episode_row, largest)),
-        caption=f"An episode ends when the feed moves on by over {format_duration(CALM_NS)} with no late tick.{caveat}",
+        caption=f"An episode ends when the feed moves on by over {pause} with no late tick.{caveat}",
     )
     return Section(TOPIC, "Do late ticks come together?", answer, [table])
 
@@ -84,7 +84,7 @@ def _buffers(buffers: Sequence[ReorderBuffer], caveat: str) -> Section:
 
 
 def _at_least(ns: int) -> str:
-    """A buffer a little too short would not do, and a figure rounded up would not be the one given elsewhere."""
+    """A buffer's size in words, with "just over" where the rounded figure would be a little too short."""
     words, scale = format_duration(ns), 10 ** max(len(str(ns)) - 3, 0)
     is_rounded_up = ns < 60 * SECOND_NS and format_duration(-(-ns // scale) * scale) == words
     return words if is_rounded_up or not ns % (60 * SECOND_NS) else f"just over {words}"

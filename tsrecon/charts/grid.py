@@ -12,11 +12,11 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
 
 Status = Literal["fail", "either", "inconclusive", "note", "pass", "not_checked"]
-"""Worst first. `either` is a problem between two vendors that the files cannot lay to one of them."""
+"""A cell's status, worst first. `either` is a problem of a pair for which neither vendor can be blamed."""
 OTHER = "other"
 COLUMN_TITLES = CHECK_TITLES | {"health": "Latency", OTHER: "Other"}
 _COLUMNS = ("precision", "order", "skew", "coverage", "rows")
-_TOLD_BY_THE_FIGURE = (
+_SHOWN_BY_THE_FIGURE = (
     "precision_shortfall",
     "padded_precision",
     "out_of_order",
@@ -30,7 +30,7 @@ _TOLD_BY_THE_FIGURE = (
 
 @dataclass(frozen=True, kw_only=True)
 class GridCell:
-    """`finding` is the gravest that bears on it."""
+    """One vendor under one check. `finding` is the gravest that bears on it."""
 
     vendor: str
     check: str
@@ -40,7 +40,7 @@ class GridCell:
 
 
 def vendor_grid(report: TimestampReconciliationReport) -> list[list[GridCell]]:
-    """A row for each vendor. No finding that bears on the verdict is without a column."""
+    """A row of cells for each vendor. Every finding that bears on the verdict has a column."""
     columns = [*_COLUMNS, *(["health"] if report.settings.thresholds.max_latency else [])]
     by_column: dict[str, list[Finding]] = {column: [] for column in columns}
     symptoms = (each for finding in report.findings for each in finding.related if each.severity is not Severity.NOTE)
@@ -50,7 +50,7 @@ def vendor_grid(report: TimestampReconciliationReport) -> list[list[GridCell]]:
             by_column.setdefault(OTHER, []).append(finding)
         for check in own if finding.code != MINOR_NOTES else ():
             by_column[check].append(finding)
-    figures = _Figures(report)
+    figures = _CellWords(report)
     # A vendor that sent no file has a finding, and no ticks.
     vendors = dict.fromkeys([*report.vendors, *(vendor for each in report.findings for vendor in each.laid_to)])
     return [
@@ -59,7 +59,7 @@ def vendor_grid(report: TimestampReconciliationReport) -> list[list[GridCell]]:
 
 
 def _cell(
-    report: TimestampReconciliationReport, figures: "_Figures", vendor: str, check: str, findings: Sequence[Finding]
+    report: TimestampReconciliationReport, figures: "_CellWords", vendor: str, check: str, findings: Sequence[Finding]
 ) -> GridCell:
     finding = next((each for each in findings if _bears_on(each, vendor)), None)
     if finding is None and is_skipped(report, check):
@@ -73,19 +73,19 @@ def _cell(
         status = "inconclusive"
     elif finding:
         status = "note"
-    if finding and finding.code not in _TOLD_BY_THE_FIGURE:
+    if finding and finding.code not in _SHOWN_BY_THE_FIGURE:
         figure = finding.code.replace("_", " ")
     return GridCell(vendor=vendor, check=check, status=status, figure=figure or "not checked", finding=finding)
 
 
 def _bears_on(finding: Finding, vendor: str) -> bool:
-    """A fault that is laid to one of a pair leaves the other clear. One that names nobody bears on all."""
+    """Whether a finding shows in a vendor's row. To blame one of a pair clears the other."""
     if finding.severity is Severity.NOTE and not finding.allowance:
         return vendor in finding.laid_to
     return vendor in (finding.laid_to or finding.vendors or (vendor,))
 
 
-class _Figures:
+class _CellWords:
     """A few words for one vendor in each check, or None if it was not measured."""
 
     def __init__(self, report: TimestampReconciliationReport) -> None:
@@ -152,7 +152,7 @@ class _Figures:
 
 
 def _skew_in_words(skew: PairSkew) -> str:
-    """A median that is allowed would not say why the pair breaches."""
+    """The median skew, or the share of breaches if the median is allowed and so would not explain them."""
     low_ns, high_ns = skew.allowed_ns
     if skew.breaches and low_ns <= skew.median_ns <= high_ns:
         return f"{format_share(skew.breaches, skew.matched)} over"

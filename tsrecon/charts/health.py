@@ -43,7 +43,7 @@ def section(report: TimestampReconciliationReport) -> Section:
 
 
 def summary(report: TimestampReconciliationReport) -> tuple[str, str]:
-    """What was found and what was not checked, and then why not."""
+    """Two texts: what was found and what was not checked, and then why not."""
     health = report.health
     table = health.scorecard()
     counts = {
@@ -150,7 +150,7 @@ def _strip(vendors: Sequence[str], bins: TimeBins, activity: SourceActivity, flo
 def _marks(
     name: str, bins: TimeBins, strips: Mapping[int, SourceActivity], marked: Mapping[int, Sequence[int]]
 ) -> Series:
-    """`marked` has the bins to mark on each strip. Gaps are crosses just under its top, and silences dots over it."""
+    """Marks in the `marked` bins of each strip: crosses just under its top for gaps, dots over it for silences."""
     is_gap = name == "sequence gap"
     spots = [(floor, index) for floor, indexes in marked.items() for index in indexes]
     hover = [

@@ -15,7 +15,7 @@ _MOST_LABELS = 6
 
 
 def limits_in_words(report: TimestampReconciliationReport) -> Iterator[str]:
-    """Who breaks the limit, who could not be held to it in full, and who meets it. Nothing if none is set."""
+    """Sentences on who breaks the limit, who was not wholly checked, and who meets it. None if none is set."""
     thresholds = report.settings.thresholds
     slowest_ns = {
         each.vendor: each.max_ns or 0

@@ -1,7 +1,5 @@
 """The evidence on which two vendors' rows were taken as one event: for each pair, and around any one match."""
 
-from collections import Counter
-from collections.abc import Iterable
 from math import ceil
 from typing import Any
 
@@ -9,10 +7,9 @@ from tsrecon.charts.model import Cell, Table
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.report import TimestampReconciliationReport
-from tsrecon.settings.market import EVIDENCE
-from tsrecon.stamps.text import format_duration, format_instant, format_share
+from tsrecon.report.evidence_words import kinds_of_evidence, matching_in_words, shares_matched
+from tsrecon.stamps.text import format_duration, format_instant
 
-EVIDENCE_WORDS = {"key": "key", "event_stamp": "venue stamp", "content": "content"}
 _REASONS = {
     "key": "Both rows carry the same key.",
     "event_stamp": "Both rows carry the same stamp of the venue's, with the same contents.",
@@ -20,28 +17,10 @@ _REASONS = {
 }
 
 
-def _kinds(skews: Iterable[PairSkew]) -> str:
-    """The strongest first, each with its share if there are several."""
-    counts = sum((Counter(skew.matched_by) for skew in skews), Counter[str]())
-    shares = {kind: f" ({format_share(count, counts.total())})" * (len(counts) > 1) for kind, count in counts.items()}
-    return ", ".join(EVIDENCE_WORDS[kind] + shares[kind] for kind in EVIDENCE if kind in counts)
-
-
-def _shares(skews: list[PairSkew]) -> list[str]:
-    """The shares of the pairs' ticks that are matched, ambiguous, and missing from the other feed."""
-    counts = [sum(each) for each in zip(*((2 * it.matched, it.ambiguous, it.missing) for it in skews), strict=True)]
-    return [format_share(count, sum(counts)) for count in counts]
-
-
 def evidence_in_words(report: TimestampReconciliationReport) -> str:
-    """Over all pairs. Empty if none has a skew."""
-    if not (skews := list(report.skew.pairs.values())):
-        return ""
-    matched, ambiguous, missing = _shares(skews)
-    words = (
-        f"Matched by {_kinds(skews)}: {matched} of the ticks compared are matched, {ambiguous} ambiguous and {missing} "
-        "missing from the other feed."
-    )
+    """How all pairs were matched, with a bound on false matches. Empty if none has a skew."""
+    skews = list(report.skew.pairs.values())
+    words = matching_in_words(skews)
     if any("content" in skew.matched_by for skew in skews):
         most = ceil(sum(skew.false_matches for skew in skews))
         words += f" Of the matches by content, at most {max(most, 1):,} can be expected to be false."
@@ -51,7 +30,7 @@ def evidence_in_words(report: TimestampReconciliationReport) -> str:
 def evidence_table(report: TimestampReconciliationReport) -> Table:
     def row(skew: PairSkew) -> list[Cell]:
         bound = f"{skew.false_matches:,.2f}" if "content" in skew.matched_by else None
-        return [skew.vendor, skew.reference, _kinds([skew]), *_shares([skew]), bound]
+        return [skew.vendor, skew.reference, kinds_of_evidence([skew]), *shares_matched([skew]), bound]
 
     return Table(
         title="How each pair was matched",

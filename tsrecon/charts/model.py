@@ -15,7 +15,7 @@ Cell = str | int | None
 
 @dataclass(frozen=True)
 class Axis:
-    """`title` includes the unit. `ticks` gives positions and their labels, where round numbers will not do.
+    """One axis. `title` includes the unit. `ticks` gives positions and their labels, where round numbers will not do.
 
     A y axis that `has_rows` gives each of its ticks a row of its own, from one whole number to the next.
     """
@@ -29,13 +29,15 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
-    """`colour` is from `palette`. A band runs from `low` to `y`, as do bars that have one. None breaks a line or band.
+    """One set of marks. A `y` of None breaks a line or a band.
 
-    `hover` is all that the pointer shows. `legend` has other words for the legend than the name, or "" for none.
-    `widths` gives each bar its own `width`.
-
-    `marked` sets a series apart by more than colour: hatched bars, a dashed line, crosses for points. `picks` has for
-    each point the range, both ends included, of exact integers that it stands for, such as a bin's skews or instants.
+    - `colour`: one from `palette`.
+    - `hover`: for each point, all that the pointer shows.
+    - `low`: where a band starts, or a bar that does not stack.
+    - `width`, `widths`: of all the bars, or of each.
+    - `marked`: set apart by more than colour, with hatched bars, a dashed line, or crosses for points.
+    - `picks`: for each point, the inclusive range of exact integers that it stands for, such as a bin's instants.
+    - `legend`: other words for the legend than the name, or "" for none.
     """
 
     name: str
@@ -68,7 +70,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Plot:
-    """Bars at one position stack.
+    """Series on two axes. Bars at one position stack.
 
     `drill(names, low, high)` lists what a selection stands for, given its series' names and the ends of its `picks`.
     Without one, a selection on a time axis lists the ticks of that time.
@@ -85,9 +87,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`shades` run from 0 to 1, by row and then column, with None for an empty cell. `labels` are printed in them.
+    """A grid of cells. `shades` run from 0 to 1, by row and then column, with None for an empty cell.
 
-    A map of states has a `legend` of (label, meaning, colour), and each cell then takes its label's colour.
+    `labels` are printed in the cells. A map of states has a `legend` of (label, meaning, colour), and each cell then
+    takes its label's colour.
     """
 
     title: str

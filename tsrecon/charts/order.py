@@ -26,7 +26,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 
 def section(report: TimestampReconciliationReport, symbol: str | None = None) -> Section:
-    """Of all ticks, or of one symbol's."""
+    """The section on late ticks, for all ticks or for one symbol's."""
     totals, tolerance_ns = report.order.totals(symbol), report.settings.thresholds.late_tolerance_ns
     ticks, late = sum(each.ticks for each in totals), sum(each.late for each in totals)
     subject = counted(ticks, "tick") + (f" of {symbol}" if symbol else "")

@@ -25,44 +25,35 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 def vendor_table(report: TimestampReconciliationReport) -> Table:
     skews = vendor_skews(report)
 
-    def row(vendor: str) -> list[Cell]:
+    def breaches(vendor: str) -> str:
+        if is_skipped(report, "skew"):
+            return "skipped"
+        if skew := skews[vendor]:
+            return format_share(skew.breaches, skew.matched)
+        return "reference" if any(vendor in pair for pair in report.skew.pairs) else "not checked"
+
+    def row(vendor: str) -> dict[str, Cell]:
         feed = report.feeds[vendor]
-        skew = skews[vendor]
-        unmeasured = "reference" if any(vendor in pair for pair in report.skew.pairs) else "not checked"
-        return [
-            vendor,
-            ", ".join(report.tape.clock_names(vendor)),
-            tiers_in_words(feed.delivered_tiers),
-            format_duration(feed.grid_ns) if feed.grid_ns else "not measured",
-            feed.accepted,
-            feed.rejected,
-            feed.excluded,
-            feed.repeats,
-            feed.without_key,
-            "skipped" if is_skipped(report, "order") else feed.out_of_order_count,
-            "skipped"
-            if is_skipped(report, "skew")
-            else format_share(skew.breaches, skew.matched)
-            if skew
-            else unmeasured,
-        ]
+        return {
+            "Vendor": vendor,
+            "Time column": ", ".join(report.tape.clock_names(vendor)),
+            "Delivers": tiers_in_words(feed.delivered_tiers),
+            "Step": format_duration(feed.grid_ns) if feed.grid_ns else "not measured",
+            "Ticks": feed.accepted,
+            "Rejected": feed.rejected,
+            "Excluded": feed.excluded,
+            "Repeats": feed.repeats,
+            "No key": feed.without_key,
+            "Late": "skipped" if is_skipped(report, "order") else feed.out_of_order_count,
+            "Skew breaches": breaches(vendor),
+        }
+
+    rows = list(map(row, report.vendors))
 
     return Table(
         "Vendors",
-        [
-            "Vendor",
-            "Time column",
-            "Delivers",
-            "Step",
-            "Ticks",
-            "Rejected",
-            "Excluded",
-            "Repeats",
-            "No key",
-            "Late",
-            "Skew breaches",
-        ],
-        [row(vendor) for vendor in report.vendors],
+        list(rows[0]),
+        [list(each.values()) for each in rows],
         "A rejected row could not be read; an excluded one was filtered out. A late tick is stamped earlier than one "
         "that arrived before it. A skew breach is an event that this vendor and the reference stamp further apart "
         "than the threshold.",

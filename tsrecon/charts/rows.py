@@ -8,12 +8,12 @@ from tsrecon.charts.palette import ALLOWED, FAULT
 
 _MARGIN, _TALLEST = 0.06, 0.8
 _LEAST_SHARE = 0.07
-"""One event among millions still gets a bar that can be seen."""
+"""The least height of a bar, so that one event among millions can still be seen."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowBar:
-    """`share` is of the row's height. `pick` is the range that it stands for, as in `Series.picks`."""
+    """A bar in a vendor's row. `share` is of the row's height, and `pick` is as in `Series.picks`."""
 
     left: float
     right: float
@@ -24,7 +24,7 @@ class RowBar:
 
 @dataclass(frozen=True)
 class VendorRows:
-    """The first vendor's row is at the top."""
+    """The rows of a plot, with the first vendor's at the top."""
 
     vendors: Sequence[str]
 
@@ -37,7 +37,7 @@ class VendorRows:
         return Axis("", ticks=ticks, range=(0, max(len(self.vendors), 1)), has_rows=True)
 
     def bars(self, vendor: str, bars: Sequence[RowBar], *, legend: str, colour: str) -> Series:
-        """The series bears the vendor's name, so a selection says whose it is."""
+        """One vendor's bars. The series bears the vendor's name, so that a selection says whose it is."""
         low = self.floor(vendor) + _MARGIN
         return Series(
             name=vendor,

@@ -19,7 +19,7 @@ def _chart_modules() -> list[ModuleType]:
 
 
 def all_sections(report: TimestampReconciliationReport) -> list[Section]:
-    """A skipped check has one section, which says so."""
+    """Every section of a report. A skipped check has one, which says so."""
     sections: list[Section] = []
     for module in _chart_modules():
         topic = getattr(module, "TOPIC", "")

@@ -13,7 +13,7 @@ from tsrecon.stamps.text import counted
 
 
 def bars(name: str, colour: str, bins: TimeBins, counts: Array, noun: str, remarks: Sequence[str] = ()) -> Series:
-    """The bins that are not empty. `remarks`, one for each bin, end the hover text. Faults are hatched."""
+    """A bar for each bin that is not empty. `remarks`, one for each bin, end the hover text. Faults are hatched."""
     filled = np.flatnonzero(counts).tolist()
     hover = [
         f"{counted(int(counts[at]), noun)} {period_in_words(*bins.bounds(at))}{remarks[at] if remarks else ''}"

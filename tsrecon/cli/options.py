@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 
 from tsrecon.messages import flag_of
 from tsrecon.settings import GROUPS, OPTIONS, Settings
@@ -42,3 +43,7 @@ def settings_of(args: argparse.Namespace) -> Settings:
     for name in given.keys() & {"max_skew", "expected_delay", "allow", "require", "max_latency", "subset"}:
         given[name] = [*saved.get(name, []), *given[name]]
     return base.updated(given)
+
+
+def add_reports(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("--report", type=Path, action="append", default=[], metavar="FILE", help=f"{help}; repeatable")

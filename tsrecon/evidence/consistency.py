@@ -1,4 +1,4 @@
-"""Hold a pack's members to its own `result.json`, as far as that can be done without the inputs."""
+"""Check a pack's members against its own `result.json`, as far as that can be done without the inputs."""
 
 import io
 import re
@@ -12,8 +12,6 @@ from tsrecon.evidence.rows import count_rows
 from tsrecon.export.pack import file_names
 from tsrecon.report.merging import all_findings
 
-_REPORTS = ("README.txt", "report.html", "report.xlsx", "report.pdf")
-_RECORDS = (file_names.RESULT, file_names.REPLAY_SPEC, file_names.VERSIONS, file_names.SIGNOFF, file_names.SETTINGS)
 # Every release lists the rows of these findings. Of the others, the README says which have a list.
 _ALWAYS_LISTED = ("skew_breach", "out_of_order", "precision_shortfall", "price_conflict", "rejected_rows")
 _LIST_IN_README = re.compile(r"^  (exceptions/\S+)$", re.MULTILINE)
@@ -22,12 +20,14 @@ _MOST_WORKBOOK_BYTES = 256 * 2**20
 
 def inconsistencies(reader: PackReader, record: PackRecord, scratch: Path) -> Iterator[str]:
     """A sentence for each member that is missing, is of another result, or lists other rows than its finding counts."""
-    if missing := [name for name in (*_REPORTS, *_RECORDS) if name not in record.files]:
+    if missing := [
+        name for name in (*file_names.REPORTS, file_names.RESULT, *file_names.RECORDS) if name not in record.files
+    ]:
         yield from (f"{name} is missing from the pack and from its manifest." for name in missing)
         return
     result_hash = record.signoff.result_hash
     # The first release recorded no methods, and its PDF has the hash only as print.
-    for name in _REPORTS if "methods" in record.result else _REPORTS[:-1]:
+    for name in file_names.REPORTS if "methods" in record.result else file_names.REPORTS[:-1]:
         if result_hash.encode() not in _searchable(reader, name):
             yield f"{name} is not the report of this result: it lacks the result hash."
     if tomllib.loads(reader.text(file_names.SETTINGS)) != record.replay_spec.settings:
@@ -47,7 +47,7 @@ def _searchable(reader: PackReader, name: str) -> bytes:
 
 
 def _list_faults(reader: PackReader, record: PackRecord, scratch: Path) -> Iterator[str]:
-    unclaimed = {name for name in record.files if not name.startswith(file_names.INPUTS)} - {*_REPORTS, *_RECORDS}
+    unclaimed = record.exception_files()
     promised = set(_LIST_IN_README.findall(reader.text("README.txt")))
     for number, finding in enumerate(all_findings(record.result), 1):
         names = [file_names.exceptions_name(number, finding["code"], suffix) for suffix in (".csv", ".parquet")]

@@ -19,7 +19,7 @@ _TABLES = {"rows": "tzdata", "precision": "preset table"}
 
 @dataclass(frozen=True)
 class RecordedFigure:
-    """`is_judged` marks a finding or a status. The verdict's rule, which merges and folds, has a say in those."""
+    """One figure, as recorded and as computed again. `is_judged` marks a finding or a status."""
 
     path: str
     method: str
@@ -28,7 +28,7 @@ class RecordedFigure:
     computed: Any
 
     @property
-    def holds(self) -> bool:
+    def is_reproduced(self) -> bool:
         return self.recorded == self.computed and type(self.recorded) is type(self.computed)
 
     def __str__(self) -> str:
@@ -37,7 +37,7 @@ class RecordedFigure:
 
 
 class FigureComparison:
-    """`unlike` are the recorded figures that do not hold. A figure that only the fresh result has is none of them."""
+    """A recorded result beside a fresh one. A figure that only the fresh one has is not `differing`."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class FigureComparison:
             for result in (recorded, computed)
         )
         self.figures = list(_figures(old, new, path="", keys=(), owner=None))
-        self.unlike = [figure for figure in self.figures if not figure.holds]
+        self.differing = [figure for figure in self.figures if not figure.is_reproduced]
         self.changed_rules = changed_rules(recorded, made_with=made_with, here=here)
 
     def explanation(self, figure: RecordedFigure) -> str | None:
@@ -69,17 +69,17 @@ class FigureComparison:
         """
         if method in self.changed_rules:
             return self.changed_rules[method]
-        touched = {figure.method for figure in self.unlike}
+        touched = {figure.method for figure in self.differing}
         reasons = (self.changed_rule(other) for other in METHODS[method].rests_on if other in touched)
         return next(filter(None, reasons), None)
 
-    def what_holds(self) -> Iterator[str]:
+    def summary_by_method(self) -> Iterator[str]:
         totals = Counter(figure.method for figure in self.figures)
-        unlike = Counter(figure.method for figure in self.unlike)
+        differing = Counter(figure.method for figure in self.differing)
         for method in [name for name in METHODS if totals[name]]:
-            held = f"{totals[method] - unlike[method]:,} of {counted(totals[method], 'recorded figure')}"
+            reproduced = f"{totals[method] - differing[method]:,} of {counted(totals[method], 'recorded figure')}"
             since = f", although {self.changed_rules[method]}" if method in self.changed_rules else ""
-            yield f"{method.replace('_', ' ').capitalize()}: the inputs give {held} again{since}."
+            yield f"{method.replace('_', ' ').capitalize()}: the inputs give {reproduced} again{since}."
 
 
 def changed_rules(
@@ -98,7 +98,7 @@ def changed_rules(
 
 
 def labelled(items: Sequence[Any]) -> dict[str, Any]:
-    """Vendors, pairs and findings by their names, so that one more or a new order moves no other. The rest by place."""
+    """A list's items by label. Vendors, pairs and findings go by name, so that a new order changes nothing."""
     seen = Counter[str]()
     by_label = {}
     for place, item in enumerate(items, 1):

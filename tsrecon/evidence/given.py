@@ -18,24 +18,24 @@ _TABLES = [name for name, (_, option) in MarketSettings.options().items() if opt
 
 @dataclass
 class GivenFiles:
-    """A file that is not among the `inputs` has a sentence in one of the other lists."""
+    """The given files, sorted. One that is not among the `inputs` has a sentence in one of the other lists."""
 
     inputs: list[Source] = field(default_factory=list)
     fits: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
 
 def sort_given(replay_spec: ReplaySpec, files: Sequence[Source]) -> GivenFiles:
-    """Files are known by their content. A name only tells which input a changed file was meant to be."""
+    """Sort the files by their content. A name only shows which input a changed file was meant to be."""
     wanted = {each.sha256 for each in replay_spec.sources}
     by_name = {PurePosixPath(each.name).name: each for each in replay_spec.sources}
     given = GivenFiles()
     for file in files:
         if file.sha256 in wanted:
             given.inputs.append(file)
-        elif twin := by_name.get(PurePosixPath(file.name).name):
-            hashes = f"its SHA-256 is {file.sha256}, and not {twin.sha256}"
+        elif recorded := by_name.get(PurePosixPath(file.name).name):
+            hashes = f"its SHA-256 is {file.sha256}, and not {recorded.sha256}"
             given.faults.append(f"{file.name} differs from the recorded input: {hashes}.")
         else:
             _sort_other(replay_spec, file, given)
@@ -47,16 +47,16 @@ def _sort_other(replay_spec: ReplaySpec, file: Source, given: GivenFiles) -> Non
     if (file.size or 0) <= _MOST_TABLE_BYTES:
         with file.open() as opened:
             content = opened.read(_MOST_TABLE_BYTES)
-    if setting := _table_held(replay_spec, Upload(file.name, content)):
+    if setting := _setting_that_holds(replay_spec, Upload(file.name, content)):
         given.fits.append(f"The pack's {setting.replace('_', ' ')} setting holds every row of {file.name}.")
     elif PurePosixPath(file.name).suffix.lower() == ".toml" and _is_toml(content):
-        given.passed_over.append(f"{file.name}, which is no input. The pack holds its own settings and layouts.")
+        given.skipped.append(f"{file.name}, which is no input. The pack holds its own settings and layouts.")
     else:
         given.faults.append(f"{file.name} is no input of this pack: its SHA-256 is {file.sha256}.")
 
 
-def _table_held(replay_spec: ReplaySpec, file: Upload) -> str | None:
-    """The setting to which this file adds nothing. One setting may have been read from several files."""
+def _setting_that_holds(replay_spec: ReplaySpec, file: Upload) -> str | None:
+    """The setting that has every row of this file. One setting may have been read from several files."""
     for name in _TABLES:
         with suppress(TsreconError):
             rows = getattr(MarketSettings().updated({name: file}), name)

@@ -42,6 +42,11 @@ class PackRecord:
     files: Mapping[str, Any]
     was_made_with_inputs: bool
 
+    def exception_files(self) -> set[str]:
+        """The members that are no input, report or record, and so should each list a finding's rows."""
+        known = {*file_names.REPORTS, file_names.RESULT, *file_names.RECORDS}
+        return {name for name in self.files if not name.startswith(file_names.INPUTS)} - known
+
 
 class PackReader:
     def __init__(self, file: BinaryIO, name: str) -> None:
@@ -76,7 +81,7 @@ class PackReader:
 
     @property
     def claimed_key(self) -> PublicKey | None:
-        """None for a pack from before packs were signed. Anyone who changes a pack can put their own key here."""
+        """The key that the manifest names, or None in an unsigned format. A forger can put their own here."""
         claim = str(self.manifest.get("claimed_key"))
         is_signed = self.manifest["format"] >= _FIRST_SIGNED_FORMAT and re.fullmatch("[0-9a-f]{64}", claim)
         return PublicKey(bytes.fromhex(claim)) if is_signed else None

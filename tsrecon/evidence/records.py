@@ -1,4 +1,4 @@
-"""Hold a pack's records to each other: the manifest, the result, the recipe, the settings and the sign-off.
+"""Check a pack's records against each other: the manifest, the result, the recipe, the settings and the sign-off.
 
 No release writes records that disagree, so no change of version or rule can excuse what is found here.
 """
@@ -11,6 +11,7 @@ from tsrecon.evidence.read import PackReader, PackRecord
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.export.pack import file_names
 from tsrecon.export.totals import broken_sums
+from tsrecon.report.verdict import verdict_of
 
 
 def contradictions(reader: PackReader, record: PackRecord) -> Iterator[str]:
@@ -48,22 +49,21 @@ def _of_inputs(record: PackRecord) -> Iterator[str]:
 
 
 def _of_settings(record: PackRecord) -> Iterator[str]:
-    told, used = (_without_layouts(each) for each in (record.replay_spec.settings, record.result["settings"]))
-    for name in sorted(told.keys() | used.keys()):
-        if told.get(name) != used.get(name):
-            one, other = (f"{json.dumps(each.get(name)):.100}" for each in (told, used))
+    in_recipe, used = (_without_layouts(each) for each in (record.replay_spec.settings, record.result["settings"]))
+    for name in sorted(in_recipe.keys() | used.keys()):
+        if in_recipe.get(name) != used.get(name):
+            one, other = (f"{json.dumps(each.get(name)):.100}" for each in (in_recipe, used))
             yield f"The setting {name} is {one} in {file_names.REPLAY_SPEC}, and {other} in {file_names.RESULT}."
 
 
 def _without_layouts(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A result names a layout, and a recipe holds its text."""
+    """Settings less their layouts, which a result names and a recipe holds as text."""
     kept = {name: value for name, value in settings.items() if name != "layout"}
     return kept | {"feeds": {name: _without_layouts(each) for name, each in settings.get("feeds", {}).items()}}
 
 
 def _of_verdict(result: Mapping[str, Any]) -> Iterator[str]:
-    severities = {finding["severity"] for finding in result["findings"]}
-    implied = "fail" if "problem" in severities else "inconclusive" if "inconclusive" in severities else "pass"
+    implied = verdict_of({finding["severity"] for finding in result["findings"]})
     if result["verdict"] != implied:
         yield f"{file_names.RESULT} has the verdict {result['verdict']!r:.40}, but its findings give {implied!r}."
     elif implied != "fail" and "fail" in result["checks"].values():

@@ -1,4 +1,4 @@
-"""Hold a pack's reports and exception lists to a fresh result, which shows a change that a rewritten manifest hides.
+"""Check a pack's reports and exception lists against a fresh result, which shows what a rewritten manifest hides.
 
 The versions that a pack records can explain why a member comes out otherwise. They never confirm it.
 """
@@ -30,7 +30,7 @@ _SHAPED_BY = {
     "report.html": (*_CHARTS, "jinja2"),
     file_names.RESULT: _RELEASE,
 }
-_RECORDS = (file_names.REPLAY_SPEC, file_names.VERSIONS, file_names.SIGNOFF, file_names.SETTINGS)
+"""For each report, the versions that can change its bytes."""
 _UNLIKE = "is not what the inputs give"
 _MISSING = "is missing from the pack and from its manifest"
 
@@ -44,6 +44,8 @@ class Doubt(NamedTuple):
 
 
 class MemberCheck:
+    """Writes a pack's members again from a fresh report, and compares them with those recorded."""
+
     def __init__(
         self,
         *,
@@ -56,7 +58,7 @@ class MemberCheck:
         self.reader, self.record, self.figures, self.scratch = reader, record, figures, scratch
         self.is_same_result = hash_of_result(report.to_dict()) == hash_of_result(record.result)
         self.renderer = ReportRenderer(report, record.signoff if self.is_same_result else None, record.versions)
-        self.lists_held = 0
+        self.lists_confirmed = 0
 
     def doubts(self) -> list[Doubt]:
         with self.renderer.compiling():
@@ -92,14 +94,11 @@ class MemberCheck:
             yield Doubt(file_names.SETTINGS, f"does not hold the settings of {file_names.REPLAY_SPEC}")
 
     def _exceptions(self, alike: set[str]) -> Iterator[Doubt]:
-        """Each recorded finding's file is held to the same finding of the fresh result, whatever its number is now."""
+        """Compare each finding's file with the same finding of the fresh result, whatever its number is now."""
         by_number = {rows.number: rows for rows in self.renderer.exceptions}
         fresh_labels = labelled(all_findings(canonical(self.renderer.result)))
         fresh = {label: by_number.get(number) for number, label in enumerate(fresh_labels, 1)}
-        unclaimed = {name for name in self.record.files if not name.startswith(file_names.INPUTS)} - {
-            *_SHAPED_BY,
-            *_RECORDS,
-        }
+        unclaimed = self.record.exception_files()
         for number, (label, finding) in enumerate(labelled(all_findings(canonical(self.record.result))).items(), 1):
             names = [file_names.exceptions_name(number, finding["code"], suffix) for suffix in (".csv", ".parquet")]
             name, rows = next((each for each in names if each in unclaimed), names[0]), fresh.get(label)
@@ -109,7 +108,7 @@ class MemberCheck:
                 continue
             unclaimed.remove(name)
             if name in alike:
-                self.lists_held += 1
+                self.lists_confirmed += 1
             elif rows is None:
                 yield Doubt(name, _UNLIKE, changed_rule)
             else:
@@ -121,11 +120,11 @@ class MemberCheck:
         if compared.fault:
             yield Doubt(name, f"{_UNLIKE}: {compared.fault}", changed_rule)
             return
-        self.lists_held += 1
+        self.lists_confirmed += 1
         if compared.form:
             yield Doubt(name, f"has the right rows, but {compared.form}", self._made_otherwise(_RELEASE))
 
 
 def _without_settings(result: Mapping[str, Any]) -> Any:
-    """The result hash covers the settings, which name a layout in a pack and hold its text when computed again."""
+    """A result less its settings, which name a layout in a pack and hold its text when computed again."""
     return rounded({name: value for name, value in result.items() if name != "settings"})

@@ -20,14 +20,14 @@ _BLOCKS = pa_csv.ReadOptions(block_size=16 * 2**20)
 
 @dataclass(frozen=True)
 class RowsCompared:
-    """`fault` says how the rows differ. With none, `form` says how the columns or the sentences do."""
+    """How two lists differ: `fault` in their rows, or with none, `form` in their columns or sentences."""
 
     fault: str = ""
     form: str = ""
 
 
 def compare_rows(recorded: Path, rows: Exceptions) -> RowsCompared:
-    """`recorded` is in a scratch folder, and the fresh rows are written beside it."""
+    """Compare a recorded list with fresh rows, which are written beside it in its scratch folder."""
     fresh, count = recorded.with_stem("fresh"), rows.listing.count
     with fresh.open("wb") as file:
         write_exceptions(rows, file, as_parquet=fresh.suffix == ".parquet")
@@ -37,19 +37,21 @@ def compare_rows(recorded: Path, rows: Exceptions) -> RowsCompared:
         return _digest(recorded, names, seed=seed, most=count) == _digest(fresh, names, seed=seed, most=count)
 
     try:
-        held = _columns(recorded)
-        shared = [name for name in columns if name in held and name != _SENTENCES]
+        recorded_columns = _columns(recorded)
+        shared = [name for name in columns if name in recorded_columns and name != _SENTENCES]
         if not shared or not are_alike(shared):
             return RowsCompared(fault=f"its rows are not the {count:,} that they give")
-        if sorted(held) != sorted(columns):
-            return RowsCompared(form=f"only one side has the columns {', '.join(sorted({*held} ^ {*columns}))}")
+        if sorted(recorded_columns) != sorted(columns):
+            return RowsCompared(
+                form=f"only one side has the columns {', '.join(sorted({*recorded_columns} ^ {*columns}))}"
+            )
         return RowsCompared(form="" if are_alike([*shared, _SENTENCES]) else "its reasons are worded otherwise")
     except (pa.ArrowException, pl.exceptions.PolarsError, OSError, UnicodeError):
         return RowsCompared(fault="it cannot be read as a table")
 
 
 def count_rows(path: Path) -> int | None:
-    """None if the file is no table."""
+    """How many rows a file has, or None if it is no table."""
     try:
         return sum(batch.num_rows for batch in _batches(path, _columns(path)[:1]))
     except (pa.ArrowException, OSError, UnicodeError):

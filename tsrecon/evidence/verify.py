@@ -39,9 +39,10 @@ STEPS = {
 
 @dataclass
 class Verification:
-    """`unconfirmed` is what came out otherwise for a reason that may be innocent. `about` is the pack's own word.
+    """What `verify` found. `unconfirmed` came out otherwise for a reason that may be innocent.
 
-    `steps` has the status of each of `STEPS`, and `origin` says what is known of who made the pack.
+    `about` is what the pack says of itself, `steps` has the status of each of `STEPS`, and `origin` says what is known
+    of who made the pack.
     """
 
     outcome: str = DIFFERS
@@ -58,7 +59,7 @@ class Verification:
     written: list[str] = field(default_factory=list)
 
     def lists(self) -> dict[str, list[str]]:
-        """Those that are not empty, by their headings."""
+        """The lists that are not empty, by their headings."""
         lists = {
             "Differences": self.differences,
             "Not confirmed": self.unconfirmed,
@@ -78,9 +79,9 @@ def verify_pack(
     reports: Sequence[Path] = (),
     key: TrustedKey | None = None,
 ) -> Verification:
-    """The result is computed again from `inputs` and those that the pack holds, and `reports` are written from it.
+    """Check a pack. With a `key`, one that it did not sign differs.
 
-    With a `key`, a pack that it did not sign differs.
+    The result is computed again from `inputs` and those that the pack holds, and `reports` are written from it.
     """
     for path in reports:
         check_path(path, REPORT_SUFFIXES)
@@ -95,7 +96,7 @@ def verify_pack(
                 return found
             given = sort_given(record.replay_spec, [each for each in inputs if each.identity != source.identity])
             found.checked += given.fits
-            found.not_checked += given.passed_over
+            found.not_checked += given.skipped
             if given.faults:
                 found.differences = given.faults
                 found.headline = "The pack is whole, but not every file given is one of its inputs."
@@ -166,7 +167,7 @@ def _check_pack(reader: PackReader, key: TrustedKey | None, found: Verification)
 
 
 def _check_signature(reader: PackReader, key: TrustedKey | None, found: Verification) -> None:
-    """Only a key from outside the pack proves anything: the one given, or else this data folder's."""
+    """Check who signed. Only a key from outside the pack proves anything: the given one, or this folder's."""
     claimed, trusted = reader.claimed_key, key or own_key()
     if trusted and reader.is_signed_by(trusted.key):
         found.steps["Signature"] = "pass"
@@ -231,7 +232,7 @@ def _check_result(
 ) -> None:
     found.is_recomputed = True
     figures = FigureComparison(record.result, json.loads(report.to_json()), made_with=record.versions, here=versions())
-    for figure in figures.unlike:
+    for figure in figures.differing:
         if rule := figures.explanation(figure):
             found.unconfirmed.append(f"{figure} The cause may be that {rule}.")
         else:
@@ -240,7 +241,7 @@ def _check_result(
     if members.is_same_result:
         found.checked.append("The result was computed again, and has the same result hash.")
     else:
-        found.checked += figures.what_holds()
+        found.checked += figures.summary_by_method()
     if found.differences:
         found.headline = "The pack's figures are not those that its inputs give."
         found.not_checked.append("The reports and the exception rows, beyond their hashes in the manifest.")
@@ -255,17 +256,19 @@ def _check_result(
         found.headline = "The pack matches its manifest, and its inputs give the same result again."
         found.checked.append("The reports and the exception rows were written again, and are the same.")
         return
-    found.checked.append(f"The inputs give the rows of {counted(members.lists_held, 'exception file')} again.")
+    found.checked.append(f"The inputs give the rows of {counted(members.lists_confirmed, 'exception file')} again.")
     if found.differences:
         found.headline = "The pack was changed, and its manifest rewritten."
         return
     found.outcome = UNCONFIRMED
-    held = (
-        f"{len(figures.figures) - len(figures.unlike):,} of the {len(figures.figures):,}" if figures.unlike else "all"
+    reproduced = (
+        f"{len(figures.figures) - len(figures.differing):,} of the {len(figures.figures):,}"
+        if figures.differing
+        else "all"
     )
     found.headline = (
-        f"The pack could not be confirmed in full. Its inputs give {held} recorded figures again, and the verdict "
-        f"{report.verdict}; what is listed below may come from other versions, or from a change to the pack."
+        f"The pack could not be confirmed in full. Its inputs give {reproduced} recorded figures again, and the "
+        f"verdict {report.verdict}; what is listed below may come from other versions, or from a change to the pack."
     )
     found.not_checked.append(_how_to_confirm(record))
 
@@ -287,7 +290,7 @@ def _write_fresh(
     paths: Sequence[Path],
     found: Verification,
 ) -> None:
-    """A review is of one result hash, and is not taken from a pack that was changed.
+    """Write reports from the fresh result, with the pack's review only if that is of the same result and unchanged.
 
     A fresh pack gets this data folder's signature, which must not vouch for a review that the folder never signed.
     """

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 MOST_SHEETS, MOST_SHEET_ROWS = 50, 10_000
-"""In a workbook, of all its exception sheets together. A cell is slow to write, and the pack has every row."""
+"""A workbook's limits, over all its exception sheets. A cell is slow to write, and the pack has every row."""
 
 
 class Exceptions:
@@ -43,7 +43,7 @@ class Exceptions:
 
 
 def exceptions_of(findings: Sequence[Finding | VendorPoint], whole_in: str = "The evidence pack") -> list[Exceptions]:
-    """By the findings' numbers. In a workbook, short lists are whole and long ones share the rows that are left."""
+    """The rows of each finding that has any. In a workbook, short lists are whole and long ones share the rest."""
     lists = [Exceptions(number, finding, whole_in) for number, finding in enumerate(findings, 1) if finding.rows]
     with_sheets, left = sorted(lists[:MOST_SHEETS], key=lambda each: each.listing.count), MOST_SHEET_ROWS
     for done, each in enumerate(with_sheets):

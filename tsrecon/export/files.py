@@ -39,7 +39,7 @@ def refuse_overwriting(report: TimestampReconciliationReport, paths: Iterable[Pa
 
 
 def refuse_replacing(paths: Iterable[Path | None], read: Iterable[Path]) -> None:
-    """No output may be a file that is read, by whatever name or link."""
+    """Refuse an output that is one of the files that are `read`, by whatever name or link."""
     existing = [each for each in read if os.path.exists(each)]
     for path in paths:
         if path and path.exists() and any(map(path.samefile, existing)):
@@ -48,10 +48,10 @@ def refuse_replacing(paths: Iterable[Path | None], read: Iterable[Path]) -> None
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """The file takes the place of any earlier one only once it is whole.
+    """A file to write, which takes the place of any earlier one only once it is whole.
 
-    Until then it has no name, so a killed process leaves nothing. Where the system cannot do that it is a hidden
-    `.part`, which the next write of the same output removes.
+    Until then it has no name (`O_TMPFILE`), so a killed process leaves nothing. Where the system cannot do that it is a
+    hidden `.part`, which the next write of the same output removes.
     """
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
@@ -95,7 +95,7 @@ def _remove_abandoned(path: Path) -> None:
 
 
 def _is_running(process: int) -> bool:
-    """On Windows it does not matter, since a file that is open there cannot be removed."""
+    """Whether a process exists. Always False on Windows, where a file that is open cannot be removed anyway."""
     if os.name == "posix":
         with suppress(ProcessLookupError, OverflowError):
             os.kill(process, 0)

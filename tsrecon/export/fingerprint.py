@@ -34,6 +34,7 @@ def digest(value: Any) -> str:
 
 
 def canonical(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A result as it is hashed: without sentences or provenance, with files by their place, and floats rounded."""
     vendors = {feed["vendor"] for feed in result["feeds"]}
     places = {each["name"]: f"input {place}" for place, each in enumerate(result["inputs"], 1)}
     files = {name: place for name, place in places.items() if name not in vendors}
@@ -55,7 +56,7 @@ def canonical(result: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def rounded(value: Any) -> Any:
-    """As JSON holds it, with fractional figures as text, without the last digits in which machines may differ."""
+    """A value as JSON holds it, with floats as text, less the last digits in which machines may differ."""
     return json.loads(json.dumps(value), parse_float=lambda text: f"{float(text) + 0.0:.{_FLOAT_DIGITS}g}")
 
 

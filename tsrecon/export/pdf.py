@@ -17,12 +17,14 @@ from tsrecon.export.svg import Chart, chart_drawing
 from tsrecon.export.svg.canvas import text_width
 
 MOST_ROWS = 250
-"""Of one table. The review trail is always whole."""
+"""The most rows that are printed of one table. The review trail is always whole."""
 _MOST_CHARACTERS = 1_500
 _PAGE_WIDTH, _CELL_PADDING = 493, 8
 _FONT_SIZES = (8.5, 8, 7.5, 7, 6.5, 6)
 _LONGEST_WORD = 31
-"""The template lets a longer one break anywhere."""
+"""The template lets a word with more characters than this break anywhere."""
+_BOLD = 1.08
+"""How much wider a heading's type is."""
 # A date of its own would make two PDFs of one result differ. The dates that matter are in the sign-off.
 _CREATED_S = 946_684_800
 
@@ -81,7 +83,11 @@ def _figure(figure: Figure, is_whole: bool) -> dict[str, Any]:
 
 
 def _parts(table: Table, rows: list[list[str]]) -> Iterator[dict[str, Any]]:
-    """The table in the largest type that fits the page, or in several parts, which each repeat the first column."""
+    """A table in the largest type that fits the page, or in several parts, which each repeat the first column.
+
+    As in a browser's automatic layout, each column gets the `least` width that its longest word needs, and what is
+    spare is shared out in proportion to the `most` that each could use.
+    """
     heads = [name.replace("_", " ") for name in table.columns]
     is_right = [is_numeric(table, column) for column in range(len(heads))]
     least, most = [], []
@@ -89,8 +95,8 @@ def _parts(table: Table, rows: list[list[str]]) -> Iterator[dict[str, Any]]:
         cells = {row[column] for row in rows}
         words = {word for text in cells for word in ([text] if is_right[column] else text.split())}
         widths = [text_width(word[:_LONGEST_WORD], 1) for word in words]
-        least.append(max([1, *widths, *(1.08 * text_width(word[:_LONGEST_WORD], 1) for word in head.split())]))
-        most.append(max(least[-1], 1.08 * text_width(head, 1), *(text_width(text[:100], 1) for text in cells)))
+        least.append(max([1, *widths, *(_BOLD * text_width(word[:_LONGEST_WORD], 1) for word in head.split())]))
+        most.append(max(least[-1], _BOLD * text_width(head, 1), *(text_width(text[:100], 1) for text in cells)))
 
     def spare(columns: list[int], size: float) -> float:
         return _PAGE_WIDTH - sum(least[column] * size + _CELL_PADDING for column in columns)

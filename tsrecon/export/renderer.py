@@ -21,7 +21,7 @@ from tsrecon.tape.rows import Listing
 
 
 class ReportRenderer:
-    """Each format's library is loaded only when that format is asked for."""
+    """Writes one report in any format. Each format's library is loaded only when that format is asked for."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class ReportRenderer:
             raise TsreconError(f"This result cannot be exported. {faults[0]}")
 
     def compiling(self) -> AbstractContextManager[None]:
-        """Exceptions come a few from each block, too few at a time for a kernel to think compiling worth it."""
+        """Compile kernels if the tape is large, although exceptions come only a few from each block."""
         return compiling(self.report.tape.ticks > SMALL_ROWS or None)
 
     @contextmanager

@@ -20,6 +20,7 @@ from tsrecon.export.svg import Chart
 _EXACT_BELOW = 10**15
 _LONGEST_TEXT = 32_767
 _PICTURE_PPI, _SCREEN_PPI, _ROW_PIXELS = 120, 96, 20
+_PNG_HEIGHT_AT = 20
 _LINE_POINTS, _MOST_POINTS, _WRAP_SLACK = 15, 409, 1.15
 _CREATED = datetime.datetime(2000, 1, 1)
 # No shape here is transparent. Without those elements, a search of a vendor's copy for "alpha" finds nothing.
@@ -38,7 +39,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 class Sheet:
-    """Written from the top down."""
+    """A worksheet that is written from the top down."""
 
     def __init__(self, book: xlsxwriter.Workbook, styles: dict[str, Any], name: str, widths: Sequence[float]) -> None:
         self.sheet, self.styles, self.row = book.add_worksheet(name), styles, 0
@@ -110,5 +111,5 @@ def write_charts(sheet: Sheet, charts: Sequence[Chart], pictures: Sequence[bytes
         sheet.write([chart.caption], "note")
         options = {"image_data": io.BytesIO(picture), "description": chart.title, "x_scale": scale, "y_scale": scale}
         sheet.sheet.insert_image(sheet.row, 0, "chart.png", options)
-        (height,) = struct.unpack_from(">I", picture, 20)
+        (height,) = struct.unpack_from(">I", picture, _PNG_HEIGHT_AT)
         sheet.row += int(height * scale) // _ROW_PIXELS + 3

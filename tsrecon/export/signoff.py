@@ -14,11 +14,11 @@ from tsrecon.export.fingerprint import digest
 PREPARED, SIGNED, RETURNED = "prepared", "signed", "returned"
 ACCEPTED, ESCALATED = "accepted", "escalated"
 NOTED, CLOSED = "noted", "closed"
-"""Of an escalation, after the review. Such an entry has the subject of the one that escalated."""
+"""The acts on an escalation, after the review. Such an entry has the subject of the one that escalated."""
 SUPERSEDES, SUPERSEDED = "supersedes", "superseded"
 UNREVIEWED = "unreviewed"
 TOGETHER = "together with"
-"""In the subject of a signature that was one act for several runs."""
+"""These words are in the subject of a signature that was one act for several runs."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class SignOff:
         return [entry for entry in self.entries if entry.action == ESCALATED]
 
     def follow_up(self, escalation: TrailEntry) -> list[TrailEntry]:
-        """Its notes and its closing, oldest first."""
+        """An escalation's notes and its closing, oldest first."""
         return [each for each in self.entries if each.action in (NOTED, CLOSED) and each.subject == escalation.subject]
 
     @property
@@ -101,7 +101,7 @@ class SignOff:
 
     @property
     def standing_for_vendor(self) -> str:
-        """A vendor is not told what was escalated."""
+        """The status for a vendor, who is not told what was escalated."""
         return SUPERSEDED if self.supersession else self.status
 
     def extended(
@@ -143,7 +143,7 @@ class SignOff:
 
     @classmethod
     def from_dict(cls, facts: Mapping[str, Any]) -> "SignOff":
-        """The first release's packs do not name their run."""
+        """The inverse of `to_dict`. The first release's packs do not name their run."""
         return cls(
             result_hash=facts["result_hash"],
             entries=tuple(TrailEntry(**entry) for entry in facts["entries"]),

@@ -21,7 +21,7 @@ from tsrecon.tape.rows import Listing
 
 
 class VendorRenderer(ReportRenderer):
-    """Every format is made from the `document`, the `exceptions` and the `json`, and these are the vendor's own."""
+    """Writes one vendor's copy, by replacing the `document`, `exceptions` and `json` that all formats use."""
 
     def __init__(self, report: TimestampReconciliationReport, vendor: str, signoff: SignOff | None = None) -> None:
         super().__init__(report, signoff)
@@ -37,7 +37,7 @@ class VendorRenderer(ReportRenderer):
         return exceptions_of(self.copy.points, whole_in="The zip that goes with this report")
 
     def league_lists(self) -> Mapping[str, Listing]:
-        """They name every vendor."""
+        """None, since they name every vendor."""
         return {}
 
     @cached_property

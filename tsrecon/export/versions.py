@@ -19,7 +19,7 @@ _WRITERS = ("typst", "xlsxwriter", "jinja2", "tomli-w", *FONTS)
 
 
 def versions() -> dict[str, str]:
-    """A library goes by the name that installs it."""
+    """The version of each part. A library goes by the name that installs it."""
     return {
         "tsrecon": tsrecon.__version__,
         CODE: _code_hash(),
@@ -42,7 +42,7 @@ def other_versions(recorded: Mapping[str, str], parts: Iterable[str]) -> str:
 
 @cache
 def _code_hash() -> str:
-    """Two installs from a repository can share a version number, and yet differ."""
+    """A hash of the source, since two installs from a repository can share a version number and yet differ."""
     package = Path(tsrecon.__file__).parent
     paths = [*package.glob("**/*.py"), *package.glob("**/*.toml"), *package.glob("export/templates/*")]
     digest = hashlib.sha256()

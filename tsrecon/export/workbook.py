@@ -19,7 +19,7 @@ _MOST_SHEET_ROWS = 1_000_000
 def workbook_bytes(
     document: Document, pictures: Sequence[bytes], lists: Sequence[Exceptions], league: Mapping[str, Listing]
 ) -> bytes:
-    """`league` has each breakdown, by what it is grouped by."""
+    """The workbook. `league` has each breakdown, by what it is grouped by."""
     file = io.BytesIO()
     with open_book(file, document.title) as (book, styles):
         summary = Sheet(book, styles, "Summary", (56, 16, 90))

@@ -1,4 +1,4 @@
-"""Hold each vendor's day against its own earlier days of the same job, and say what changed."""
+"""Compare each vendor's day with its own earlier days of the same job, and say what changed."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,13 +8,13 @@ from statistics import median_low
 
 from tsrecon.history import figures
 from tsrecon.history.figures import DayValue, Measure, to_scale, values_of
-from tsrecon.history.usual import LEAST_DAYS, RECENT_DAYS, Sample, UsualRange
+from tsrecon.history.usual import LEAST_DAYS, RECENT_DAYS, DayLevel, UsualRange
 from tsrecon.store.runs import ListedRun
 
 
 @dataclass(frozen=True)
 class Change:
-    """A skew is `against` another vendor."""
+    """A vendor's figure that left its usual range. A skew is `against` another vendor."""
 
     vendor: str
     figure: str
@@ -53,38 +53,38 @@ class WatchedRun:
 
 
 class Watch:
-    """Holds one job's runs against their earlier days, each only when it is asked for.
+    """Compares one job's runs with their earlier days, each only when it is asked for.
 
-    `runs` are in order of day. Of several runs of one day, the last is the one that later days are held to.
+    `runs` are in order of day. Of several runs of one day, the last is the one that later days are compared with.
     """
 
     def __init__(self, runs: Sequence[ListedRun]) -> None:
         self._last_of_day = {run.day: run for run in runs}
         self._days = list(self._last_of_day)
-        self._samples: dict[str, dict[Measure, Sample]] = {}
+        self._levels: dict[str, dict[Measure, DayLevel]] = {}
         self._watched: dict[str, WatchedRun] = {}
 
     def of(self, run: ListedRun) -> WatchedRun:
         if run.id not in self._watched:
             end = bisect_left(self._days, run.day)
-            recent = [self._samples_of(self._last_of_day[day]) for day in self._days[max(end - RECENT_DAYS, 0) : end]]
-            today, ranges = self._samples_of(run), {}
-            for measure, sample in today.items():
+            recent = [self._levels_of(self._last_of_day[day]) for day in self._days[max(end - RECENT_DAYS, 0) : end]]
+            today, ranges = self._levels_of(run), {}
+            for measure, day_level in today.items():
                 earlier = [each for day in recent if (each := day.get(measure))]
                 if len(earlier) >= LEAST_DAYS:
-                    ranges[measure] = UsualRange(measure.figure, earlier, sample)
-            values = {measure: sample.day for measure, sample in today.items()}
+                    ranges[measure] = UsualRange(measure.figure, earlier, day_level)
+            values = {measure: day_level.day for measure, day_level in today.items()}
             self._watched[run.id] = WatchedRun(run=run, values=values, ranges=ranges, changes=_changes(values, ranges))
         return self._watched[run.id]
 
-    def _samples_of(self, run: ListedRun) -> dict[Measure, Sample]:
-        if run.id not in self._samples:
+    def _levels_of(self, run: ListedRun) -> dict[Measure, DayLevel]:
+        if run.id not in self._levels:
             weekday = date.fromisoformat(run.day).weekday() if run.day else 0
-            self._samples[run.id] = {
-                measure: Sample(to_scale(measure.figure, value.value), value, weekday)
+            self._levels[run.id] = {
+                measure: DayLevel(to_scale(measure.figure, value.value), value, weekday)
                 for measure, value in values_of(run.outline).items()
             }
-        return self._samples[run.id]
+        return self._levels[run.id]
 
 
 def _changes(values: Mapping[Measure, DayValue], ranges: Mapping[Measure, UsualRange]) -> tuple[Change, ...]:
@@ -102,12 +102,12 @@ def _changes(values: Mapping[Measure, DayValue], ranges: Mapping[Measure, UsualR
     changes = [moves[measure] for measure in outside if not measure.against]
     for figure in (figures.SKEW, figures.LATE_TAIL):
         of_figure = [move for move in moves.values() if move.figure == figure]
-        changes += _laid_to_vendors(of_figure, outside, suspects={change.vendor for change in changes})
+        changes += _blamed_changes(of_figure, outside, suspects={change.vendor for change in changes})
     order = list(figures.NAMES)
     return tuple(sorted(changes, key=lambda change: (change.vendor, order.index(change.figure))))
 
 
-def _laid_to_vendors(moves: Sequence[Change], outside: set[Measure], suspects: set[str]) -> Iterator[Change]:
+def _blamed_changes(moves: Sequence[Change], outside: set[Measure], suspects: set[str]) -> Iterator[Change]:
     """One change for each vendor that explains the pairs that moved.
 
     That is the vendor that moved against all the others. Of only two, it is the one with another change that day, or

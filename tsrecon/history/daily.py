@@ -25,7 +25,7 @@ _COLUMNS = {
 
 
 def daily_figures(watched: Sequence[WatchedRun], view: TrendView, *, as_numbers: bool) -> Section:
-    """A workbook gets one table to sort and filter, with durations in nanoseconds and shares as fractions of 1."""
+    """The daily figures: a table for each vendor, or `as_numbers` one to sort and filter in a workbook."""
     values = {vendor: [_values(day, vendor, view.reference) for day in watched] for vendor in view.vendors}
     if as_numbers:
         heads = [f"{head} (ns)" if figure.endswith("_ns") else head for figure, head in _COLUMNS.items()]

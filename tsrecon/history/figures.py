@@ -1,4 +1,4 @@
-"""The figures that are followed from day to day, and the least move of each that is worth a word.
+"""The figures that are followed from day to day, and the least move of each that is worth reporting.
 
 A steady feed can vary by next to nothing, so a move must be both rare for that feed and at least this large.
 """
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tsrecon.stamps.text import format_duration
+from tsrecon.stamps.tiers import PrecisionTier
 
 SKEW, LATE_TAIL = "skew_median_ns", "skew_p99_ns"
 LATENCY, LATENCY_TAIL = "latency_median_ns", "latency_p99_ns"
@@ -35,8 +36,10 @@ _TICKS_FACTOR = 2.0
 _PRECISION_FACTOR = 5.0
 # A share must triple, and move by a tenth of a percent and by more than a handful of ticks. Ten points always count.
 _SHARE_TIMES, _LEAST_SHARE, _MOST_SHARE, _HANDFUL = 2, 0.001, 0.1, 8
-_TIER_STEPS_NS = {"SECONDS": 10**9, "MILLISECONDS": 10**6, "MICROSECONDS": 10**3, "NANOSECONDS": 1}
+# A coarser tier is the day's precision once it has this share of the ticks.
 _TIER_SHARE = 0.1
+# A vendor's peers are those that match nearly as many of its events as any does.
+_PEER_SHARE = 0.9
 
 
 class Measure(NamedTuple):
@@ -51,7 +54,7 @@ class Measure(NamedTuple):
 
 
 class DayValue(NamedTuple):
-    """`least_move` is on the figure's scale. No move within `resolution_ns`, the step of the day's stamps, can show."""
+    """One day's figure. `least_move` is on its scale, and no move within the stamps' `resolution_ns` can show."""
 
     value: float
     least_move: float
@@ -63,7 +66,7 @@ def to_scale(figure: str, value: float) -> float:
 
 
 def from_scale(figure: str, value: float) -> float:
-    """Durations and counts come back whole, and shares between 0 and 1."""
+    """The inverse of `to_scale`. Durations and counts come back whole, and shares between 0 and 1."""
     if figure in (LATE, MISSING):
         return min(max(value, 0.0), 1.0)
     return round(math.exp(min(value, 60)) if figure in _BY_FACTOR else value)
@@ -76,7 +79,7 @@ def in_words(figure: str, value: float) -> str:
 
 
 def values_of(outline: Mapping[str, Any]) -> dict[Measure, DayValue]:
-    """What a run measured."""
+    """The figures that a run measured, from its stored outline."""
     values: dict[Measure, DayValue] = {}
     for feed in outline["feeds"]:
         values |= {Measure(feed["vendor"], figure): value for figure, value in _of_feed(feed, outline["pairs"])}
@@ -103,7 +106,7 @@ def _of_feed(feed: Mapping[str, Any], pairs: list[Mapping[str, Any]]) -> Iterato
     if feed["grid_ns"] and feed["precision_confirmed"] is not False:
         # The grid stays fine when precision falls during the day.
         tiers = [tier for tier, count in (feed["delivered_tiers"] or {}).items() if count >= _TIER_SHARE * ticks]
-        step_ns = max([feed["grid_ns"], *(_TIER_STEPS_NS.get(tier, 1) for tier in tiers)])
+        step_ns = max([feed["grid_ns"], *(PrecisionTier(tier).step_ns for tier in tiers)])
         yield PRECISION, DayValue(step_ns, math.log(_PRECISION_FACTOR))
     if (latency := feed["latency"]) and latency["median_ns"] is not None:
         yield from _delays(LATENCY_TAIL, latency["median_ns"], latency["p99_ns"], feed["grid_ns"] or 0)
@@ -114,9 +117,9 @@ def _of_feed(feed: Mapping[str, Any], pairs: list[Mapping[str, Any]]) -> Iterato
         if pair[side] == feed["vendor"] and pair["matched"]
     ]
     if compared:
-        # Of the peers that share about the most with it, the closest: one peer's surplus is not this vendor's loss.
+        # The closest peer counts, since one peer's surplus is not this vendor's loss.
         most = max(matched for matched, _ in compared)
-        lacking, matched = min((lacking, matched) for matched, lacking in compared if matched >= 0.9 * most)
+        lacking, matched = min((lacking, matched) for matched, lacking in compared if matched >= _PEER_SHARE * most)
         yield MISSING, _share(lacking, matched + lacking)
 
 

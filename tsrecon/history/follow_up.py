@@ -9,7 +9,7 @@ from tsrecon.export.document.front import how_known
 from tsrecon.export.signoff import ACCEPTED
 from tsrecon.history.incidents import incidents_in
 from tsrecon.history.jobs import Job
-from tsrecon.history.question import Answer, Found, Question
+from tsrecon.history.question import Answer, FoundRun, Question
 from tsrecon.stamps.text import counted, format_duration
 from tsrecon.store.escalations import Escalation
 from tsrecon.store.runs import ListedRun
@@ -24,7 +24,7 @@ _WIDEST = (
 def beyond_section(answer: Answer, *, is_for_vendor: bool, as_numbers: bool) -> Section:
     question = answer.question
 
-    def row(found: Found) -> list[Cell]:
+    def row(found: FoundRun) -> list[Cell]:
         run, widest = found.run, found.widest
         assert widest is not None
         said = widest.in_words("another feed" if is_for_vendor else None)
@@ -44,7 +44,7 @@ def beyond_section(answer: Answer, *, is_for_vendor: bool, as_numbers: bool) -> 
     return Section("Days beyond", title, " ".join([answer.headline, *answer.cautions(_MOST_DATES)]), tables)
 
 
-def what_was_done(found: Found, question: Question) -> str:
+def what_was_done(found: FoundRun, question: Question) -> str:
     """The run's review, and how each escalation of its day stands."""
     run, review = found.run, found.run.signoff.review
     if review:
@@ -54,11 +54,11 @@ def what_was_done(found: Found, question: Question) -> str:
     else:
         sentences = [f"{run.standing.capitalize()}."]
     accepted = [entry for entry in run.signoff.entries if entry.action == ACCEPTED]
-    for entry in (each for each in accepted if _names(each.subject, question.vendor)):
+    for entry in (each for each in accepted if _concerns(each.subject, question.vendor)):
         what = entry.subject.split(": ", 1)[-1].partition(" (")[0].replace("_", " ")
         sentences.append(f"Accepted {what}: “{entry.comment}”" if entry.comment else f"Accepted {what}.")
     for number, escalation in enumerate(found.job.escalations, 1):
-        if run.day in escalation.days and _names(escalation.subject, question.vendor):
+        if run.day in escalation.days and _concerns(escalation.subject, question.vendor):
             sentences.append(f"Escalation {number}: {_state(escalation)}.")
     return " ".join(sentences)
 
@@ -79,11 +79,11 @@ def incidents_section(job: Job, runs: Sequence[ListedRun], vendor: str | None) -
 
 
 def escalations_section(job: Job, question: Question) -> Iterator[Section]:
-    """Those of the period's days, and any from before it that is still open. Each keeps its number in every report."""
+    """The period's escalations, and any earlier one that is still open. Each keeps its number in every report."""
 
     def belongs(escalation: Escalation) -> bool:
         is_carried_over = not escalation.closing and escalation.days[0] < str(question.first or "")
-        return _names(escalation.subject, question.vendor) and (
+        return _concerns(escalation.subject, question.vendor) and (
             is_carried_over or any(map(question.covers, escalation.days))
         )
 
@@ -112,8 +112,8 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
         yield Section("Escalations", "Escalations", answer, tables)
 
 
-def _names(subject: str, vendor: str | None) -> bool:
-    """A subject has its finding's vendors in brackets, or none where it is of the whole run."""
+def _concerns(subject: str, vendor: str | None) -> bool:
+    """Whether a trail's subject is about this vendor. It has its vendors in brackets, or none for the whole run."""
     return vendor is None or re.search(rf"(\(|, ){re.escape(vendor)}[,)]|\(\)", subject) is not None
 
 

@@ -1,6 +1,6 @@
 """Incidents: the same fault of the same vendor on consecutive days of a job. Each is decided once.
 
-Days on which the job does not run, such as a weekend or a holiday, part none.
+A day on which the job does not run, such as a weekend or a holiday, does not end an incident.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +30,7 @@ _WORDS = {
 
 
 class Fault(NamedTuple):
-    """A finding's severity and code, or else `CHANGE` and a figure's name; and whom it is laid to."""
+    """A finding's severity and code, or else `CHANGE` and a figure's name, with the vendors that are blamed."""
 
     kind: str
     code: str
@@ -51,7 +51,7 @@ class Fault(NamedTuple):
 
 
 def finding_faults(run: ListedRun) -> dict[int, Fault]:
-    """Of the findings that bear on the verdict, by their numbers."""
+    """The faults of the findings that bear on the verdict, by the findings' numbers."""
     numbered = enumerate(run.outline["findings"], 1)
     return {number: Fault(each["severity"], each["code"], tuple(each["vendors"])) for number, each in numbered}
 
@@ -61,7 +61,7 @@ def change_fault(change: Change) -> Fault:
 
 
 def change_subject(number: int, change: Change) -> str:
-    """For the trail. A change is worked out afresh each time, so this keeps what the reviewer saw."""
+    """A change as the trail records it. Changes are worked out afresh, so this keeps what the reviewer saw."""
     against = f"against {change.against} " if change.against else ""
     usual, today = (figures.in_words(change.figure, value) for value in (change.usual, change.today))
     return f"change {number}{_naming(change_fault(change))}{against}from the usual {usual} to {today}"
@@ -72,7 +72,7 @@ def _naming(fault: Fault) -> str:
 
 
 def faults_of(job: Job, run: ListedRun) -> list[Fault]:
-    """A change in a vendor that has a problem that day is a part of that problem."""
+    """A run's faults. A change in a vendor that has a problem that day counts as part of that problem."""
     faults = list(finding_faults(run).values())
     failed = {vendor for fault in faults if fault.kind == "problem" for vendor in fault.vendors}
     changes = [change_fault(change) for change in job.watch.of(run).changes if change.vendor not in failed]
@@ -80,7 +80,7 @@ def faults_of(job: Job, run: ListedRun) -> list[Fault]:
 
 
 def decision_on(run: ListedRun, fault: Fault) -> TrailEntry | None:
-    """What this run's reviewer decided of it."""
+    """What this run's reviewer decided about a fault."""
     if fault.kind == CHANGE:
         decided = (each for each in run.signoff.entries if each.action in (ACCEPTED, ESCALATED))
         return next(
@@ -92,7 +92,7 @@ def decision_on(run: ListedRun, fault: Fault) -> TrailEntry | None:
 
 @dataclass(frozen=True)
 class Incident:
-    """`runs` are those that stand, by day."""
+    """One fault over consecutive days. `runs` are the current ones, not superseded, by day."""
 
     job: Job
     fault: Fault
@@ -104,7 +104,7 @@ class Incident:
         return first if first == last else f"{first} to {last}"
 
     def decisions(self) -> list[tuple[ListedRun, TrailEntry]]:
-        """On any run of its days, superseded ones too. The latest comes last."""
+        """The decisions on this fault in any run of its days, superseded ones too, the latest last."""
         days = {run.day for run in self.runs}
         runs = [*self.runs, *(run for run in self.job.superseded if run.day in days)]
         decided = [(run, entry) for run in runs if (entry := decision_on(run, self.fault))]
@@ -115,7 +115,7 @@ class Incident:
         return [each for each in self.job.escalations if each.reference in references]
 
     def standing_decision(self) -> Decision | None:
-        """What holds for a further day of it. A fault that outlasts the closing of its escalation is decided anew."""
+        """The decision that a further day inherits. A fault that outlasts its escalation is decided anew."""
         escalations = self.escalations()
         if still_open := [each for each in escalations if not each.closing]:
             return Decision(ESCALATED, still_open[-1].raised.comment, follows=still_open[-1].reference)
@@ -136,7 +136,7 @@ class Incident:
 
 
 def incident_of(job: Job, run: ListedRun, fault: Fault) -> Incident:
-    """The one that this run's fault belongs to."""
+    """The incident that this run's fault belongs to."""
 
     def having_it(day: str) -> list[ListedRun]:
         runs = job.runs_by_day.get(day, [])
@@ -154,7 +154,7 @@ def incident_of(job: Job, run: ListedRun, fault: Fault) -> Incident:
 
 
 def incidents_in(job: Job, runs: Sequence[ListedRun]) -> list[Incident]:
-    """Each that any of these runs belongs to, whole, even where it reaches beyond them."""
+    """The incidents that any of these runs belongs to, whole, even where they reach beyond them."""
     incidents, seen = [], set[tuple[str, Fault]]()
     for run in runs:
         for fault in faults_of(job, run):

@@ -1,4 +1,4 @@
-"""Which runs are the same job on different days. Only those are drawn together, and held against each other."""
+"""Which runs are the same job on different days. Only those are charted together and compared."""
 
 import calendar
 import re
@@ -20,9 +20,9 @@ from tsrecon.store.saved import Store
 
 @dataclass(frozen=True)
 class Job:
-    """`id` is that of its first run. `runs` are those that nothing supersedes, by day and then as they were saved.
+    """The same audit on several days. `id` is that of its first run.
 
-    `gaps` has, by day, what its batch noted in place of a run.
+    `runs` are the current ones, by day and then as they were saved. `gaps` has, by day, why its batch saved no run.
     """
 
     id: str
@@ -39,12 +39,12 @@ class Job:
 
     @property
     def days(self) -> list[str]:
-        """Those with a run."""
+        """The days that have a run."""
         return list(self.runs_by_day)
 
     @cached_property
     def known_days(self) -> list[str]:
-        """Those that it has ever been asked to audit."""
+        """Every day that the job has been asked to audit."""
         saved = (day for run in (*self.runs, *self.superseded) for day in (run.day, run.saved_day))
         return sorted(filter(None, {*saved, *self.gaps}))
 
@@ -65,7 +65,7 @@ class Job:
         return escalations_of([*self.runs, *self.superseded])
 
     def earlier_escalations(self, run: ListedRun) -> list[Escalation]:
-        """Those of the runs that this run's day had before it."""
+        """The escalations of the superseded runs of this run's day."""
         earlier = {each.id for each in self.superseded if each.id != run.id and each.day in (run.day, run.saved_day)}
         return [each for each in self.escalations if any(carrier.id in earlier for carrier, _ in each.carried_by)]
 
@@ -76,12 +76,12 @@ class Job:
         return day not in self.runs_by_day and not self.is_closed(day)
 
     def days_between(self, first: date, last: date) -> list[str]:
-        """With the holidays, but without the weekends on which nothing was expected."""
+        """The days in a period, with holidays, but without the weekends on which nothing was expected."""
         dates = (first + timedelta(offset) for offset in range((last - first).days + 1))
         return [str(day) for day in dates if day.weekday() < calendar.SATURDAY or self._is_working_weekend(day)]
 
     def days_from(self, start: str, step: int) -> Iterator[str]:
-        """The days that it was to run on, after this one or with a `step` of -1 before it, without end."""
+        """The job's working days after `start`, or with a `step` of -1 before it, without end."""
         day = date.fromisoformat(start) if start else None
         while day:
             day += timedelta(step)
@@ -99,7 +99,7 @@ class Job:
 
     @cached_property
     def vendors(self) -> list[str]:
-        """The vendor that is in runs of the most days comes first."""
+        """The job's vendors, those that are in runs of the most days first."""
         days = Counter(vendor for vendor, _ in {(vendor, run.day) for run in self.runs for vendor in run.vendors})
         absent = {vendor for run in self.runs for vendor in run.outline["absent"]}
         return sorted({*days, *absent}, key=lambda vendor: (-days[vendor], vendor))
@@ -120,7 +120,7 @@ def saved_jobs(store: Store) -> list[Job]:
 
 
 def jobs_of(runs: Sequence[ListedRun], gaps: Sequence[Gap] = ()) -> list[Job]:
-    """`runs` are all of a store's, the latest saved first. The job with the most days comes first."""
+    """Group all of a store's `runs`, given latest first, into jobs. The job with the most days comes first."""
     groups: list[list[ListedRun]] = []
     placed: dict[str | None, tuple[ListedRun, list[ListedRun]]] = {}
     for run in reversed(runs):
@@ -135,11 +135,11 @@ def jobs_of(runs: Sequence[ListedRun], gaps: Sequence[Gap] = ()) -> list[Job]:
     superseded = {run.supersedes for run in runs}
     jobs = []
     for group in groups:
-        if standing := [run for run in group if run.day and run.id not in superseded]:
+        if current := [run for run in group if run.day and run.id not in superseded]:
             batches = {run.batch for run in group}
             job = Job(
                 id=group[0].id,
-                runs=tuple(sorted(standing, key=lambda run: run.day)),
+                runs=tuple(sorted(current, key=lambda run: run.day)),
                 superseded=tuple(run for run in group if run.id in superseded),
                 gaps={gap.day: gap for gap in gaps if (gap.batch_file, gap.title) in batches},
             )
@@ -148,7 +148,7 @@ def jobs_of(runs: Sequence[ListedRun], gaps: Sequence[Gap] = ()) -> list[Job]:
 
 
 def job_of(run: ListedRun, jobs: Sequence[Job]) -> Job:
-    """A run that belongs to none, since it has no ticks and so no day, is a job by itself."""
+    """The job that a run belongs to. One with no ticks, and so no day, is a job by itself."""
     for job in jobs:
         if any(each.id == run.id for each in (*job.runs_by_day.get(run.day, ()), *job.superseded)):
             return job
@@ -156,7 +156,7 @@ def job_of(run: ListedRun, jobs: Sequence[Job]) -> Job:
 
 
 def labels_of(jobs: Sequence[Job]) -> dict[str, str]:
-    """By id. Jobs that would read alike also name their latest run, or a list could offer only one of them."""
+    """Each job's label, by id. Jobs that would read alike also name their latest run."""
     counts = Counter(job.label for job in jobs)
     return {
         job.id: job.label if counts[job.label] == 1 else f"{job.label} · {job.runs[-1].title} · {job.runs[-1].id}"
@@ -165,7 +165,10 @@ def labels_of(jobs: Sequence[Job]) -> dict[str, str]:
 
 
 def _continues(group: Sequence[ListedRun], run: ListedRun) -> bool:
-    """A batch is one job while its file and title stay, whatever its days hold. Other runs go by what they audit."""
+    """Whether a run belongs to the same job as a group of earlier ones.
+
+    A batch is one job while its file and title stay, whatever its days hold. Other runs go by what they audit.
+    """
     if not run.slot:
         is_by_hand = not group[0].slot
         is_of_group = is_by_hand or any(each.id == run.supersedes for each in group)
@@ -177,12 +180,12 @@ def _continues(group: Sequence[ListedRun], run: ListedRun) -> bool:
 
 
 def _filters(run: ListedRun) -> str:
-    """A filter that picks each day's rows by their date is the same filter every day."""
+    """A run's filters without dates, so that one which picks each day's rows is the same every day."""
     return re.sub(DATE, "", str(run.outline["filters"]))
 
 
 def _audits_the_same(group: Sequence[ListedRun], run: ListedRun) -> bool:
-    """Some runs of format 1 do not say which symbols they hold, and go by their vendors alone."""
+    """Whether a run has mostly the group's vendors, clocks and symbols. Format 1 may not name symbols."""
     clocks, other_clocks = group[-1].outline["clocks"], run.outline["clocks"]
     symbols, other_symbols = set(_latest_symbols(group)), set(run.outline["symbols"])
     return (

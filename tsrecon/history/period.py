@@ -46,7 +46,7 @@ def write_period(paths: Sequence[Path], jobs: Sequence[Job], question: Question,
 def period_report(
     jobs: Sequence[Job], question: Question, suffix: str, *, recipient: str | None = None, reference: str | None = None
 ) -> bytes:
-    """With a `recipient`, it is a copy for sending to that vendor, and names no other."""
+    """The report's bytes. With a `recipient`, it is a copy for sending to that vendor, and names no other."""
     if recipient is not None:
         question = _for_recipient(jobs, question, recipient)
     jobs = [job for job in ask(jobs, question).jobs if _belongs(job, question, is_only=len(jobs) == 1)]
@@ -75,7 +75,7 @@ def _for_recipient(jobs: Sequence[Job], question: Question, recipient: str) -> Q
 
 
 def _belongs(job: Job, question: Question, *, is_only: bool) -> bool:
-    """A batch that has stopped is owed its days. Runs made by hand are not."""
+    """Whether a job goes in the report. A batch does even if it has stopped, since its days were expected."""
     return bool(question.days_of(job)) and (is_only or job.is_batch or any(map(question.covers, job.known_days)))
 
 
@@ -86,7 +86,7 @@ def _of_job(section: Section, name: str) -> Section:
 def _sections(
     job: Job, question: Question, recipient: str | None, reference: str | None, *, as_numbers: bool
 ) -> Iterator[Section]:
-    """A section's topic is the workbook's sheet for it."""
+    """One job's sections. A section's topic names its sheet in a workbook."""
     days, runs = question.days_of(job), [run for run in job.runs if question.covers(run.day)]
     watched = [job.watch.of(run) for run in runs]
     vendors = [name for name in job.vendors if any(name in run.expected_vendors for run in runs)] or job.vendors
@@ -166,5 +166,5 @@ def _could_not_run(job: Job, days: Sequence[str]) -> Iterator[Section]:
 
 
 def _without_hover(plot: Plot) -> Plot:
-    """Hover text holds a run's title and verdict."""
+    """The plot without hover text, which holds a run's title and verdict."""
     return replace(plot, series=[replace(series, hover=()) for series in plot.series])

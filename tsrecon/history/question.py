@@ -28,7 +28,7 @@ def parse_day(value: Any, today: date) -> date:
 
 @dataclass(frozen=True)
 class Question:
-    """Both ends of the period are included. Without one, it is as far as the saved days go."""
+    """Which days to list. Both ends of the period are included, and default to as far as the saved days go."""
 
     vendor: str | None = None
     beyond_ns: int | None = None
@@ -43,7 +43,7 @@ class Question:
         return str(self.first or "") <= day <= str(self.last or date.max)
 
     def days_of(self, job: Job) -> list[str]:
-        """The job's days in the period, with or without a run. None is before its start, or yet to end."""
+        """The job's days in the period, with or without a run, but none before its start or yet to end."""
         known = job.known_days
         start, latest = date.fromisoformat(known[0]), date.fromisoformat(known[-1])
         end = min(self.last, max(latest, _yesterday())) if self.last else latest
@@ -53,16 +53,16 @@ class Question:
         return widest_of_run(run) if self.vendor is None else widest_of_vendor(run, self.vendor, self.beyond_ns)
 
     def is_beyond(self, widest: Widest | None) -> bool:
-        """Exactly the limit is not beyond it, as in an audit."""
+        """Whether a skew is over the limit. Exactly the limit is not, as in an audit."""
         return widest is not None and self.beyond_ns is not None and widest.size_ns > self.beyond_ns
 
     def is_unsure(self, widest: Widest) -> bool:
-        """Whether it is beyond by less than the coarser stamps' step."""
+        """Whether a skew is over the limit by less than the coarser stamps' step."""
         return self.beyond_ns is not None and 0 < widest.size_ns - self.beyond_ns < widest.step_ns
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRun:
     job: Job
     run: ListedRun
     widest: Widest | None
@@ -70,16 +70,16 @@ class Found:
 
 @dataclass
 class Answer:
-    """`found` are the runs that stand, by day. The rest is what a list of only those would hide.
+    """The current runs that were `found`, by day, and what a list of only those would hide.
 
-    `superseded` were beyond the threshold, on days whose standing run is not. On the days of `others`, the vendor was
-    beyond it only against one that the rest disagree with too. On the `unmeasured`, a run has no skew for it.
+    `superseded` runs were beyond the threshold, on days whose current run is not. On the days of `others`, the vendor
+    was beyond it only against one that the rest disagree with too. On the `unmeasured`, a run has no skew for it.
     """
 
     question: Question
     jobs: Sequence[Job]
-    found: list[Found] = field(default_factory=list)
-    superseded: list[Found] = field(default_factory=list)
+    found: list[FoundRun] = field(default_factory=list)
+    superseded: list[FoundRun] = field(default_factory=list)
     asked: set[str] = field(default_factory=set)
     others: set[str] = field(default_factory=set)
     unmeasured: set[str] = field(default_factory=set)
@@ -139,7 +139,7 @@ def _ask_job(job: Job, question: Question, answer: Answer) -> None:
         widest = question.widest(run)
         answer.asked.add(run.day)
         if question.beyond_ns is None or question.is_beyond(widest):
-            answer.found.append(Found(job, run, widest))
+            answer.found.append(FoundRun(job, run, widest))
             days_found.add(run.day)
         elif widest is None:
             answer.unmeasured.add(run.day)
@@ -147,4 +147,4 @@ def _ask_job(job: Job, question: Question, answer: Answer) -> None:
             answer.others.add(run.day)
     for run in filter(is_asked, job.superseded):
         if run.day not in days_found and question.is_beyond(widest := question.widest(run)):
-            answer.superseded.append(Found(job, run, widest))
+            answer.superseded.append(FoundRun(job, run, widest))

@@ -39,7 +39,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Queue:
-    """`tasks` come worst first. The `plain` passes, by day, can be signed together."""
+    """The `tasks`, worst first, and the `plain` passes, by day, which can be signed together."""
 
     tasks: list[Task]
     plain: list[ListedRun]
@@ -51,7 +51,7 @@ def queue_of(runs: Sequence[ListedRun], jobs: Sequence[Job]) -> Queue:
     tasks, plain, taken = [], [], set[str]()
     # The run with the most faults leads, since a decision on those also settles the days with only some of them.
     for job, run in sorted(waiting, key=lambda each: (-len(faults[each[1].id]), each[1].day)):
-        if run.verdict == "pass" and not faults[run.id] and not has_a_past(job, run):
+        if run.verdict == "pass" and not faults[run.id] and not must_be_signed_alone(job, run):
             plain.append(run)
         elif run.id not in taken:
             task = task_of(job, run)
@@ -65,8 +65,8 @@ def _rank(task: Task) -> tuple[object, ...]:
     return _WORST_FIRST.index(run.verdict), -run.outline["problems"], not task.incidents, -len(task.alike), run.day
 
 
-def has_a_past(job: Job, run: ListedRun) -> bool:
-    """Whether it was moved, or took the place of a run that was reviewed or did not pass. It is then signed alone."""
+def must_be_signed_alone(job: Job, run: ListedRun) -> bool:
+    """Whether a run was moved, or took the place of one that was reviewed or did not pass."""
     earlier = [each for each in job.superseded if each.day == run.day or each.id == run.supersedes]
     return bool(run.move or run.replaced or any(each.verdict != "pass" or each.status == RETURNED for each in earlier))
 
@@ -81,7 +81,7 @@ def task_of(job: Job, run: ListedRun) -> Task:
         other
         for other in job.runs
         if other.id in shared and other.id != run.id and other.status == AWAITING
-        if shared[other.id].issuperset(faults_of(job, other)) and not has_a_past(job, other)
+        if shared[other.id].issuperset(faults_of(job, other)) and not must_be_signed_alone(job, other)
     ]
     return Task(job, run, incidents, tuple(alike))
 
@@ -93,10 +93,10 @@ def reviews_of(
     run, faults = task.run, finding_faults(task.run)
 
     def continued(fault: Fault | None, decision: Decision) -> Decision:
-        """The same decision as the incident already has is that one, and opens no second escalation."""
-        standing = task.incidents[fault].standing_decision() if fault and fault in task.incidents else None
-        is_same = standing is not None and standing.action == decision.action
-        return replace(decision, follows=standing.follows if standing and is_same else "")
+        """The decision, made to refer to the incident's own if that is the same, so that it escalates once."""
+        current = task.incidents[fault].standing_decision() if fault and fault in task.incidents else None
+        is_same = current is not None and current.action == decision.action
+        return replace(decision, follows=current.follows if current and is_same else "")
 
     own_findings = {number: continued(faults.get(number), decision) for number, decision in findings.items()}
     own_changes = {

@@ -29,22 +29,22 @@ class Widest:
 
 
 def widest_of_run(run: ListedRun) -> Widest | None:
-    """Told of the vendor that stamped later. None where no skew was measured."""
+    """The run's widest skew, seen from the vendor that stamped later. None if no skew was measured."""
     if not (pair := max(_measured(run), key=_size_ns, default=None)):
         return None
-    return _side(pair, pair["b"] if _widest_ns(pair) >= 0 else pair["a"])
+    return _seen_from(pair, pair["b"] if _widest_ns(pair) >= 0 else pair["a"])
 
 
 def widest_of_pairs(run: ListedRun, vendor: str) -> Widest | None:
-    """Against any other vendor, whichever of the two is the cause."""
+    """A vendor's widest skew against any other, whichever of the two is the cause."""
     return _widest(_measured(run, vendor), vendor)
 
 
 def widest_of_vendor(run: ListedRun, vendor: str, limit_ns: int | None = None) -> Widest | None:
-    """Without the skews beyond the limit that are another's doing. The limit is by default each pair's threshold.
+    """A vendor's widest skew, without those beyond the limit that are another's doing.
 
-    A skew is the other's doing where more vendors keep within the limit of this one than of the other, unless the run
-    itself laid a breach to this one. Of two vendors alone, it is both's.
+    The limit is by default each pair's threshold. A skew is the other's doing where more vendors stay within the limit
+    of this one than of the other, unless the run itself blamed this one. With only two vendors, it counts for both.
     """
 
     def is_within(pair: Pair) -> bool:
@@ -65,7 +65,7 @@ def _measured(run: ListedRun, vendor: str | None = None) -> list[Pair]:
 
 
 def _widest_ns(pair: Pair) -> int:
-    """b's stamp minus a's."""
+    """A pair's widest skew, as b's stamp minus a's."""
     return pair["max_ns"] if pair["max_ns"] >= -pair["min_ns"] else pair["min_ns"]
 
 
@@ -78,9 +78,9 @@ def _other(pair: Pair, vendor: str) -> str:
 
 
 def _widest(pairs: Sequence[Pair], vendor: str) -> Widest | None:
-    return _side(max(pairs, key=_size_ns), vendor) if pairs else None
+    return _seen_from(max(pairs, key=_size_ns), vendor) if pairs else None
 
 
-def _side(pair: Pair, vendor: str) -> Widest:
+def _seen_from(pair: Pair, vendor: str) -> Widest:
     skew_ns = _widest_ns(pair) if vendor == pair["b"] else -_widest_ns(pair)
     return Widest(vendor, _other(pair, vendor), skew_ns, step_ns=pair["resolution_ns"] or 0)

@@ -9,7 +9,7 @@ from tsrecon.store.runs import ListedRun
 
 
 class State(NamedTuple):
-    """`mark` sets it apart where colour cannot."""
+    """A cell of the heatmap. `mark` sets it apart where colour cannot."""
 
     mark: str
     meaning: str
@@ -34,7 +34,7 @@ class DayState:
 
 
 def states_of(job: Job, vendor: str, days: Sequence[str]) -> list[DayState | None]:
-    """None on a day when the vendor was no part of the job."""
+    """A vendor's state on each of these days, or None where it was no part of the job."""
     return [_on_day(job, vendor, day) for day in days]
 
 
@@ -48,7 +48,7 @@ def _on_day(job: Job, vendor: str, day: str) -> DayState | None:
 
 
 def state_in(job: Job, run: ListedRun, vendor: str) -> State:
-    """A run's verdict may be another vendor's doing, so each vendor has a state of its own."""
+    """A vendor's own state in a run, whose verdict may be another vendor's doing."""
     if vendor not in run.vendors:
         return ABSENT
     findings = run.outline["findings"]

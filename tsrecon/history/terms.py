@@ -1,4 +1,4 @@
-"""What a period's audits held the vendors to, so that a pass hides neither a loose limit nor a skipped check."""
+"""The terms that a period's audits checked, so that a pass hides neither a loose limit nor a skipped check."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _MOST_DATES = 31
 
 
 def missed_terms(run: ListedRun, vendor: str | None) -> Iterator[tuple[str, str]]:
-    """Each term that was missed, and by whom. A problem that is laid to no one vendor is the pair's."""
+    """Each term that was missed, and by whom. A problem for which no one vendor is blamed is the pair's."""
     for fault in finding_faults(run).values():
         if fault.kind == "problem" and vendor in (None, *fault.vendors):
             shown = [vendor, *["another feed"] * (len(fault.vendors) > 1)] if vendor else fault.vendors
@@ -45,7 +45,7 @@ def terms_section(runs: Sequence[ListedRun], vendor: str | None) -> Section:
 
 
 def terms_table(runs: Sequence[ListedRun], vendor: str | None) -> Table:
-    """With `vendor`, it has only the terms that hold for that vendor, and names no other."""
+    """The terms that were set. With `vendor`, only those that hold for it, and no other is named."""
     days = defaultdict[tuple[str, str], set[str]](set)
     for run in runs:
         for term in _terms_of(run, vendor):
@@ -74,7 +74,7 @@ def _terms_of(run: ListedRun, vendor: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _owner_and_value(name: str, text: str) -> tuple[str, str]:
-    """A subset's rule and an allowance hold the sign themselves, and a subset may name no rule."""
+    """The vendor that a setting's text is for, and its value. A rule or an allowance holds `=` itself."""
     if name == "subset":
         whose, _, rule = text.partition("=")
         return whose, rule

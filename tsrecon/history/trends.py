@@ -18,6 +18,7 @@ from tsrecon.stamps.text import counted
 
 _MOST_DATES, _MOST_MARKS = 7, 5
 _MOST_TIMES_TYPICAL = 50
+"""An axis turns logarithmic once one day's figure is this many times the median day's."""
 _POWERS_NS = {0.0: "1 ns", 3.0: "1 µs", 6.0: "1 ms", 9.0: "1 s"}
 _CAPTIONS = {
     figures.SKEW: "Above zero, the vendor stamps the same events later; below zero, earlier.",
@@ -41,7 +42,7 @@ class TrendView:
 
 
 def trends(watched: Sequence[WatchedRun], view: TrendView) -> Section:
-    """`watched` is in order of day. A point's pick is its run's position there."""
+    """A chart of each figure. `watched` is in order of day, and a point's pick is its run's position there."""
     plots = (trend(watched, view, figure) for figure in figures.NAMES)
     answer = "A dot is a run, and a band is what its earlier days made usual. A line breaks at a day with no run."
     return Section("Trends", "Trends", answer, [plot for plot in plots if plot])
@@ -54,22 +55,22 @@ def changes_section(watched: Sequence[WatchedRun], view: TrendView) -> Section:
         for change in each.changes
         if change.vendor in view.vendors
     ]
-    held = {each.run.day for each in watched if any(measure.vendor in view.vendors for measure in each.ranges)}
+    compared = {each.run.day for each in watched if any(measure.vendor in view.vendors for measure in each.ranges)}
     days = {each.run.day for each in watched}
-    if not held:
+    if not compared:
         answer = f"There are too few days to tell a change: a day needs {LEAST_DAYS} before it."
     else:
         changed = len({day for day, _, _ in rows})
         answer = f"{'Something changed on ' + str(changed) if changed else 'Nothing changed on any'} of "
-        answer += f"{counted(len(held), 'day')}."
-        if early := sorted(days - held):
+        answer += f"{counted(len(compared), 'day')}."
+        if early := sorted(days - compared):
             answer += f" Too few earlier days to tell: {listed(early, _MOST_DATES)}."
     tables = [Table("What changed", ("Day", "Change", "Run"), rows)] if rows else []
     return Section("Changes from the usual", "Changes from the usual", answer, tables)
 
 
 def cautions(watched: Sequence[WatchedRun]) -> str:
-    """The days whose figures are not like the others'."""
+    """Sentences on the days whose figures are not like the others'."""
     runs = [each.run for each in watched]
     days = {
         "Inconclusive, so measured only in part": {run.day for run in runs if run.verdict == "inconclusive"},
@@ -118,7 +119,7 @@ def trend(watched: Sequence[WatchedRun], view: TrendView, figure: str) -> Plot |
 
 
 def _change_at(day: WatchedRun, measure: Measure, view: TrendView) -> Change | None:
-    """The reference has no dots of its own: a change in its skew shows in those of every other vendor."""
+    """The change to mark on a dot. The reference has no dots, so a change in its skew marks all the others'."""
     for change in day.changes:
         is_of_reference = (change.vendor, change.figure) == (measure.against, figures.SKEW)
         is_shown = change.figure == measure.figure and change.vendor in view.vendors
@@ -146,7 +147,7 @@ def _y_axis(figure: str, values: Sequence[float]) -> tuple[Axis, Callable[[float
 def _axis_by_tens(
     quantity: str, figure: str, values: Sequence[float], typical_ns: float
 ) -> tuple[Axis, Callable[[float], float]]:
-    """Even near zero and logarithmic beyond, so that one wild day does not flatten all the others."""
+    """An asinh axis, linear near zero and logarithmic beyond, so that one bad day does not flatten the rest."""
     least, most = math.floor(math.log10(max(typical_ns, 1))), math.ceil(math.log10(max(map(abs, values))))
 
     def to_y(ns: float) -> float:
@@ -164,7 +165,7 @@ def _line_and_band(
     colour: str,
     to_y: Callable[[float], float],
 ) -> list[Series]:
-    """`by_place` has the position of each day's last run. The band is joined across the days that have none."""
+    """A vendor's line, and the band of its usual range. `by_place` has the position of each day's last run."""
     places = sorted({*by_place, *(place + 1 for place in by_place)})[:-1]
     days = [watched[by_place[place]] if place in by_place else None for place in places]
     line = Series(

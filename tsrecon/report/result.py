@@ -72,7 +72,7 @@ class TimestampReconciliationReport:
         outcomes = outcomes_of(run, settings)
         found = verdict.ranked_findings(outcomes.values(), settings)
         return cls(
-            verdict=verdict.verdict_of(found),
+            verdict=verdict.verdict_of({finding.severity for finding in found}),
             findings=one_per_fault(found, SkewQueries(run, settings).pairs, settings),
             checks=frozen(verdict.check_statuses(outcomes.values(), found, settings)),
             settings=settings,

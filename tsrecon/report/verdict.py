@@ -1,9 +1,8 @@
 """From the checks' findings to a verdict: allowances, ranking, and what was not checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Protocol
 
 from tsrecon.checks import finding_codes
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Outcome, Severity
@@ -18,13 +17,6 @@ LIMITS = (
     "evidence of clock traceability."
 )
 SKIPPED = "skipped on request"
-
-
-class Graded(Protocol):
-    """A finding, or a vendor's copy of one."""
-
-    @property
-    def severity(self) -> Severity: ...
 
 
 @dataclass(frozen=True)
@@ -118,8 +110,8 @@ def rank(finding: Finding) -> tuple[object, ...]:
     return finding.severity.order, finding.is_addendum, -rate, -finding.count, finding.code, finding.vendors
 
 
-def verdict_of(findings: Iterable[Graded]) -> str:
-    severities = {finding.severity for finding in findings}
+def verdict_of(severities: Collection[str]) -> str:
+    """The verdict that findings of these severities give."""
     if Severity.PROBLEM in severities:
         return "fail"
     return "inconclusive" if Severity.INCONCLUSIVE in severities else "pass"
@@ -137,7 +129,7 @@ def check_statuses(
     def status_of(check: str) -> CheckStatus:
         if check in settings.thresholds.skip:
             return CheckStatus("not_checked", SKIPPED)
-        status = verdict_of(finding for finding in findings if check in finding.checks)
+        status = verdict_of({finding.severity for finding in findings if check in finding.checks})
         if check in reasons:
             return CheckStatus(status if status == "fail" else "not_checked", reasons[check])
         return CheckStatus(status, scopes[check])

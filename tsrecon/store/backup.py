@@ -19,12 +19,9 @@ _MEMBER = re.compile(rf"{re.escape(DATABASE_NAME)}|inputs/[0-9a-f]{{64}}|{_PROFI
 
 
 def back_up(store: Store, path: Path) -> int:
-    """Safe while the store is in use. Gives the number of runs."""
+    """Write the backup, and return the number of runs. It is safe while the store is in use."""
     check_path(path, [".zip"])
-    if not store.runs():
-        raise StoreError(
-            f"There are no saved runs in {store.folder}. Name the right folder with {setting('data_dir')}."
-        )
+    store.refuse_empty()
     with explained(store.folder), tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         snapshot = Store(Path(scratch))
         with reading(store.folder) as database, closing(sqlite3.connect(snapshot.folder / DATABASE_NAME)) as copy:
@@ -41,7 +38,7 @@ def back_up(store: Store, path: Path) -> int:
 
 
 def restore(store: Store, path: Path) -> int:
-    """Into a folder with no saved runs. The database comes last, so a restore that is cut short can be run again."""
+    """Restore into a folder with no runs. The database comes last, so a restore that is cut short can be rerun."""
     if store.runs():
         raise StoreError(
             f"{store.folder} already holds saved runs. Restore to another folder with {setting('data_dir')}."

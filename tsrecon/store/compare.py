@@ -33,7 +33,7 @@ _PAIR_FIGURES = {
 
 
 def comparison(first: SavedRun, second: SavedRun) -> Section:
-    """A change is the second run's figure minus the first's."""
+    """Two runs' verdicts, settings and figures. A change is the second's figure minus the first's."""
     heads = _heads(first, second)
     inputs, settings = (list(_differences(read(first), read(second))) for read in (_inputs, _settings))
     is_same_files = sorted(_inputs(first).values()) == sorted(_inputs(second).values()) and first.record.lineage

@@ -50,7 +50,7 @@ class StoreError(TsreconError):
 
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
-    """One consistent view. A folder with no store reads as an empty store, and is left as it is."""
+    """A connection with one consistent view. A folder with no store reads as empty, and is left as it is."""
     path = folder / DATABASE_NAME
     with explained(folder):
         if path.exists():
@@ -66,7 +66,7 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def changing(folder: Path) -> Iterator[sqlite3.Connection]:
-    """One writer at a time, across processes. An error leaves everything as it was."""
+    """A transaction, for one writer at a time across processes. An error leaves everything as it was."""
     path = folder / DATABASE_NAME
     with explained(folder):
         make_private_folder(folder)
@@ -81,7 +81,7 @@ def changing(folder: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def taking_turns(folder: Path, name: str) -> Iterator[None]:
-    """One process at a time for the work called `name`. It holds up no save, and ends with a process that is killed."""
+    """A lock across processes for the work called `name`. It holds up no save, and a killed process drops it."""
     with ExitStack() as stack:
         with explained(folder):
             make_private_folder(folder)
@@ -93,6 +93,7 @@ def taking_turns(folder: Path, name: str) -> Iterator[None]:
 
 @contextmanager
 def explained(folder: Path) -> Iterator[None]:
+    """Turn an error of SQLite or of the disk into a `StoreError` that says what to do."""
     try:
         yield
     except (sqlite3.Error, OSError) as error:
@@ -104,7 +105,7 @@ def explained(folder: Path) -> Iterator[None]:
 
 
 def has_table(database: sqlite3.Connection, name: str) -> bool:
-    """A store that nobody has written to since an upgrade lacks the newer tables."""
+    """Whether a table exists. A store that nobody has written to since an upgrade lacks the newer ones."""
     return database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone() is not None
 
 
@@ -121,7 +122,7 @@ def _connect(path: Path | str) -> sqlite3.Connection:
 
 
 def _format_of(database: sqlite3.Connection, folder: Path) -> int:
-    """0 for a file that holds no store yet."""
+    """The store's format, or 0 for a file that holds none yet. A newer one is refused."""
     (found,) = database.execute("PRAGMA user_version").fetchone()
     if found > STORE_FORMAT:
         raise StoreError(

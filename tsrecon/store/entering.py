@@ -16,9 +16,9 @@ from tsrecon.store.trail import Person, log
 def enter_run(
     database: sqlite3.Connection, record: RunRecord, hashes: list[str], person: Person, supersedes: str | None
 ) -> str:
-    """`hashes` are those of the inputs that are stored with it. Gives the run's id."""
-    if twin := _twin(database, record, person, bool(hashes), supersedes):
-        return twin
+    """Enter a run and return its id. `hashes` are those of the inputs that are stored with it."""
+    if existing := _already_saved(database, record, person, bool(hashes), supersedes):
+        return existing
     if supersedes and (later := read_run(database, supersedes).superseded_by):
         raise StoreError(f"Run {later} already supersedes run {supersedes}. Supersede that one instead.")
     run_id, supersedes = secrets.token_hex(6), supersedes or _predecessor(database, record)
@@ -34,10 +34,10 @@ def enter_run(
     return run_id
 
 
-def _twin(
+def _already_saved(
     database: sqlite3.Connection, record: RunRecord, person: Person, has_inputs: bool, supersedes: str | None
 ) -> str | None:
-    """A second click saves nothing new. Nor does a batch that is started twice, by whomever."""
+    """The id of the same run, if it is there: after a second click, or a batch that anyone started twice."""
     rows = database.execute("SELECT id FROM runs WHERE result_hash = ? ORDER BY number DESC", [record.result_hash])
     for run in (read_run(database, run_id) for (run_id,) in rows.fetchall()):
         is_open = not run.superseded_by and run.status != RETURNED
@@ -49,7 +49,7 @@ def _twin(
 
 
 def _predecessor(database: sqlite3.Connection, record: RunRecord) -> str | None:
-    """A batch replaces the run that stands for its day: its own, or the last correction of that."""
+    """The run that a batch's run replaces: the batch's own for that day, or the last correction of that."""
     if not record.slot:
         return None
     outline, find = json.loads(record.outline), partial(read_run, database)

@@ -18,7 +18,7 @@ _REFERRING = re.compile(r", as in (run [0-9a-f]+, \w+ \d+)\Z")
 
 
 def reference_to(run_id: str, subject: str) -> str:
-    """Such as "run 848fbe2cff58, finding 1". An entry that refers to an earlier decision stands for that one."""
+    """What an entry decides, such as "run 848fbe2cff58, finding 1". One that refers to another gives that."""
     found = _REFERRING.search(subject)
     return found[1] if found else f"run {run_id}, {subject.partition(':')[0]}"
 
@@ -29,7 +29,7 @@ def referring(subject: str, reference: str) -> str:
 
 @dataclass(frozen=True)
 class Escalation:
-    """`carried_by` has each run that it covers, with that run's entry. The one that raised it comes first."""
+    """One escalation. `carried_by` has each run that it covers with its entry, the one that raised it first."""
 
     reference: str
     carried_by: tuple[tuple[ListedRun, TrailEntry], ...]
@@ -50,7 +50,7 @@ class Escalation:
 
     @property
     def days(self) -> list[str]:
-        """A run that was moved keeps its escalation in view on both days."""
+        """The days that it covers. For a run that was moved, those are both of its days."""
         return sorted({day for run, _ in self.carried_by for day in (run.day, run.saved_day)})
 
     @property
@@ -73,7 +73,7 @@ class Escalation:
 
 
 def escalations_of(runs: Iterable[ListedRun]) -> list[Escalation]:
-    """The earliest raised comes first."""
+    """The escalations on these runs' trails, the earliest raised first."""
     carried = [(run, entry) for run in runs for entry in run.signoff.escalations]
     by_reference: dict[str, list[tuple[ListedRun, TrailEntry]]] = {}
     for run, entry in sorted(carried, key=lambda each: (bool(_REFERRING.search(each[1].subject)), each[1].at)):
@@ -82,7 +82,7 @@ def escalations_of(runs: Iterable[ListedRun]) -> list[Escalation]:
 
 
 def log_follow_up(database: sqlite3.Connection, reference: str, person: Person, text: str, *, closes: bool) -> None:
-    """A note may still come after the closing, as a late reply does."""
+    """Add a note or a closing to each run of an escalation. A note may come after the closing."""
     found = [each for each in escalations_of(list_with(database, ESCALATED)) if each.reference == reference]
     if not found:
         raise StoreError(f"Nothing was escalated as {reference}.")

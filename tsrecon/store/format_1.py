@@ -17,7 +17,7 @@ _BIN = re.compile(r"([\d,]+) ticks? from (\d{4}-\d\d-\d\d) ")
 
 
 def outline_and_day(result_json: str, document_json: str) -> tuple[dict[str, Any], str]:
-    """The day is that of the bulk of the ticks. Format 1 stored that of the earliest."""
+    """A run's outline, and the day of most of its ticks. Format 1 stored that of the earliest."""
     result = json.loads(result_json)
     figures = [figure for section in json.loads(document_json)["charts"] for figure in section["figures"]]
     return outline_of(result, _symbols(figures)), _bulk_day(result, figures)
@@ -35,7 +35,7 @@ def _bulk_day(result: Mapping[str, Any], figures: list[dict[str, Any]]) -> str:
 
 
 def _symbols(figures: list[dict[str, Any]]) -> set[str]:
-    """Format 1 counted the symbols, and named only those of its examples. They are known where that is all of them."""
+    """The run's symbols, or none if they are not all known. Format 1 named only those of its examples."""
     named = set(_cells(figures, "The widest skews", "Symbol"))
     counts = [count for count in _cells(figures, "What each vendor's files cover", "Symbols") if isinstance(count, int)]
     return named if len(named) >= max(counts, default=0) else set()

@@ -8,7 +8,7 @@ from tsrecon.store.database import has_table
 
 @dataclass(frozen=True)
 class Gap:
-    """`batch_file` and `title` name the batch, as they do in its runs. `reason` is the holiday's name, or the error."""
+    """A day without a run. `batch_file` and `title` name the batch, and `reason` is the holiday or the error."""
 
     batch_file: str
     title: str
@@ -23,7 +23,7 @@ def list_gaps(database: sqlite3.Connection) -> list[Gap]:
 
 
 def add_gap(database: sqlite3.Connection, gap: Gap) -> None:
-    """The latest attempt at a day stands for it."""
+    """Record a gap, in the place of any from an earlier attempt at that day."""
     database.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?)", astuple(gap))
 
 

@@ -18,7 +18,7 @@ _ABANDONED_SECONDS = 3_600
 
 
 class InputFolder:
-    """Copying is slow and needs no lock. `place`, `discard` and `sweep` belong inside the database's write lock."""
+    """The stored inputs. Copying needs no lock. `place`, `discard` and `sweep` need the database's write lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "inputs"

@@ -23,9 +23,10 @@ _MOST_SYMBOLS = 48
 
 
 def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, Any]:
-    """A figure that the result's release did not measure is None.
+    """The outline of a JSON result. A figure that its release did not measure is None.
 
-    Of many symbols, those with the lowest checksums are kept, so that two days of one market keep much the same ones.
+    Of many symbols, those with the lowest checksums are kept (a MinHash sketch), so that two days of one market keep
+    much the same ones.
     """
     latencies = {each["source"]: each["latency"] for each in (result.get("health") or {}).get("sources", ())}
     settings = result["settings"]
@@ -48,7 +49,7 @@ def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, A
 
 
 def _findings(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Those that bear on the verdict, each with the vendors that it is laid to, or else with all that it names.
+    """The findings that bear on the verdict, each with the vendors that are blamed, or else all that it names.
 
     They come first in every release's result, so a finding's place here is its number there.
     """

@@ -16,10 +16,11 @@ from tsrecon.store.outline import outline_of
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`outline` has the few facts that lists and History need, among them a hash of the `batch_file`'s path.
+    """A run as it is stored. The fields are the table's columns, and their names are under each run's seal.
 
-    `slot` stands for one day of one batch, and `job` for all that the day's audit was given. The last five fields are
-    JSON, and `recipe` holds the `ReplaySpec`. The fields are the store's columns, and their names are under each seal.
+    `outline` has the few facts that lists and History need, among them a hash of the batch file's path. `slot` is a
+    hash of one day of one batch, and `job` of all that the day's audit was given. `lineage` is from `lineage_of`. The
+    last five fields are JSON, and `recipe` holds the `ReplaySpec`.
     """
 
     title: str
@@ -57,12 +58,12 @@ class RunRecord:
 
 
 def day_of(report: TimestampReconciliationReport) -> str:
-    """The day that the audit was told, or else the UTC date that holds the most ticks."""
+    """The day that the user stated, or else the UTC date that holds the most ticks."""
     return report.settings.part.day or report.tape.busiest_day
 
 
 def lineage_of(report: TimestampReconciliationReport) -> str | None:
-    """Runs share it when they audit the same clocks in the same part of the same files. Frames have none."""
+    """A hash that runs share when they audit the same clocks in the same part of the same files. None for frames."""
     inputs = report.tape.inputs
     audited = sorted(
         [each.source.sha256 or "", str(each.plan.describe()["time"]), list(each.vendors)] for each in inputs

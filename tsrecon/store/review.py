@@ -14,12 +14,12 @@ from tsrecon.store.runs import AWAITING, ListedRun, SavedRun
 from tsrecon.store.trail import Person, log
 
 SHOWN = "was shown"
-"""Of a change from the usual that the reviewer neither accepted nor escalated."""
+"""The trail's action for a change from the usual that the reviewer neither accepted nor escalated."""
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`action` is accepted or escalated, or None where the reviewer chose neither.
+    """What a reviewer decided about one finding. `action` is accepted or escalated, or None for neither.
 
     `follows` refers to the same decision on an earlier day of the same incident.
     """
@@ -31,7 +31,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Review:
-    """`decisions` are by each finding's number, from 1. `changes` has each change from the usual that was shown."""
+    """One run's review: `decisions` by each finding's number, from 1, and on each change that was shown."""
 
     run_id: str
     decisions: Mapping[int, Decision] = field(default_factory=dict)
@@ -88,9 +88,9 @@ def log_review(
     comment: str,
     others: int,
 ) -> None:
-    """`others` counts the runs that are signed with this one, in one act."""
+    """Put a review on a run's trail. `others` counts the runs that are signed with it, in one act."""
     findings = dict(enumerate(run.result["findings"], 1))
-    if reason := obstacle(run, person.name) or _gap(findings, outcome, review, comment):
+    if reason := obstacle(run, person.name) or _what_is_incomplete(findings, outcome, review, comment):
         raise StoreError(f"{run.label}: {reason} No run was signed." if others else reason)
     decided = {_subject(at, findings[at]): each for at, each in sorted(review.decisions.items()) if each.action}
     for subject, decision in {**decided, **review.changes}.items():
@@ -99,7 +99,7 @@ def log_review(
     log(database, run.id, outcome, person, f"run {run.id}{together}", comment)
 
 
-def _gap(findings: Mapping[int, Any], outcome: str, review: Review, comment: str) -> str | None:
+def _what_is_incomplete(findings: Mapping[int, Any], outcome: str, review: Review, comment: str) -> str | None:
     if outcome not in (SIGNED, RETURNED):
         return f"A review ends as {SIGNED} or {RETURNED}, not as {outcome!r}."
     if unknown := review.decisions.keys() - findings.keys():

@@ -34,11 +34,10 @@ _migrated_runs: dict[tuple[str, str], tuple[dict[str, Any], str]] = {}
 
 @dataclass(frozen=True)
 class ListedRun:
-    """A run without its result and charts. `day` is the one that it is filed under, after any correction, and
-    `saved_day` the one that it was saved under.
+    """A saved run without its result and charts.
 
-    `replaced` is the trail of the run that this one supersedes, if that was reviewed. Past runs that nobody reviewed,
-    it is that of the latest one that was.
+    `day` is the one that it is filed under, after any correction, and `saved_day` the one that it was saved under.
+    `replaced` is the trail of the latest reviewed run among those that it supersedes, directly or through others.
     """
 
     id: str
@@ -58,7 +57,7 @@ class ListedRun:
 
     @property
     def status(self) -> str:
-        """A review stays on record when a later run supersedes this one."""
+        """One of `STATUSES`. A review stays on record when a later run supersedes this one."""
         if self.signoff.status != UNREVIEWED:
             return self.signoff.status
         return SUPERSEDED if self.superseded_by else AWAITING
@@ -115,7 +114,7 @@ class ListedRun:
         return f"{self.day} · {self.title} · {self.id}"
 
     def corrects(self, earlier: "ListedRun") -> bool:
-        """A run may be saved in the place of any other. It corrects one of its own day."""
+        """Whether this run took the place of an earlier one of its own day. It may supersede any other too."""
         return self.supersedes == earlier.id and self.saved_day in (earlier.day, earlier.saved_day)
 
     def was_prepared_by(self, name: str) -> bool:
@@ -162,7 +161,7 @@ def seal(run_id: str, supersedes: str | None, record: RunRecord) -> str:
 
 
 def list_runs(database: sqlite3.Connection) -> list[ListedRun]:
-    """The latest saved comes first."""
+    """All the runs, the latest saved first."""
     rows = database.execute(f"{_LISTED} ORDER BY number DESC").fetchall()
     return [ListedRun(**_facts(database, row)) for row in rows]
 
@@ -198,7 +197,7 @@ def matching(
     statuses: Collection[str] = (),
     days: Collection[str] = (),
 ) -> list[ListedRun]:
-    """`days` spans from its least to its greatest.
+    """The runs that pass a search. `days` spans from its least to its greatest.
 
     Each of `words` must be in the title, id, vendors, status, people, comments or escalated findings.
     """
@@ -238,7 +237,7 @@ def _last_reviewed(database: sqlite3.Connection, run_id: str | None) -> SignOff 
 
 
 def _outline_and_day(database: sqlite3.Connection, row: sqlite3.Row, result_hash: str) -> tuple[dict[str, Any], str]:
-    """A saved run never changes, so one of an earlier format is migrated once in a process."""
+    """A run's outline and day. A saved run never changes, so an earlier format is migrated once in a process."""
     run_id = row["id"]
     if migrated := _migrated_runs.get((run_id, result_hash)):
         return migrated

@@ -11,6 +11,7 @@ from tsrecon.engine.workers import Progress
 from tsrecon.export.pack.replay import recompute
 from tsrecon.export.signoff import RETURNED
 from tsrecon.feeds.sources import FileSource, Source
+from tsrecon.messages import setting
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.settings.places import data_dir
 from tsrecon.store.database import StoreError, changing, explained, reading
@@ -25,14 +26,14 @@ from tsrecon.store.trail import DATED, INPUTS_ADDED, INPUTS_REMOVED, Person, log
 
 
 class Store:
-    """It keeps nothing open, so any number of threads and processes may use one folder."""
+    """The saved runs in one folder. It keeps nothing open, so any number of threads and processes may use it."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or data_dir()
         self.inputs = InputFolder(self.folder)
 
     def runs(self) -> list[ListedRun]:
-        """The latest saved comes first."""
+        """All the runs, the latest saved first."""
         with reading(self.folder) as database:
             return list_runs(database)
 
@@ -49,7 +50,7 @@ class Store:
     def save(
         self, report: TimestampReconciliationReport, person: Person, title: str = "", supersedes: str | None = None
     ) -> SavedRun:
-        """Superseding cannot be undone, so it happens only to a run that is named."""
+        """Save a report with its inputs. Superseding cannot be undone, so it happens only to a run that is named."""
         sources = report.tape.sources
         files = {each.sha256: each for each in sources if each.sha256}
         is_of_files = all(each.sha256 for each in sources)
@@ -61,7 +62,7 @@ class Store:
     def keep(
         self, record: RunRecord, files: Mapping[str, Source], person: Person, supersedes: str | None = None
     ) -> SavedRun:
-        """`files` are the inputs by their hashes."""
+        """Save a record, which a worker may have made. `files` are its inputs, by their hashes."""
         return self._with_files(files, lambda database: enter_run(database, record, list(files), person, supersedes))
 
     def add_inputs(self, run_id: str, files: Mapping[str, Source], person: Person) -> SavedRun:
@@ -79,7 +80,7 @@ class Store:
         return self._with_files(files, enter)
 
     def _with_files(self, files: Mapping[str, Source], enter: Callable[[sqlite3.Connection], str]) -> SavedRun:
-        """The files reach the disk before `enter` names them in the database. It gives the run's id."""
+        """Copy the files to the disk, then call `enter`, which names them in the database and gives the run's id."""
         self.refuse_newer_format()
         placed: list[str] = []
         try:
@@ -97,18 +98,26 @@ class Store:
                         if sha256 in copies or not self.inputs.path(sha256).exists():
                             placed.append(sha256)
                             self.inputs.place(copies.get(sha256) or copy(sha256), sha256)
-                    self._discard_unheld(database)
+                    self._discard_unused(database)
                     return read_run(database, run_id)
         except StoreError:
             if placed:
                 with suppress(StoreError), changing(self.folder) as database:
-                    self._discard_unheld(database, placed)
+                    self._discard_unused(database, placed)
             raise
 
     def refuse_newer_format(self) -> None:
-        """Call this before long work whose result is to be saved."""
+        """Raise if a newer release wrote this store. Call it before long work whose result is to be saved."""
         with reading(self.folder):
             pass
+
+    def refuse_empty(self) -> None:
+        """Stop a command that needs saved runs, since it was probably given the wrong folder."""
+        with reading(self.folder) as database:
+            if not database.execute("SELECT 1 FROM runs LIMIT 1").fetchone():
+                raise StoreError(
+                    f"There are no saved runs in {self.folder}. Name the right folder with {setting('data_dir')}."
+                )
 
     def review(
         self, run_id: str, person: Person, outcome: str, decisions: Mapping[int, Decision], comment: str = ""
@@ -118,7 +127,7 @@ class Store:
         return self.run(run_id)
 
     def review_together(self, reviews: Sequence[Review], person: Person, outcome: str, comment: str = "") -> None:
-        """All of them or none. Each run's trail says with how many others."""
+        """Sign or return all of these runs, or none. Each run's trail says with how many others."""
         with changing(self.folder) as database:
             for review in reviews:
                 run = read_run(database, review.run_id)
@@ -152,12 +161,12 @@ class Store:
             add_gap(database, gap)
 
     def fill_gap(self, gap: Gap) -> None:
-        """The day has run since."""
+        """Forget why a day had no run, now that it has one."""
         with changing(self.folder) as database:
             fill_gap(database, gap)
 
     def remove_inputs(self, run_id: str, person: Person, reason: str) -> SavedRun:
-        """The hashes stay, and so does a file that another run holds."""
+        """Delete a run's stored inputs. The hashes stay, and so does a file that another run uses."""
         if not reason.strip():
             raise StoreError("Say why the inputs are removed: the trail records it.")
         with changing(self.folder) as database:
@@ -168,7 +177,7 @@ class Store:
             log(database, run_id, INPUTS_REMOVED, person, _input_names(run), reason)
         # Files go only once the trail says so. If the process dies here, the next save deletes them.
         with changing(self.folder) as database:
-            self._discard_unheld(database)
+            self._discard_unused(database)
             return read_run(database, run_id)
 
     def recompute(self, run: SavedRun, progress: Progress | None = None) -> TimestampReconciliationReport:
@@ -193,20 +202,23 @@ class Store:
         damaged = (sha256 for sha256 in self.held_inputs() if not self.inputs.is_whole(sha256))
         return found + [f"The input {sha256} is missing or differs from its hash." for sha256 in damaged]
 
-    def _discard_unheld(self, database: sqlite3.Connection, others: Sequence[str] = ()) -> None:
-        """A file that the database has never heard of is left alone: it may be the database that is out of date."""
+    def _discard_unused(self, database: sqlite3.Connection, others: Sequence[str] = ()) -> None:
+        """Delete the removed inputs, and these `others`, unless some run still uses them.
+
+        A file that the database has never heard of is left alone: it may be the database that is out of date.
+        """
         removed = (sha256 for (sha256,) in database.execute("SELECT sha256 FROM inputs WHERE NOT held"))
         for sha256 in {*removed, *others}.difference(_held(database)):
             self.inputs.discard(sha256)
         self.inputs.sweep()
 
 
-def _as_correction(record: RunRecord, earlier: ListedRun, told_title: str, told_day: str | None) -> RunRecord:
-    """Unless told otherwise, a run of the same files keeps the earlier one's day, and one of the same day its title."""
-    if record.lineage and record.lineage == earlier.lineage and told_day is None:
+def _as_correction(record: RunRecord, earlier: ListedRun, stated_title: str, stated_day: str | None) -> RunRecord:
+    """The record with the earlier run's day if it is of the same files, and its title if of the same day."""
+    if record.lineage and record.lineage == earlier.lineage and stated_day is None:
         record = replace(record, day=earlier.saved_day)
     has_own_title = earlier.title != ", ".join(earlier.vendors)
-    if record.day in (earlier.day, earlier.saved_day) and has_own_title and not told_title:
+    if record.day in (earlier.day, earlier.saved_day) and has_own_title and not stated_title:
         record = replace(record, title=earlier.title)
     return record
 

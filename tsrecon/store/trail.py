@@ -15,7 +15,7 @@ INPUTS_ADDED, INPUTS_REMOVED = "added inputs", "removed inputs"
 
 @dataclass(frozen=True)
 class Person:
-    """`authenticated` is True where the name came from a sign-in."""
+    """Who did something. `authenticated` is True where the name came from a sign-in."""
 
     name: str
     authenticated: bool = False

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tsrecon.cli import COULD_NOT_RUN, FAIL, INCONCLUSIVE, PASS
-from tsrecon.cli.options import add_options
+from tsrecon.cli.options import add_options, add_reports
 from tsrecon.cli.saving import add_record_options, preparer_of
 from tsrecon.cli.terminal import printable
 from tsrecon.errors import TsreconError
@@ -36,14 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each day")
     parser.add_argument("--fail-on-change", action="store_true", help="exit 1 if a vendor changed from its usual")
     parser.add_argument("--notify", metavar="URL", help="an Apprise URL to tell of days that need attention")
-    parser.add_argument(
-        "--report",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="the period as .pdf or .xlsx; repeatable",
-    )
+    add_reports(parser, "the period as .pdf or .xlsx")
     add_options(parser, "recipient")
     add_record_options(parser)
 
@@ -62,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     title = args.title or args.settings.stem
 
     def notify(*, has_stopped: bool) -> None:
-        """The exit status is that of the days, whether or not a notice gets through."""
+        """Send the notice. The exit status is that of the days, whether or not it gets through."""
         try:
             if notifier:
                 tell(notifier, title, results, store, has_stopped=has_stopped)
@@ -73,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         days = plan_days(args.settings, {name: getattr(args, name) for name in BATCH_KEYS})
         if days:
             title = days[0].title
-            vendor = days[0].settings.recipient.vendor if (told := getattr(args, "for")) is None else told
+            vendor = days[0].settings.recipient.vendor if (stated := getattr(args, "for")) is None else stated
             check_report_paths(args.report, vendor, days)
         ended = run_batch(days, store, preparer_of(args), args.scheduler, with_inputs=not args.without_inputs)
         for result in with_changes(days, ended, store):
@@ -137,7 +130,7 @@ def _lines(result: "DayResult") -> list[str]:
 
 
 def _of_review(run: "ListedRun") -> list[str]:
-    """What a verdict alone would hide."""
+    """Lines on a run's review, which its verdict alone would hide."""
     from tsrecon.export.signoff import RETURNED
     from tsrecon.store.review import lapse_in_words, review_comment
 

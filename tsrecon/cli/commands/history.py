@@ -7,11 +7,10 @@ import argparse
 import json
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tsrecon.cli import PASS
-from tsrecon.cli.options import add_options
+from tsrecon.cli.options import add_options, add_reports
 from tsrecon.cli.saving import add_data_dir
 from tsrecon.cli.terminal import printable
 from tsrecon.errors import SettingError
@@ -19,7 +18,7 @@ from tsrecon.messages import embed, setting
 from tsrecon.stamps.text import parse_duration
 
 if TYPE_CHECKING:
-    from tsrecon.history.question import Found, Question
+    from tsrecon.history.question import FoundRun, Question
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from", metavar="DATE", help="the first day: YYYY-MM-DD, yesterday or '7 days ago', in UTC")
     parser.add_argument("--to", metavar="DATE", help="the last day, included (default: the latest saved)")
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each day's run")
-    help = "the period as .pdf or .xlsx; repeatable"
-    parser.add_argument("--report", type=Path, action="append", default=[], metavar="FILE", help=help)
+    add_reports(parser, "the period as .pdf or .xlsx")
     add_options(parser, "recipient")
     add_data_dir(parser)
 
@@ -42,10 +40,8 @@ def run(args: argparse.Namespace) -> int:
 
     question, recipient, store = _question(args), getattr(args, "for"), Store()
     check_period_paths(args.report, recipient)
-    if not (jobs := saved_jobs(store)):
-        raise SettingError(
-            f"There are no saved runs in {store.folder}. Name the right folder with {setting('data_dir')}."
-        )
+    store.refuse_empty()
+    jobs = saved_jobs(store)
     answer = ask(jobs, question)
     for found in sorted([*answer.found, *answer.superseded], key=lambda each: each.run.day):
         print(json.dumps(_facts(found)) if args.json else printable(_line(found, question, len(answer.jobs))))
@@ -68,7 +64,7 @@ def _question(args: argparse.Namespace) -> "Question":
     return Question(vendor=args.vendor, beyond_ns=beyond_ns, first=first, last=last)
 
 
-def _facts(found: "Found") -> dict[str, object]:
+def _facts(found: "FoundRun") -> dict[str, object]:
     run, widest = found.run, found.widest
     return {
         "day": run.day,
@@ -82,7 +78,7 @@ def _facts(found: "Found") -> dict[str, object]:
     }
 
 
-def _line(found: "Found", question: "Question", jobs: int) -> str:
+def _line(found: "FoundRun", question: "Question", jobs: int) -> str:
     from tsrecon.store.review import move_in_words
 
     run, widest = found.run, found.widest

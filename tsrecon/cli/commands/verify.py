@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 from tsrecon.cli import FAIL, INCONCLUSIVE, PASS
+from tsrecon.cli.options import add_reports
 from tsrecon.cli.saving import add_data_dir
 from tsrecon.cli.terminal import printable, progress_bar
 from tsrecon.feeds.sources import FileSource, gather_sources
@@ -19,14 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="its input files, under any names and in any order")
     parser.add_argument("--key", type=Path, metavar="FILE", help="the public key that must have signed it, as PEM")
     add_data_dir(parser)
-    parser.add_argument(
-        "--report",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="write a fresh .html, .pdf, .xlsx, .json or .zip from the result as computed again; repeatable",
-    )
+    add_reports(parser, "write a fresh .html, .pdf, .xlsx, .json or .zip from the result as computed again")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -75,8 +75,8 @@ def record_in_brief(report: TimestampReconciliationReport, result: Mapping[str, 
     rows = [(each["name"], _words(each["vendors"]), each["rows"], each["sha256"] or "not a file") for each in files]
     table = Table("", ("File", "Vendor", "Rows", "SHA-256"), rows, " ".join(caption))
     chosen = [f"{name}: {value}" for name, value, origin in _run_settings(report) if origin == "chosen"]
-    told = f"Chosen for this run: {'; '.join(chosen)}." if chosen else "Every setting of the run is at its default."
-    answer = f"{_inputs_in_words(report, result)} {told} The workbook and the pack list every setting and total."
+    choices = f"Chosen for this run: {'; '.join(chosen)}." if chosen else "Every setting of the run is at its default."
+    answer = f"{_inputs_in_words(report, result)} {choices} The workbook and the pack list every setting and total."
     return Section("inputs", "Inputs and settings", answer, [table, *_presets(report)])
 
 
@@ -111,7 +111,8 @@ def inputs(report: TimestampReconciliationReport, result: Mapping[str, Any]) -> 
             "Events of each pair",
             ("Vendor", "Compared with", "Accepted", "Matched", "Only this side", "Ambiguous", "Repeats", "Left out"),
             sides,
-            "Accepted = matched + only this side + repeats + without a key.",
+            "Accepted = matched + only this side + ambiguous + repeats + left out. A row of joined fills counts once "
+            "for each fill that it matches.",
         ),
     ]
     figures: list[Figure] = [table for table in tables if table.rows]

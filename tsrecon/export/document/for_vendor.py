@@ -7,9 +7,10 @@ from tsrecon.charts.model import Figure, Rows, Section, Table
 from tsrecon.charts.verdict import CHECK_TITLES
 from tsrecon.checks.outcome import Severity
 from tsrecon.checks.wording import listed
-from tsrecon.export.document import NOT_PRINTED, Document, cut_section, method
+from tsrecon.export.document import method
 from tsrecon.export.document.front import QUESTIONS, TERMS, Check, Front, fitting
 from tsrecon.export.document.text import legible, with_text
+from tsrecon.export.document.whole import NOT_PRINTED, Document, cut_section
 from tsrecon.export.signoff import SignOff
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.report.vendor_copy import VendorCopy
@@ -26,7 +27,7 @@ _ROW_LEGEND = (
 def vendor_document(
     report: TimestampReconciliationReport, copy: VendorCopy, lists: Mapping[int, Listing], signoff: SignOff
 ) -> Document:
-    """`lists` has the rows behind the points, by their numbers."""
+    """One vendor's document. `lists` has the rows behind its points, by their numbers."""
     charts = list(fault_charts(report, copy.vendor, [(each.code, each.other) for each in copy.points], "another feed"))
     shown = (
         [Section("charts", "What the stamps show", "Each chart shows one of the findings.", charts)] if charts else []

@@ -47,10 +47,10 @@ class Check:
 
 @dataclass(frozen=True)
 class Front:
-    """`findings` are the gravest, as (severity, sentence), and `more` says what that leaves out.
+    """The first page. `findings` are the gravest, as (severity, sentence), and `more` says what that leaves out.
 
-    `reasons` say why a verdict is inconclusive, and what to do. `scope` says what the run covered.
-    `run` names the saved run, if it is one. `decision` is what the reader is asked to decide.
+    `reasons` say why a verdict is inconclusive, and what to do. `scope` says what the run covered. `run` names the
+    saved run, if it is one. `decision` is what the reader is asked to decide.
     """
 
     subject: str
@@ -80,11 +80,8 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
         Check(QUESTIONS[topic], check.status.replace("_", " "), details[topic])
         for topic, check in report.checks.items()
     ]
-    reasons, scope, decision = (
-        reasons_in_words(report),
-        _scope(report),
-        _decision(report) if is_to_decide(signoff) else "",
-    )
+    reasons, scope = reasons_in_words(report), _scope(report)
+    decision = _decision(report) if is_to_decide(signoff) else ""
     others = [finding for finding in report.findings if finding.message not in reasons]
     main = _main_findings(others, _FINDING_LINES - sum(map(_lines, [*reasons, scope, decision])))
     if left := kinds_in_words(finding for finding in others if all(finding is not each for each in main)):
@@ -131,20 +128,21 @@ def fitting(findings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def _lines(text: str) -> float:
+    """About how many lines a finding takes, with the space after it."""
     return 1.4 + len(text) // _LINE
 
 
 def _main_findings(findings: Sequence[Finding], room: float) -> list[Finding]:
-    """As many as fit, in their own order. One fault that shows in every pair must not crowd out the others."""
+    """As many findings as fit, in their own order. The first of each code gets room before any second."""
     seen = Counter[str]()
     ranks = []
     for position, finding in enumerate(findings):
-        ranks.append((seen[finding.code], finding.severity is Severity.NOTE, position))
+        earlier = seen[finding.code]
+        ranks.append((earlier > 0, finding.severity is Severity.NOTE, earlier, position))
         seen[finding.code] += 1
-    ranks.sort(key=lambda rank: (rank[0] > 0, rank[1], rank))
     chosen: list[int] = []
     lines = 0.0
-    for *_, position in ranks:
+    for *_, position in sorted(ranks):
         lines += _lines(findings[position].message)
         if lines > room and (chosen or findings[position].severity is not Severity.PROBLEM):
             break

@@ -15,7 +15,8 @@ _METHOD = {
     "Precision": "The written tier is the number of digits that a stamp shows. The delivered tier is what the feed's "
     "stamps support: nine digits that always end in six zeros deliver milliseconds. The grid is the step in which the "
     "stamps really move.",
-    "Matching": "Two records are of one event when their symbol and event key agree. Closeness in time never makes a "
+    "Matching": "Two records of a symbol are of one event when they share an event key, or the venue's stamp and their "
+    "contents, or a run of prices and sizes that chance could not have made. Closeness in time never makes a "
     "match. A repeat is the same event again, with the same price and size, and is taken at its earliest stamp. "
     "Different events under one key are told apart by what the file offers, or left uncompared.",
     "Coverage": "A vendor lacks each event that another has and it does not, anywhere in the run. Over 1% is a "

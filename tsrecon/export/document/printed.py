@@ -25,7 +25,7 @@ _MOST_VENDOR_PAGES = 8
 _CHARTS_OF_A_VENDOR = 2
 _MOST_HISTOGRAMS = 2
 _MOST_PAIRS = 15
-_TOLD_ELSEWHERE = ("overview", "skew", "league")
+_PRINTED_ELSEWHERE = ("overview", "skew", "league")
 _DETAIL = "The workbook and the HTML report have their charts and tables, and the evidence pack every row."
 
 
@@ -35,11 +35,11 @@ def printed_sections(
     charts: Sequence[Section],
     versions: Mapping[str, str],
 ) -> list[Section]:
-    """`charts` are all the report's sections."""
+    """The PDF's sections, chosen from `charts`, which are all of the report's."""
     at_fault = [each for each in report.attribution if each.findings[0].severity is Severity.PROBLEM]
     pages = at_fault[:_MOST_VENDOR_PAGES]
-    told = [finding for each in pages for finding in each.findings]
-    others = [finding for finding in report.findings if all(finding is not each for each in told)]
+    on_vendor_pages = [finding for each in pages for finding in each.findings]
+    others = [finding for finding in report.findings if all(finding is not each for each in on_vendor_pages)]
     skew = list(_skew(report, [section for section in charts if section.topic == "skew"]))
     drawn = {figure.title for section in skew for figure in section.figures}
     return [
@@ -77,16 +77,16 @@ def _league(report: TimestampReconciliationReport, sections: Sequence[Section]) 
         yield replace(section, topic=OWN_PAGE if plot else section.topic, figures=[*table, *plot])
 
 
-def _vendor_page(report: TimestampReconciliationReport, laid: Attribution, drawn: Collection[str]) -> Section:
-    """A chart whose title is among those `drawn` is not printed twice."""
-    faults = [(finding.code, seen_against(report, finding, laid.vendor)) for finding in laid.findings]
-    charts = list(islice(fault_charts(report, laid.vendor, faults), _CHARTS_OF_A_VENDOR))
+def _vendor_page(report: TimestampReconciliationReport, blamed: Attribution, drawn: Collection[str]) -> Section:
+    """A page on what a vendor is blamed for. A chart whose title is among those `drawn` is left out."""
+    faults = [(finding.code, seen_against(report, finding, blamed.vendor)) for finding in blamed.findings]
+    charts = list(islice(fault_charts(report, blamed.vendor, faults), _CHARTS_OF_A_VENDOR))
     fresh = [chart for chart in charts if chart.title not in drawn]
-    figures: list[Figure] = [appendix.findings_table(report, "What is laid to it", laid.findings), *fresh]
-    if len(fresh) < _CHARTS_OF_A_VENDOR and (rows := laid.findings[0].rows):
+    figures: list[Figure] = [appendix.findings_table(report, "What is laid to it", blamed.findings), *fresh]
+    if len(fresh) < _CHARTS_OF_A_VENDOR and (rows := blamed.findings[0].rows):
         figures.append(Rows("The rows behind its gravest finding", rows()))
     earlier = " Its skew is charted on the earlier pages." * (len(fresh) < len(charts))
-    return Section(OWN_PAGE, f"Vendor: {laid.vendor}", f"{kinds_in_words(laid.findings)}.{earlier}", figures)
+    return Section(OWN_PAGE, f"Vendor: {blamed.vendor}", f"{kinds_in_words(blamed.findings)}.{earlier}", figures)
 
 
 def _other_findings(report: TimestampReconciliationReport, findings: Sequence[Finding], *, is_all: bool) -> Section:
@@ -97,7 +97,7 @@ def _other_findings(report: TimestampReconciliationReport, findings: Sequence[Fi
 def _other_checks(report: TimestampReconciliationReport, charts: Sequence[Section]) -> Section:
     leading: dict[str, Section] = {}
     for section in charts:
-        if section.topic not in _TOLD_ELSEWHERE:
+        if section.topic not in _PRINTED_ELSEWHERE:
             leading.setdefault(section.topic, section)
     lines = Table("", ("Subject", "Answer"), [(section.title, section.answer) for section in leading.values()])
     return Section("checks", "The other checks", _DETAIL, [lines, replace(vendor_table(report), title="")])

@@ -15,6 +15,9 @@ VERSIONS = "versions.json"
 SIGNOFF = "signoff.json"
 SETTINGS = "settings.toml"
 INPUTS = "inputs/"
+REPORTS = ("README.txt", "report.html", "report.xlsx", "report.pdf")
+RECORDS = (REPLAY_SPEC, VERSIONS, SIGNOFF, SETTINGS)
+"""What a pack records beside its result."""
 
 
 def exceptions_name(number: int, code: str, suffix: str) -> str:

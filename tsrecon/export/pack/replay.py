@@ -29,7 +29,7 @@ class InputRef:
 
 @dataclass(frozen=True)
 class ReplaySpec:
-    """It names no file: the tables and layouts that the settings use are held inline."""
+    """The inputs and settings of a result. It names no file: tables and layouts are held inline."""
 
     sources: tuple[InputRef, ...]
     settings: Mapping[str, Any]
@@ -65,7 +65,7 @@ class ReplaySpec:
         return tomli_w.dumps(self.settings)
 
     def parsed_settings(self) -> Settings:
-        """Read as an uploaded settings file is, so that a stranger's pack cannot name a file on this machine."""
+        """The settings, read as an upload is, so that a stranger's pack cannot name a file on this machine."""
         return Settings.from_toml(self.settings_toml(), "The recorded settings")
 
 

@@ -83,7 +83,7 @@ class Signer:
 
 
 def own_key() -> TrustedKey | None:
-    """The data folder's, if it has one that this account can use. None is made."""
+    """The data folder's public key, if it has one that this account can use. None is made."""
     with suppress(TsreconError, OSError):
         if (data_dir() / KEY_NAME).exists():
             return TrustedKey(Signer().public, "this data folder's key")
@@ -100,7 +100,7 @@ def _private_key(pem: bytes, path: Path) -> Ed25519PrivateKey:
 
 
 def _make_key(path: Path) -> None:
-    """A link makes the whole file appear at once, and of two processes only the first one's."""
+    """Make the private key. A hard link makes the whole file appear at once, and only the first process's."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     pem = Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

@@ -28,6 +28,7 @@ from tsrecon.export.zip_members import zip_member
 
 MOST_CSV_ROWS = 100_000
 """A longer list of exceptions is Parquet, which is far quicker to write."""
+_LARGE_INPUT_BYTES = 16 * 2**20
 _CONTENTS = {
     "report.pdf, report.html, report.xlsx": "The report, to read. Start with the PDF's first page.",
     file_names.RESULT: "Every figure and finding. The result hash is computed from it.",
@@ -65,7 +66,7 @@ class _Member(io.RawIOBase):
 
 
 class _Writer:
-    """With no archive, it only takes the hashes."""
+    """Adds members to a pack, and lists their hashes. With no archive, it only takes the hashes."""
 
     def __init__(self, archive: zipfile.ZipFile | None) -> None:
         self.archive = archive
@@ -73,7 +74,7 @@ class _Writer:
 
     @contextmanager
     def member(self, name: str, *, is_large: bool = False) -> Iterator[BinaryIO]:
-        """A large member is stored as it is: squeezing it would take longer than the audit."""
+        """A member to write to. A large one is not compressed, which would take longer than the audit."""
         info = zip_member(name, is_stored=is_large or name.endswith(".xlsx"))
         with self.archive.open(info, "w", force_zip64=is_large) if self.archive else open(os.devnull, "wb") as file:
             member = _Member(file)
@@ -153,7 +154,7 @@ def _add_inputs(writer: _Writer, renderer: ReportRenderer) -> None:
         if source.size is None:
             raise TsreconError(f"{source.name} is not a file, so a pack cannot hold it. Leave the inputs out.")
         name = file_names.input_name(number, source.name)
-        with source.open() as content, writer.member(name, is_large=source.size > 16 * 2**20) as file:
+        with source.open() as content, writer.member(name, is_large=source.size > _LARGE_INPUT_BYTES) as file:
             shutil.copyfileobj(content, file, 2**20)
         if writer.listed[name]["sha256"] != source.sha256:
             raise TsreconError(f"{source.name} has changed since it was read. Audit it again.")

@@ -7,28 +7,31 @@ from html import escape
 WIDTH = 760
 FONT_SIZE = 11.5
 INK = "#1F2933"
+_NARROWEST_EM = 0.33
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
-    """An estimate that errs on the wide side."""
+    """An estimate of a text's width, which errs on the wide side."""
     return size * sum(map(_em, text))
 
 
 def _em(character: str) -> float:
     if character in " .,:;'|!ijltfr()[]-":
-        return 0.33
+        return _NARROWEST_EM
     if character in "mwMW@%" or unicodedata.east_asian_width(character) in "WF":
         return 1.0
     return 0.68 if character.isupper() else 0.59
 
 
-def shortened(text: str, room: float, size: float = FONT_SIZE) -> str:
+def shortened(text: str, room: float, size: float = FONT_SIZE, *, keep_last: int = 0) -> str:
+    """The text, with an ellipsis for as much as does not fit. That goes before the `keep_last` characters."""
     if text_width(text, size) <= room:
         return text
-    kept = text[: int(room / (0.33 * size))]
-    while kept and text_width(f"{kept}…", size) > room:
-        kept = kept[:-1]
-    return f"{kept}…"
+    cut = max(len(text) - keep_last, 0)
+    start, end = text[: min(cut, int(room / (_NARROWEST_EM * size)))], text[cut:]
+    while start and text_width(f"{start}…{end}", size) > room:
+        start = start[:-1]
+    return f"{start}…{end}"
 
 
 def number(value: float) -> str:
@@ -36,7 +39,7 @@ def number(value: float) -> str:
 
 
 def element(tag: str, content: str = "", **attributes: str | float | None) -> str:
-    """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
+    """One SVG element. `content` is markup. An underscore in an attribute's name stands for a hyphen."""
     written = "".join(
         f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else number(value)}"'
         for name, value in attributes.items()

@@ -12,13 +12,13 @@ Chart = Plot | HeatMap | Flow
 
 
 def chart_svg(chart: Chart, name: str = "chart") -> str:
-    """For a page, where each mark tells its values under the pointer. `name` keeps its ids apart from other charts'."""
+    """A chart for a page, where marks show their values under the pointer. `name` keeps its ids apart."""
     canvas = Canvas(name, hover=True)
     return canvas.svg(_draw(canvas, chart), f"{chart.title}. {chart.caption}".strip(), labelled=True)
 
 
 def chart_drawing(chart: Chart) -> dict[str, Any]:
-    """For the typesetter, as JSON: the SVG with no text in it, and the labels to set over it."""
+    """A chart for the typesetter, as JSON: the SVG with no text in it, and the labels to set over it."""
     canvas = Canvas("chart", hover=False)
     height = _draw(canvas, chart)
     svg = canvas.svg(height, chart.title, labelled=False)
@@ -26,7 +26,7 @@ def chart_drawing(chart: Chart) -> dict[str, Any]:
 
 
 def _draw(canvas: Canvas, chart: Chart) -> float:
-    """Returns the height."""
+    """Draw any chart, and return its height."""
     match chart:
         case Plot():
             return draw_plot(canvas, chart)

@@ -44,7 +44,7 @@ def _shaded(shade: float) -> str:
 
 
 def _legend(canvas: Canvas, chart: HeatMap, x: float, baseline: float) -> None:
-    """It takes the place of the columns' title."""
+    """Draw the legend, in the place of the columns' title."""
     for label, meaning, colour in chart.legend:
         _cell(canvas, x, baseline - 12, 18, 17, fill=colour, ink="#000", label=label, tip="")
         canvas.text(x + 21, baseline, meaning)
@@ -65,7 +65,7 @@ def _cell(
 
 
 def _column_names(canvas: Canvas, chart: HeatMap, left: float, width: float, bottom: float) -> float:
-    """Level where they fit and slanted where they do not. Returns where they end."""
+    """Draw the columns' names, level where they fit and slanted where they do not. Return where they end."""
     widest = min(max(map(text_width, chart.columns), default=0), 120)
     is_level = widest <= width - 4
     for column in range(0, len(chart.columns), 1 if is_level else math.ceil(20 / width)):

@@ -18,6 +18,8 @@ _DOT_RADIUS = 2.6
 _MOST_TIPS = 1_500
 _BAND_OPACITY = "0.22"
 _DASHES = "6 3"
+_LABEL_END = 11
+"""A row's label ends in its figure, such as a median, so this many characters at its end are never cut."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def scales_of(plot: Plot, stacks: list[list[Bar]]) -> tuple[Scale, Scale]:
 
 
 def _legend(canvas: Canvas, all_series: Sequence[Series], left: float) -> float:
-    """Returns the height that it takes."""
+    """Draw the legend, and return the height that it takes."""
     named = {series.label: series for series in reversed(all_series) if series.label and len(series.x)}
     x, y = left, 12.0
     for name in dict.fromkeys(series.label for series in all_series if series.label in named):
@@ -117,7 +119,7 @@ def _axes(canvas: Canvas, plot: Plot, frame: Frame) -> None:
         if last - y >= 12:
             level = y - frame.height / len(frame.ys.ticks) / 2 if plot.y.has_rows else y
             canvas.line(frame.left, level, frame.right, level, "0.11")
-            canvas.text(frame.left - 7, y + 4, shortened(label, 150), "end")
+            canvas.text(frame.left - 7, y + 4, shortened(label, 150, keep_last=_LABEL_END), "end")
             last = y
     canvas.line(frame.left, frame.bottom, frame.right, frame.bottom, "0.55")
     # Where every bar has its own name, names are shortened. Elsewhere, a label with no room is left out.
@@ -189,17 +191,17 @@ def _stroke(series: Series, path: str) -> str:
 
 
 def _trace(canvas: Canvas, series: Series, frame: Frame) -> None:
-    """A line or a band, in its unbroken runs. A run of one point would show nothing, so it is drawn as a mark."""
+    """Draw a line or a band, in its unbroken pieces. A piece of one point would not show, so it gets a dot."""
     is_band = series.kind == "band"
     points = [point for point in _known(series.x, series.y) if not is_band or _is_drawn(series.low[point[0]])]
     paths = []
     for _, numbered in groupby(enumerate(points), lambda each: each[1][0] - each[0]):
-        run = [point for _, point in numbered]
-        corners = [frame.point(x, y) for _, x, y in run]
+        piece = [point for _, point in numbered]
+        corners = [frame.point(x, y) for _, x, y in piece]
         if is_band:
-            corners += [frame.point(x, series.low[at] or 0.0) for at, x, _ in reversed(run)]
-        elif len(run) == 1:
-            canvas.add(element("circle", cx=frame.x(run[0][1]), cy=frame.y(run[0][2]), r=1.7, fill=series.colour))
+            corners += [frame.point(x, series.low[at] or 0.0) for at, x, _ in reversed(piece)]
+        elif len(piece) == 1:
+            canvas.add(element("circle", cx=frame.x(piece[0][1]), cy=frame.y(piece[0][2]), r=1.7, fill=series.colour))
         paths.append("M" + "L".join(corners) + ("z" if is_band else ""))
     if paths and is_band:
         canvas.add(element("path", d="".join(paths), fill=series.colour, stroke=series.colour, opacity=_BAND_OPACITY))
@@ -215,7 +217,7 @@ def _rule_room(rules: Sequence[Rule]) -> float:
 
 
 def _rules(canvas: Canvas, rules: Sequence[Rule], frame: Frame) -> None:
-    """Upright rules are labelled above the frame, on two rows. A label that finds no room is left to the tables."""
+    """Draw the rules. Upright ones are labelled above the frame, on two rows, as far as there is room."""
     row_ends, last_y = [-math.inf, -math.inf], math.inf
     for rule in sorted(rules, key=lambda rule: rule.at):
         label, dashes = shortened(rule.label, 300, 10.5), None if rule.is_solid else "4 3"

@@ -33,9 +33,9 @@ class Scale:
 
 
 def _round_ticks(low: float, high: float, most: int, is_whole: bool) -> list[tuple[float, str]]:
-    least_step = max((high - low) / most, 1 if is_whole else 0)
-    power = 10.0 ** math.floor(math.log10(least_step))
-    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least_step)
-    places = max(0, -math.floor(math.log10(step)))
-    values = (count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1))
+    least_interval = max((high - low) / most, 1 if is_whole else 0)
+    power = 10.0 ** math.floor(math.log10(least_interval))
+    interval = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least_interval)
+    places = max(0, -math.floor(math.log10(interval)))
+    values = (count * interval for count in range(math.ceil(low / interval), math.floor(high / interval) + 1))
     return [(value, f"{value:,.{places}f}".replace("-", "−")) for value in values]

@@ -11,7 +11,7 @@ _LABEL_SIZE, _LABEL_GAP = 10, 14
 
 
 def thumbnail_svg(plot: Plot) -> str:
-    """Its ink is grey, which shows on a light page and on a dark one."""
+    """A plot's thumbnail. Its ink is grey, which shows on a light page and on a dark one."""
     canvas, bars = Canvas("thumbnail", hover=False), placed_bars(plot.series)
     frame = Frame(*scales_of(plot, bars), left=3, right=WIDTH - 3, top=3, height=HEIGHT - _LABEL_SIZE - 7)
     canvas.line(frame.left, frame.bottom, frame.right, frame.bottom, "0.6")

@@ -18,6 +18,8 @@ _USUAL_EXPANSION = 4
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_ARCHIVES = re.compile(rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|\x04\x22\x4d\x18|.{257}ustar[\0 ]", re.DOTALL)
 _WORKBOOK_PART = "xl/workbook.xml"
+_ENCRYPTED = 1
+"""A bit of a zip member's flags."""
 
 
 def unpack(stream: Stream) -> list[Stream]:
@@ -42,7 +44,7 @@ def nested(name: str) -> FeedError:
 
 
 def open_zip(stream: Stream, file: BinaryIO) -> "ZipFile":
-    """Refuse an archive by what its directory declares. Reading a member never yields more than that."""
+    """Open an archive, or refuse it by what its directory declares. No member ever yields more than that."""
     import zipfile
 
     try:
@@ -52,7 +54,7 @@ def open_zip(stream: Stream, file: BinaryIO) -> "ZipFile":
     members = archive.infolist()
     if len(members) > limits.MAX_FILES:
         raise FeedError(stream.name, f"it holds over {limits.MAX_FILES:,} files. Audit one day at a time.")
-    if any(member.flag_bits & 1 for member in members):
+    if any(member.flag_bits & _ENCRYPTED for member in members):
         raise FeedError(stream.name, "the archive is encrypted. Unpack it with its password first.")
     bound = min(expansion_bound(stream), limits.MAX_UNPACKED_BYTES) if is_workbook(archive) else expansion_bound(stream)
     if sum(member.file_size for member in members) > bound:
@@ -78,10 +80,7 @@ def _members(stream: Stream, archive: "ZipFile") -> list[Stream]:
         raise FeedError(stream.name, "the archive is not compressed with Deflate. Unpack it, and give what is in it.")
     total = sum(member.file_size for member in members) or 1
     return [
-        _expanded(
-            stream.through(partial(_member, archive, each), name=f"{stream.name}/{each.filename}", size=each.file_size),
-            expansion_bound(stream) * each.file_size // total,
-        )
+        _expanded(_member_stream(stream, archive, each), expansion_bound(stream) * each.file_size // total)
         for each in members
     ]
 
@@ -93,11 +92,16 @@ def members_left_out(stream: Stream) -> tuple[str, ...]:
     with stream.source.open() as file:
         archive = open_zip(stream, file)
     doubtful = [
-        stream.through(partial(_member, archive, each), name=f"{stream.name}/{each.filename}", size=each.file_size)
+        _member_stream(stream, archive, each)
         for each in archive.infolist()
         if not each.is_dir() and not is_data_name(each.filename) and not is_never_data(each.filename)
     ]
     return tuple(each.name for each in doubtful if looks_like_ticks(each.head(SNIFFED_BYTES)))
+
+
+def _member_stream(stream: Stream, archive: "ZipFile", member: Any) -> Stream:
+    name = f"{stream.name}/{member.filename}"
+    return stream.through(partial(_member, archive, member), name=name, size=member.file_size)
 
 
 def _member(archive: "ZipFile", member: Any, file: BinaryIO) -> Any:
@@ -143,7 +147,10 @@ def _unzstd(file: BinaryIO) -> Any:
 
 
 def _zstd_pieces(file: BinaryIO) -> Iterator[bytes]:
-    """zstandard's own reader takes a cut frame for a whole one. Small steps bound what one of them can expand to."""
+    """Decompress frame by frame, since zstandard's own reader takes a cut frame for a whole one.
+
+    Small reads bound what one of them can expand to.
+    """
     import zstandard
 
     decompressor, frame = zstandard.ZstdDecompressor(), None

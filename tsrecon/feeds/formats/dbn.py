@@ -21,6 +21,9 @@ from tsrecon.stamps.text import DAY_NS
 _ERROR, _SYMBOL_MAPPING, _SYSTEM = 0x15, 0x16, 0x17
 _HEADER_BYTES = 16
 _PRICE_PLACES = 9
+_FIELD_BYTES = 22
+"""Room for any 64-bit number as text, with a sign and a point."""
+_ZERO, _POINT, _MINUS = b"0.-"
 _MIXER = 0x2545F4914F6CDD1D
 """Odd, so that distinct codes times this stay distinct. Their high bytes then serve as a hash."""
 _EPOCH = datetime.date(1970, 1, 1)
@@ -158,7 +161,7 @@ def dbn_table(stream: Stream) -> SourceTable:
 
 
 def _cells(values: Array, is_price: bool) -> Cells:
-    """The highest 64-bit value stands for none, and gives an empty cell. A price loses its trailing zeros."""
+    """A field as cells. The highest 64-bit value stands for none, and a price loses its trailing zeros."""
     if values.dtype.kind == "S":
         data = np.ascontiguousarray(values).view(np.uint8)
         starts = np.arange(len(values), dtype=np.int32) * values.itemsize
@@ -172,20 +175,20 @@ def _cells(values: Array, is_price: bool) -> Cells:
 
 
 def _spelled(values: Array, is_null: Array, places: int) -> Cells:
-    """For a column with a sign in it, or a value beyond int64."""
+    """Numbers as text, for a column with a sign in it or a value beyond int64."""
     count = len(values)
     sizes = np.abs(values.astype(np.int64)).view(np.uint64) if values.dtype.kind == "i" else values.astype(np.uint64)
-    data, starts = np.empty(count * 22, np.uint8), np.empty(count, np.int32)
+    data, starts = np.empty(count * _FIELD_BYTES, np.uint8), np.empty(count, np.int32)
     tens, units = (part.view(np.int64) for part in np.divmod(sizes, 10))
     _write_numbers(count, tens, units, values < 0, places, data, starts)
-    ends = np.arange(1, count + 1, dtype=np.int32) * 22
+    ends = np.arange(1, count + 1, dtype=np.int32) * _FIELD_BYTES
     starts[is_null] = ends[is_null]
     return Cells(read_only(data), starts, ends)
 
 
 @byte_kernel
 def _walk(size: int, data: Array, offsets: Array) -> tuple[int, int]:
-    """A record's first byte is its length in words. Return how many are whole, and where they end, or -1."""
+    """Find the records, whose first byte is their length in words. Return how many, and where they end or -1."""
     i = count = 0
     while i < size and i + 4 * at(data, i) <= size:
         if 4 * at(data, i) < _HEADER_BYTES:
@@ -200,22 +203,22 @@ def _walk(size: int, data: Array, offsets: Array) -> tuple[int, int]:
 def _write_numbers(
     count: int, tens: Array, units: Array, is_negative: Array, places: int, data: Array, starts: Array
 ) -> None:
-    """Each number ends a field of 22 bytes. A fraction's trailing zeros are left out."""
+    """Write each number at the end of its field, without a fraction's trailing zeros."""
     for row in range(count):
-        i = end = 22 * (row + 1)
+        i = end = _FIELD_BYTES * (row + 1)
         rest, digit, left = at(tens, row), at(units, row), places
         while True:
             if digit or left <= 0 or i < end:
                 i -= 1
-                data[i] = 48 + digit
+                data[i] = _ZERO + digit
             left -= 1
             if left == 0 and i < end:
                 i -= 1
-                data[i] = 46
+                data[i] = _POINT
             if rest == 0 and left < 0:
                 break
             rest, digit = rest // 10, rest % 10
         if is_negative[row]:
             i -= 1
-            data[i] = 45
+            data[i] = _MINUS
         starts[row] = i

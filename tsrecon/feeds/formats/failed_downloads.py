@@ -17,7 +17,7 @@ _LONGEST_ERROR_BYTES = 4096
 
 
 def refuse_failed_download(name: str, head: bytes) -> None:
-    """The server's own words are not quoted, since some repeat the caller's API key."""
+    """Refuse a web page or an error. The server's words are not quoted, as some repeat the caller's API key."""
     if _WEB_PAGE.match(head):
         kind = "a web page or XML"
     elif len(head) <= _LONGEST_ERROR_BYTES and _is_json_error(head):
@@ -28,7 +28,7 @@ def refuse_failed_download(name: str, head: bytes) -> None:
 
 
 def _is_json_error(content: bytes) -> bool:
-    """One object with a complaint in it, and nothing of a tick's but perhaps the server's own time."""
+    """Whether this is one object with a complaint in it, and nothing of a tick's but perhaps a time."""
     try:
         body = json.loads(content)
     except (ValueError, RecursionError):

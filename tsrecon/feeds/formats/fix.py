@@ -26,11 +26,12 @@ from tsrecon.stamps import status
 from tsrecon.stamps.numbers import read_digits
 
 _LF, _CR, _EQUALS, _POINT, _LETTER_T = b"\n\r=.T"
+_ZERO, _ONE, _FIVE, _EIGHT, _NINE = b"01589"
 _OPENING = tuple(b"8=FIX")
 _ALWAYS = {52, 55, 60}
-"""A log can open with hours of heartbeats, so these are columns even where its first messages lack them."""
+"""SendingTime, Symbol and TransactTime are always columns, since a log can open with hours of heartbeats."""
 _SECURITY_ID, _NO_SYMBOL = 48, "[N/A]"
-"""FIX has this for the symbol of an instrument that goes by its id."""
+"""An instrument that goes by its SecurityID has `[N/A]` for its symbol."""
 _OTHER_SYMBOLS = {_SECURITY_ID, 107}
 _SHORTEST = 16
 LOG_TIME = "log_time"
@@ -128,19 +129,21 @@ def _is_entry_count(data: Any, i: int, size: int) -> bool:
     """Whether `268=` is here."""
     if i + 3 >= size or at(data, i + 3) != _EQUALS:
         return False
-    return 100 * at(data, i) + 10 * at(data, i + 1) + at(data, i + 2) - 111 * 48 == _ENTRY_COUNT
+    return 100 * at(data, i) + 10 * at(data, i + 1) + at(data, i + 2) - 111 * _ZERO == _ENTRY_COUNT
 
 
 @inlined
 def _is_checksum(data: Any, i: int, size: int) -> bool:
-    return i + 5 < size and at(data, i) == 49 and at(data, i + 1) == 48 and at(data, i + 2) == _EQUALS
+    """Whether `10=` is here, with room for its three digits."""
+    return i + 5 < size and at(data, i) == _ONE and at(data, i + 1) == _ZERO and at(data, i + 2) == _EQUALS
 
 
 @byte_kernel
 def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds: Array) -> tuple[int, int]:
-    """A message ends at its checksum, or, cut short, at a line's end or the next message.
+    """Find the messages. Return how many, and how many bytes are done with.
 
-    The text of tag 58 starts no message. What a logger writes between messages is passed over, unless it holds fields.
+    A message ends at its checksum or, cut short, at a line's end or the next message. What a logger writes between
+    messages is skipped, unless it holds fields.
     """
     i = count = used = 0
     while i < size:
@@ -153,15 +156,14 @@ def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds
             byte = at(data, i)
             if byte == separator:
                 field = i + 1
-                has_fields = has_fields or (
-                    field < size and 48 <= at(data, field) <= 57 and _is_field(data, field, size)
-                )
+                opens_with_digit = field < size and _ZERO <= at(data, field) <= _NINE
+                has_fields = has_fields or (opens_with_digit and _is_field(data, field, size))
                 if entries < 0 and _is_entry_count(data, field, size):
                     entries = field
                 if is_message and _is_checksum(data, field, size) and at(data, i + 6) > _CR:
                     i += 7
                     break
-            elif byte == _LF or (byte == 56 and _begins(data, i, size) and (i != field + 1 or at(data, field) != 53)):
+            elif byte == _LF or (byte == _EIGHT and _begins(data, i, size) and not _is_in_tag_58(data, field, i)):
                 break
             i += 1
         if i + 1 >= size and not is_last:
@@ -179,15 +181,21 @@ def _find_messages(size: int, data: Array, separator: int, is_last: bool, bounds
 
 
 @inlined
+def _is_in_tag_58(data: Any, field: int, i: int) -> bool:
+    """Whether the `8` at `i` ends the tag of free text, as in `58=FIX.4.4 is required`."""
+    return i == field + 1 and at(data, field) == _FIVE
+
+
+@inlined
 def _is_field(data: Any, i: int, size: int) -> bool:
-    while i < size and 48 <= at(data, i) <= 57:
+    while i < size and _ZERO <= at(data, i) <= _NINE:
         i += 1
     return i < size and at(data, i) == _EQUALS
 
 
 @inlined
 def _read_field(data: Any, i: int, end: int, separator: int) -> tuple[int, int, int]:
-    """Return its tag, or -1 if it has none, and the span of its value."""
+    """Return a field's tag, or -1 if it has none, and the span of its value."""
     tag, i = read_digits(data, i, min(end, i + 9), 0)
     start = i + 1
     if i == end or at(data, i) != _EQUALS:
@@ -230,7 +238,7 @@ def _find_entries(count: int, data: Array, messages: Array, separator: int, rows
 
 @inlined
 def _take_fields(data: Any, i: int, end: int, separator: int, tags: Any, spans: Any, row: int) -> None:
-    """Of a tag that repeats, the first value counts."""
+    """Put the spans of the wanted `tags` in a row. Of a tag that repeats, the first value counts."""
     while i < end:
         tag, start, i = _read_field(data, i, end, separator)
         for slot in range(len(tags)):

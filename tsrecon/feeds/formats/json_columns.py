@@ -20,7 +20,7 @@ _LIST_OF_RECORDS = re.compile(rb'"(?:data|results?|rows|ticks|trades)"\s*:\s*\[\
 
 
 def table_by_columns(stream: Stream, head: bytes) -> SourceTable | None:
-    """None if the JSON has another shape. A plain value beside the columns, such as a symbol, holds for every row."""
+    """The table, or None if the JSON has another shape. A plain value beside the columns is every row's."""
     if _NUMBERED_RECORDS.match(head):
         raise FeedError(stream.name, 'this JSON is not a list of records. In pandas, save it with orient="records".')
     if not _OPENS_WITH_A_COLUMN.match(head) or _LIST_OF_RECORDS.search(head):

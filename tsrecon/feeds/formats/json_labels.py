@@ -25,13 +25,13 @@ _WORD = re.compile(r"[A-Za-z][\w./:-]{0,39}")
 _SAMPLED_MESSAGES = 200
 _SEARCHED_BYTES = 2**16
 _USES_OF_A_LABEL = 3
-"""On average. A key whose values recur less often holds data, such as ids."""
+"""A label comes this often on average. A key whose values recur less often holds data, such as ids."""
 _QUOTE, _COLON, _OPEN, _OPEN_LIST = b'":{['
 _LENGTH_SHIFT = 58
 
 
 def label_keys(head: bytes, messages: Array) -> tuple[bytes, ...]:
-    """The usual keys if the stream has any, and its own: the first whose word tells which fields a message has."""
+    """The keys that hold labels: the usual ones if any is there, and the first whose word predicts the fields."""
     fields_by_word = defaultdict[str, dict[str, set[frozenset[str]]]](dict)
     sampled = messages[:_SAMPLED_MESSAGES, [START, END]].tolist()
     lines = [head[start:end] for start, end in sampled]
@@ -60,7 +60,7 @@ def find_labels(data: Array, messages: Array, keys: tuple[bytes, ...]) -> tuple[
 
 @inlined
 def _key_code(data: Any, start: int, end: int) -> int:
-    """Its first seven bytes, and its length."""
+    """A key as one integer: its first seven bytes, and its length."""
     return next_word(data, start, end)[0] | ((end - start) & 31) << _LENGTH_SHIFT
 
 

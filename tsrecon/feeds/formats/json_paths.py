@@ -45,7 +45,7 @@ def _leaves(outline: Any, path: tuple[str, ...]) -> Iterator[Path]:
 
 
 def column_names(paths: list[Path]) -> list[str]:
-    """A nested value goes by its own key, unless another has that key too."""
+    """Each path's name: its last key, unless another path has that key too."""
     keys = [
         (f"column {path + 1}",)
         if isinstance(path, int)
@@ -57,12 +57,12 @@ def column_names(paths: list[Path]) -> list[str]:
 
 
 def path_codes(paths: list[Path], head: bytes) -> list[int]:
-    """As `pick_paths` takes them."""
+    """The paths as `pick_paths` takes them."""
     return [path if isinstance(path, int) else path_code(_spelled(path, head)) for path in paths]
 
 
 def _spelled(path: tuple[str, ...], head: bytes) -> tuple[bytes, ...]:
-    """A key may be written with escapes or without."""
+    """A path's keys as the file writes them, with escapes or without."""
 
     def spelling(key: str) -> bytes:
         escaped = json.dumps(key).encode()
@@ -90,7 +90,7 @@ def pick_paths(codes: list[int], data: Array, bounds: Array, columns: Sequence[i
 
 
 def _unescaped(cells: Cells, escapes: Array) -> Cells:
-    """Each distinct text that holds an escape is decoded once."""
+    """The cells with JSON's escapes decoded, once for each distinct text."""
     if not len(escapes):
         return cells
     rows = np.flatnonzero(escapes.searchsorted(cells.starts) < escapes.searchsorted(cells.ends))

@@ -58,7 +58,7 @@ _STAMPED_LINE = re.compile(
 
 
 class _Framing(NamedTuple):
-    """`skipped` is how many bytes come before the first record, and `finder` makes a `Find` for the rest."""
+    """How records lie in a stream: after `skipped` bytes, as a `Find` from `finder` finds them."""
 
     skipped: int
     finder: Callable[[], Find]
@@ -135,7 +135,7 @@ def _no_record(stream: Stream) -> FeedError:
 def _flat_table(
     stream: Stream, body: bytes, records: Array, syntax: Syntax, rare_keys: Sequence[str] = ()
 ) -> SourceTable:
-    """Each record is one row. `rare_keys` are columns even if the first records lack them."""
+    """A table with one row for each record. `rare_keys` are columns even if the first records lack them."""
     paths = record_paths(body, records[:KEY_RECORDS])
     if not paths:
         raise _no_record(stream)
@@ -168,7 +168,7 @@ def _with_unread_lists(table: SourceTable, body: bytes, records: Array) -> Sourc
 
 
 def _listed_names(before: bytes, count: int) -> list[str] | None:
-    """Records that are lists may come after a list of their columns."""
+    """The names for records that are lists, if a list of their `columns` comes before them."""
     found = re.search(rb'"columns"\s*:\s*\[([^]]*)', before)
     names = re.findall(rb'"([^"]*)"', found[1]) if found else []
     return [decoded(name.decode(errors="replace")) for name in names] if len(names) == count else None

@@ -1,6 +1,8 @@
 """Find JSON records and their values in bytes. A number stays the text that the file has, so no digit is lost.
 
 JSON libraries turn numbers into floats, and stop at a file's first bad record. Here that is a fault of one row.
+
+`byte | 32` folds `[` onto `{`, `]` onto `}`, and capitals onto small letters, so that one comparison finds either.
 """
 
 from typing import Any
@@ -13,7 +15,9 @@ from tsrecon.stamps import status
 _LF, _SPACE, _QUOTE, _COMMA, _COLON, _PLUS, _BACKSLASH = b'\n ",:+\\'
 _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 _HASH, _BACKTICK, _SLASH = b"#`/"
+_LETTER_A, _LETTER_N, _LETTER_Z = b"anz"
 _MIX = 0x100000001B3
+"""The prime of FNV-1a, the hash that turns a path into its code."""
 _TRACKED_DEPTH = 60
 MAX_DEPTH = 8
 """Objects nested deeper than this are one value."""
@@ -53,10 +57,15 @@ def json_start(data: Any, i: int, end: int) -> int:
     """Where the JSON in a line starts, or `end`. A bracket before a letter is a logger's, as in `[INFO]`."""
     while i < end:
         byte = at(data, i)
-        if byte == _OPEN or (byte == _OPEN_LIST and not (i + 1 < end and 97 <= at(data, i + 1) | 32 <= 122)):
+        if byte == _OPEN or (byte == _OPEN_LIST and not _is_letter(data, i + 1, end)):
             return i
         i += 1
     return end
+
+
+@inlined
+def _is_letter(data: Any, i: int, end: int) -> bool:
+    return i < end and _LETTER_A <= at(data, i) | 32 <= _LETTER_Z
 
 
 @inlined
@@ -67,7 +76,7 @@ def _is_comment(data: Any, i: int, end: int) -> bool:
 
 @byte_kernel
 def find_values(size: int, data: Array, bounds: Array) -> tuple[int, int]:
-    """Whole values, one after another. Return how many, and where it stopped: at a `]`, or at a value not yet whole."""
+    """Find whole values in a row. Return how many, and where that stopped: at a `]`, or a value not yet whole."""
     i = count = 0
     while True:
         while i < size and (at(data, i) <= _SPACE or at(data, i) == _COMMA):
@@ -84,9 +93,10 @@ def find_values(size: int, data: Array, bounds: Array) -> tuple[int, int]:
 
 @inlined
 def _record_end(data: Any, start: int, end: int) -> int:
-    """As `value_end`, but a record that was cut short ends where the next begins.
+    """Where a record ends. One that was cut short ends where the next begins.
 
-    That is at a `{` in the place of a key, or on the record's second line if that opens just as its first does.
+    That is at a `{` in the place of a key, or on the record's second line if that opens just as its first does. `lists`
+    is a stack of bits, one for each open bracket, set where that is a list's.
     """
     depth = lists = breaks = 0
     i = last = start
@@ -143,7 +153,7 @@ def _opens_alike(data: Any, start: int, last: int, i: int, end: int) -> bool:
 
 @inlined
 def _remnant_end(data: Any, i: int, end: int) -> int:
-    """Of a bare value among the records, or of what is left of a record that has lost its start."""
+    """Where a bare value among the records ends, or what is left of a record that has lost its start."""
     has_keys = False
     while i < end:
         byte = at(data, i)
@@ -158,7 +168,7 @@ def _remnant_end(data: Any, i: int, end: int) -> int:
 
 @inlined
 def string_end(data: Any, i: int, end: int) -> int:
-    """From just after its opening quote to its closing one, a line's end, or `end`."""
+    """Where a string ends, given the place after its opening quote: its closing one, a line's end, or `end`."""
     while i < end:
         if i + WORD <= len(data):
             word = word_at(data, i)
@@ -178,7 +188,7 @@ def string_end(data: Any, i: int, end: int) -> int:
 
 @inlined
 def value_end(data: Any, i: int, end: int) -> int:
-    """Past `end` if the value does not close before it."""
+    """Where a value ends, which is past `end` if it does not close before that."""
     depth = 0
     while i < end:
         byte = at(data, i)
@@ -198,7 +208,7 @@ def value_end(data: Any, i: int, end: int) -> int:
 
 @inlined
 def _word_end(data: Any, i: int, end: int) -> int:
-    """Of a number, `true`, `false` or `null`."""
+    """Where a number, `true`, `false` or `null` ends."""
     while i < end and at(data, i) > _COMMA and at(data, i) | 32 != _CLOSE:
         i += 1
     return value_end(data, i, end) if i < end and at(data, i) == _PLUS else i
@@ -228,13 +238,13 @@ def skip_spaces(data: Any, i: int, end: int) -> int:
 
 @inlined
 def _read_value(data: Any, i: int, end: int) -> tuple[int, int, int]:
-    """Return the span of its text, and where it ends: past `end` if there is no whole value."""
+    """Return the span of a value's text, and where it ends: past `end` if there is no whole value."""
     byte = at(data, i)
     if byte == _QUOTE:
         stop = string_end(data, i + 1, end)
         return i + 1, stop, stop + 1
     stop = value_end(data, i, end) if byte | 32 == _OPEN else _word_end(data, i, end)
-    is_null = byte == 110 and stop == i + 4
+    is_null = byte == _LETTER_N and stop == i + 4
     return i, i if is_null else stop, end + 1 if stop == i else stop
 
 
@@ -270,6 +280,7 @@ def pick_values(
 
 @inlined
 def _pick_alike(data: Any, i: int, end: int, shape: Any, values: int, spans: Any, row: int) -> bool:
+    """Pick a record's values if the bytes between them are those in `shape`. Return whether they were."""
     for value in range(values):
         size, slot = at(shape, 3 * value + 1), at(shape, 3 * value + 2)
         if i + size >= end or not are_same(data, i, at(shape, 3 * value), size) or at(data, i + size) == _OPEN:
@@ -288,7 +299,7 @@ def _keep(shape: Any, value: int, start: int, end: int, slot: int) -> None:
 
 @inlined
 def _pick(data: Any, i: int, end: int, codes: Any, parents: Any, shape: Any, spans: Any, row: int) -> int:
-    """Return how many values the record has, or -1 if it is malformed."""
+    """Parse a record in full, and keep its `shape`. Return how many values it has, or -1 if it is malformed."""
     after_value, values = i, 0
     i = skip_spaces(data, i, end)
     if i == end or at(data, i) | 32 != _OPEN:

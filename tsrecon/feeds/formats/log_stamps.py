@@ -7,11 +7,12 @@ from tsrecon.feeds.formats.tagged import START
 
 _LF, _SPACE, _COLON, _POINT, _COMMA, _PLUS, _MINUS, _SLASH, _LETTER_T, _LETTER_Z, _BRACKET, _ANGLE = b"\n :.,+-/TZ[<"
 _LETTER_A, _LETTER_P, _LETTER_M = b"APM"
+_ZERO, _NINE = b"09"
 _LONGEST_LEAD = 400
 _SHORTEST_STAMP = 8
 _BETWEEN_WORDS = tuple(b" \t:,;|-'")
 _LONGEST_ABBREVIATION, _ENDS_OF_ABBREVIATIONS = 4, tuple(b"TCMZ")
-"""As in CEST, UTC, PM and Z."""
+"""A zone's abbreviation or a half of the day looks like CEST, UTC, PM or Z."""
 
 
 @kernel
@@ -32,7 +33,7 @@ def find_log_stamps(count: int, data: Array, rows: Array, spans: Array) -> None:
 
 @inlined
 def _stamp_end(data: Any, i: int, end: int) -> int:
-    """A stamp is digits with single marks between them, and then any `Z`, `AM` or `PM`.
+    """Where a stamp ends. It is digits with single marks between them, and then any `Z`, `AM` or `PM`.
 
     A space joins a date to its time, and after that only an offset from UTC.
     """
@@ -79,4 +80,4 @@ def lead_stamp_end(data: Any, i: int, end: int) -> int:
 
 @inlined
 def _is_digit(data: Any, i: int, end: int) -> bool:
-    return i < end and 48 <= at(data, i) <= 57
+    return i < end and _ZERO <= at(data, i) <= _NINE

@@ -58,9 +58,9 @@ def _cells(field: str, values: list[Any]) -> Cells:
             flags = np.frombuffer(bytes(map(flag_of.__getitem__, map(type, values))), np.uint8)
         text = ("%s\n" * len(values) % tuple(values))[:-1]
     data = np.frombuffer((text + "\n").encode(errors="replace"), np.uint8)
-    ends = np.flatnonzero(data == 10).astype(np.int32)
+    ends = np.flatnonzero(data == ord("\n")).astype(np.int32)
     starts = np.concatenate([[0], ends[:-1] + 1]).astype(np.int32)
-    is_padded = ((data[starts] <= 32) | (data[ends - 1] <= 32)) & (starts < ends)
+    is_padded = ((data[starts] <= ord(" ")) | (data[ends - 1] <= ord(" "))) & (starts < ends)
     if len(ends) != len(values) or is_padded.any():
         plain = Cells.of(list(map(str.strip, map(str, values))))
         data, starts, ends = plain.data, plain.starts, plain.ends
@@ -68,7 +68,7 @@ def _cells(field: str, values: list[Any]) -> Cells:
 
 
 def _has_quotes(ticks: list[Tick]) -> bool:
-    """Trades are spared four empty columns. What is no `Tick` is refused when its cells are read."""
+    """Whether any record has a bid or an ask, so that trades need not have four empty columns."""
     return any(set(map(type, map(getattr, ticks, repeat(role), repeat(None)))) - {NoneType} for role in QUOTE_ROLES)
 
 

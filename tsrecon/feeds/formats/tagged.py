@@ -38,7 +38,7 @@ Pick = Callable[[Array, Array, Sequence[int]], tuple[list[Cells], Array]]
 
 @dataclass(frozen=True)
 class Syntax:
-    """`finder` makes a `Find` for one pass over the stream. Where records share lines, rows are numbered instead."""
+    """A format's framing. `finder` makes a `Find` for one pass. Without `has_lines`, rows are numbered instead."""
 
     format: str
     finder: Callable[[], Find]
@@ -60,7 +60,7 @@ class RecordKind:
     pick: Pick
 
 
-class _Stretch(NamedTuple):
+class _Piece(NamedTuple):
     """Some whole records of the stream. `load` gives their bytes."""
 
     load: Callable[[], Array]
@@ -70,11 +70,11 @@ class _Stretch(NamedTuple):
 
 
 class TaggedChunk:
-    """`data` are the stretch's bytes, if they are at hand."""
+    """One kind's rows in a piece of the stream. `data` are the piece's bytes, if they are at hand."""
 
-    def __init__(self, stretch: _Stretch, data: Array | None, kind: RecordKind, has_lines: bool, spool: Spool) -> None:
-        self.share, self._load, self._kind, self._has_lines = stretch.share, stretch.load, kind, has_lines
-        self._line_ends, self._rows, self._data, self._spool = stretch.line_ends, stretch.bounds, data, spool
+    def __init__(self, piece: _Piece, data: Array | None, kind: RecordKind, has_lines: bool, spool: Spool) -> None:
+        self.share, self._load, self._kind, self._has_lines = piece.share, piece.load, kind, has_lines
+        self._line_ends, self._rows, self._data, self._spool = piece.line_ends, piece.bounds, data, spool
 
     def scan(self, columns: Sequence[int]) -> Scan:
         data, self._data = read_only(self._load() if self._data is None else self._data), None
@@ -98,7 +98,7 @@ class TaggedChunk:
         return np.flatnonzero(self._load() == ord("\n")).searchsorted(self._rows.view()[rows, START])
 
     def row_text(self, row: int) -> str:
-        """Secrets are masked, since a rejected row is quoted in reports and packs."""
+        """A row's record with any secrets masked, since a rejected row is quoted in reports and packs."""
         start, end = self._rows.view()[row, [START, END]].tolist()
         text = str(self._load()[start:end].data, "utf-8", "backslashreplace").strip()
         return masked(text).replace("\x01", "|")
@@ -115,30 +115,30 @@ def tagged_tables(stream: Stream, head: bytes, syntax: Syntax, kinds: Sequence[R
     The stream is read once, for the first table. The others, read after it into the same spool, take what it kept.
     """
     size = max(stream.size, len(head))
-    kept: dict[Spool, list[_Stretch]] = {}
+    kept: dict[Spool, list[_Piece]] = {}
 
     def chunks(kind: RecordKind, spool: Spool) -> Iterator[TaggedChunk]:
         if kind is not kinds[0] and spool in kept:
-            yield from (TaggedChunk(stretch, None, kind, syntax.has_lines, spool) for stretch in kept[spool])
+            yield from (TaggedChunk(piece, None, kind, syntax.has_lines, spool) for piece in kept[spool])
         else:
-            stretches = []
-            for stretch, data in _stretches(stream, syntax, size, spool):
-                stretches.append(stretch)
-                yield TaggedChunk(stretch, None if stream.layers else data, kind, syntax.has_lines, spool)
-            kept[spool] = stretches
+            pieces = []
+            for piece, data in _pieces(stream, syntax, size, spool):
+                pieces.append(piece)
+                yield TaggedChunk(piece, None if stream.layers else data, kind, syntax.has_lines, spool)
+            kept[spool] = pieces
         if kind is kinds[-1]:
             del kept[spool]
 
     def table(kind: RecordKind) -> SourceTable:
         first = kind.first[:HEAD_ROWS].copy()
         data = np.frombuffer(head[: first[-1, END]], np.uint8)
-        stretch = _Stretch(load=lambda: data, bounds=SpooledArray(first), line_ends=None, share=0)
+        piece = _Piece(load=lambda: data, bounds=SpooledArray(first), line_ends=None, share=0)
         return SourceTable(
             source=stream.source,
             name=f"{stream.name}/{kind.name}" if len(kinds) > 1 else stream.name,
             format=syntax.format,
             columns=kind.columns,
-            head=lambda: TaggedChunk(stretch, None, kind, syntax.has_lines, Spool(2**62)),
+            head=lambda: TaggedChunk(piece, None, kind, syntax.has_lines, Spool(2**62)),
             chunks=partial(chunks, kind),
             weight=size // len(kinds),
             first_line=1 + syntax.skipped.count(b"\n") * syntax.has_lines,
@@ -149,14 +149,14 @@ def tagged_tables(stream: Stream, head: bytes, syntax: Syntax, kinds: Sequence[R
     return list(map(table, kinds))
 
 
-def _stretches(stream: Stream, syntax: Syntax, size: int, spool: Spool) -> Iterator[tuple[_Stretch, Array]]:
+def _pieces(stream: Stream, syntax: Syntax, size: int, spool: Spool) -> Iterator[tuple[_Piece, Array]]:
     find, window = syntax.finder(), Window(stream, offset=len(syntax.skipped), size=CHUNK_BYTES)
     for data, is_last in window:
         found = find(data, is_last)
         refuse_long_records(stream, found, len(data))
         window.use(found.used)
         used, share = data[: found.used], (window.offset + found.used) / size
-        yield _Stretch(window.loader(used, spool), spool.put(found.bounds), found.line_ends, share=share), used
+        yield _Piece(window.loader(used, spool), spool.put(found.bounds), found.line_ends, share=share), used
 
 
 def refuse_long_records(stream: Stream, found: Found, size: int) -> None:

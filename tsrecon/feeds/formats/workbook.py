@@ -26,7 +26,7 @@ _CELL = re.compile(rb"""r=["']([A-Za-z]+)(\d{1,10})["']""")
 
 
 def sheet_tables(stream: Stream) -> list[SourceTable]:
-    """Of several sheets, those whose header has a usual name; the others are remarked on."""
+    """A table for each sheet whose header has usual names, or else for the first. Others are remarked on."""
     data = stream.whole()
     archive = open_zip(stream, io.BytesIO(data))
     if not is_workbook(archive):
@@ -66,7 +66,7 @@ def _has_stamps(table: SourceTable) -> bool:
 
 
 def _refuse_vast_sheets(stream: Stream, archive: ZipFile) -> None:
-    """The reader makes room for every cell up to the farthest one, however few are filled."""
+    """Refuse sheets that span too many cells. The reader makes room for them all, however few are filled."""
     cells = 0
     for member in (each for each in archive.infolist() if "sheet" in each.filename.lower()):
         with replace(stream, layers=(partial(_part, archive, member),)).open() as file:
@@ -111,7 +111,7 @@ def _text(value: Any, has_times: bool) -> str:
 
 
 def _number(value: float) -> str:
-    """Past 2^53 a cell holds no exact units, so the digits that it does not hold are zeros."""
+    """A cell's number as text. Past 2^53 a cell holds no exact units, so the digits that it lacks are zeros."""
     if abs(value) < 2**53:
         return f"{value:.0f}" if value.is_integer() else repr(value)
     return f"{Decimal(_as_shown(value) if float(_as_shown(value)) == value else f'{value:.15e}'):f}"

@@ -1,4 +1,4 @@
-"""Hold a column's numbers against a bound, exactly. A cell that holds no number meets no comparison."""
+"""Compare a column's numbers with a bound, exactly. A cell that holds no number meets no comparison."""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -15,17 +15,17 @@ _PACKED_DIGITS = 17
 
 
 def decimals_meeting(packed: Array, condition: Condition) -> Array:
-    """A mask over packed decimals."""
+    """A mask of the packed decimals that meet a condition."""
     compare, digits, places = COMPARISONS[condition.operator], packed >> PLACES_BITS, packed & PLACES_MASK
     # For a whole number, `< 2.5` is `< 3` and `<= 2.5` is `<= 2`.
     to_whole = ceil if condition.operator in ("<", ">=") else floor
     bounds = [to_whole(Fraction(condition.value) * 10**shift) for shift in range(PLACES_MASK + 1)]
-    held = np.array([min(max(bound, -(2**62)), 2**62) for bound in bounds], np.int64)
-    return compare(digits, held[places]) & (packed != NO_NUMBER)
+    clipped = np.array([min(max(bound, -(2**62)), 2**62) for bound in bounds], np.int64)
+    return compare(digits, clipped[places]) & (packed != NO_NUMBER)
 
 
 def cells_meeting(cells: Cells, condition: Condition, column: Amounts) -> Array:
-    """A mask over cells. Those too long to pack, such as stamps in nanoseconds, are compared by their text."""
+    """A mask of the cells that meet a condition. Those too long to pack, such as stamps, go by their text."""
     is_met = decimals_meeting(parse_decimals(cells, column), condition)
     long_rows = np.flatnonzero(cells.ends - cells.starts > _PACKED_DIGITS)
     if len(long_rows):

@@ -28,7 +28,7 @@ _REASONS = {
     "encoding": "the file is not plain text. Leave it out",
 }
 _SHIFTING = ("zone", "epoch", "date")
-"""Given for every feed, an option is only a default. But these are meant to move stamps, so they must move some."""
+"""An option for all feeds is only a default, and may go unused, except for these, which must move stamps."""
 _BINARY = ("parquet", "arrow", "dbn", "xlsx", "frame", "records")
 
 

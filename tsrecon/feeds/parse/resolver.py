@@ -25,15 +25,23 @@ from tsrecon.stamps.text import DAY_NS, HOUR_NS
 from tsrecon.stamps.zones import find_zone, offsets_ns
 
 _INFERRED_UNITS = status.has_inferred_unit.members
+_LONE_ROWS, _LONE_ONE_IN = 2, 20
+"""A unit is rare if it has at most 2 rows, or at most one in 20."""
+_NIGHTS_APART_NS = 30 * DAY_NS
+"""Two repeated hours of one zone lie further apart than this."""
+_MIDNIGHT_FALL_NS = 12 * HOUR_NS
+"""A time of day that falls by more than this has crossed midnight."""
+_LATE_NS, _LATE_ON_FIRST_DAY_NS = 3 * HOUR_NS, HOUR_NS // 12
+"""A time that rises is a late tick from before midnight if it is this near. The first day allows less."""
 
 
 class _RepeatedTimes(NamedTuple):
-    """A chunk's local times that occurred twice, as the clocks went back by `stretch_ns`."""
+    """A chunk's local times that occurred twice, as the clocks went back by `shift_ns`."""
 
     stamps: ChunkStamps
     positions: Array
     first_pass_ns: Array
-    stretch_ns: Array
+    shift_ns: Array
 
 
 class TimestampResolver:
@@ -107,33 +115,31 @@ class TimestampResolver:
             stamps.take(again)
 
     def _reject_lone_units(self) -> None:
-        """A unit that a vendor uses rarely, and never for two rows running, is damage and not a change of unit."""
+        """Reject a unit that a vendor uses rarely and never twice in a row. That is damage, not a change."""
         count = int(self.vendors.max()) + 1
         rows, runs, first_use = np.zeros((3, count, len(_INFERRED_UNITS)), np.int64)
         state = np.full(count + 1, -1, np.int64)
         for stamps in self.chunk_stamps:
             _tally_units(len(stamps.ns), stamps.statuses(), self.vendors[stamps.lanes()], state, rows, runs, first_use)
         main = np.argmax(rows * 2**31 - first_use, axis=1)
-        is_lone = (rows == runs) & (rows <= np.maximum(2, rows.sum(axis=1, keepdims=True) // 20))
+        is_lone = (rows == runs) & (rows <= np.maximum(_LONE_ROWS, rows.sum(axis=1, keepdims=True) // _LONE_ONE_IN))
         is_lone[range(count), main] = False
         for stamps, statuses, positions in self._having(*status.has_inferred_unit.members):
-            statuses[positions[is_lone[self.vendors[stamps.lanes()[positions]], statuses[positions]]]] = (
-                status.LONE_UNIT
-            )
+            vendors, units = self.vendors[stamps.lanes()[positions]], statuses[positions]
+            statuses[positions[is_lone[vendors, units]]] = status.LONE_UNIT
             stamps.update(None, statuses)
         for vendor, used in enumerate((rows > 0) & ~is_lone):
             if used.sum() > 1:
                 self.units[vendor] = sorted(np.flatnonzero(used).tolist(), key=first_use[vendor].__getitem__)
 
     def _apply_epoch(self, epoch: Epoch) -> None:
-        """Counts become instants, through the epoch's own zone if it has one."""
+        """Turn counts into instants, through the epoch's own zone if it has one."""
         is_declared = self.clock.unit or self.clock.counts_ticks
         start = epoch.start_ns // epoch.tick_ns
         lowest = max(-LAST_SAFE_NS // epoch.tick_ns - start, -LAST_SAFE_NS)
         highest = min(LAST_SAFE_NS // epoch.tick_ns - start, LAST_SAFE_NS)
-        for stamps, statuses, positions in self._having(
-            *([status.INSTANT] if is_declared else status.has_inferred_unit.members)
-        ):
+        counts = [status.INSTANT] if is_declared else _INFERRED_UNITS
+        for stamps, statuses, positions in self._having(*counts):
             ns = stamps.ns.read().copy()
             fits = (lowest < ns[positions]) & (ns[positions] < highest)
             ns[positions] = np.where(fits, ns[positions] + start, 0) * epoch.tick_ns
@@ -198,7 +204,7 @@ class TimestampResolver:
             self._resolve_repeated(repeated)
 
     def _to_utc(self, stamps: ChunkStamps, positions: Array, zone: tzinfo) -> list[_RepeatedTimes]:
-        """Return the local times that occurred twice, if any did."""
+        """Turn local times into instants, and return those that occurred twice, if any did."""
         statuses = stamps.statuses()
         statuses[positions] = status.INSTANT
         is_abbreviated = stamps.remarks & forms.ABBREVIATED
@@ -243,20 +249,20 @@ class TimestampResolver:
             after[rows[~fits_after]] = before[rows[~fits_after]]
 
     def _resolve_repeated(self, repeated: list[_RepeatedTimes]) -> None:
-        """Where a sequence jumps back once, by over half the repeated stretch, later rows are its second pass."""
+        """Date the repeated hour. Where a sequence jumps back once, by over half of it, its second pass starts."""
         sequences = self._sequences()
         first_pass_ns = np.concatenate([each.first_pass_ns for each in repeated])
-        stretch_ns = np.concatenate([each.stretch_ns for each in repeated])
+        shift_ns = np.concatenate([each.shift_ns for each in repeated])
         sequence = np.concatenate([sequences[stamps.lanes()[positions]] for stamps, positions, _, _ in repeated])
-        nights = first_pass_ns // (30 * DAY_NS) - first_pass_ns.min() // (30 * DAY_NS)
+        nights = first_pass_ns // _NIGHTS_APART_NS - first_pass_ns.min() // _NIGHTS_APART_NS
         group = np.unique(sequence.astype(np.int64) << 20 | nights, return_inverse=True)[1]
         order = np.argsort(group, kind="stable")
         same_group = np.diff(group[order], prepend=-1) == 0
-        jumps = same_group & (np.diff(first_pass_ns[order], prepend=0) < -(stretch_ns[order] // 2))
+        jumps = same_group & (np.diff(first_pass_ns[order], prepend=0) < -(shift_ns[order] // 2))
         jumps_in_group = np.bincount(group[order], jumps).astype(np.int64)
         is_second = np.empty(len(order), bool)
         is_second[order] = np.cumsum(jumps) > (np.cumsum(jumps_in_group) - jumps_in_group)[group[order]]
-        is_resolved, resolved_ns = jumps_in_group[group] == 1, first_pass_ns + is_second * stretch_ns
+        is_resolved, resolved_ns = jumps_in_group[group] == 1, first_pass_ns + is_second * shift_ns
         start = 0
         for stamps, positions, _, _ in repeated:
             ns, statuses, part = stamps.ns.read().copy(), stamps.statuses(), slice(start, start + len(positions))
@@ -270,7 +276,7 @@ class TimestampResolver:
 def _tally_units(
     count: int, statuses: Array, vendors: Array, last: Array, rows: Array, runs: Array, first: Array
 ) -> None:
-    """`last` holds each vendor's last unit, and at its end a counter of the runs seen."""
+    """Count each unit's rows and streaks. `last` has each vendor's last unit, and then a count of all streaks."""
     for row in range(count):
         unit, vendor = at(statuses, row), at(vendors, row)
         if unit in _INFERRED_UNITS:
@@ -285,17 +291,16 @@ def _tally_units(
 
 @kernel
 def _roll_days(count: int, ns: Array, undated: Array, sequences: Array, first_day_ns: int, previous: Array) -> None:
-    """A fall of over 12 hours crosses midnight. A rise is a late tick from before midnight only if it is near: within
-    3 hours, or within 5 minutes where that is before the first day.
-    """
+    """Give each time of day its date, by following its sequence across midnights from the first day."""
     for row in range(count):
         if undated[row]:
             before = previous[sequences[row]]
             value = first_day_ns + ns[row]
             if before != -(2**63) and ns[row] < DAY_NS:
                 value = min(before // DAY_NS * DAY_NS, LAST_SAFE_NS) + ns[row]
-                if before - value > 12 * HOUR_NS:
+                late_ns = _LATE_NS if before >= first_day_ns + DAY_NS else _LATE_ON_FIRST_DAY_NS
+                if before - value > _MIDNIGHT_FALL_NS:
                     value += DAY_NS
-                elif value - before > DAY_NS - (3 * HOUR_NS if before >= first_day_ns + DAY_NS else HOUR_NS // 12):
+                elif value - before > DAY_NS - late_ns:
                     value -= DAY_NS
             ns[row] = previous[sequences[row]] = value

@@ -1,4 +1,4 @@
-"""A file that lists one instrument and then another may show that only far below its first rows."""
+"""Ask for the symbol column of a file that lists one instrument and then another, far below its first rows."""
 
 from collections.abc import Sequence
 
@@ -21,9 +21,9 @@ def ask_about_restarts(plan: Plan, chunk_stamps: Sequence[ChunkStamps]) -> None:
         if not len(rows):
             continue
         ns = stamps.ns.read() if len(rows) == len(stamps.ns) else stamps.ns.read()[rows]
-        steps_ns = np.diff(ns, prepend=ns[0] if before is None else before[1])
-        fall = int(steps_ns.argmin())
-        if steps_ns[fall] < 0 and 2 * np.count_nonzero(steps_ns < 0) < len(rows):
+        gaps_ns = np.diff(ns, prepend=ns[0] if before is None else before[1])
+        fall = int(gaps_ns.argmin())
+        if gaps_ns[fall] < 0 and 2 * np.count_nonzero(gaps_ns < 0) < len(rows):
             if fall or before is None:
                 earlier = stamps.chunk.cells(free, rows[max(fall - _ROWS_EITHER_SIDE, 0) : fall])
             else:

@@ -54,7 +54,7 @@ class VendorCopy:
         applies = {"precision": bool(report.feeds[self.vendor].required), "skew": is_compared, "coverage": is_compared}
 
         def status(check: str) -> str:
-            found = verdict.verdict_of(point for point in self.points if check in point.checks)
+            found = verdict.verdict_of({point.severity for point in self.points if check in point.checks})
             was_made = applies.get(check, True) and report.checks[check].status != "not_checked"
             return found if was_made or found == "fail" else "not_checked"
 
@@ -62,7 +62,7 @@ class VendorCopy:
 
     @property
     def verdict(self) -> str:
-        return verdict.verdict_of(self.points)
+        return verdict.verdict_of({point.severity for point in self.points})
 
     def to_dict(self) -> dict[str, Any]:
         feed = self._report.feeds[self.vendor]
