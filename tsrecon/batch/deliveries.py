@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from tsrecon.batch.days import Day
 from tsrecon.checks.wording import listed
+from tsrecon.engine.workers import in_order
 from tsrecon.errors import FeedError, NoFileError, TsreconError
 from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.plan.recognise import plan_sources, vendors_of
@@ -126,4 +127,4 @@ def _sent_again(plans: Sequence[Plan], earlier: Sequence[Source], settings: Sett
     today = [plan.table.source for plan in plans if plan.clock.date or not is_filtered]
     paths, sizes = {plan.table.source.identity for plan in plans}, {source.listed_size for source in today}
     hashes = {each.sha256 for each in earlier if each.identity not in paths and each.listed_size in sizes}
-    return [str(source.sha256) for source in today if source.sha256 in hashes]
+    return [str(digest) for digest in in_order(lambda source: source.sha256, today) if digest in hashes]

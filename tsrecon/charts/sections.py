@@ -8,6 +8,7 @@ from types import ModuleType
 
 from tsrecon.charts.model import Section
 from tsrecon.charts.verdict import CHECK_TITLES, is_skipped, skipped_in_words
+from tsrecon.engine.workers import in_order
 from tsrecon.report import TimestampReconciliationReport
 
 
@@ -20,11 +21,13 @@ def _chart_modules() -> list[ModuleType]:
 
 def all_sections(report: TimestampReconciliationReport) -> list[Section]:
     """Every section of a report. A skipped check has one, which says so."""
+    checked = [module for module in _chart_modules() if not is_skipped(report, getattr(module, "TOPIC", ""))]
+    drawn = dict(zip(checked, in_order(lambda module: list(module.sections(report)), checked), strict=True))
     sections: list[Section] = []
     for module in _chart_modules():
         topic = getattr(module, "TOPIC", "")
-        if not is_skipped(report, topic):
-            sections += module.sections(report)
+        if module in drawn:
+            sections += drawn[module]
         elif all(section.topic != topic for section in sections):
             sections.append(Section(topic, CHECK_TITLES[topic], skipped_in_words(topic)))
     return sections
