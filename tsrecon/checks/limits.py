@@ -4,6 +4,7 @@ A stamp stands for the whole of its step. Skews and latencies are both judged he
 range includes both its ends.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,8 +54,22 @@ class Limited:
     differences: Ranked
     allowed_ns: Range
     limit_ns: int
-    below_ns: int = 1
-    above_ns: int = 1
+    below_ns: int
+    above_ns: int
+
+    @classmethod
+    def of(
+        cls, differences: Ranked, allowed_ns: Range, *, limit_ns: int, steps_ns: Sequence[int], may_be_rounded: bool
+    ) -> "Limited":
+        """From the steps of two clocks, where a difference is the second clock's stamp minus the first's.
+
+        Truncating the first makes a difference look longer, and truncating the second shorter. Where stamps
+        `may_be_rounded`, the coarser step can move it either way.
+        """
+        first_ns, second_ns = sorted(steps_ns, reverse=True) if may_be_rounded else steps_ns
+        below_ns = blur_ns(differences, first_ns, second_ns)
+        above_ns = below_ns if may_be_rounded else blur_ns(differences, second_ns, first_ns)
+        return cls(differences, allowed_ns, limit_ns, below_ns, above_ns)
 
     @property
     def step_ns(self) -> int:
