@@ -27,7 +27,7 @@ with controls:
         apply=lambda name: update_settings(order=None if name == "auto" else name),
         options=OFFERED_SCOPES,
         format_func=OFFERED_SCOPES.get,
-        help="Which earlier ticks a tick is held against: all in its file, those of its symbol, or those of all files "
+        help="Which earlier ticks a tick is compared with: all in its file, those of its symbol, or those of all files "
         "interleaved by receive time, as a sequencer would see them.",
     )
     symbols = [None, *filter(None, report.tape.symbols)]

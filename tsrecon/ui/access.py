@@ -11,14 +11,14 @@ import streamlit as st
 from tsrecon.errors import SettingError, TsreconError
 from tsrecon.store.trail import Person
 from tsrecon.ui.menu import TITLES
-from tsrecon.ui.sign_outs import SIGN_IN_MINUTES, end_sign_in, has_run_out, is_signed_in
+from tsrecon.ui.sign_outs import SIGN_IN_MINUTES, end_sign_in, has_expired, is_signed_in
 from tsrecon.ui.streamlit_internals import secrets_set_up_sign_in
 from tsrecon.ui.team import ANALYST, REVIEWER, Claims, Team, Visitor, is_loopback, load_team
 from tsrecon.ui.text import escape_markdown
 
 
 class SignInFailure(StrEnum):
-    """The page's address carries only one of these words, so that a link cannot put its own text on the page."""
+    """Why a sign-in failed. The address carries only these words, so a link cannot put its text on the page."""
 
     PROVIDER_DOWN = "provider-down"
     DENIED = "denied"
@@ -27,32 +27,34 @@ class SignInFailure(StrEnum):
 
 
 FAILURE_PARAMETER = "sign-in"
-MISCONFIGURED = "Sign-in is not set up rightly, so nobody gets in. Start the dashboard again to see why."
+MISCONFIGURED = "Sign-in is not set up correctly, so nobody gets in. Start the dashboard again to see why."
 
 _DECLARED_NAME = "declared_name"
 # A key that ends in "kept" passes to the session that the next sign-in begins.
 _INTERRUPTED = "interrupted page kept"
-_RUN_OUT = (
+_EXPIRED = (
     f"Your sign-in has ended: it lasts {SIGN_IN_MINUTES} minutes at most. Sign in again to carry on where you were. "
     "Your files, audit and unsent decisions are kept, but your last click was not carried out."
 )
-_TELL = "If it goes on, tell whoever runs this dashboard: its log has the details."
+_IF_IT_GOES_ON = "If it goes on, tell whoever runs this dashboard: its log has the details."
 _FAILURES: dict[str, str] = {
-    SignInFailure.PROVIDER_DOWN: f"Your sign-in provider is down or cannot be reached. Try again in a moment. {_TELL}",
+    SignInFailure.PROVIDER_DOWN: (
+        f"Your sign-in provider is down or cannot be reached. Try again in a moment. {_IF_IT_GOES_ON}"
+    ),
     SignInFailure.DENIED: (
         "Your sign-in provider did not let this account in, or the sign-in was cancelled. Try again, or ask the "
         "provider's administrator to assign you to this dashboard."
     ),
-    SignInFailure.SETTINGS: f"Your sign-in provider turned down this dashboard's request. {_TELL}",
+    SignInFailure.SETTINGS: f"Your sign-in provider turned down this dashboard's request. {_IF_IT_GOES_ON}",
     SignInFailure.UNFINISHED: (
         "The sign-in was not completed: it took too long, or the provider did not confirm it to this dashboard. "
-        f"Try again. {_TELL}"
+        f"Try again. {_IF_IT_GOES_ON}"
     ),
 }
 
 
 def current_team() -> Team | None:
-    """The team file is read each time, so taking a name off it acts at once."""
+    """The team, or None where nobody signs in. Its file is read each time, so removing a name acts at once."""
     team = load_team()
     if team is None and secrets_set_up_sign_in():
         raise SettingError(
@@ -71,20 +73,20 @@ def refuse_open_listening(address: str | None) -> None:
 
 
 def sign_in_secrets() -> dict[str, Any] | None:
-    """For `st.App(secrets=...)`."""
+    """The team file's `[auth]` table, for `st.App(secrets=...)`."""
     team = load_team()
     return {"auth": dict(team.auth)} if team else None
 
 
 @asynccontextmanager
 async def guarded_start(_: object) -> AsyncIterator[None]:
-    """For `st.App(lifespan=...)`, so that `streamlit run` is held to the same rule as `tsrecon dashboard`."""
+    """A lifespan for `st.App`, so that `streamlit run` refuses open listening as `tsrecon dashboard` does."""
     refuse_open_listening(st.get_option("server.address"))
     yield
 
 
 def require_login() -> None:
-    """Begins every page. Anyone who may not come in is told why, and the page ends here."""
+    """Stop the page, and say why, unless the visitor may come in."""
     try:
         team = current_team()
     except SettingError:
@@ -141,7 +143,7 @@ def ask_name(key: str) -> str:
 
 
 def acting_as(role: str, name: str) -> Person:
-    """Who the trail is to record. `name` is what `ask_name` gave, and counts only where nobody signs in."""
+    """The person to record on the trail, who must have this role. `name` counts only where nobody signs in."""
     member = visitor()
     if role not in member.roles:
         raise TsreconError(f"Only the team's {role}s can do this.")
@@ -162,9 +164,9 @@ def _draw_sign_in(team: Team) -> None:
             st.button("Try again", type="primary")
             st.button("Sign out", on_click=_sign_out, help="Then you can sign in with another account.")
     else:
-        if claims.get("is_logged_in") and has_run_out(claims):
+        if claims.get("is_logged_in") and has_expired(claims):
             st.session_state[_INTERRUPTED] = (urlsplit(st.context.url or "").path, st.query_params.to_dict())
-            st.warning(_RUN_OUT)
+            st.warning(_EXPIRED)
         elif claims.get("is_logged_in"):
             st.warning("This tab's sign-in was ended in another tab, so what you last did here was not carried out.")
         st.write("Sign in to see your team's timestamp audits.")

@@ -63,11 +63,11 @@ def is_on_page(key: str) -> bool:
 
 
 def prepare_charts(key: str) -> None:
-    """For when the browser has nothing to do: have it load the code that charts need."""
+    """Have the browser load plotly.js now, while it has nothing else to do."""
     with st.container(key=f"unseen-{key}"):
         _mount(key=_state_key(key), data={"library": _LIBRARY})
 
 
 def _state_key(key: str) -> str:
-    """A component's key may not hold just any text, as a title may."""
+    """A hash of `key`, since Streamlit does not allow every character in a component's key."""
     return f"chart {sha256(key.encode(errors='replace')).hexdigest()[:16]}"

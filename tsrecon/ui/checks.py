@@ -26,7 +26,7 @@ def skip_control(report: TimestampReconciliationReport) -> None:
 
 
 def stop_if_skipped(report: TimestampReconciliationReport, check: str) -> None:
-    """The page of a skipped check ends here, with the means to run it."""
+    """If this check is skipped, say so, offer to run it, and stop the page."""
     if not is_skipped(report, check):
         return
     others = [name for name in report.settings.thresholds.skip if name != check]

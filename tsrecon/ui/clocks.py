@@ -16,7 +16,7 @@ from tsrecon.ui.text import answer, for_this_page, heading, note, plain
 
 
 def draw_clocks(report: TimestampReconciliationReport, a: str, b: str) -> None:
-    """The two vendors may come in either order. A pair without skew draws nothing."""
+    """Draw a pair's skew over time, if it has any. The vendors may come in either order."""
     a, b = sorted((a, b))
     if (a, b) in report.skew.pairs:
         _draw_zoomable(report, a, b)

@@ -26,19 +26,22 @@ class _RefusedValue(NamedTuple):
 
 
 def _refusals() -> dict[str, _RefusedValue]:
-    """By the control's key. Streamlit empties a control that leaves the page, and its refusal goes too."""
+    """The refused values, by control key. One is dropped when its control leaves the page."""
     refusals = st.session_state.get("refusals", {})
     st.session_state["refusals"] = {key: each for key, each in refusals.items() if key in st.session_state}
     return st.session_state["refusals"]
 
 
-def standing_refusals() -> dict[str, str]:
+def current_refusals() -> dict[str, str]:
     """Why each control that holds a refused value was refused, by its key."""
     return {key: refusal.message for key, refusal in _refusals().items()}
 
 
 def try_change(key: str, change: Callable[[], None], setting: Any = None) -> None:
-    """For a control's callback. A refusal stands until the control is changed again, or its `setting` is."""
+    """Make a change from a control's callback.
+
+    If it is refused, keep the reason until the control or `setting` changes.
+    """
     _refusals().pop(key, None)
     try:
         change()
@@ -67,34 +70,34 @@ def setting_widget(
         show_error(refusal.message)
 
 
-def threshold_control(*, is_bare: bool = False) -> None:
+def threshold_control(*, is_compact: bool = False) -> None:
     _duration_control(
         "Threshold",
         "skew threshold",
         value_ns=state.settings().thresholds.max_skew_ns(),
         apply=partial(assign, "max_skew", ""),
         help="An event breaches when two vendors stamp it further apart than this. Exactly the threshold is no breach.",
-        is_bare=is_bare,
+        is_compact=is_compact,
     )
 
 
-def tolerance_control(*, is_bare: bool = False) -> None:
+def tolerance_control(*, is_compact: bool = False) -> None:
     _duration_control(
         "Tolerance",
         "late tolerance",
         value_ns=state.settings().thresholds.late_tolerance_ns,
         apply=lambda text: state.update_settings(late_tolerance=text),
         help="A late tick counts only when it is later than this.",
-        is_bare=is_bare,
+        is_compact=is_compact,
     )
 
 
 def _duration_control(
-    label: str, key: str, *, value_ns: int, apply: Callable[[str], None], help: str, is_bare: bool
+    label: str, key: str, *, value_ns: int, apply: Callable[[str], None], help: str, is_compact: bool
 ) -> None:
     """A slider of round durations, and a box for any other. `apply` is given text such as `2.5ms`.
 
-    A bare control takes one line, with its label at the side.
+    A compact control takes one line, with its label at the side.
     """
 
     def apply_typed(text: str) -> None:
@@ -105,7 +108,7 @@ def _duration_control(
     def in_words(ns: int) -> str:
         return format_duration(ns) if ns in _ROUND_DURATIONS_NS else spell_duration(ns)
 
-    with _control_line(label, is_bare=is_bare):
+    with _control_line(label, is_compact=is_compact):
         setting_widget(
             st.select_slider,
             label,
@@ -115,7 +118,7 @@ def _duration_control(
             help=help,
             options=sorted({*_ROUND_DURATIONS_NS, value_ns}),
             format_func=in_words,
-            label_visibility="collapsed" if is_bare else "visible",
+            label_visibility="collapsed" if is_compact else "visible",
         )
         setting_widget(
             st.text_input,
@@ -124,14 +127,14 @@ def _duration_control(
             spell_duration(value_ns),
             apply_typed,
             label_visibility="collapsed",
-            width=_EXACT_WIDTH if is_bare else "stretch",
+            width=_EXACT_WIDTH if is_compact else "stretch",
         )
 
 
-def _control_line(label: str, *, is_bare: bool) -> DeltaGenerator:
-    if not is_bare:
+def _control_line(label: str, *, is_compact: bool) -> DeltaGenerator:
+    if not is_compact:
         return st.container(gap=None)
-    line = st.container(horizontal=True, vertical_alignment="center", key=f"bare-{label.lower()}")
+    line = st.container(horizontal=True, vertical_alignment="center", key=f"compact-{label.lower()}")
     line.html(f'<p class="ts-note">{label}</p>', width="content")
     return line
 
@@ -152,7 +155,7 @@ def expected_delay_controls(vendors: Sequence[str]) -> None:
     delays_ns = dict(state.settings().thresholds.expected_delay)
     label = LABELS["expected_delay"] + (f" ({len(delays_ns)} set)" if delays_ns else "")
     with st.popover(label, key="expected delays", width="stretch"):
-        note("For a vendor that is known to stamp so much later. The threshold is held around that.")
+        note("If a vendor is known to stamp later, say by how much. Its skew is then judged from there.")
         for vendor in vendors:
             setting_widget(
                 st.text_input,
@@ -178,15 +181,15 @@ def match_control() -> None:
     )
 
 
-def requirement_control(label: str, vendor: str = "", *, is_bare: bool = False) -> None:
-    """The precision required of one vendor or, with no `vendor`, of all the others."""
+def requirement_control(label: str, vendor: str = "", *, is_compact: bool = False) -> None:
+    """Draw the choice of required precision for one vendor or, with no `vendor`, for all the others."""
     offered = {
         "": "The same as for all" if vendor else "No requirement",
         **{str(tier): tier.capitalize() for tier in TIERS},
         **{name: f"Preset {name} ({format_duration(preset.granularity_ns)})" for name, preset in presets().items()},
     }
     chosen = str(dict(state.settings().thresholds.require).get(vendor) or "")
-    with _control_line("Required", is_bare=is_bare):
+    with _control_line("Required", is_compact=is_compact):
         setting_widget(
             st.selectbox,
             escape_markdown(label),
@@ -197,7 +200,7 @@ def requirement_control(label: str, vendor: str = "", *, is_bare: bool = False) 
             format_func=lambda name: offered.get(name, name),
             accept_new_options=True,
             help="A tier, a preset, or any step that you type, such as 100ns.",
-            label_visibility="collapsed" if is_bare else "visible",
+            label_visibility="collapsed" if is_compact else "visible",
         )
 
 
@@ -222,7 +225,7 @@ def view_choice(
 
 
 def view_tabs(key: str, views: list[str]) -> str:
-    """Unlike `st.tabs`, this draws only the chosen view, and `look_at` can set it."""
+    """Draw tabs, and return the chosen one. Unlike `st.tabs`, only that view is drawn, and `look_at` can set it."""
     return view_choice("View", key, views, st.segmented_control, required=True, label_visibility="collapsed")
 
 

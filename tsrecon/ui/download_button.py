@@ -23,7 +23,7 @@ _POLL_S = 0.2
 
 @dataclass
 class _Attempt:
-    """The latest making of one button's file."""
+    """The state of the latest attempt to make one button's file."""
 
     started: Event = field(default_factory=Event)
     finished: Event = field(default_factory=Event)
@@ -49,7 +49,10 @@ class _Attempt:
 def download_button(
     label: str, make: Callable[[], Content], name: str, mime: str | None = None, *, key: str, **style: Any
 ) -> None:
-    """Streamlit tells large downloads apart by name and a few samples only, so different files need different names."""
+    """Draw a button that calls `make` when it is clicked.
+
+    Streamlit tells large downloads apart by name and a few samples only, so different files need different names.
+    """
     attempt = st.session_state.setdefault(f"attempt {key}", _Attempt())
     style = {"icon": ":material/download:"} | style
     if st.download_button(label, lambda: attempt.make(make), name, mime, key, **style):

@@ -80,11 +80,11 @@ def draw_downloads(report: TimestampReconciliationReport, run: ListedRun | None 
 
 
 def _chosen_recipient(report: TimestampReconciliationReport) -> str | None:
-    choices, told = [None, *report.vendors], report.settings.recipient.vendor
+    choices, stated = [None, *report.vendors], report.settings.recipient.vendor
     return st.selectbox(
         "For",
         choices,
-        choices.index(told) if told in choices else 0,
+        choices.index(stated) if stated in choices else 0,
         format_func=lambda vendor: "Your own firm: every vendor" if vendor is None else f"Sending to {vendor}",
         help="A vendor's copy has its own findings and rows, and names no other vendor.",
         width=360,
@@ -92,14 +92,14 @@ def _chosen_recipient(report: TimestampReconciliationReport) -> str | None:
 
 
 def vendor_stem(vendor: str) -> str:
-    """For the name of a vendor's copy. Streamlit tells large downloads apart by name, so each is new."""
+    """A new file name for a vendor's copy. It is random, because Streamlit distinguishes large downloads by name."""
     return "-".join([*re.findall("[a-z0-9]+", vendor.lower()[:60]), token_hex(6)])
 
 
 def draw_table_downloads(
     report: TimestampReconciliationReport, noun: str, frames: Callable[[], Iterable["pl.DataFrame"]], option: str
 ) -> None:
-    """A table with a row for each tick. `option` is the command line's way to write it."""
+    """Draw the downloads of a table with a row for each tick. `option` writes it on the command line."""
 
     def make(write: Callable[[Iterable["pl.DataFrame"], io.BytesIO], None]) -> bytes:
         file = io.BytesIO()
@@ -118,7 +118,7 @@ def draw_table_downloads(
 
 
 def _stem(report: TimestampReconciliationReport, signoff: SignOff | None) -> str:
-    """Streamlit tells large downloads apart by name and a few samples only, so the name covers all that shapes one."""
+    """A file name that changes with the result and its review, since Streamlit knows large downloads by name."""
     renderer = ReportRenderer(report, signoff)
     return f"{renderer.result_hash[:12]}-{digest([renderer.result, renderer.signoff.head])[:12]}"
 

@@ -45,7 +45,7 @@ class _Selection:
 
 
 def picture_and_controls() -> Sequence[DeltaGenerator]:
-    """Two columns, so that a page's controls stand beside its picture and do not push it down."""
+    """A wide column for a page's chart, and a narrow one beside it for its controls."""
     return st.columns([4, 1], gap="medium")
 
 
@@ -58,7 +58,7 @@ def draw_section(section: Section, *, titled: bool = True) -> None:
 
 
 def draw(figure: Figure, key: str = "", *, height: int | None = None) -> None:
-    """A chart's caption is a tooltip. Long tables start folded, and cost nothing until they are opened."""
+    """Draw any figure. A chart's caption is a tooltip, and a long table is made only when it is unfolded."""
     if isinstance(figure, Plot):
         _draw_with_drill(figure, key, height)
     elif isinstance(figure, Rows):
@@ -74,19 +74,19 @@ def draw(figure: Figure, key: str = "", *, height: int | None = None) -> None:
 
 
 def draw_table(table: Table) -> None:
-    """For a table whose caption only defines its terms, and so is a tooltip."""
+    """Draw a table, with its caption as a tooltip."""
     report = state.current_report()
     heading(table.title, 3, help=table.caption)
     st.html(table_html(table, report.vendors if report is not None else ()))
 
 
 def draw_folded_table(table: Table) -> None:
-    """For the figures behind a chart that already shows them."""
+    """Draw a table folded, for the figures behind a chart that already shows them."""
     folded(table.title, f"table {table.title}", partial(draw, replace(table, title="")))
 
 
 def draw_paged(figures: Sequence[Figure], key: str, *, height: int | None = None) -> None:
-    """A few at a time, so that twelve vendors redraw as fast as four."""
+    """Draw a few figures at a time, so that twelve vendors redraw as fast as four."""
     start = 0
     if len(figures) > _PAGE_FIGURES:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -113,7 +113,7 @@ def pick(plot: Plot, key: str = "", *, height: int | None = None, hint: str = ""
 
 
 def draw_plot(plot: Plot, key: str, *, height: int | None = None, is_selectable: bool = False) -> Picked | None:
-    """The picture alone, without its title."""
+    """Draw a plot without its title, and return what is selected in it."""
     selection = st.session_state.setdefault(f"selection {key}", _Selection())
     # A selection is a set of positions, which mean something else once the bins change.
     bins = hash(tuple((series.name, tuple(map(tuple, series.picks))) for series in plot.series))

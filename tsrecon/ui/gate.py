@@ -82,7 +82,7 @@ def _refusal(request: HTTPConnection, team: Team | None) -> _Refusal | None:
 
 
 def _follow_sign_in(request: HTTPConnection, headers: MutableHeaders, team: Team) -> None:
-    """Streamlit ends every sign-in on the first page. Lead on to the run that was linked, or to why it failed."""
+    """Redirect a finished sign-in to the run that was linked, or to why it failed, and not to the first page."""
     new_cookie = new_sign_in_cookie(headers.getlist("set-cookie"))
     # A browser holds one sign-in at a time, so signing out leaves none of its tabs with an earlier one.
     if new_cookie is not None and (claims := sign_in_claims(request.cookies)):

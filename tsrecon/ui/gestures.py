@@ -17,7 +17,7 @@ _REACH_PX = 24
 
 @dataclass(frozen=True)
 class Gesture:
-    """As the browser reports it, in the axes' units. A click has no width. `hidden` series are given by position."""
+    """A click or a drag, in the axes' units. A click has no width. `hidden` has the positions of hidden series."""
 
     left: float
     right: float
@@ -57,7 +57,10 @@ def points_meant(plot: Plot, gesture: Gesture) -> frozenset[Point]:
 
 
 def _marks(plot: Plot, gesture: Gesture) -> Iterator[tuple[Point, Bar]]:
-    """Each point that can be selected, with the box that it fills. On a plot of rows, a gesture keeps to its own."""
+    """Each point that can be selected, with the box that it fills.
+
+    On a plot of rows, only those in the gesture's row.
+    """
     for place, (series, bars) in enumerate(zip(plot.series, placed_bars(plot.series), strict=True)):
         if not len(series.picks) or place in gesture.hidden:
             continue

@@ -43,7 +43,7 @@ def current_page(folder: Path) -> StreamlitPage:
 
 
 def draw_menu(here: str) -> None:
-    """Streamlit's own menu cannot start with a part folded. A fold is open on its own pages."""
+    """Draw the menu, with only the current page's fold open. Streamlit's own menu cannot start folded."""
     with st.sidebar.container(key="menu", gap=None):
         for step in STEPS:
             st.caption(step.heading)

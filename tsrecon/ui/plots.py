@@ -28,7 +28,7 @@ class Point(NamedTuple):
 
 
 class LegendEntry(NamedTuple):
-    """`group` is the traces' `legendgroup`, and `shape` has the swatch's classes in the style sheet."""
+    """One entry of a legend. `group` is the traces' `legendgroup`, and `shape` the swatch's CSS classes."""
 
     group: str
     words: str
@@ -37,7 +37,10 @@ class LegendEntry(NamedTuple):
 
 
 def plot_spec(plot: Plot, height: int, *, is_selectable: bool = False, selected: Collection[Point] = ()) -> Spec:
-    """Each trace carries its series' position as `meta`. If any points are `selected`, the others are faded."""
+    """A plot as a plotly figure.
+
+    A trace's `meta` is its series' position. Points not `selected` are faded, if any are.
+    """
     labels = [series.label for series in plot.series]
     traces = []
     for position, series in enumerate(plot.series):
@@ -72,7 +75,7 @@ def plot_spec(plot: Plot, height: int, *, is_selectable: bool = False, selected:
 
 
 def legend_of(plot: Plot) -> list[LegendEntry]:
-    """There is none if the one series is named by the title or the axis."""
+    """A plot's legend, which is empty if its one series is named by the title or the axis."""
     entries: dict[str, LegendEntry] = {}
     for position, series in enumerate(plot.series):
         shape = _symbol(series, position) if series.kind == "points" else series.kind + " marked" * series.marked
@@ -94,13 +97,13 @@ def _margins(plot: Plot) -> Spec:
 
 
 def _rows(axis: Axis) -> Spec:
-    """Lines part the rows, and their labels stand between the lines."""
+    """Axis options that draw lines between the rows, with each label between two lines."""
     lines = {"tickvals": list(range(len(axis.ticks or ()) + 1)), "showgrid": True, "gridcolor": "rgba(136,136,136,.25)"}
     return {"fixedrange": True, "showgrid": False, "zeroline": False, "minor": lines}
 
 
 def _symbol(series: Series, position: int) -> str:
-    """Shapes tell apart the series that the legend names one by one."""
+    """A series' marker. Each series with its own legend entry gets its own shape."""
     return "x" if series.marked else _SHAPES[position % len(_SHAPES) if series.legend is None else 0]
 
 

@@ -28,7 +28,7 @@ class _Applied:
 
 
 def remedy_in_words(remedy: Remedy) -> list[str]:
-    """A phrase for each setting in it."""
+    """A phrase for each setting in a remedy."""
     return list(map(_phrase, named_settings(remedy)))
 
 
@@ -52,7 +52,7 @@ def _phrase(named: NamedSetting) -> str:
 
 
 def suggestions(finding: Finding, settings: Settings) -> list[Remedy]:
-    """The other settings that its advice spells out. Unlike its remedy, they may not settle it."""
+    """The settings that a finding's message suggests, other than its remedy. They may not settle it."""
     spelt = (each for each in finding.message.settings if each.value and each.name not in (finding.remedy or ()))
     found = [{each.name: {each.vendor: each.value} if each.vendor else each.value} for each in dict.fromkeys(spelt)]
     return [remedy for remedy in found if _changes(settings, remedy)]
@@ -66,7 +66,7 @@ def _changes(settings: Settings, remedy: Remedy) -> bool:
 
 
 def promise_in_words(report: TimestampReconciliationReport, remedy: Remedy) -> str:
-    """It judges the ticks again, so ask it of one remedy at a time."""
+    """What a remedy's button would do to the verdict. This judges the ticks again, so call it sparingly."""
     settings = report.settings.with_remedy(remedy)
     if not report.can_revise(settings):
         return "Its button reads the files again."
@@ -97,7 +97,7 @@ def remedy_button(
 
 
 def draw_applied_remedy() -> None:
-    """It stands until a setting is changed again."""
+    """Draw what the last remedy changed, with Undo, until another setting changes."""
     applied = st.session_state.get(_APPLIED)
     if applied and applied.after is state.settings():
         with st.container(horizontal=True, vertical_alignment="center", key="applied"):

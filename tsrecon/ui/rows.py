@@ -28,7 +28,7 @@ _REFERENCE = "arrival_index"
 
 
 class _Paged:
-    """Stands for one listing among a visitor's remembered pages."""
+    """A listing as a cache key, compared by identity."""
 
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
@@ -91,7 +91,7 @@ def _page(_: object, paged: _Paged, start: int) -> tuple[pl.DataFrame, list[tupl
 
 
 def readable(frame: pl.DataFrame) -> pl.DataFrame:
-    """Nanoseconds as text, which no browser rounds, and each duration in words before its exact figure."""
+    """The frame with nanoseconds as text, which no browser rounds, and each duration in words before its figure."""
     columns = []
     for column in frame:
         if re.search(r"(^|_)ns(_[ab])?$", column.name) and column.dtype.is_numeric():

@@ -22,7 +22,7 @@ _MOST_NAMED = 3
 
 
 def note_saved(run: SavedRun) -> None:
-    """From now on, a report with this run's result hash is this run."""
+    """Remember that a report with this run's result hash is this saved run."""
     st.session_state[_SAVED] = (run.id, run.signoff.result_hash)
 
 
@@ -62,19 +62,19 @@ def _ask_and_save(report: TimestampReconciliationReport) -> None:
 
 
 def _choose_superseded(lineage: str | None) -> ListedRun | None:
-    """Runs of the same files, and those returned to this visitor, are named and listed first. None is chosen."""
-    standing = [run for run in Store().runs() if not run.superseded_by]
-    if not standing:
+    """Ask which run to supersede, if any. Runs of the same files, and returned ones, are listed first."""
+    current = [run for run in Store().runs() if not run.superseded_by]
+    if not current:
         return None
     related = []
-    for run in standing:
+    for run in current:
         if run.status == RETURNED and run.was_prepared_by(known_name()):
             related.append((run, "was returned to you. To answer it, supersede it"))
         elif lineage and run.lineage == lineage:
             related.append((run, f"is of the same files. Its status: {run.standing}"))
     for run, relation in related[:_MOST_NAMED]:
         note(f"{run.label} {relation}.")
-    runs = {run.id: run for run in [*(run for run, _ in related), *standing]}
+    runs = {run.id: run for run in [*(run for run, _ in related), *current]}
     labels = {_NOTHING: "Nothing: every saved run stays as it is"} | {run.id: run.label for run in runs.values()}
     return runs.get(st.selectbox("Supersedes", labels, format_func=labels.__getitem__, key="supersedes"))
 

@@ -22,6 +22,6 @@ def shared_report(
 
 
 def _files(sources: Sequence[Source], settings: Settings) -> Hashable:
-    """It holds the plans too, because a saved profile can change under its name."""
+    """A cache key for the files and how they are read. A saved profile can change, so its name is not enough."""
     plans = plan_sources(gather_sources(sources), settings)
     return tuple((plan.table.source.content_key, repr(plan.describe())) for plan in plans), repr(recipes(plans))

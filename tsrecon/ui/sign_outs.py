@@ -18,7 +18,7 @@ SIGN_IN_MINUTES = 60
 
 
 def end_sign_in(claims: Claims) -> None:
-    """A full disk must not keep the browser from dropping its cookie, so a failure is only logged."""
+    """Record that a sign-in has ended. A failure is only logged, so that a full disk cannot block signing out."""
     marker = _marker(claims)
     try:
         make_private_folder(data_dir())
@@ -29,15 +29,15 @@ def end_sign_in(claims: Claims) -> None:
 
 
 def is_signed_in(claims: Claims) -> bool:
-    return claims.get("is_logged_in") is True and not has_run_out(claims) and not _marker(claims).exists()
+    return claims.get("is_logged_in") is True and not has_expired(claims) and not _marker(claims).exists()
 
 
-def has_run_out(claims: Claims) -> bool:
-    """Every ID token says when it was issued and when it expires."""
+def has_expired(claims: Claims) -> bool:
+    """Whether the ID token has expired, or is older than `SIGN_IN_MINUTES`."""
     issued_s, expires_s = claims.get("iat", 0), claims.get("exp", 0)
     return time.time() >= min(expires_s, issued_s + 60 * SIGN_IN_MINUTES)
 
 
 def _marker(claims: Claims) -> Path:
-    """The nonce is made afresh for each sign-in."""
+    """The file that marks this sign-in as ended. The nonce makes it unique."""
     return data_dir() / "sign-outs" / digest([claims.get(name) for name in ("iss", "sub", "iat", "nonce")])

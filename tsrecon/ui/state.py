@@ -47,7 +47,7 @@ def sources() -> list[Source]:
 
 
 class NothingAuditedError(Exception):
-    """It ends a page that needs a report. The app then says what that page is `about`, and how to get one."""
+    """Raised by a page that needs a report. The app then says what the page is `about`, and how to get one."""
 
     def __init__(self, about: str) -> None:
         self.about = about
@@ -69,7 +69,7 @@ def close_report() -> None:
 
 
 def audit(sources: Sequence[Source], settings: Settings) -> TimestampReconciliationReport:
-    """If it fails or is cancelled, the report before it stays."""
+    """Audit the files, and make that the visitor's report. If it fails or is cancelled, the earlier report stays."""
     with working() as progress:
         report = shared_report(sources, settings, progress)
     open_report(report, sources)
@@ -106,7 +106,7 @@ def remember(make: Callable[..., Made], *args: Hashable) -> Made:
 
 @contextmanager
 def working() -> Iterator[Progress]:
-    """Work inside it that takes a while shows its progress, and can be cancelled."""
+    """Show the progress of slow work in this block, with a button to cancel it."""
     slot, bar = None, None
     due = time.monotonic() + _PATIENCE_S
 

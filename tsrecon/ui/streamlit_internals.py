@@ -43,7 +43,7 @@ def new_sign_in_cookie(set_cookie_headers: Iterable[str]) -> str | None:
 
 
 def release_uploads(files: Iterable[UploadedFile]) -> None:
-    """End Streamlit's own hold on the bytes."""
+    """Make Streamlit drop its own copy of these uploads."""
     context = get_script_run_ctx()
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         for file in files:
@@ -70,7 +70,7 @@ class Session:
         return taken
 
     def close(self) -> None:
-        """Call it on the server's event loop."""
+        """Close the session and free its state. Call it on the server's event loop."""
         Runtime.instance().close_session(self.id)
         # Streamlit's own loop holds on to the last session that it served, so closing is not enough.
         SessionState.__init__(self.state)
@@ -78,7 +78,7 @@ class Session:
 
 
 def current_session() -> Session | None:
-    """None when no server runs the page."""
+    """The session that runs this page, or None when there is no server."""
     context = get_script_run_ctx()
     if context and Runtime.exists() and (session := Runtime.instance().get_app_session(context.session_id)):
         return Session(context.session_id, session.session_state, context.fragment_storage)

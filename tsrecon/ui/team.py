@@ -24,7 +24,7 @@ _SHORTEST_SECRET = 32
 
 @dataclass(frozen=True)
 class Visitor:
-    """`name` is empty where nobody signs in."""
+    """Someone on the dashboard. `name` is empty where nobody signs in."""
 
     name: str
     roles: frozenset[str]
@@ -33,9 +33,10 @@ class Visitor:
 
 @dataclass(frozen=True)
 class Team:
-    """`auth` is Streamlit's `[auth]` table. `claim` is the part of the provider's token that the lists hold.
+    """The contents of a team file.
 
-    `accounts` has, for a listed name, the id of the one account that may use it, whatever address that account shows.
+    `auth` is Streamlit's `[auth]` table, and `claim` the part of the ID token that the lists name. `accounts` ties a
+    listed name to the id of the one account that may use it, whatever address that account shows.
     """
 
     analysts: frozenset[str]
@@ -60,7 +61,7 @@ class Team:
         return Visitor(name, roles, signed_in=True) if name and roles else None
 
     def why_refused(self, claims: Claims) -> str:
-        """For someone who signed in and is no member. It names nobody else."""
+        """The message for someone who signed in and is no member. It names nobody else."""
         ask = "Ask whoever runs this dashboard"
         if name := self._proven_name(claims):
             return f"You signed in as {name}, who is not on the team's list. {ask} to add you."
@@ -77,7 +78,10 @@ class Team:
         )
 
     def _proven_name(self, claims: Claims) -> str | None:
-        """Many providers let anyone claim an address, so one counts only if it is marked as verified."""
+        """The name that the claims prove.
+
+        Many providers let anyone claim an address, so it must be marked as verified.
+        """
         if claims.get("is_logged_in") is not True:
             return None
         for name, account_id in self.accounts.items():

@@ -16,7 +16,7 @@ _STILL_SPECIAL = re.compile(r"(?<=www)(?=\.)|(?<=:)(?=//|[a-z+-][\w/+-]*:)|(?<=@
 
 
 def escape_markdown(text: object) -> str:
-    """For a label, a caption or a message, all of which Streamlit reads as Markdown."""
+    """The text escaped for a label, a caption or a message, all of which Streamlit reads as Markdown."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _STILL_SPECIAL.sub(_WORD_JOINER, " ".join(str(text).split())))
 
 
@@ -44,7 +44,7 @@ def heading(text: str, level: int = 2, *, help: str = "") -> None:
 
 
 def for_this_page(message: object) -> str:
-    """A message of the core's, naming controls in place of options."""
+    """A message with each command-line option replaced by the name of its control."""
     return name_controls(message, st.session_state.get("page title", ""))
 
 

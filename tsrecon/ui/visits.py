@@ -36,7 +36,7 @@ class _Owner(NamedTuple):
 
 @dataclass
 class _Visit:
-    """With no `owner`, nobody can take it over."""
+    """One session. With no `owner`, no later session can take it over."""
 
     session: Session
     owner: _Owner | None = None
@@ -48,7 +48,7 @@ _lock = threading.Lock()
 
 
 def begin_or_resume_visit(person: str) -> None:
-    """Call it before a page draws. `person` is whoever has signed in, or '' where nobody does."""
+    """Take over this browser's last session after a reload. `person` is who has signed in, or ''."""
     session = current_session()
     if session is None or session.id in _visits:
         return
@@ -68,13 +68,13 @@ def keeping_in_words() -> str:
 
 
 def _kept_s() -> float:
-    """A session can be closed only while Streamlit would still resume it."""
+    """How long a visit is kept: half of Streamlit's limit, since a session can be closed only within that."""
     return st.get_option("server.disconnectedSessionTTL") / 2
 
 
 @asynccontextmanager
 async def ending_visits() -> AsyncIterator[None]:
-    """Left to itself, Streamlit keeps a disconnected session until some later visitor happens to displace it."""
+    """Close ended visits in the background. Streamlit would keep each until a later visitor displaced it."""
 
     async def sweep() -> None:
         while True:

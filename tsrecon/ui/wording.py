@@ -122,7 +122,7 @@ def _any_of(texts: Collection[str]) -> str:
 
 
 def name_controls(text: object, here: str = "") -> str:
-    """The first control on each page, other than the page `here`, is followed by that page's title."""
+    """The text with each setting named by its control, and by that control's page if it is not `here`."""
     message = Message(text)
     subject = None if message.parts[0] else next(iter(message.settings), None)
     named_pages = {here}

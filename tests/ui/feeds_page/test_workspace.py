@@ -69,8 +69,8 @@ def test_a_cancelled_look_at_the_files_is_noted_and_can_go_on():
     workspace = workspace_of(a=ticks(), b=ticks(1))
     with reporting_to(cancel), pytest.raises(KeyboardInterrupt):
         _ = workspace.files
-    assert workspace.surveyor.unfinished == workspace.sources
-    assert (len(workspace.files), workspace.surveyor.unfinished) == (2, [])
+    assert workspace.previews.unfinished == workspace.sources
+    assert (len(workspace.files), workspace.previews.unfinished) == (2, [])
 
 
 @pytest.mark.parametrize("seed", range(10))

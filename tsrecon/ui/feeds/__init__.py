@@ -1,1 +1,1 @@
-"""The parts of the Feeds page. `workspace` and `survey` hold its logic, and the other modules draw it."""
+"""The parts of the Feeds page. `workspace` and `previews` hold its logic, and the other modules draw it."""

@@ -10,8 +10,8 @@ from tsrecon.feeds.sources.filenames import read_name
 from tsrecon.feeds.sources.gather import apply_name_pattern
 from tsrecon.settings.feed import FeedSettings
 from tsrecon.stamps.text import counted
-from tsrecon.ui.controls import standing_refusals, try_change
-from tsrecon.ui.feeds.survey import FeedFile
+from tsrecon.ui.controls import current_refusals, try_change
+from tsrecon.ui.feeds.previews import FeedFile
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.text import show_error
@@ -45,7 +45,7 @@ def draw_assigning(workspace: Workspace) -> None:
         on_change=try_change,
         args=(key, lambda: _edit(workspace, files, key)),
     )
-    if refusal := standing_refusals().get(key):
+    if refusal := current_refusals().get(key):
         show_error(refusal)
     st.caption("Vendor, symbol and date can be typed, pasted or dragged down in the table.")
 
@@ -75,7 +75,7 @@ def _assign(workspace: Workspace) -> None:
 
 
 def _edit(workspace: Workspace, files: list[FeedFile], key: str) -> None:
-    """Refused edits stay in the table. Accepted ones give way to a new table."""
+    """Apply the edits in the table of files. Refused edits stay in it; accepted ones start a new table."""
     changes = {}
     for position, edits in st.session_state[key]["edited_rows"].items():
         source = files[int(position)].source

@@ -7,10 +7,10 @@ from tsrecon.errors import FeedError, TsreconError
 from tsrecon.messages import joined
 from tsrecon.stamps.text import counted
 from tsrecon.ui import state
-from tsrecon.ui.controls import setting_widget, standing_refusals
+from tsrecon.ui.controls import current_refusals, setting_widget
 from tsrecon.ui.feeds.dated_names import offer_undated_names
 from tsrecon.ui.feeds.filters import filters_in_words
-from tsrecon.ui.feeds.survey import FeedFile
+from tsrecon.ui.feeds.previews import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.text import answer, escape_markdown, note, show_error
 from tsrecon.ui.visits import keeping_in_words
@@ -20,11 +20,11 @@ _MOST_NAMED = 5
 
 
 def draw_audit_bar(workspace: Workspace) -> None:
-    """It looks at any new files first, and the page ends here if that is cancelled."""
-    if workspace.surveyor.unfinished == workspace.sources:
+    """Preview any new files, then draw the Audit button and its notes. Cancelling the previews stops the page."""
+    if workspace.previews.unfinished == workspace.sources:
         with st.container(horizontal=True, vertical_alignment="center"):
             answer(f"Stopped before all {len(workspace.sources):,} files were looked at.")
-            st.button("Go on", type="primary", on_click=workspace.surveyor.unfinished.clear)
+            st.button("Go on", type="primary", on_click=workspace.previews.unfinished.clear)
             _draw_start_over(workspace)
         st.stop()
     bar = st.container(horizontal=True, vertical_alignment="center")
@@ -56,7 +56,7 @@ def draw_audit_bar(workspace: Workspace) -> None:
         _draw_replaced(workspace)
     if unlike := _unlike_clocks(ready):
         st.info(escape_markdown(unlike))
-    if is_asked and (refusals := standing_refusals()):
+    if is_asked and (refusals := current_refusals()):
         show_error(joined(["Nothing was audited. Correct or empty what was not understood.", *refusals.values()]))
     elif is_asked:
         _audit(workspace)
@@ -138,7 +138,7 @@ def _audit(workspace: Workspace) -> None:
     try:
         _read_then_judge(workspace)
     except TsreconError as error:
-        options = _set_elsewhere(workspace, error)
+        options = _options_of_other_pages(workspace, error)
         if not options and isinstance(error, FeedError) and workspace.attach_error(error):
             st.rerun()
         show_error(error)
@@ -150,7 +150,7 @@ def _audit(workspace: Workspace) -> None:
 
 
 def _read_then_judge(workspace: Workspace) -> None:
-    """Only reading a file with a vendor column shows whether the vendors that settings name are still there."""
+    """Audit the files. With a vendor column, first read them to drop settings for vendors that are not there."""
     sources, settings = workspace.to_audit()
     for_any_vendor, named = settings.for_vendors([])
     if named and any(file.has_vendor_column for file in workspace.files):
@@ -163,8 +163,8 @@ def _read_then_judge(workspace: Workspace) -> None:
     state.audit(sources, settings)
 
 
-def _set_elsewhere(workspace: Workspace, error: TsreconError) -> list[str]:
-    """Other pages need an audit, so a setting of theirs that does not fit these files would leave no way on."""
+def _options_of_other_pages(workspace: Workspace, error: TsreconError) -> list[str]:
+    """The options in an error whose controls are on other pages, which cannot be opened until an audit succeeds."""
     named = sorted({each.name for each in error.message.settings if PAGES.get(each.name, "Feeds") != "Feeds"})
     return [option for option in named if workspace.settings.updated({option: None}) != workspace.settings]
 

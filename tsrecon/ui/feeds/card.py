@@ -12,8 +12,8 @@ from tsrecon.stamps.scalar import parse_text
 from tsrecon.tape.preview import Preview
 from tsrecon.ui.controls import setting_widget
 from tsrecon.ui.feeds.fields import FIELDS, draw_field
+from tsrecon.ui.feeds.previews import FeedFile, names_of
 from tsrecon.ui.feeds.profiles import draw_save_profile
-from tsrecon.ui.feeds.survey import FeedFile, names_of
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.markup import table_html, vendor_html

@@ -1,4 +1,4 @@
-"""One control for each thing that can be told of a file. What was recognised shows in grey until it is overruled."""
+"""One control for each option that describes a file. What was recognised shows in grey until it is overridden."""
 
 import zoneinfo
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from tsrecon.feeds.layouts import built_in
 from tsrecon.feeds.plan.profiles import list_profiles
 from tsrecon.settings.feed import NONE
 from tsrecon.ui.controls import setting_widget
-from tsrecon.ui.feeds.survey import FeedFile
+from tsrecon.ui.feeds.previews import FeedFile
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.wording import CHOICES, LABELS
 
@@ -51,7 +51,7 @@ _WHEN_NOT_STATED = {
 
 
 def draw_field(workspace: Workspace, file: FeedFile, option: str, *, asked: Sequence[str] | None = None) -> None:
-    """With `asked`, the control answers a question, and those are the likely answers."""
+    """Draw the control for one option of a file. `asked` has the likely answers, if the file leaves it open."""
     label, help = LABELS[option], FIELDS[option]
     overrides = getattr(workspace.settings.for_feed(file.vendor, file.source.name), option)
     key, override = f"{option} of {file.key}", partial(workspace.override, file, option)
@@ -128,6 +128,6 @@ def _layout_titles() -> dict[str, str]:
 
 @cache
 def _zones() -> list[str]:
-    """`localtime` is the server's own zone, which must not enter a result."""
+    """The time zones on offer, the usual ones first. `localtime` is left out, as it depends on the server."""
     usual = ["UTC", "America/New_York", "America/Chicago", "Europe/London", "Europe/Berlin", "Asia/Tokyo"]
     return [*usual, *sorted(name for name in zoneinfo.available_timezones() if "/" in name)]

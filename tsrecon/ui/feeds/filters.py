@@ -30,7 +30,7 @@ def filters_in_words(workspace: Workspace) -> str:
 
 
 def draw_filters(workspace: Workspace) -> None:
-    """Each is a box of text, since a list would drop what was typed into it and not confirmed with Enter."""
+    """Draw the filters as text boxes. A list would drop text that was typed and not confirmed with Enter."""
 
     def box(widget: Callable[..., Any], option: str, text: str, **details: Any) -> None:
         setting_widget(widget, LABELS[option], f"filter {option}", text, partial(_apply, workspace, option), **details)
@@ -80,7 +80,7 @@ def _draw_symbol_list(workspace: Workspace) -> None:
 
 
 def _as_line(symbols: list[str]) -> str:
-    """As in CSV, a symbol that holds a comma goes in quotes."""
+    """The symbols as one line of CSV."""
     return ", ".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in symbols)
 
 

@@ -11,7 +11,7 @@ MOST_CARDS = 6
 
 
 def draw_files(workspace: Workspace) -> None:
-    """Files that cannot be read come first."""
+    """Draw the files, with those that cannot be read first."""
     files = sorted(workspace.files, key=lambda file: file.error is None)
     if len(files) <= MOST_CARDS:
         for file in files:

@@ -25,7 +25,7 @@ def nightly_options(today: Workspace) -> dict[str, Any]:
     A file with no date in its path is looked for in a folder named after the day. One that today's audit left out is
     still expected each night.
     """
-    workspace = Workspace(list(today.sources), today.present_settings, surveyor=today.surveyor)
+    workspace = Workspace(list(today.sources), today.present_settings, previews=today.previews)
     drop_dates(workspace)
     files = workspace.files
     paths = [path_of(workspace, file) for file in files]

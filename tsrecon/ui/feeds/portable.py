@@ -14,12 +14,12 @@ from tsrecon.settings import Settings
 from tsrecon.settings.feed import FeedSettings
 from tsrecon.settings.option import labelled
 from tsrecon.ui.feeds.namesakes import COPY_NUMBER
-from tsrecon.ui.feeds.survey import FeedFile, settings_for
+from tsrecon.ui.feeds.previews import FeedFile, settings_for
 from tsrecon.ui.feeds.workspace import Workspace
 
 
 def settings_text(workspace: Workspace) -> str:
-    """Saved beside the files, or in the server's folder if they were picked there, it repeats the audit."""
+    """A settings file that repeats the audit when it is saved beside the files, or in the server's folder."""
     ready = [file for file in workspace.files if file.is_ready]
     packed = _packed_paths(workspace)
     paths = [packed.get(file) or path_of(workspace, file) for file in ready]
@@ -33,7 +33,7 @@ def needs_zip(workspace: Workspace) -> bool:
 
 
 def settings_zip(workspace: Workspace) -> io.BytesIO:
-    """The settings, with the uploads that they could not name on the visitor's disk."""
+    """A zip of the settings and of any uploads that share a name, which the settings could not otherwise find."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("settings.toml", settings_text(workspace))
@@ -44,7 +44,7 @@ def settings_zip(workspace: Workspace) -> io.BytesIO:
 
 
 def _packed_paths(workspace: Workspace) -> dict[FeedFile, str]:
-    """Uploads that share a name cannot lie in one folder, and a browser does not say where they came from."""
+    """The path in the zip of each upload that shares its name with another."""
     uploads = [file for file in workspace.files if file.is_ready and isinstance(file.source, MemorySource)]
     numbered = (file.source.name for file in uploads if COPY_NUMBER.search(file.source.name))
     shared = {COPY_NUMBER.sub("", name) for name in numbered}
@@ -56,19 +56,19 @@ def _packed_paths(workspace: Workspace) -> dict[FeedFile, str]:
 
 
 def path_of(workspace: Workspace, file: FeedFile) -> str:
-    root, path = workspace.surveyor.root_of(file.source), file.source.local_path
+    root, path = workspace.previews.root_of(file.source), file.source.local_path
     return path.relative_to(root).as_posix() if root and path else file.source.name
 
 
 def input_of(file: FeedFile, path: str) -> str:
-    """Under the vendor that the page shows, unless that would overrule the file's own vendor column."""
+    """The `VENDOR=PATH` input for a file, or the path alone if the file has a vendor column."""
     if file.has_vendor_column:
         return f"./{path}" if "=" in path else path
     return labelled(file.vendor, path)
 
 
 def portable_settings(settings: Settings, files: Sequence[FeedFile], paths: Sequence[str]) -> Settings:
-    """How each file is read, under its vendor's name where all of that vendor's files agree, else under its own."""
+    """The settings with each file's options under its vendor's name, or under its own if that vendor's files differ."""
     if not files:
         return settings
     settings = settings_for(files, settings)
@@ -84,7 +84,7 @@ def portable_settings(settings: Settings, files: Sequence[FeedFile], paths: Sequ
 
 
 def _own_options(file: FeedFile, settings: Settings) -> dict[str, str]:
-    """What was chosen for this one file, and what only the page knows: its assigned symbol and date, and a profile."""
+    """The options chosen for this file alone, with its assigned symbol and date and any profile."""
     options = settings.feeds.get(file.source.name, FeedSettings()).to_options()
     chosen = settings.for_feed(file.vendor, file.source.name)
     options |= {name: fact for name, fact in file.facts_in_use.items() if not getattr(chosen, name)}
@@ -95,7 +95,7 @@ def _own_options(file: FeedFile, settings: Settings) -> dict[str, str]:
 
 
 def _names_on_disk(files: Sequence[FeedFile], paths: Sequence[str]) -> list[str]:
-    """An upload goes by its folder as well, and a file on the disk only where names clash. No path is opened."""
+    """The name that the command line would give each of these paths. No file is opened."""
     sources = [
         FileSource(Path(path).name, Path(path), vendor=file.vendor) for file, path in zip(files, paths, strict=True)
     ]

@@ -1,11 +1,11 @@
-"""Save how a file is read as a profile, and look after the saved ones. All visitors share them."""
+"""Save how a file is read as a profile, and manage the saved ones. All visitors share them."""
 
 import streamlit as st
 
 from tsrecon.feeds.plan import Plan
 from tsrecon.feeds.plan.profiles import SavedProfile, list_profiles, profile_text, save_profile, saved_profiles
 from tsrecon.ui.access import visitor
-from tsrecon.ui.feeds.survey import FeedFile
+from tsrecon.ui.feeds.previews import FeedFile
 from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.team import ANALYST
 from tsrecon.ui.text import escape_markdown, note

@@ -12,7 +12,7 @@ from tsrecon.ui.feeds.visit import current_workspace
 
 
 def samples_button() -> None:
-    """It is not offered to a visitor who has files waiting, since the samples would take their place."""
+    """Draw the button that audits the samples, unless the visitor has files that they would replace."""
     if not current_workspace().sources and st.button("Try the sample feeds", type="primary", icon=":material/science:"):
         settings = Settings.load(samples_folder() / "settings.toml")
         state.audit(gather_sources(settings.inputs), replace(settings, inputs=()))

@@ -20,7 +20,10 @@ from tsrecon.ui.text import note
 
 
 def load_settings(workspace: Workspace, file: MemorySource) -> None:
-    """No path in the file is followed. Its inputs only name the vendors of files that are here, or are added later."""
+    """Load an uploaded settings file into the workspace.
+
+    No path in the file is followed. Its inputs only name the vendors of files that are here, or are added later.
+    """
     settings = replace(Settings.from_toml(file.data, file.name), resources=workspace.settings.resources)
     if workspace.holds_samples:
         workspace.clear()

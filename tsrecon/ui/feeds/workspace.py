@@ -12,8 +12,8 @@ from tsrecon.feeds.sources import MemorySource, Source, gather_sources
 from tsrecon.settings import Settings
 from tsrecon.settings.option import OptionGroup
 from tsrecon.settings.samples import samples_folder
-from tsrecon.ui.feeds.namesakes import COPY_NUMBER, free_name, has_name, mended_by, replaceable
-from tsrecon.ui.feeds.survey import FeedFile, Surveyor, for_vendors_of, names_of, settings_for
+from tsrecon.ui.feeds.namesakes import COPY_NUMBER, free_name, has_name, replaceable, replaced_by
+from tsrecon.ui.feeds.previews import FeedFile, PreviewCache, for_vendors_of, names_of, settings_for
 
 Group = TypeVar("Group", Settings, OptionGroup)
 
@@ -23,16 +23,17 @@ _OF_ONE_CLOCK = ("time", "capture", "unit")
 
 @dataclass
 class Workspace:
-    """`vendors` are those that a loaded settings file gives, by file name, for files that may come later.
+    """One visitor's files and settings on the Feeds page.
 
-    `replaced` has, by file name, the content that a later upload took the place of. A setting whose vendor or file has
-    gone stays, among the `unused_names`, until it is forgotten on request.
+    `vendors` maps file names to the vendors that a loaded settings file gives, for files that may come later.
+    `replaced` maps file names to the content that a later upload replaced. A setting whose vendor or file has gone
+    stays, among the `unused_names`, until the visitor drops it.
     """
 
     sources: list[Source] = field(default_factory=list)
     settings: Settings = field(default_factory=Settings)
     vendors: dict[str, str] = field(default_factory=dict)
-    surveyor: Surveyor = field(default_factory=Surveyor)
+    previews: PreviewCache = field(default_factory=PreviewCache)
     replaced: dict[str, Source] = field(default_factory=dict)
     _removed: list[Source] = field(default_factory=list)
     _former_vendors: set[str] = field(default_factory=set)
@@ -56,13 +57,13 @@ class Workspace:
             self.settings = _with_changes(self.settings, before, settings)
 
     def _change_vendors(self, files: Sequence[FeedFile], changes: Mapping[str, str]) -> None:
-        """Have the settings follow each vendor of `files` to its new name."""
+        """Rename vendors in the settings."""
         vendors = {file.vendor: changes.get(file.vendor, file.vendor) for file in files}
         self._renamed.append(vendors)
         self.settings = self.settings.with_vendors_changed(vendors)
 
     def mark_audited(self, sources: list[Source], settings: Settings) -> None:
-        """This run was made from the workspace, so following it would only drop the files that it left out."""
+        """Record that this run was made from the workspace, so that `follow` keeps the files that it left out."""
         self._followed, self._audited = (sources, settings), (list(self.sources), self.settings)
         self._renamed = []
 
@@ -72,7 +73,7 @@ class Workspace:
 
     @property
     def files(self) -> list[FeedFile]:
-        return self.surveyor.files(self.sources, self.settings)
+        return self.previews.files(self.sources, self.settings)
 
     @property
     def absent_files(self) -> list[str]:
@@ -85,26 +86,29 @@ class Workspace:
 
     @property
     def holds_samples(self) -> bool:
-        """Their settings, an invented split among them, must go when they do."""
-        return _are_samples(self.sources) and not self.surveyor.roots
+        """Whether the files are the samples. Their settings, which include an invented split, must go with them."""
+        return _are_samples(self.sources) and not self.previews.roots
 
     def clear(self) -> None:
-        self.sources, self.settings, self.vendors, self.surveyor = [], Settings(), {}, Surveyor()
+        self.sources, self.settings, self.vendors, self.previews = [], Settings(), {}, PreviewCache()
         self.replaced, self._removed, self._former_vendors, self._split_from = {}, [], set(), {}
 
     def add_uploads(self, uploads: Sequence[Source]) -> list[str]:
-        """Give the names of those that were here already. An upload takes the place of an earlier file of its name."""
+        """Add uploads, each replacing an earlier file of its name.
+
+        Return the names that were here already, unchanged.
+        """
         self._make_room(len(uploads))
         earlier, repeated = replaceable(self.files, uploads), []
         for upload in uploads:
             name = free_name(upload, self.sources)
             if any(source.name == name for source in self.sources):
                 repeated.append(upload.name)
-            elif mended := mended_by(upload, earlier):
-                self._put_in_place(mended.source, upload)
-                earlier = [file for file in earlier if file.source.identity != mended.source.identity]
-                if not mended.is_broken:
-                    self.replaced[mended.source.name] = mended.source
+            elif older := replaced_by(upload, earlier):
+                self._put_in_place(older.source, upload)
+                earlier = [file for file in earlier if file.source.identity != older.source.identity]
+                if not older.is_broken:
+                    self.replaced[older.source.name] = older.source
             elif removed := self._removed_as(upload):
                 self._removed.remove(removed)
                 self.sources.append(replace(upload, name=removed.name, vendor=removed.vendor, facts=removed.facts))
@@ -113,7 +117,7 @@ class Workspace:
         return repeated
 
     def _removed_as(self, upload: Source) -> Source | None:
-        """What the latest file of its name was called and given, before it was removed."""
+        """The latest removed file of the upload's name, with the vendor, symbol and date that it had."""
         here = {source.name for source in self.sources}
         return next((each for each in self._removed[::-1] if has_name(each, upload) and each.name not in here), None)
 
@@ -137,7 +141,7 @@ class Workspace:
             self._put_in_place(earlier.source, file.source)
 
     def _put_in_place(self, old: Source, new: Source) -> None:
-        """The new content keeps the old one's name, vendor, symbol and date, and so all that was chosen for it."""
+        """Replace a file's content, and keep its name, vendor, symbol and date, and so its settings."""
         self.replaced.pop(old.name, None)
         self.sources = [
             replace(new, name=each.name, vendor=each.vendor, facts=each.facts)
@@ -147,14 +151,14 @@ class Workspace:
         ]
 
     def add_from_server(self, inputs: Sequence[str | Path], root: Path) -> None:
-        """Files that share a name go by their folders, whether they are picked together or one after another."""
+        """Add files from the server's folder. Those that share a name are named with their folders."""
         found = gather_sources(inputs, root)
         self._make_room(len(found))
         again = {source.identity for source in found}
-        self.surveyor.look_again(again)
+        self.previews.look_again(again)
         assigned = {source.identity: source.vendor for source in self.sources}
         found = [replace(source, vendor=source.vendor or assigned.get(source.identity)) for source in found]
-        picked = [each for each in self.sources if self.surveyor.root_of(each) and each.identity not in again]
+        picked = [each for each in self.sources if self.previews.root_of(each) and each.identity not in again]
         others = [each for each in self.sources if each not in picked and each.identity not in again]
         named = gather_sources(
             [
@@ -162,7 +166,7 @@ class Workspace:
                 for each in (*picked, *found)
             ]
         )
-        self.surveyor.roots |= {source.local_path: root for source in found if source.local_path}
+        self.previews.roots |= {source.local_path: root for source in found if source.local_path}
         self.sources = [*others, *(replace(each, vendor=each.vendor or self.vendors.get(each.name)) for each in named)]
 
     def _make_room(self, files: int) -> None:
@@ -172,11 +176,11 @@ class Workspace:
             raise TsreconError(f"A run takes {MAX_FILES:,} files. Audit one day at a time.")
 
     def _current(self, file: FeedFile) -> FeedFile:
-        """A control holds its file as it was drawn, and another may have changed it since, in the same click."""
+        """The file as it is now. Another control's callback may have changed it since the page was drawn."""
         return next((each for each in self.files if each.key == file.key), file)
 
     def remove(self, files: Sequence[FeedFile]) -> None:
-        """What was chosen for a file holds again if one of its name is added."""
+        """Remove files. Their settings apply again if files of the same names are added."""
         if self.holds_samples and len(files) == len(self.sources):
             self.clear()
             return
@@ -190,12 +194,12 @@ class Workspace:
         self.sources = [source for source in self.sources if source not in leaving]
 
     def sharing_choices(self, file: FeedFile) -> list[FeedFile]:
-        """The files that a correction to this one holds for: those of its vendor's that have the same columns."""
+        """The files that a correction to this one applies to: those of the same vendor with the same columns."""
         same_vendor = (each for each in self.files if each.vendor == file.vendor)
         return [each for each in same_vendor if each.preview.columns == file.preview.columns]
 
     def override(self, file: FeedFile, option: str, value: Any) -> None:
-        """Where it can, a choice goes under the vendor's name, so that saved settings suit tomorrow's files too."""
+        """Set a file's option, under its vendor's name if possible, so that saved settings suit tomorrow's files."""
         file = self._current(file)
         sharing = [file] if option in _OF_ONE_FILE else self.sharing_choices(file)
         feeds = {each.source.name: {option: None} for each in sharing}
@@ -217,7 +221,7 @@ class Workspace:
         self.settings = replace(self.settings, feeds=feeds)
 
     def reassign(self, changes: Mapping[Source, Source]) -> None:
-        """Give files another vendor, symbol or date. What was told of their former vendor goes with them."""
+        """Give files another vendor, symbol or date. Their former vendor's settings go with them."""
         before = self.files
         self.sources = [changes.get(source, source) for source in self.sources]
         moves = list(zip(before, vendors_of(self.sources, self.settings), strict=True))
@@ -270,17 +274,17 @@ class Workspace:
         self.settings = self.settings.updated({"feeds": feeds, "where": [*kept, *own] or None})
 
     def unused_names(self) -> list[str]:
-        """Names in the settings that no file and no vendor here bears."""
+        """The names in the settings that match no file or vendor here."""
         unused = self.settings.feeds.keys() - names_of(self.files)
         _, absent = for_vendors_of(self.files, self.settings)
         gone = {vendor for vendor in self._gone_vendors() if self._without([vendor]) != self.settings}
         return sorted(unused | absent | gone)
 
     def unused_options(self) -> list[str]:
-        """The options that say something of the `unused_names`."""
+        """The options that mention any of the `unused_names`."""
         used = self._used_settings()
-        told, kept = self.settings.to_options(), used.to_options()
-        options = [option for option in told if option != "feeds" and told[option] != kept.get(option)]
+        given, kept = self.settings.to_options(), used.to_options()
+        options = [option for option in given if option != "feeds" and given[option] != kept.get(option)]
         options += ["for"] * (self.settings.recipient != used.recipient)
         for name in sorted(self.settings.feeds.keys() - used.feeds.keys()):
             options += self.settings.feeds[name].to_options()
@@ -294,7 +298,7 @@ class Workspace:
 
     @property
     def present_settings(self) -> Settings:
-        """Without what they say of vendors that have gone. A filter or a map alone does not show that it names one."""
+        """The settings without those for vendors that were removed, including their filters and map rows."""
         return self._without(self._gone_vendors())
 
     def _gone_vendors(self) -> set[str]:
@@ -307,14 +311,14 @@ class Workspace:
     def to_audit(self) -> tuple[list[Source], Settings]:
         """The files that are ready, under the vendors that the page shows, and settings that name those left out."""
         ready = [file for file in self.files if file.is_ready]
-        sources = self.surveyor.under_shown_vendors(ready, self.settings)
+        sources = self.previews.under_shown_vendors(ready, self.settings)
         return sources, settings_for(ready, self.present_settings).updated({"inputs": None, "left_out": self.left_out})
 
     def attach_error(self, error: FeedError) -> bool:
         """Show a fault that lies beyond the first rows beside its file. False if it is no file's."""
         at_fault = [file for file in self.files if error.file in file.table_names]
         for file in at_fault:
-            self.surveyor.add_fault(file, self.settings, error)
+            self.previews.add_fault(file, self.settings, error)
         return bool(at_fault)
 
 

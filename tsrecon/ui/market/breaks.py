@@ -73,23 +73,23 @@ def _add(breaks: tuple[Break, ...], version: str) -> None:
         return
     try:
         added = _typed_break(kind, typed)
-        _refuse_idle(added, breaks)
+        _refuse_useless(added, breaks)
     except SettingError as error:
         show_error(error)
     else:
         apply(breaks=show_breaks([*breaks, added]))
 
 
-def _refuse_idle(added: Break, breaks: tuple[Break, ...]) -> None:
-    """A file of breaks may serve many days' symbols, but one that is typed here is meant for these feeds."""
+def _refuse_useless(added: Break, breaks: tuple[Break, ...]) -> None:
+    """Refuse a typed break that is listed already, or whose symbol no feed has. A loaded file may hold such breaks."""
     report = state.require_report()
     if added.event and any(each.event == added.event for each in breaks):
         raise SettingError(f"This {added.kind} of {added.symbol} is listed already.")
     effects = report.revised(breaks=show_breaks([*breaks, added])).clean_tape.breaks()
-    for idle in (each for each in effects if each.entry == added and each.ticks is None):
-        near = get_close_matches(idle.symbol.upper(), report.tape.symbols, 1)
+    for unused in (each for each in effects if each.entry == added and each.ticks is None):
+        near = get_close_matches(unused.symbol.upper(), report.tape.symbols, 1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
-        raise SettingError(f"No feed has the symbol {idle.symbol!r}, so this break would do nothing.{hint}")
+        raise SettingError(f"No feed has the symbol {unused.symbol!r}, so this break would do nothing.{hint}")
 
 
 def _typed_break(kind: str, typed: dict[str, str]) -> Break:

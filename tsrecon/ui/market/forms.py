@@ -30,7 +30,7 @@ def apply(**options: Any) -> None:
 
 
 def edit_table(option: str, noun: str, columns: Sequence[str], hint: str) -> None:
-    """A table option, to type or paste into, load from a file, and download."""
+    """Draw a table option, to type or paste into, load from a file, and download."""
     rows = show_table(getattr(state.settings().market, option))
     version = digest(rows)[:12]
     with st.form(f"{option} {version}", border=False):

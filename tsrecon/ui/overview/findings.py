@@ -21,7 +21,7 @@ from tsrecon.ui.download_button import download_button
 from tsrecon.ui.downloads import vendor_stem
 from tsrecon.ui.draw import draw
 from tsrecon.ui.menu import TITLES
-from tsrecon.ui.overview.leading import aim_at, page_of
+from tsrecon.ui.overview.links import page_of, select_views
 from tsrecon.ui.remedies import draw_applied_remedy, promise_in_words, remedy_button, suggestions
 from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
@@ -44,7 +44,7 @@ def draw_findings(report: TimestampReconciliationReport) -> None:
 def draw_findings_of(
     report: TimestampReconciliationReport, is_wanted: Callable[[Finding], bool], *, is_open: bool = False
 ) -> None:
-    """For another page, which has its own charts."""
+    """Draw the first few wanted findings, for a page other than the Overview."""
     wanted = [position for position, finding in enumerate(report.all_findings) if is_wanted(finding)]
     draw_applied_remedy()
     for position in wanted[:_PAGE_FINDINGS]:
@@ -53,7 +53,7 @@ def draw_findings_of(
 
 
 def draw_finding(position: int, *, is_open: bool = False) -> None:
-    """`position` is its place among all the report's findings.
+    """Draw the finding at this position in `report.all_findings`.
 
     A closed one is a single block, since each block on a page slows every move of a threshold.
     """
@@ -71,7 +71,7 @@ def draw_finding(position: int, *, is_open: bool = False) -> None:
 
 
 def _key(report: TimestampReconciliationReport, position: int) -> str:
-    """A finding that is open stays so when a threshold moves it up or down the list."""
+    """A key that does not change with the finding's position, so that it stays open when the list is reordered."""
     subjects = [(each.code, each.laid_to or each.vendors) for each in report.all_findings[: position + 1]]
     code, vendors = subjects[-1]
     return f"finding {code} {' '.join(vendors)} {subjects.count(subjects[-1])}"
@@ -97,7 +97,7 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
         for nth, suggested in enumerate(suggestions(finding, report.settings)):
             remedy_button(suggested, f"{key} suggestion {nth}")
         _draw_proofs(report, finding, key)
-        _draw_ways_on(finding, key, here)
+        _draw_page_buttons(finding, key, here)
     if here == TITLES["overview"]:
         for chart in state.remember(_plainest_chart, position):
             draw(chart, key)
@@ -111,14 +111,14 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
         note(f"The JSON has {left:,} more." if left > 0 else "")
 
 
-def _draw_ways_on(finding: Finding, key: str, here: str) -> None:
-    """To the page that charts it, and to each page with a control that it names."""
+def _draw_page_buttons(finding: Finding, key: str, here: str) -> None:
+    """Draw buttons to the page that charts a finding, and to each page with a control that it names."""
     charted = page_of(finding.topic)
     named = {PAGES.get(each.name) for each in finding.message.settings}
     for page, title in TITLES.items():
         is_wanted = title in named or (page == charted and finding.code != MINOR_NOTES)
         if is_wanted and title != here and st.button(f"Open {title}", f"{key} {page}", icon=":material/arrow_forward:"):
-            aim_at(next(iter(finding.laid_to or finding.vendors), None), finding)
+            select_views(next(iter(finding.laid_to or finding.vendors), None), finding)
             st.switch_page(f"pages/{page}.py")
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from tsrecon.charts.grid import COLUMN_TITLES, GridCell, vendor_grid
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.ui import state
-from tsrecon.ui.overview.leading import aim_at, page_of
+from tsrecon.ui.overview.links import page_of, select_views
 from tsrecon.ui.text import for_this_page
 
 _MARKS = {"fail": "✕", "either": "✕", "inconclusive": "?", "note": "!", "pass": "✓", "not_checked": "–"}
@@ -55,7 +55,7 @@ def draw_grid(report: TimestampReconciliationReport) -> None:
     if clicked:
         row, column = map(int, clicked.split())
         cell = grid[row][column]
-        aim_at(cell.vendor, cell.finding)
+        select_views(cell.vendor, cell.finding)
         st.switch_page(f"pages/{page_of(cell.finding.topic if cell.finding else cell.check)}.py")
 
 

@@ -45,9 +45,9 @@ def _skews(report: TimestampReconciliationReport) -> Plot | None:
 
 
 _PANELS = (
-    _Panel("precision", 5, "", lambda: requirement_control("Required precision", is_bare=True), _tiers),
-    _Panel("order", 6, order.MEANING, lambda: tolerance_control(is_bare=True), _timeline),
-    _Panel("skew", 8, skew.MEANING, lambda: threshold_control(is_bare=True), _skews),
+    _Panel("precision", 5, "", lambda: requirement_control("Required precision", is_compact=True), _tiers),
+    _Panel("order", 6, order.MEANING, lambda: tolerance_control(is_compact=True), _timeline),
+    _Panel("skew", 8, skew.MEANING, lambda: threshold_control(is_compact=True), _skews),
 )
 
 
@@ -73,7 +73,7 @@ def draw_panels(report: TimestampReconciliationReport) -> None:
 
 
 def _title(report: TimestampReconciliationReport, check: str) -> str:
-    """The control shows only the threshold for all, so the title says if some are held to another."""
+    """A chart's title, which says if some pairs or vendors have a threshold of their own."""
     thresholds = report.settings.thresholds
     pairs, vendors = (
         sum(bool(pair) for pair, _ in thresholds.max_skew),

@@ -30,7 +30,7 @@ _MAP = "A cell is one vendor's day. Point at it for its figures, and click it to
 
 
 def choose_days(jobs: Sequence[Job]) -> tuple[Job, Question]:
-    """The controls for a job and a period, drawn into the row that is open."""
+    """Draw the controls for a job and a period into the current row, and return the choice."""
     by_id = {job.id: job for job in jobs}
     job = jobs[0]
     if jobs[1:]:
@@ -98,6 +98,6 @@ def _draw_report(job: Job, question: Question) -> None:
 
 
 def _report_bytes(store: Store, job_id: str, question: Question, suffix: str, recipient: str | None) -> bytes:
-    """The runs are read at the click, so that their reviews are as they now stand."""
+    """A period's report. The runs are read at the click, so that it has their latest reviews."""
     jobs = [job for job in saved_jobs(store) if job.id == job_id]
     return period_report(jobs, question, suffix, recipient=recipient)

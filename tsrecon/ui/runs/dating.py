@@ -15,7 +15,7 @@ _EARLIEST, _LATEST = date(1678, 1, 1), date(2261, 12, 31)
 
 
 def draw_day_correction(run: SavedRun) -> None:
-    """Once a run has been reviewed, only a reviewer can move it."""
+    """Draw the form that moves a run to another day. After a review, only a reviewer gets it."""
     role = REVIEWER if run.signoff.review else min(visitor().roles)
     if role not in visitor().roles:
         return

@@ -23,8 +23,8 @@ from tsrecon.store.saved import Store
 from tsrecon.ui.access import acting_as, ask_name, visitor
 from tsrecon.ui.draw import draw, draw_table
 from tsrecon.ui.runs.escalations import LONGEST_COMMENT
-from tsrecon.ui.runs.queue import go_on
-from tsrecon.ui.runs.view import worded
+from tsrecon.ui.runs.queue import open_next_review
+from tsrecon.ui.runs.view import with_control_names
 from tsrecon.ui.team import REVIEWER
 from tsrecon.ui.text import answer, escape_markdown, heading, note, plain, show_error
 
@@ -38,7 +38,7 @@ _HOW = (
 
 @dataclass(frozen=True)
 class _Item:
-    """A finding, by its `number`, or a change. `key` tells its controls from the others'."""
+    """A finding, by its `number`, or a change. `key` distinguishes its controls from other items'."""
 
     name: str
     key: str
@@ -61,7 +61,7 @@ class _ReviewDraft:
 
 
 def draw_findings(run: SavedRun, job: Job) -> None:
-    """With controls for a visitor who may review the run, and otherwise as a table."""
+    """Draw a run's findings: with controls if the visitor may review it, and otherwise as a table."""
     heading("Findings and sign-off", help=_HOW)
     reason = _obstacle(run)
     if reason is None:
@@ -75,7 +75,7 @@ def draw_findings(run: SavedRun, job: Job) -> None:
         answer(reason)
     decided = decisions_of(run)
     rows = [
-        [number, finding["severity"].capitalize(), worded(run, finding["message"])]
+        [number, finding["severity"].capitalize(), with_control_names(run, finding["message"])]
         + ([decided[number].action.capitalize(), decided[number].comment] if number in decided else [None, None])
         for number, finding in enumerate(run.result["findings"], 1)
     ]
@@ -90,7 +90,7 @@ def _obstacle(run: SavedRun) -> str | None:
 
 
 def _draft_of(run: SavedRun) -> _ReviewDraft:
-    """A key that ends in "kept" outlasts a reload."""
+    """This visitor's unsent review of a run. Its key ends in "kept", so it survives a reload."""
     return st.session_state.setdefault(f"review {run.id} kept", _ReviewDraft())
 
 
@@ -110,7 +110,7 @@ def _draw_unsent(draft: _ReviewDraft) -> None:
 def _items(run: SavedRun, job: Job) -> list[_Item]:
     faults, items = finding_faults(run), []
     for number, finding in enumerate(run.result["findings"], 1):
-        message, headline = worded(run, [finding["message"], finding.get("headline", "")])
+        message, headline = with_control_names(run, [finding["message"], finding.get("headline", "")])
         items.append(
             _Item(
                 name=f"finding {number}",
@@ -174,8 +174,8 @@ def _draw_alike(task: Task) -> None:
 
 def _draw_item(item: _Item, task: Task, draft: _ReviewDraft, keep: Callable[[], None]) -> None:
     incident = task.incidents.get(item.fault) if item.fault else None
-    standing = incident.standing_decision() if incident else None
-    entered = draft.decisions.get(item, standing or Decision(None))
+    inherited = incident.standing_decision() if incident else None
+    entered = draft.decisions.get(item, inherited or Decision(None))
     with st.container(border=True, gap="xsmall"):
         heading(item.title, 3)
         plain(item.detail)
@@ -201,9 +201,10 @@ def _draw_item(item: _Item, task: Task, draft: _ReviewDraft, keep: Callable[[], 
 
 
 def _keep_entries(run: SavedRun, items: Sequence[_Item], alike: Sequence[ListedRun]) -> None:
-    """A callback runs even if the controls are not drawn again, as when another reviewer was first.
+    """Copy the controls' values into the draft.
 
-    Its arguments are what was on show at the click, so nothing that has been saved since is signed unseen.
+    As a callback, it runs even if the controls are not drawn again, as when another reviewer was first. Its arguments
+    are what was shown at the click, so nothing saved since is signed unseen.
     """
     draft, entered = _draft_of(run), st.session_state
     draft.decisions = {
@@ -230,4 +231,4 @@ def _record(task: Task, draft: _ReviewDraft, name: str, outcome: str) -> None:
     else:
         draft.is_recorded = True
         others = f" and {counted(len(alike), 'more run')}" if alike else ""
-        go_on(f"you {outcome} the run of {task.run.day or 'no day'}{others}.", name)
+        open_next_review(f"you {outcome} the run of {task.run.day or 'no day'}{others}.", name)

@@ -24,7 +24,7 @@ _LONGEST_NAME = 16
 def draw_heatmap(
     job: Job, vendors: Sequence[str], days: Sequence[str], page: str, ringed: Collection[str] = ()
 ) -> None:
-    """`page` shows the run that is clicked. The days that are `ringed` get a frame."""
+    """Draw vendors by days. A click opens that run on `page`. The `ringed` days get a frame."""
     if not days:
         return
     cells = [states_of(job, vendor, days) for vendor in vendors]
@@ -44,7 +44,7 @@ def draw_heatmap(
 def _traces(
     job: Job, vendors: Sequence[str], days: Sequence[str], cells: Sequence[Sequence[DayState | None]]
 ) -> list[Spec]:
-    """One for each state, so that the legend can hide it."""
+    """One plotly trace for each state of a day, so that the legend can hide it."""
     placed = [(row, column, cell) for row, each in enumerate(cells) for column, cell in enumerate(each) if cell]
     traces = []
     for position, state in enumerate(STATES):

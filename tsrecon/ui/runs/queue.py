@@ -39,7 +39,7 @@ _PLAIN = (
 
 
 def draw_recorded() -> None:
-    """What the visitor has just done, on the page that it led to."""
+    """Confirm the review that the visitor has just recorded, once."""
     if words := st.session_state.pop(_RECORDED, ""):
         st.success(escape_markdown(words))
         # Streamlit keeps its place on the page, which would put the next run's button under the pointer unseen.
@@ -47,8 +47,8 @@ def draw_recorded() -> None:
         st.html(f"<script>{scroll} // {token_hex(4)}</script>", unsafe_allow_javascript=True)
 
 
-def go_on(words: str, reviewer: str) -> None:
-    """To the next run that this person can review, or to the passes that are left. With neither, the page stays."""
+def open_next_review(words: str, reviewer: str) -> None:
+    """Open the next run that this person can review, or else the remaining passes, or else stay on the page."""
     st.session_state[_RECORDED] = f"Your review is recorded: {words}"
     runs = Store().runs()
     queue = queue_of(runs, jobs_of(runs, Store().gaps()))
@@ -87,7 +87,7 @@ def _summary(queue: Queue) -> str:
 
 
 def _draw_picture(queue: Queue, jobs: Sequence[Job]) -> None:
-    """The job of the run that comes first, up to some days after that run."""
+    """Draw the heatmap of the job whose run is first in the queue, around that run's day."""
     first = queue.tasks[0].run if queue.tasks else queue.plain[-1]
     for job in (each for each in jobs if first in each.runs_by_day.get(first.day, ())):
         days = Question().days_of(job) if job.is_batch else job.days

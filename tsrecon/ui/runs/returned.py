@@ -19,7 +19,7 @@ _MOST_SHOWN = 20
 
 
 def draw_returned_notice() -> None:
-    """On every page. A visitor who has given no name yet may be any preparer."""
+    """Link to returned runs from the sidebar. A visitor who has given no name sees everyone's."""
     # A store that cannot be read must not stop an audit. The pages of saved runs say what is wrong with it.
     with suppress(StoreError):
         if runs := Store().returned(known_name()):
@@ -28,7 +28,7 @@ def draw_returned_notice() -> None:
 
 
 def draw_returned() -> None:
-    """Where nobody signs in, one person may use several names, so everyone's are listed."""
+    """List the visitor's returned runs, or everyone's where nobody signs in."""
     runs = Store().returned(visitor().name)
     if not runs:
         return

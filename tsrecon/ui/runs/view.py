@@ -52,7 +52,7 @@ def linked_run(page: str, back: str) -> SavedRun | None:
     return run
 
 
-def worded(run: SavedRun, saved: Any) -> Any:
+def with_control_names(run: SavedRun, saved: Any) -> Any:
     """A saved text or table, naming controls in place of flags."""
     names = [*run.vendors, *(each["name"] for each in run.result["inputs"]), *run.outline["symbols"]]
     return with_text(saved, lambda text: for_this_page(read_flags(text, names)) if "--" in text else text)
@@ -73,9 +73,14 @@ def draw_front(run: SavedRun, job: Job, page: str) -> None:
     changes = [f"Changed: {change}" for change in job.watch.of(run).changes if run.verdict == "pass"]
     problems = [str(fault) for fault in finding_faults(run).values() if fault.kind == "problem"]
     # A run of only a part of the files must not look like one of the whole.
-    lines = [" · ".join(problems), *worded(run, front.reasons), *changes, front.scope * bool(run.outline["filters"])]
+    lines = [
+        " · ".join(problems),
+        *with_control_names(run, front.reasons),
+        *changes,
+        front.scope * bool(run.outline["filters"]),
+    ]
     st.html(verdict_html(front.verdict, front.headline, lines))
-    checks = zip(run.result["checks"], worded(run, front.checks), strict=True)
+    checks = zip(run.result["checks"], with_control_names(run, front.checks), strict=True)
     draw_statuses([(name.capitalize(), each.status, f"{each.question} {each.detail}.") for name, each in checks])
     _draw_pictures(run, job)
     _draw_standing(run, page)
@@ -98,7 +103,7 @@ def draw_statuses(statuses: Sequence[tuple[str, str, str]]) -> None:
 
 
 def _draw_pictures(run: SavedRun, job: Job) -> None:
-    """What changed and what failed come before the skew, which is always shown."""
+    """Draw up to two charts: what failed or changed, and then the skew."""
     leading = [
         (section.topic, plot)
         for section in run.document.charts
@@ -116,7 +121,7 @@ def _draw_pictures(run: SavedRun, job: Job) -> None:
 
 
 def _changed(run: SavedRun, job: Job) -> list[Plot]:
-    """The first change from the usual of a run that passed, among the days before it."""
+    """The trend chart of a passing run's first change from the usual, if it has one."""
     for change in job.watch.of(run).changes[: run.verdict == "pass"]:
         days = [job.watch.of(each) for each in [*(each for each in job.runs if each.day < run.day), run][-_TREND_DAYS:]]
         return list(filter(None, [trend(days, TrendView([change.vendor], change.against, {}), change.figure)]))
@@ -125,14 +130,14 @@ def _changed(run: SavedRun, job: Job) -> list[Plot]:
 
 def _draw_standing(run: SavedRun, page: str) -> None:
     correction = correction_in_words(Store().run(run.supersedes), run) if run.supersedes else ""
-    told = [correction, lapse_in_words(run), move_in_words(run), review_comment(run)]
+    remarks = [correction, lapse_in_words(run), move_in_words(run), review_comment(run)]
     # The trail's own words on a correction are cut to fit the PDF's first page.
     entries = tuple(entry for entry in run.signoff.entries if entry.action != SUPERSEDES)
     who = review_lines(replace(run.signoff, entries=entries))
     if run.status == AWAITING:
         who = [f"Prepared by {who_and_when(run.preparer)}."]
     style = "" if run.standing in (AWAITING, SIGNED) and not run.move else "ts-fail-edge"
-    st.html(card_html(f"Status: {escape(run.standing)}", *who, *told, style=style))
+    st.html(card_html(f"Status: {escape(run.standing)}", *who, *remarks, style=style))
     for words, other in (("Supersedes", run.supersedes), ("Superseded by", run.superseded_by)):
         if other:
             st.page_link(page, label=f"{words} run {other}", icon=":material/history:", query_params={"run": other})
@@ -142,7 +147,7 @@ def draw_saved(run: SavedRun) -> None:
     """Every section, folded, and then the run's link."""
 
     def contents(section: Section) -> None:
-        answer(worded(run, section.answer))
+        answer(with_control_names(run, section.answer))
         draw_figures(run, section.title, section.figures)
 
     heading("The run as it was saved", help=run.document.front.terms)
@@ -155,4 +160,4 @@ def draw_saved(run: SavedRun) -> None:
 
 def draw_figures(run: SavedRun, key: str, figures: Iterable[Figure]) -> None:
     for position, figure in enumerate(figures):
-        draw(worded(run, figure) if isinstance(figure, Table) else figure, f"saved {key} {position}")
+        draw(with_control_names(run, figure) if isinstance(figure, Table) else figure, f"saved {key} {position}")

@@ -1,4 +1,4 @@
-"""How each file would be read, kept so that a file is looked at again only when something about it changes."""
+"""Previews of how each file would be read. Each is cached until the file or its settings change."""
 
 from collections.abc import Container, Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -20,7 +20,7 @@ from tsrecon.tape.preview import Preview, preview, written_symbols
 
 @dataclass(frozen=True, eq=False)
 class FeedFile:
-    """One file on the page. `key` tells its controls from every other file's."""
+    """One file on the page. `key` distinguishes its controls from other files'."""
 
     source: Source
     vendor: str
@@ -37,7 +37,7 @@ class FeedFile:
 
     @property
     def is_broken(self) -> bool:
-        """It cannot be read or shows no stamp in any column, as when a server sent an error in its place."""
+        """Whether it cannot be read or has no stamp in any column, as when a server sent an error in its place."""
         lacks_stamps = self.plan is None and any(
             each.choices == self.preview.columns for each in self.preview.questions
         )
@@ -86,14 +86,14 @@ def names_of(files: Iterable[FeedFile]) -> set[str]:
 
 
 def for_vendors_of(files: Sequence[FeedFile], settings: Settings) -> tuple[Settings, set[str]]:
-    """As `Settings.for_vendors`. A vendor column may hold any vendor, which only reading it shows."""
+    """The settings without those for absent vendors, and their names. With a vendor column, all are kept."""
     if any(file.has_vendor_column for file in files):
         return settings, set()
     return settings.for_vendors(file.vendor for file in files)
 
 
 def settings_for(files: Sequence[FeedFile], settings: Settings) -> Settings:
-    """Without what is told of other files and vendors, which an audit would refuse."""
+    """The settings without those for other files and vendors, which an audit would refuse."""
     names = names_of(files)
     settings = settings.updated({"absent": set(settings.part.absent) - names})
     settings, _ = for_vendors_of(files, settings)
@@ -101,10 +101,11 @@ def settings_for(files: Sequence[FeedFile], settings: Settings) -> Settings:
 
 
 @dataclass
-class Surveyor:
-    """`roots` holds each file that was picked on the server, with the folder that it must stay within.
+class PreviewCache:
+    """Makes and caches the previews.
 
-    `unfinished` are the files of a survey that was cancelled. What it had seen is kept.
+    `roots` gives each file picked on the server the folder that it must stay within. `unfinished` has the files whose
+    previews were cancelled; those already made are kept.
     """
 
     roots: dict[Path, Path] = field(default_factory=dict)
@@ -119,19 +120,19 @@ class Surveyor:
         asked = (tuple(sources), settings.feed, tuple(settings.feeds.items()))
         if asked != self._last[0]:
             self.unfinished = list(sources)
-            self._last = asked, self._survey(sources, settings)
+            self._last = asked, self._preview_all(sources, settings)
         self.unfinished = []
         return self._last[1]
 
     def look_again(self, identities: Container[Hashable]) -> None:
-        """For files on the server that may have been written since they were looked at."""
+        """Forget the previews of these files on the server, which may have been rewritten."""
         self._previews = {key: kept for key, kept in self._previews.items() if kept[0].identity not in identities}
 
     def root_of(self, source: Source) -> Path | None:
         return self.roots.get(source.local_path) if source.local_path else None
 
     def add_fault(self, file: FeedFile, settings: Settings, error: FeedError) -> None:
-        """It stands until something is told of the file."""
+        """Show this error in the file's preview, until its settings change."""
         if isinstance(error, NotStatedError):
             faulty = replace(file.preview, questions=(error,), rows=())
         else:
@@ -140,7 +141,7 @@ class Surveyor:
         self._last = None, []
 
     def under_shown_vendors(self, files: Sequence[FeedFile], settings: Settings) -> list[Source]:
-        """A vendor's name can depend on the other files, so it is pinned if leaving some out would change it."""
+        """The files' sources, with a vendor's name pinned wherever leaving other files out would change it."""
         for file in files:
             self._refuse_escape(file.source)
         # A copy forgets the size and time of a file on the server, which may since have been written again.
@@ -150,7 +151,7 @@ class Surveyor:
             for source, vendor, file in zip(sources, vendors_of(sources, settings), files, strict=True)
         ]
 
-    def _survey(self, sources: Sequence[Source], settings: Settings) -> list[FeedFile]:
+    def _preview_all(self, sources: Sequence[Source], settings: Settings) -> list[FeedFile]:
         files: list[FeedFile] = []
         seen: dict[str, int] = {}
         recogniser = Recogniser()
@@ -178,12 +179,12 @@ class Surveyor:
         return self._previews[key][1]
 
     def _refuse_escape(self, source: Source) -> None:
-        """A file may have become a link to the outside since it was picked."""
+        """Raise if a picked file has since become a link that leads out of the server's folder."""
         if source.local_path and (root := self.root_of(source)):
             Disk(root).find(str(source.local_path.relative_to(root)))
 
     def _clocks_to_audit(self, ready: list[FeedFile], settings: Settings) -> dict[FeedFile, str]:
-        """Together, files are audited on one kind of clock, which may not be the one that each would take alone."""
+        """The clock that each file is audited on beside the others, which may not be the one it would use alone."""
         if all(len(plan.clocks) == 1 for file in ready for plan in file.preview.plans):
             return {}
         by_source = {file.source: file for file in ready}

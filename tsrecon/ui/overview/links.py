@@ -22,11 +22,11 @@ _PAGES = {
 
 
 def page_of(topic: str) -> str:
-    """What has no page of its own is about reading the files."""
+    """The page that shows a topic. A topic with no page of its own is about reading the files."""
     return _PAGES.get(topic, "feeds")
 
 
-def aim_at(vendor: str | None, finding: Finding | None) -> None:
+def select_views(vendor: str | None, finding: Finding | None) -> None:
     """Set each page's view to the one that shows this vendor or this finding."""
     code = finding.code if finding else ""
     look_at("ordering symbol", None)
