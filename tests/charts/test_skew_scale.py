@@ -1,6 +1,9 @@
-"""All vendors on one scale, and which bar a click means."""
+from itertools import pairwise
 
 import pytest
+
+"""All vendors on one scale, and which bar a click means."""
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -97,3 +100,20 @@ def test_a_gesture_means_the_bars_of_its_own_row(left, right, y, meant):
     points = points_meant(plot, Gesture(left, right, y, x_per_px=0.015, y_per_px=0.015))
     assert sorted((plot.series[place].name, plot.series[place].picks[at][0]) for place, at in points) == meant
     assert all(0 < bar.end - bar.start < 1 for bars in placed_bars(plot.series) for bar in bars)
+
+
+@pytest.mark.parametrize("options", [{}, {"subset": "a"}])
+def test_a_vendor_that_lacks_events_is_not_the_reference_though_it_lies_between_the_others(options):
+    offsets = {"b": [0] * 400, "c": [2 * MS] * 400}
+    assert skew.references(audit(a=[MS] * 400, **offsets))[0] == "a"
+    assert skew.references(audit(options, a=[MS] * 300, **offsets))[-1] == "a"
+
+
+def test_a_close_ups_labels_do_not_touch_on_a_phone():
+    offsets = [MS + event * 2_500 for event in range(400)] + [-90 * MS, 90 * MS]
+    axis = skew.histogram(audit({"max_skew": "50ms"}, a=[0] * 402, b=offsets), "a", "b").x
+    plot_px, letter_px = 270, 7
+    placed = sorted((at * plot_px / (axis.range[1] - axis.range[0]), label) for at, label in axis.ticks.items())
+    assert (placed[0][1], placed[-1][1]) == ("lower", "higher") and len(placed) > 3
+    for (left_px, left), (right_px, right) in pairwise(placed):
+        assert right_px - left_px >= letter_px * len(left + right) / 2

@@ -32,7 +32,7 @@ CASES = {
     "CoarseStamps": ({"a": whole_seconds(A), "b": whole_seconds(A)[1:]}, 'allow = ["same_stamps=100%"]'),
     "NegativeLatency": ({"a": A.with_columns(VENUE + 40 * MS)}, ""),
     "Unconfirmed": ({"a": A[:2]}, 'require = "100ns"'),
-    "_Scale": ({"a": A, "b": B.with_columns(pl.col("size") * 50)}, ""),
+    "_ScaleConflict": ({"a": A, "b": B.with_columns(pl.col("size") * 50)}, ""),
     "LacksByRule": ({"a": A, "b": B.filter(pl.col("size") >= 100)}, ""),
     "UnmatchedOnBothSides": ({"a": A.filter(ROW % 20 != 3), "b": B.filter(ROW % 20 != 9)}, 'skip = ["coverage"]'),
     "KindNotShared": (
