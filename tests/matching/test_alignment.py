@@ -1,5 +1,7 @@
 """Matching on all the evidence at once. No test here takes an argument, so that `test_numbers` can run any of them."""
 
+from unittest.mock import patch
+
 import numpy as np
 import polars as pl
 
@@ -23,6 +25,7 @@ from tests.matching.tapes import (
     with_sweeps,
     with_sweeps_joined,
 )
+from tsrecon.matching.alignment import windows
 
 STAMPS, IDS = ["exchange_time"], ["trade_id"]
 PRICE, SIZE = pl.col("price"), pl.col("size")
@@ -337,11 +340,21 @@ def test_fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict():
     assert (len(found.links), found.conflicts) == (300, (0, 1))
 
 
-def test_fills_are_joined_while_a_clock_stands_still():
+def test_fills_are_joined_while_a_clock_stands_still_for_longer_than_a_gap_may_be():
     events = with_fills(tape(3_000, moves=0.5), share=0.6)
     a, b = delivered(events, 1), delivered(with_fills_joined(events), 2)
-    found = Matched(a, changed(b, ROW.is_between(500, 800), receive_time=RECEIVED.get(500)))
-    assert (found.only[1], len(found.links) >= 2_990) == (0, True)
+    with patch.object(windows, "MOST_TICKS", 64):
+        found = Matched(a, changed(b, ROW.is_between(500, 560), receive_time=RECEIVED.get(500)))
+    assert (found.only, len(found.links)) == ((0, 0), 3_000)
+
+
+def test_a_fill_with_a_hundred_times_the_size_of_the_last_is_no_copy():
+    events = with_fills(tape(900, moves=0.5), share=0.6).with_columns(
+        size=pl.when(ROW % 2 == 0).then(SIZE).otherwise(100 * SIZE.shift())
+    )
+    twice = sent_twice(delivered(events, 1), ROW % 9 == 0)
+    found = Matched(twice, delivered(events, 2, lost=0.02))
+    assert found.only[0] + found.ambiguous[0] >= 900 - found.shared
 
 
 def test_fills_add_up_around_their_repeats():
@@ -368,10 +381,11 @@ def test_a_sweeps_price_that_is_not_its_average_is_a_conflict():
     assert (len(found.links), found.conflicts[0] > 0) == (300, True)
 
 
-def test_long_sweeps_at_one_stamp_are_joined():
-    events = with_fills(tape(900, sizes="same", moves=0.9), share=0.8)
-    found = Matched(delivered(events, 1, has=STAMPS), delivered(with_fills_joined(events), 2, has=STAMPS))
-    assert (len(found.links), found.only, found.conflicts) == (900, (0, 0), (0, 0))
+def test_long_sweeps_at_one_stamp_are_joined_with_their_smallest_fills():
+    for moves, share in ((0.5, 0.6), (0.3, 0.9)):
+        events = with_fills(tape(900, moves=moves), share=share)
+        found = Matched(delivered(events, 1, has=STAMPS), delivered(with_fills_joined(events), 2, has=STAMPS))
+        assert (len(found.links), found.only, found.conflicts) == (900, (0, 0), (0, 0))
 
 
 def test_wrong_sizes_under_shared_ids_are_not_taken_for_joined_fills():

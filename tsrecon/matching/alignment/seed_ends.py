@@ -3,14 +3,13 @@
 from tsrecon.engine.kernels import at, inlined, kernel
 from tsrecon.matching.alignment.links import ALTERED, ANCHORED, MISSING, Links
 from tsrecon.matching.alignment.seeds import STRETCH
-from tsrecon.matching.alignment.sides import PRICE, SIZE, UNKNOWN, UNOWED, Side, differences
+from tsrecon.matching.alignment.sides import PRICE, SIZE, UNOWED, Side, differences
 
 
 def free_doubtful_ends(a: Side, b: Side, links: Links) -> None:
     """A run may have gone a tick too far, into ticks that only look alike, so its ends are freed.
 
-    So are ticks that differ in some part, unless a whole stretch differs in that way. The fills of one order share
-    their stamp, and so are no stretch.
+    So are ticks that differ in some part, unless a whole stretch differs in that way.
     """
     _free_doubtful_ends(len(a.ns), a, b, links)
 
@@ -26,8 +25,7 @@ def _free_doubtful_ends(_count: int, a: Side, b: Side, links: Links) -> None:
             parts = differences(a, first, b, at(links.a, first))
             last = _last_of_run(a, b, links, first, group_stop, parts)
             first_b, last_b = at(links.a, first), at(links.a, last)
-            is_one_order = at(a.stamps, first) != UNKNOWN and at(a.stamps, first) == at(a.stamps, last)
-            is_no_stretch = last_b + 1 - first_b < STRETCH or is_one_order
+            is_no_stretch = last_b + 1 - first_b < STRETCH
             if (parts and is_no_stretch) or (first == last and at(a.novelty, first) == UNOWED):
                 for row in range(first, last + 1):
                     _free(links, row)
@@ -42,12 +40,15 @@ def _free_doubtful_ends(_count: int, a: Side, b: Side, links: Links) -> None:
 
 @inlined
 def _last_of_run(a: Side, b: Side, links: Links, first: int, stop: int, parts: int) -> int:
-    """A run links each of b's ticks in turn, with the same parts differing. It skips what b leaves out by design."""
+    """A run links each of b's ticks in turn, with the same parts differing.
+
+    It skips what b leaves out by design, unless the sizes differ: the skipped tick may then be one of several fills.
+    """
     last, next_b = first, at(links.a, first) + 1
     for row in range(first + 1, stop):
         if at(links.a, row) == next_b and differences(a, row, b, next_b) == parts:
             last, next_b = row, next_b + 1
-        elif at(links.a, row) >= 0 or at(a.novelty, row) != UNOWED:
+        elif at(links.a, row) >= 0 or at(a.novelty, row) != UNOWED or parts & SIZE:
             break
     return last
 

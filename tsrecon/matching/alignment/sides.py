@@ -175,6 +175,6 @@ def _weigh_stamps_and_novelty(_count: int, side: Side, has_own_id: Array, recent
                 steps = abs((stamp >> 1) - (at(side.stamps, row - 1) >> 1))
                 side.stamp_bits[row] = min(bits_in(steps + 1), MOST_STAMP_BITS)
             distance = _distance_back(side.tokens, row, start, recent)
-            if distance:
+            if distance and not differences(side, row, side, row - distance):
                 has_its_stamp = stamp != UNKNOWN or at(side.ns, row) == at(side.ns, row - distance)
                 side.novelty[row] = COPY if has_its_stamp and not has_own_id[row] else ECHO
