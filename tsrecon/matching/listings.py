@@ -131,16 +131,6 @@ def _floor_for(pair: Pair, count: int) -> int:
     return low
 
 
-def only_listing(pair: Pair, vendor: str, count: int, test: Callable[[Batch], Array] | None = None) -> Listing:
-    """The `count` events that only this vendor has and that pass any test, in row order."""
-
-    def batches() -> Iterator[Batch]:
-        refs = [batch["ref"] if test is None else batch["ref"][test(batch)] for batch in pair.only(vendor)]
-        yield {"ref": np.sort(np.concatenate(refs))}
-
-    return tick_listing(pair.events.tape, count, batches)
-
-
 def ambiguous_listing(pair: Pair, vendor: str) -> Listing:
     """The vendor's events that the other may or may not have, in row order."""
 

@@ -1,4 +1,4 @@
-"""Run the steps of an alignment. Feed a is the fuller of the two."""
+"""Align two feeds, stage by stage. Feed a is the fuller of the two."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.alignment.bits import BIT
-from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, Prior, StepCounter, Tally, costs_of, first_costs
+from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, EditCounter, Prior, Tally, costs_of, first_costs
+from tsrecon.matching.alignment.edits import Scoring
 from tsrecon.matching.alignment.joins import settle_joins
 from tsrecon.matching.alignment.leftovers import settle_leftovers
 from tsrecon.matching.alignment.links import (
@@ -25,13 +26,12 @@ from tsrecon.matching.alignment.out_of_turn import (
     link_moved_stretches,
     weak_links_set_aside,
 )
+from tsrecon.matching.alignment.prevailing import as_prevailing
 from tsrecon.matching.alignment.proof import withdraw_unproven
 from tsrecon.matching.alignment.seed_ends import free_doubtful_ends
 from tsrecon.matching.alignment.seeds import seeded_links
 from tsrecon.matching.alignment.sides import Side
-from tsrecon.matching.alignment.small_trades import with_small_trades_unowed
-from tsrecon.matching.alignment.standing import as_standing
-from tsrecon.matching.alignment.steps import Scoring
+from tsrecon.matching.alignment.small_trades import with_small_trades_omitted
 from tsrecon.matching.alignment.timing import measure_timing
 from tsrecon.matching.alignment.units import in_units_of
 from tsrecon.matching.alignment.windows import link_windows
@@ -39,12 +39,13 @@ from tsrecon.matching.alignment.windows import link_windows
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """`a` and `b` have each tick's partner, or MISSING, AMBIGUOUS or REPEAT. A record that joins several fills is the
-    partner of each, and has the first as its own.
+    """Two feeds' links, and what they showed of the pair.
 
-    Of a's ticks, `sure` lists those whose link contents alone are sure of although its skew is unusual. `joined`
-    lists the records that join fills, as `settle_joins` gives them. `false_matches` is how many of the links
-    by content are expected to be wrong, in `ONE_MATCH`. The rest is what it showed of the pair, for a `Prior`.
+    `a` and `b` have each tick's partner, or MISSING, AMBIGUOUS or REPEAT. A record that joins several fills is the
+    partner of each, and has the first as its own. `joined` lists such records, as `settle_joins` gives them.
+
+    `sure` lists a's ticks whose link is certain although its skew is unusual. `false_matches` is how many links by
+    content are expected to be wrong, in `ONE_MATCH`. The other fields are for a `Prior`.
     """
 
     a: Array
@@ -60,21 +61,21 @@ class Alignment:
 
 def align(a: Side, b: Side, prior: Prior) -> Alignment:
     groups, stamps_identify = whole_groups(a, b), prior.stamps_identify
-    is_standing = prior.sending_delay_ns is not None
+    is_prevailing = prior.sending_delay_ns is not None
     if prior.sending_delay_ns is not None:
-        b = as_standing(a, b, prior.sending_delay_ns)
-    a = with_small_trades_unowed(a, b, size_scale=10.0 ** -prior.unit_powers[1])
-    links = seeded_links(a, b, is_standing=is_standing, trusts_ids=not prior.ids_change)
+        b = as_prevailing(a, b, prior.sending_delay_ns)
+    a = with_small_trades_omitted(a, b, size_scale=10.0 ** -prior.unit_powers[1])
+    links = seeded_links(a, b, is_prevailing=is_prevailing, trusts_ids=not prior.ids_change)
     b, unit_powers = in_units_of(a, b, links, prior.unit_powers)
     price_scales, size_scales = 10.0**-unit_powers
     free_doubtful_ends(a, b, links)
     timing, residuals = measure_timing(a, b, links, prior)
     moves = [link_identified(a, b, links, stamps_identify=stamps_identify, takes_surplus=False)]
 
-    # The first pass counts the steps that this group takes, and the second is priced by those counts.
-    counter, windows = StepCounter(a, b, links), two_sided(gaps_in(groups, links))
+    # The first pass counts the edits that this group takes, and the second takes its costs from those counts.
+    counter, windows = EditCounter(a, b, links), two_sided(gaps_in(groups, links))
     guessed = first_costs(len(groups), prior)
-    scoring = Scoring(a, b, timing, guessed, price_scales, size_scales, stamps_identify, is_standing)
+    scoring = Scoring(a, b, timing, guessed, price_scales, size_scales, stamps_identify, is_prevailing)
     link_windows(windows, scoring, links, withdraws_doubtful=False)
     scoring = scoring._replace(costs=costs_of(counter.tally(), prior).bits)
     links.a[counter.free[0]] = links.b[counter.free[1]] = MISSING

@@ -11,7 +11,7 @@ IMPOSSIBLE = 1 << 28
 """A cost that no path pays, and that several may be added to within int32."""
 
 PROOF = 16 * BIT
-"""What a run must be worth beyond the places where it could lie. Real tapes repeat themselves more than dice do."""
+"""What a segment must be worth beyond the places where it could lie. Real tapes repeat themselves more than dice do."""
 LIKELY = 4 * BIT
 """How far an ordinary link must beat its best rival: sixteen to one."""
 SURE = 9 * BIT

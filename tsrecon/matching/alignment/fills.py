@@ -29,7 +29,7 @@ def fills_of(side: Side, rows: Array, place: int, count: int, volume: float) -> 
         elif without_copies > volume or (total > volume and side.ns[row] != side.ns[row - 1]):
             break
         total += value_of(side.volumes[row])
-        if fills and side.novelty[row] == COPY:
+        if fills and side.repetition[row] == COPY:
             copies += 1
         else:
             without_copies += value_of(side.volumes[row])
@@ -49,7 +49,7 @@ def is_average_price(price: int, scale: float, side: Side, first: int, fills: in
     for row in range(first, first + fills):
         if min(price, side.trade_prices[row]) <= SHARED_SIZE:
             return False
-        if row == first or not skips_copies or side.novelty[row] != COPY:
+        if row == first or not skips_copies or side.repetition[row] != COPY:
             paid, size = value_of(side.trade_prices[row]), value_of(side.volumes[row])
             turnover, volume = turnover + paid * size, volume + size
             lowest, highest = min(lowest, paid), max(highest, paid)

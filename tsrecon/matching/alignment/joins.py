@@ -17,7 +17,7 @@ def settle_joins(a: Side, b: Side, links: Links, linked: Array) -> dict[str, tup
     are_fills_in_a = (in_a + 1 < len(links.a)) & (links.a.take(in_a + 1, mode="clip") == in_b)
     has_repeats = links.notes[in_a] & HAS_REPEATS != 0
     for side, partners, firsts in ((a, links.a, in_a[has_repeats]), (b, links.b, in_b[has_repeats])):
-        _mark_repeats(len(firsts), firsts.astype(np.int64), side.novelty, partners)
+        _mark_repeats(len(firsts), firsts.astype(np.int64), side.repetition, partners)
     is_averaged = links.notes[in_a] & AVERAGED != 0
     return {
         "size": (in_a[~are_fills_in_a], in_b[are_fills_in_a]),
@@ -26,10 +26,10 @@ def settle_joins(a: Side, b: Side, links: Links, linked: Array) -> dict[str, tup
 
 
 @kernel
-def _mark_repeats(count: int, firsts: Array, novelty: Array, partners: Array) -> None:
+def _mark_repeats(count: int, firsts: Array, repetition: Array, partners: Array) -> None:
     for join in range(count):
         record, row = partners[firsts[join]], firsts[join] + 1
         while row < len(partners) and partners[row] == record:
-            if novelty[row] == COPY:
+            if repetition[row] == COPY:
                 partners[row] = REPEAT
             row += 1

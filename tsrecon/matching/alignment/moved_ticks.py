@@ -7,6 +7,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.alignment.bits import BIT, LIKELY, ONE_MATCH, SURE, all_bits_in
 from tsrecon.matching.alignment.costs import MOVE, ONLY_A, ONLY_B, Costs
+from tsrecon.matching.alignment.edits import ON_TIME
 from tsrecon.matching.alignment.links import (
     A_START,
     AMBIGUOUS,
@@ -19,13 +20,12 @@ from tsrecon.matching.alignment.links import (
 )
 from tsrecon.matching.alignment.out_of_turn import Moves, identities_of, joined_moves, take_out_of_turn
 from tsrecon.matching.alignment.sides import Side, groups_of
-from tsrecon.matching.alignment.steps import ON_TIME
 from tsrecon.matching.alignment.timing import Timing, times_of
 
 DISTANCE_COST = 3 * BIT
 """A move may be either way, and of about four octaves of distance. Within its octave, each place is as likely."""
 RECOUNTS = 3
-"""Moves and losses are priced by each other's counts, so they are counted again until those have settled."""
+"""The costs of moves and of losses depend on each other's counts, so both are counted again until they settle."""
 
 
 def link_moved_ticks(
@@ -40,7 +40,7 @@ def link_moved_ticks(
 ) -> Moves:
     """Weigh each free tick, and its nearest equal in the other feed, as one move against two losses.
 
-    Each round frees further equals to meet. `recount` prices the steps anew, given the moves that are taken to be
+    Each round frees further equals to meet. `recount` gives the costs anew, given the moves that are taken to be
     true. In the `unlinked` groups nothing is in turn, and so nothing is out of it. A tick that has a `changed`
     partner in its own place is no loss, so an equal that is off time as well cannot take it.
     """
@@ -79,7 +79,7 @@ def _weighed(
     for _ in range(RECOUNTS):
         links.a[in_a] = links.b[in_b] = np.where(is_move, OUT_OF_TURN, MISSING)
         bits = recount(joined_moves([earlier, Moves(in_a[is_move], in_b[is_move], is_off_time[is_move])])).bits
-        losses = bits[groups, ONLY_A + a.novelty[in_a]] + bits[groups, ONLY_B + b.novelty[in_b]]
+        losses = bits[groups, ONLY_A + a.repetition[in_a]] + bits[groups, ONLY_B + b.repetition[in_b]]
         margins = worth + losses - bits[groups, MOVE + is_off_time]
         if np.array_equal(is_move, margins > 0):
             break

@@ -19,8 +19,8 @@ from tsrecon.matching.alignment.links import (
     Links,
     two_sided,
 )
-from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, proven_runs
 from tsrecon.matching.alignment.seeds import NGRAMS
+from tsrecon.matching.alignment.segments import IN_A, IN_B, LENGTH, proven_segments
 from tsrecon.matching.alignment.sides import COPY, EVERY_PART, UNKNOWN, Side, bits_of, groups_of
 from tsrecon.matching.contents import EXPONENT_BITS
 
@@ -43,7 +43,7 @@ def take_out_of_turn(links: Links, in_a: Array, in_b: Array) -> Moves:
 
 
 def identities_of(side: Side, rows: Array) -> Array:
-    """Equal for ticks of one group that agree in every part."""
+    """A hash that is equal for ticks of one group that agree in every part."""
     units = side.prices[rows] + (side.sizes[rows] << EXPONENT_BITS)
     return side.tokens[rows] + units + groups_of(side, rows) * _GROUP_WEIGHT
 
@@ -71,14 +71,17 @@ def link_identified(a: Side, b: Side, links: Links, *, stamps_identify: bool, ta
 
 
 def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
-    """A proven run of free ticks was held back if the other feed's are free too, and sent again if those are linked."""
+    """Link the proven segments of free ticks that lie elsewhere in the other feed.
+
+    One was held back if the other feed's ticks are free too, and was sent again if those are linked.
+    """
     of_a, of_b = _link_stretches_of(a, b, links.a, links.b), _link_stretches_of(b, a, links.b, links.a)
     return joined_moves([of_a, Moves(of_b.b, of_b.a, of_b.is_sure)])
 
 
 def _link_stretches_of(ours: Side, theirs: Side, own: Array, other: Array) -> Moves:
-    """With our ticks as the moves' `a`."""
-    in_ours, in_theirs, is_inner = _runs_elsewhere(ours, theirs, own)
+    """`link_moved_stretches` for one feed's free ticks, which are the result's `a`."""
+    in_ours, in_theirs, is_inner = _segments_elsewhere(ours, theirs, own)
     first_sighting = np.unique(in_ours, return_index=True)[1]
     in_ours, in_theirs, is_inner = in_ours[first_sighting], in_theirs[first_sighting], is_inner[first_sighting]
     linked = other[in_theirs]
@@ -94,10 +97,10 @@ def _link_stretches_of(ours: Side, theirs: Side, own: Array, other: Array) -> Mo
 
 @contextmanager
 def weak_links_set_aside(a: Side, b: Side, links: Links) -> Iterator[tuple[Array, Array]]:
-    """Ticks that changed places look like changed values, and a replayed tick like its original. Such a link holds
-    only if neither of its ticks finds a better, and one that was doubtful then leaves both ambiguous.
+    """Free the links between changed or replayed ticks, and restore those whose ticks have found no better partner.
 
-    Yields the ticks, in a and in b, that were surely linked as changed.
+    Ticks that changed places look like changed values, and a replayed tick like its original. A DOUBTFUL link leaves
+    both ticks ambiguous. Yields the ticks, in a and in b, that were surely linked as changed.
     """
     in_a = np.concatenate([np.flatnonzero(links.notes & ALTERED), _replayed(a), links.b[_replayed(b)]])
     in_a = np.unique(in_a[in_a >= 0])
@@ -115,14 +118,14 @@ def weak_links_set_aside(a: Side, b: Side, links: Links) -> Iterator[tuple[Array
 
 def _replayed(side: Side) -> Array:
     """The copies that do not follow their original within one venue's stamp."""
-    rows = np.flatnonzero(side.novelty == COPY)
+    rows = np.flatnonzero(side.repetition == COPY)
     return rows[side.stamps[rows] != side.stamps[rows - 1]]
 
 
-def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array, Array]:
-    """The ticks of proven runs that lie in long stretches of our free ticks, and anywhere in their group.
+def _segments_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, Array, Array]:
+    """The ticks of proven segments that lie in long stretches of our free ticks, and anywhere in their group.
 
-    With a mask of those that are not among equal ticks at an end of their run, where either feed may have lost one.
+    With a mask of those that are not among equal ticks at an end of their segment, where either feed may have lost one.
     """
     rows = np.flatnonzero(partners == MISSING)
     starts = np.flatnonzero(np.diff(rows + groups_of(ours, rows), prepend=-2) > 1)
@@ -132,9 +135,9 @@ def _runs_elsewhere(ours: Side, theirs: Side, partners: Array) -> tuple[Array, A
     spans = np.column_stack([groups, bounds[:-1], bounds[1:], theirs.bounds[:-1], theirs.bounds[1:]])
     if not len(spans := two_sided(spans, NGRAMS[0])):
         return rows[:0], rows[:0], np.zeros(0, bool)
-    runs = proven_runs(spans, ours.tokens[rows], theirs.tokens, bits_of(theirs, EVERY_PART), ngram=NGRAMS[0])
-    counts = runs[:, LENGTH]
-    in_ours, in_theirs = rows[numbers_in(runs[:, IN_A], counts)], numbers_in(runs[:, IN_B], counts)
+    segments = proven_segments(spans, ours.tokens[rows], theirs.tokens, bits_of(theirs, EVERY_PART), ngram=NGRAMS[0])
+    counts = segments[:, LENGTH]
+    in_ours, in_theirs = rows[numbers_in(segments[:, IN_A], counts)], numbers_in(segments[:, IN_B], counts)
     tokens, is_inner = ours.tokens[in_ours], np.ones(len(in_ours), bool)
     equals = np.cumsum(np.diff(tokens, prepend=tokens[:1]) != 0)
     for ends, outward in ((counts.cumsum() - counts, -1), (counts.cumsum() - 1, 1)):

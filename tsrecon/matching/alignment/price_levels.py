@@ -8,13 +8,13 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.alignment.links import among
-from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs
+from tsrecon.matching.alignment.segments import IN_A, IN_B, LENGTH, SPAN, proven_segments
 from tsrecon.matching.alignment.sides import PRICE, SIZE, Side, bits_of, tokens_of
 from tsrecon.matching.records import SHARED_SIZE
 
 
 class PriceLevels(NamedTuple):
-    """Each is the ticks in a row that have one price. Its token hashes that price and their volume.
+    """Consecutive ticks at one price. Each level's token hashes that price and their volume.
 
     Stamps play no part, so a clock that is frozen or coarse changes nothing.
     """
@@ -24,13 +24,13 @@ class PriceLevels(NamedTuple):
 
 
 def starts_of_shared_levels(spans: Array, a: Side, b: Side, *, ngram: int) -> Array:
-    """A table of runs, with one tick in each: the first at each level in a proven run of levels, if both have it."""
+    """One-tick segments: the first tick of each price level that the feeds are proven to share, if both have it."""
     ours, theirs = _levels_of(a), _levels_of(b)
     bits = bits_of(b, PRICE | SIZE)[theirs.firsts]
-    runs = proven_runs(among(spans, ours.firsts, theirs.firsts), ours.tokens, theirs.tokens, bits, ngram=ngram)
-    in_a = ours.firsts[numbers_in(runs[:, IN_A], runs[:, LENGTH])]
-    in_b = theirs.firsts[numbers_in(runs[:, IN_B], runs[:, LENGTH])]
-    ticks = np.column_stack([np.repeat(runs[:, SPAN], runs[:, LENGTH]), in_a, in_b, np.ones_like(in_a)])
+    segments = proven_segments(among(spans, ours.firsts, theirs.firsts), ours.tokens, theirs.tokens, bits, ngram=ngram)
+    in_a = ours.firsts[numbers_in(segments[:, IN_A], segments[:, LENGTH])]
+    in_b = theirs.firsts[numbers_in(segments[:, IN_B], segments[:, LENGTH])]
+    ticks = np.column_stack([np.repeat(segments[:, SPAN], segments[:, LENGTH]), in_a, in_b, np.ones_like(in_a)])
     return ticks[a.tokens[in_a] == b.tokens[in_b]]
 
 

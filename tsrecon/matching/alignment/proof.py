@@ -9,9 +9,9 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.matching.alignment.bits import BIT, ONE_MATCH, PROOF, bits_in
+from tsrecon.matching.alignment.edits import Scoring, is_identified
 from tsrecon.matching.alignment.links import AMBIGUOUS, JOINED, OUT_OF_TURN, Links
-from tsrecon.matching.alignment.sides import COPY, PRICE, SIZE, UNOWED, Side, differences, same_id, same_stamp
-from tsrecon.matching.alignment.steps import Scoring, is_identified
+from tsrecon.matching.alignment.sides import COPY, OMITTED, PRICE, SIZE, Side, differences, same_id, same_stamp
 
 RELATED_CREDIT = 8 * BIT
 """Where the feeds are known to hold the same events, a symbol of up to 16 ticks need prove nothing by itself."""
@@ -22,7 +22,10 @@ THINNER_WEIGHT = 2
 
 
 def withdraw_unproven(scoring: Scoring, links: Links, *, are_related: bool) -> tuple[Array, Array]:
-    """By group: its whole sum, and the chance that a neighbour looks like a linked tick, summed in `ONE_MATCH`."""
+    """Make the unproven links ambiguous, and return two figures for each group.
+
+    Those are its whole score, and the chances that a neighbour looks like a linked tick, summed in `ONE_MATCH`.
+    """
     scores, likeness = np.zeros((2, len(scoring.a.bounds) - 1), np.int64)
     _prove(len(links.a), scoring, links, -RELATED_CREDIT if are_related else PROOF, scores, likeness)
     return scores, likeness
@@ -71,10 +74,10 @@ def _prove(_count: int, scoring: Scoring, links: Links, doubt: int, scores: Arra
 
 @inlined
 def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
-    """The fuller feed knows better how rare a size is. The thinner one may show that a price only bounces."""
+    """The bits that a link earns. The fuller feed knows better how rare a size is; either may show a price bouncing."""
     worth = 0 if parts & PRICE else min(at(a.price_bits, i), at(b.price_bits, j))
     if not parts & SIZE:
-        worth += at(b.size_bits, j) if at(a.novelty, i) == COPY else at(a.size_bits, i)
+        worth += at(b.size_bits, j) if at(a.repetition, i) == COPY else at(a.size_bits, i)
     if same_stamp(a, i, b, j):
         worth += min(at(a.stamp_bits, i), at(b.stamp_bits, j))
     return worth + (PROOF if same_id(a, i, b, j) else 0)
@@ -82,20 +85,20 @@ def _worth(a: Side, i: int, b: Side, j: int, parts: int) -> int:
 
 @inlined
 def _passing_cost(scoring: Scoring, links: Links, a_start: int, a_stop: int, b_start: int, b_stop: int) -> int:
-    """A tick that repeats the one before it, is unowed or is linked out of turn gave no further chance of a match."""
+    """The cost of skipping these ticks. Repeats, OMITTED ticks and those linked out of turn are free."""
     passed_a = passed_b = 0
     for row in range(a_start, a_stop):
-        is_new = at(scoring.a.tokens, row) != at(scoring.a.tokens, row - 1) and at(scoring.a.novelty, row) != UNOWED
+        is_new = at(scoring.a.tokens, row) != at(scoring.a.tokens, row - 1) and at(scoring.a.repetition, row) != OMITTED
         passed_a += is_new and at(links.a, row) != OUT_OF_TURN
     for row in range(b_start, b_stop):
-        passed_b += at(links.b, row) != OUT_OF_TURN and at(scoring.b.novelty, row) < COPY
+        passed_b += at(links.b, row) != OUT_OF_TURN and at(scoring.b.repetition, row) < COPY
     cost = bits_in(passed_a + 1) + BIT if passed_a else 0
     return cost + (THINNER_WEIGHT * (bits_in(passed_b + 1) + BIT) if passed_b else 0)
 
 
 @inlined
 def _withdraw(scoring: Scoring, links: Links, start: int, stop: int) -> None:
-    """A join goes whole, with its first fill."""
+    """Make these links ambiguous, unless an id or a stamp identifies them. A join goes whole, with its first fill."""
     for i in range(start, stop):
         j = at(links.a, i)
         if j >= 0 and links.b[j] == i and not is_identified(scoring, i, j):

@@ -3,11 +3,11 @@
 from tsrecon.engine.kernels import at, inlined, kernel
 from tsrecon.matching.alignment.links import ALTERED, ANCHORED, MISSING, Links
 from tsrecon.matching.alignment.seeds import STRETCH
-from tsrecon.matching.alignment.sides import PRICE, SIZE, UNOWED, Side, differences
+from tsrecon.matching.alignment.sides import OMITTED, PRICE, SIZE, Side, differences
 
 
 def free_doubtful_ends(a: Side, b: Side, links: Links) -> None:
-    """A run may have gone a tick too far, into ticks that only look alike, so its ends are freed.
+    """A segment may have gone a tick too far, into ticks that only look alike, so its ends are freed.
 
     So are ticks that differ in some part, unless a whole stretch differs in that way.
     """
@@ -23,10 +23,10 @@ def _free_doubtful_ends(_count: int, a: Side, b: Side, links: Links) -> None:
                 first += 1
                 continue
             parts = differences(a, first, b, at(links.a, first))
-            last = _last_of_run(a, b, links, first, group_stop, parts)
+            last = _last_of_segment(a, b, links, first, group_stop, parts)
             first_b, last_b = at(links.a, first), at(links.a, last)
             is_no_stretch = last_b + 1 - first_b < STRETCH
-            if (parts and is_no_stretch) or (first == last and at(a.novelty, first) == UNOWED):
+            if (parts and is_no_stretch) or (first == last and at(a.repetition, first) == OMITTED):
                 for row in range(first, last + 1):
                     _free(links, row)
             if first > a.bounds[group] or first_b > b.bounds[group]:
@@ -39,8 +39,8 @@ def _free_doubtful_ends(_count: int, a: Side, b: Side, links: Links) -> None:
 
 
 @inlined
-def _last_of_run(a: Side, b: Side, links: Links, first: int, stop: int, parts: int) -> int:
-    """A run links each of b's ticks in turn, with the same parts differing.
+def _last_of_segment(a: Side, b: Side, links: Links, first: int, stop: int, parts: int) -> int:
+    """A segment links each of b's ticks in turn, with the same parts differing.
 
     It skips what b leaves out by design, unless the sizes differ: the skipped tick may then be one of several fills.
     """
@@ -48,17 +48,17 @@ def _last_of_run(a: Side, b: Side, links: Links, first: int, stop: int, parts: i
     for row in range(first + 1, stop):
         if at(links.a, row) == next_b and differences(a, row, b, next_b) == parts:
             last, next_b = row, next_b + 1
-        elif at(links.a, row) >= 0 or at(a.novelty, row) != UNOWED or parts & SIZE:
+        elif at(links.a, row) >= 0 or at(a.repetition, row) != OMITTED or parts & SIZE:
             break
     return last
 
 
 @inlined
 def _free_end(a: Side, links: Links, end: int, stop: int, direction: int, ignored_parts: int) -> None:
-    """Free the ticks that are like the one at this end, in the parts that the run agrees in."""
+    """Free the ticks that are like the one at this end, in the parts that the segment agrees in."""
     row = end
     while row != stop and not links.notes[row] & ANCHORED:
-        is_skipped = links.a[row] < 0 and a.novelty[row] == UNOWED
+        is_skipped = links.a[row] < 0 and a.repetition[row] == OMITTED
         if not is_skipped and differences(a, row, a, end) & ~ignored_parts:
             break
         _free(links, row)

@@ -1,7 +1,7 @@
 """Link what needs no scoring, so that only short gaps are left to score.
 
-This is patience diff. Runs that are unique in a span are put in one order, and the gaps between them are searched
-again. Where ticks agree in no run, the search goes on with fewer of their parts, so that a stretch with other ids,
+This is patience diff. Segments that are unique in a span are put in one order, and the gaps between them are searched
+again. Where ticks agree in no segment, the search goes on with fewer of their parts, so that a stretch with other ids,
 other stamps or wrong prices is still found.
 """
 
@@ -27,14 +27,14 @@ from tsrecon.matching.alignment.links import (
     whole_groups,
 )
 from tsrecon.matching.alignment.price_levels import starts_of_shared_levels
-from tsrecon.matching.alignment.runs import IN_A, IN_B, LENGTH, SPAN, proven_runs, shared_ngrams
+from tsrecon.matching.alignment.segments import IN_A, IN_B, LENGTH, SPAN, proven_segments, shared_ngrams
 from tsrecon.matching.alignment.sides import (
     EVERY_PART,
     ID,
+    OMITTED,
     PRICE,
     SIZE,
     STAMP,
-    UNOWED,
     Side,
     bits_of,
     part_of,
@@ -52,22 +52,29 @@ CHAIN_OVER_ROOT = 3.0
 """The longest rising chain among n shuffled anchors has about 2√n of them, and very rarely 3√n (Ulam's problem)."""
 
 
-def seeded_links(a: Side, b: Side, *, is_standing: bool, trusts_ids: bool) -> Links:
-    """Where b `is_standing`, its ticks have the stamps of a's standing quotes, which tell equal quotes apart."""
+def seeded_links(a: Side, b: Side, *, is_prevailing: bool, trusts_ids: bool) -> Links:
+    """The links that need no scoring.
+
+    Where b `is_prevailing`, its ticks have the stamps of a's prevailing quotes, which tell equal quotes apart. With
+    `trusts_ids`, an id that both feeds have is a seed whatever the amounts.
+    """
     links = no_links(a, b)
     gaps = two_sided(whole_groups(a, b))
     _link_equal_spans(tick_count(gaps), gaps, a.tokens, b.tokens, links)
     gaps = gaps[links.a[gaps[:, A_START]] == MISSING]
-    if is_standing:
+    if is_prevailing:
         gaps = _after_anchoring(gaps, a, b, a.tokens ^ a.ns, b.tokens ^ b.ns, links)
-    gaps = _after_runs(gaps, a.tokens, b.tokens, bits_of(b, EVERY_PART), links, ngram=NGRAMS[0])
+    gaps = _after_segments(gaps, a.tokens, b.tokens, bits_of(b, EVERY_PART), links, ngram=NGRAMS[0])
     if len(gaps := two_sided(gaps, STRETCH)):
         _search_what_is_left(gaps, a, b, links, trusts_ids=trusts_ids)
     return links
 
 
 def _search_what_is_left(gaps: Array, a: Side, b: Side, links: Links, *, trusts_ids: bool) -> None:
-    """Each gap becomes a group, without the ticks that the other feed leaves out by design, which break its runs."""
+    """Search the gaps again by fewer and fewer parts of the ticks.
+
+    Each gap becomes a group, without the ticks that the other feed omits by design, which would break its segments.
+    """
     rest_a, rows_a = _expected_ticks(a, gaps[:, A_START], gaps[:, A_STOP])
     rest_b, rows_b = _expected_ticks(b, gaps[:, B_START], gaps[:, B_STOP])
     found, gaps = no_links(rest_a, rest_b), whole_groups(rest_a, rest_b)
@@ -84,14 +91,14 @@ def _search_what_is_left(gaps: Array, a: Side, b: Side, links: Links, *, trusts_
 
 def _expected_ticks(side: Side, starts: Array, stops: Array) -> tuple[Side, Array]:
     rows = numbers_in(starts, stops - starts)
-    rows = rows[side.novelty[rows] != UNOWED]
+    rows = rows[side.repetition[rows] != OMITTED]
     return part_of(side, rows, bounds=np.append(rows.searchsorted(starts), len(rows))), rows
 
 
-def _after_runs(gaps: Array, tokens_a: Array, tokens_b: Array, bits: Array, links: Links, *, ngram: int) -> Array:
+def _after_segments(gaps: Array, tokens_a: Array, tokens_b: Array, bits: Array, links: Links, *, ngram: int) -> Array:
     spans = two_sided(gaps, ngram)
-    runs = proven_runs(spans, tokens_a, tokens_b, bits, ngram=ngram)
-    return _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=True)
+    segments = proven_segments(spans, tokens_a, tokens_b, bits, ngram=ngram)
+    return _after_linking(gaps, spans, segments, tokens_a, tokens_b, links, are_proven=True)
 
 
 def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) -> Array:
@@ -103,10 +110,10 @@ def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) ->
     exhausted = [gaps[:0]]
     while len(searched := gaps):
         for ngram in NGRAMS:
-            gaps = _after_runs(gaps, tokens_a, tokens_b, bits, links, ngram=ngram)
+            gaps = _after_segments(gaps, tokens_a, tokens_b, bits, links, ngram=ngram)
         if parts == EVERY_PART and len(spans := two_sided(gaps, LONG_GAP)):
-            runs = starts_of_shared_levels(spans, a, b, ngram=NGRAMS[0])
-            gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=False)
+            segments = starts_of_shared_levels(spans, a, b, ngram=NGRAMS[0])
+            gaps = _after_linking(gaps, spans, segments, tokens_a, tokens_b, links, are_proven=False)
         if parts & PRICE and parts & SIZE:
             gaps = _after_anchoring(gaps, a, b, tokens_a, tokens_b, links)
         within = searched[searched[:, A_START].searchsorted(gaps[:, A_START], "right") - 1]
@@ -118,22 +125,29 @@ def _after_searching(gaps: Array, a: Side, b: Side, links: Links, parts: int) ->
 
 
 def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: Array, links: Links) -> Array:
-    """A feed that is thinned, or that repeats much, shares no long run with another. It shares single ticks, and runs
-    once each feed's equal neighbours are taken as one, and those prove themselves by coming in one order."""
+    """Link single ticks that are unique in a gap and come in one order, and return the gaps that are left.
+
+    A feed that is thinned, or that repeats much, shares no long segment with another. Equal neighbours count as one
+    tick here.
+    """
     if not len(two_sided(gaps, LONG_GAP)):
         return gaps
     firsts_a, firsts_b = _firsts_of_equals(a, tokens_a), _firsts_of_equals(b, tokens_b)
     changes_a, changes_b = tokens_a[firsts_a], tokens_b[firsts_b]
     for ngram in (1, 1, NGRAMS[0]):
         spans = two_sided(gaps, LONG_GAP)
-        runs = shared_ngrams(among(spans, firsts_a, firsts_b), changes_a, changes_b, ngram=ngram)
-        runs[:, IN_A], runs[:, IN_B], runs[:, LENGTH] = firsts_a[runs[:, IN_A]], firsts_b[runs[:, IN_B]], 1
-        gaps = _after_linking(gaps, spans, runs, tokens_a, tokens_b, links, are_proven=False)
+        segments = shared_ngrams(among(spans, firsts_a, firsts_b), changes_a, changes_b, ngram=ngram)
+        segments[:, IN_A], segments[:, IN_B], segments[:, LENGTH] = (
+            firsts_a[segments[:, IN_A]],
+            firsts_b[segments[:, IN_B]],
+            1,
+        )
+        gaps = _after_linking(gaps, spans, segments, tokens_a, tokens_b, links, are_proven=False)
     return gaps
 
 
 def _firsts_of_equals(side: Side, tokens: Array) -> Array:
-    """A group's first tick is one, whatever the group before it ended on."""
+    """The ticks that differ from the one before, and the first of every group."""
     is_first = np.ones(len(tokens) + 1, bool)
     is_first[1:-1] = tokens[1:] != tokens[:-1]
     is_first[side.bounds] = True
@@ -141,13 +155,13 @@ def _firsts_of_equals(side: Side, tokens: Array) -> Array:
 
 
 def _after_linking(
-    gaps: Array, spans: Array, runs: Array, tokens_a: Array, tokens_b: Array, links: Links, *, are_proven: bool
+    gaps: Array, spans: Array, segments: Array, tokens_a: Array, tokens_b: Array, links: Links, *, are_proven: bool
 ) -> Array:
-    """Link the longest chain of runs in each span, and return the gaps that are left."""
-    if not len(runs):
+    """Link the longest chain of segments in each span, and return the gaps that are left."""
+    if not len(segments):
         return gaps
-    chain = np.empty((2, len(runs)), np.int64)
-    _link_chains(tick_count(spans), spans, runs, tokens_a, tokens_b, are_proven, chain, links)
+    chain = np.empty((2, len(segments)), np.int64)
+    _link_chains(tick_count(spans), spans, segments, tokens_a, tokens_b, are_proven, chain, links)
     return two_sided(gaps_in(gaps, links), STRETCH)
 
 
@@ -165,22 +179,26 @@ def _link_equal_spans(_ticks: int, spans: Array, a: Array, b: Array, links: Link
 
 @kernel
 def _link_chains(
-    _ticks: int, spans: Array, runs: Array, a: Array, b: Array, are_proven: bool, chain: Array, links: Links
+    _ticks: int, spans: Array, segments: Array, a: Array, b: Array, are_proven: bool, chain: Array, links: Links
 ) -> None:
     stop = 0
-    while stop < len(runs):
-        start, span = stop, runs[stop, SPAN]
-        while stop < len(runs) and runs[stop, SPAN] == span:
+    while stop < len(segments):
+        start, span = stop, segments[stop, SPAN]
+        while stop < len(segments) and segments[stop, SPAN] == span:
             stop += 1
-        length = _longest_rising_chain(runs, start, stop, chain)
+        length = _longest_rising_chain(segments, start, stop, chain)
         if not are_proven and length <= CHAIN_OVER_ROOT * sqrt(stop - start):
             continue
         free_a, free_b = spans[span, A_START], spans[span, B_START]
         for place in range(length):
-            run = chain[0, place]
-            # Where two runs overlap, the earlier keeps its ticks: so the first copy of what was sent twice is matched.
-            overlap = max(free_a - runs[run, IN_A], free_b - runs[run, IN_B], 0)
-            i, j, count = runs[run, IN_A] + overlap, runs[run, IN_B] + overlap, runs[run, LENGTH] - overlap
+            segment = chain[0, place]
+            # Of two overlapping segments the earlier keeps its ticks, so the first of two copies is matched.
+            overlap = max(free_a - segments[segment, IN_A], free_b - segments[segment, IN_B], 0)
+            i, j, count = (
+                segments[segment, IN_A] + overlap,
+                segments[segment, IN_B] + overlap,
+                segments[segment, LENGTH] - overlap,
+            )
             if count <= 0:
                 continue
             if not are_proven:
@@ -193,18 +211,18 @@ def _link_chains(
 
 
 @inlined
-def _longest_rising_chain(runs: Array, start: int, stop: int, chain: Array) -> int:
-    """Patience sorting. The chain's runs go in the first row of `chain`, and the second is scratch."""
+def _longest_rising_chain(segments: Array, start: int, stop: int, chain: Array) -> int:
+    """Patience sorting. The chain's segments go in the first row of `chain`, and the second is scratch."""
     length = 0
-    for run in range(start, stop):
-        position, low, high = runs[run, IN_A], 0, length
-        if length and runs[chain[0, length - 1], IN_A] < position:
+    for segment in range(start, stop):
+        position, low, high = segments[segment, IN_A], 0, length
+        if length and segments[chain[0, length - 1], IN_A] < position:
             low = length
         while low < high:
             middle = low + high >> 1
-            low, high = (middle + 1, high) if runs[chain[0, middle], IN_A] < position else (low, middle)
-        if low == length or runs[chain[0, low], IN_A] != position:
-            chain[0, low], chain[1, run] = run, chain[0, low - 1] if low else -1
+            low, high = (middle + 1, high) if segments[chain[0, middle], IN_A] < position else (low, middle)
+        if low == length or segments[chain[0, low], IN_A] != position:
+            chain[0, low], chain[1, segment] = segment, chain[0, low - 1] if low else -1
             length = max(length, low + 1)
     for place in range(length - 1, 0, -1):
         chain[0, place - 1] = chain[1, chain[0, place]]

@@ -1,4 +1,4 @@
-"""One feed's ticks as the aligner sees them, with how much each would surprise someone who had read those before it."""
+"""One feed's ticks as the aligner sees them, with the information in each, given the ticks before it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,9 +16,9 @@ EVERY_PART = ID | STAMP | PRICE | SIZE
 UNKNOWN = 0
 """In place of an id or a venue's stamp."""
 
-FRESH, ECHO, COPY, UNOWED = range(4)
-"""What a tick is to its feed. An echo is like a recent tick, and a copy has that tick's stamp too. One that is unowed
-is of a kind that the other feed leaves out by design."""
+FRESH, ECHO, COPY, OMITTED = range(4)
+"""A tick's `repetition`. An ECHO is like a recent tick of its feed, and a COPY has that tick's stamp too. An OMITTED
+tick is of a kind that the other feed leaves out by design."""
 
 MOST_PRICE_BITS = 2 * BIT
 """A price moves up or down by a step or two, however long ago it was last seen."""
@@ -33,10 +33,10 @@ _WEIGHTS = (0x2545F4914F6CDD1D, 0x3C79AC492BA7B653, 0x1B873593CC9E2D51, 0x5851F4
 
 
 class Side(NamedTuple):
-    """Group g is `bounds[g]:bounds[g + 1]`, in the order in which its events happened.
+    """One feed's ticks. Group g is `bounds[g]:bounds[g + 1]`, in the order in which its events happened.
 
     `stamps` are the venue's, in steps that both feeds resolve. `prices` and `sizes` are as `amount_tokens` gives them,
-    and `trade_prices` and `volumes` are trades' own as `decimals` packs them. `tokens` hash every part, in any unit.
+    and `trade_prices` and `volumes` are trades' own, as `decimals` packs them. `tokens` hash every part, in any unit.
     """
 
     bounds: Array
@@ -51,7 +51,7 @@ class Side(NamedTuple):
     stamp_bits: Array
     price_bits: Array
     size_bits: Array
-    novelty: Array
+    repetition: Array
 
 
 def side_of(
@@ -65,16 +65,16 @@ def side_of(
     amounts: Mapping[str, Array],
     has_own_id: Array,
 ) -> Side:
-    """A tick that `has_own_id` is no copy, though the other feed may know nothing of that id."""
+    """A `Side`, with each tick weighed. One that `has_own_id` is no copy, even if the other feed has no ids."""
     tokens = _hashed((ids, stamps, prices, sizes), EVERY_PART)
-    stamp_bits, price_bits, size_bits, novelty = np.zeros((4, len(ns)), np.uint8)
+    stamp_bits, price_bits, size_bits, repetition = np.zeros((4, len(ns)), np.uint8)
     paid, volumes = (amounts[role] if role in amounts else np.full(len(ns), NO_NUMBER) for role in ("price", "size"))
     side = Side(
-        bounds, ns, ids, stamps, prices, sizes, paid, volumes, tokens, stamp_bits, price_bits, size_bits, novelty
+        bounds, ns, ids, stamps, prices, sizes, paid, volumes, tokens, stamp_bits, price_bits, size_bits, repetition
     )
     _weigh_amounts(len(ns), bounds, prices, MOST_PRICE_BITS, np.full(_RECENT, -1, np.int32), price_bits)
     _weigh_amounts(len(ns), bounds, sizes, MOST_SIZE_BITS, np.full(_RECENT, -1, np.int32), size_bits)
-    _weigh_stamps_and_novelty(len(ns), side, has_own_id, np.full(_RECENT, -1, np.int32))
+    _weigh_stamps_and_repetition(len(ns), side, has_own_id, np.full(_RECENT, -1, np.int32))
     return side
 
 
@@ -91,8 +91,10 @@ def bits_of(side: Side, parts: int) -> Array:
     return total
 
 
-def with_unowed(side: Side, is_unowed: Array) -> Side:
-    return side._replace(novelty=np.where(is_unowed, np.uint8(UNOWED), side.novelty)) if is_unowed.any() else side
+def with_omitted(side: Side, is_omitted: Array) -> Side:
+    return (
+        side._replace(repetition=np.where(is_omitted, np.uint8(OMITTED), side.repetition)) if is_omitted.any() else side
+    )
 
 
 def part_of(side: Side, rows: Array, *, bounds: Array) -> Side:
@@ -142,12 +144,11 @@ def same_stamp(a: Side, i: int, b: Side, j: int) -> bool:
 
 
 @inlined
-def _distance_back(values: Array, row: int, start: int, recent: Array) -> int:
-    """How many ticks ago this value was last seen in its group, or 0 if it was not seen lately."""
-    value = at(values, row)
+def _last_in_slot(value: int, row: int, recent: Array) -> int:
+    """The last row whose value hashed as this one does, or -1. This row takes its place."""
     slot = unsigned(wrapping_product(value, 0x61C8864680B583EB) >> 40 & _RECENT - 1)
     last, recent[slot] = recent[slot], row
-    return row - last if last >= start and at(values, last) == value else 0
+    return last
 
 
 @kernel
@@ -159,14 +160,15 @@ def _weigh_amounts(_count: int, bounds: Array, values: Array, most: int, recent:
     for group in range(len(bounds) - 1):
         start, earlier = at(bounds, group), 0
         for row in range(start, at(bounds, group + 1)):
-            distance = _distance_back(values, row, start, recent)
+            last = _last_in_slot(at(values, row), row, recent)
+            distance = row - last if last >= start and at(values, last) == at(values, row) else 0
             worth = min(bits_in(distance if distance else max(2 * (row - start), 1)), most)
             bits[unsigned(row)] = 0 if distance and distance == earlier else worth
             earlier = distance
 
 
 @kernel
-def _weigh_stamps_and_novelty(_count: int, side: Side, has_own_id: Array, recent: Array) -> None:
+def _weigh_stamps_and_repetition(_count: int, side: Side, has_own_id: Array, recent: Array) -> None:
     for group in range(len(side.bounds) - 1):
         start = at(side.bounds, group)
         for row in range(start, at(side.bounds, group + 1)):
@@ -174,7 +176,9 @@ def _weigh_stamps_and_novelty(_count: int, side: Side, has_own_id: Array, recent
             if stamp != UNKNOWN and row > start:
                 steps = abs((stamp >> 1) - (at(side.stamps, row - 1) >> 1))
                 side.stamp_bits[row] = min(bits_in(steps + 1), MOST_STAMP_BITS)
-            distance = _distance_back(side.tokens, row, start, recent)
-            if distance and not differences(side, row, side, row - distance):
-                has_its_stamp = stamp != UNKNOWN or at(side.ns, row) == at(side.ns, row - distance)
-                side.novelty[row] = COPY if has_its_stamp and not has_own_id[row] else ECHO
+            # Tokens are the same in any unit, but a size of 100 is no repeat of a size of 1.
+            last = _last_in_slot(at(side.tokens, row) ^ at(side.sizes, row), row, recent)
+            has_its_token = last >= start and at(side.tokens, last) == at(side.tokens, row)
+            if has_its_token and not differences(side, row, side, last):
+                has_its_stamp = stamp != UNKNOWN or at(side.ns, row) == at(side.ns, last)
+                side.repetition[row] = COPY if has_its_stamp and not has_own_id[row] else ECHO

@@ -5,16 +5,16 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.matching.alignment.costs import THINNED_SHARE
 from tsrecon.matching.alignment.fills import ROUNDING, value_of
-from tsrecon.matching.alignment.sides import Side, with_unowed
+from tsrecon.matching.alignment.sides import Side, with_omitted
 from tsrecon.matching.records import SHARED_SIZE
 
 
-def with_small_trades_unowed(a: Side, b: Side, *, size_scale: float) -> Side:
-    """Feed a, in which the trades that are smaller than any of b's in their group are unowed."""
+def with_small_trades_omitted(a: Side, b: Side, *, size_scale: float) -> Side:
+    """Feed a, with its trades that are smaller than any of b's in their group marked OMITTED."""
     thinned = np.flatnonzero(np.diff(b.bounds) < (1 - THINNED_SHARE) * np.diff(a.bounds))
     is_small = np.zeros(len(a.ns), bool)
     _mark_small(len(a.ns), thinned, a, b, size_scale, is_small)
-    return with_unowed(a, is_small)
+    return with_omitted(a, is_small)
 
 
 @kernel

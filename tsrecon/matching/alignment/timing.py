@@ -1,7 +1,7 @@
 """How unusual a link's skew is beside those of the links around it.
 
 A *residual* is the distance from a skew to the median of the three before it, or of the three after, whichever is
-nearer. So an offset, a drift or a step of a clock leaves it small. It costs the surprise of one at least as large.
+nearer. So an offset, a drift or a jump of a clock leaves it small. It costs -log p of one at least as large.
 """
 
 from typing import NamedTuple
@@ -10,9 +10,9 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.bits import BIT, all_bits_in, bits_in
-from tsrecon.matching.alignment.costs import SPARED, Prior
+from tsrecon.matching.alignment.costs import COINCIDENCES, Prior
 from tsrecon.matching.alignment.links import ALTERED, ANCHORED, MISSING, Links
-from tsrecon.matching.alignment.sides import UNOWED, Side, groups_of
+from tsrecon.matching.alignment.sides import OMITTED, Side, groups_of
 
 BINS, _BIN_WIDTH = 128, BIT // 2
 """Residuals are counted by half octaves."""
@@ -23,8 +23,8 @@ TAIL_SHARE = 0.001
 OWN_TIMING_TICKS = 64
 """A shorter group has too few links to be timed by its own, and is timed as the pair is."""
 RESCORED_COST = 4 * BIT
-"""Single ticks, and ticks that agree only in part, make poorer seeds than whole runs. Where they were needed, the worst
-timed link in 16 is scored again."""
+"""Single ticks, and ticks that agree only in part, make poorer seeds than whole segments. Where they were needed, the
+worst timed link in 16 is scored again."""
 _QUARTER = 2
 """Stamps lose this many low bits, so that no difference of differences overflows."""
 
@@ -60,11 +60,11 @@ def measure_timing(a: Side, b: Side, links: Links, prior: Prior) -> tuple[Timing
     counts[0] = residuals if prior.residuals is None else prior.residuals
     at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
     totals = at_least[:, :1]
-    shares = (at_least - SPARED) / np.maximum(totals, 1)
-    is_untimed = totals[0, 0] <= SPARED
+    shares = (at_least - COINCIDENCES) / np.maximum(totals, 1)
+    is_untimed = totals[0, 0] <= COINCIDENCES
     shares[0] = 1 if is_untimed else shares[0]
     costs = -all_bits_in(np.maximum(np.maximum(shares, shares[0]), 1 / prior.ticks))
-    off_time_from = (at_least > np.maximum(SPARED, TAIL_SHARE * totals)).sum(axis=1) + OFF_TIME_BINS
+    off_time_from = (at_least > np.maximum(COINCIDENCES, TAIL_SHARE * totals)).sum(axis=1) + OFF_TIME_BINS
     off_time_from[0] = BINS if is_untimed else off_time_from[0]
     timing = Timing(b.ns, before, after, rows, costs, np.maximum(off_time_from, off_time_from[0]))
 
@@ -113,10 +113,10 @@ def _median(first: int, second: int, third: int) -> int:
 
 @inlined
 def _is_reference(a: Side, partners: Array, row: int, start: int) -> bool:
-    """Among equal ticks a loss on each side shifts the links, so only the first of them speaks for the skew."""
+    """Whether a link's skew counts for its neighbours. Among equal ticks only the first does: losses shift the rest."""
     if at(partners, row) < 0:
         return False
-    return row == start or at(a.tokens, row) != at(a.tokens, row - 1) or at(a.novelty, row - 1) == UNOWED
+    return row == start or at(a.tokens, row) != at(a.tokens, row - 1) or at(a.repetition, row - 1) == OMITTED
 
 
 @kernel

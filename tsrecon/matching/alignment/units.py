@@ -9,7 +9,7 @@ from tsrecon.matching.contents import EXPONENT_BITS, NO_AMOUNT
 
 
 def in_units_of(a: Side, b: Side, links: Links, usual_powers: tuple[int, int]) -> tuple[Side, Array]:
-    """With the powers of ten by which b's prices, and its sizes, were above a's in each group."""
+    """Feed b in a's units, and the powers of ten by which its prices and its sizes were above a's in each group."""
     powers = np.empty((2, len(a.bounds) - 1), np.int64)
     converted = []
     for ours, theirs, usual, found in zip((a.prices, a.sizes), (b.prices, b.sizes), usual_powers, powers, strict=True):

@@ -1,8 +1,8 @@
 """Find the cheapest edit path through each gap, and how sure each of its links is.
 
 This is Needleman and Wunsch's alignment, in a band. One pass gives each cell's cheapest way to the end, and a second
-its cheapest way from the start. Their sum prices the best path through any step, so a link's *margin* is how much
-dearer the best path is that links its ticks otherwise. A link with too small a margin is ambiguous.
+its cheapest way from the start. Their sum is the cost of the best path through that cell. A link's *margin* is how
+much more the best path costs that links its ticks otherwise. A link with too small a margin is ambiguous.
 """
 
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE, LIKELY, ONE_MATCH, SURE
 from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B
+from tsrecon.matching.alignment.edits import Scoring, Window, is_identified, link_edit
 from tsrecon.matching.alignment.links import (
     A_START,
     A_STOP,
@@ -29,7 +30,6 @@ from tsrecon.matching.alignment.links import (
     tick_count,
 )
 from tsrecon.matching.alignment.sides import EVERY_PART, PRICE, SIZE, Side, differences
-from tsrecon.matching.alignment.steps import Scoring, Window, is_identified, link_step
 
 MOST_TICKS = 2048
 """Of a longer gap, such as an outage, only this many ticks at the two ends take part."""
@@ -63,7 +63,7 @@ class _Band(NamedTuple):
 
 
 def link_windows(gaps: Array, scoring: Scoring, links: Links, *, withdraws_doubtful: bool) -> int:
-    """Return how many of the links are expected to be wrong choices, in `ONE_MATCH`."""
+    """Link along the cheapest path through each gap. Return the expected number of wrong choices, in `ONE_MATCH`."""
     rows_a, rows_b = np.empty((2, MOST_TICKS), np.int64)
     outcomes_a, outcomes_b = np.empty((2, MOST_TICKS, 3), np.int64)
     cells = np.empty((CELLS_A_TICK * min(tick_count(gaps), 2 * MOST_TICKS), 6), np.int32)
@@ -86,16 +86,16 @@ def _link_windows(
         band = _Band(low, high, min(high - low, count_b) + 1, count_b)
         if count_a == 0 or count_b == 0 or (count_a + 1) * band.width > CELLS_A_TICK * (count_a + count_b):
             continue
-        excused = 0
+        inherited = 0
         if a_start > scoring.a.bounds[group]:
-            excused |= differences(scoring.a, a_start - 1, scoring.b, gaps[gap, B_START] - 1)
+            inherited |= differences(scoring.a, a_start - 1, scoring.b, gaps[gap, B_START] - 1)
         if a_stop < scoring.a.bounds[group + 1]:
-            excused |= differences(scoring.a, a_stop, scoring.b, gaps[gap, B_STOP])
-        window = Window(group, scratch.rows_a, scratch.rows_b, count_a, count_b, excused)
-        _price_ways_to_end(scoring, window, band, scratch.cells)
+            inherited |= differences(scoring.a, a_stop, scoring.b, gaps[gap, B_STOP])
+        window = Window(group, scratch.rows_a, scratch.rows_b, count_a, count_b, inherited)
+        _backward_pass(scoring, window, band, scratch.cells)
         _follow_best_path(scoring, window, band, scratch)
         if withdraws_doubtful:
-            _price_rivals(scoring, window, band, scratch)
+            _forward_pass(scoring, window, band, scratch)
         wrong_choices += _write_links(scoring, window, band, scratch, links)
     return wrong_choices
 
@@ -139,16 +139,16 @@ def _to_end(band: _Band, cells: Array, place_a: int, place_b: int) -> int:
 
 @inlined
 def _skip_a(scoring: Scoring, window: Window, place: int) -> int:
-    return scoring.costs[window.group, ONLY_A + at(scoring.a.novelty, at(window.rows_a, place))]
+    return scoring.costs[window.group, ONLY_A + at(scoring.a.repetition, at(window.rows_a, place))]
 
 
 @inlined
 def _skip_b(scoring: Scoring, window: Window, place: int) -> int:
-    return scoring.costs[window.group, ONLY_B + at(scoring.b.novelty, at(window.rows_b, place))]
+    return scoring.costs[window.group, ONLY_B + at(scoring.b.repetition, at(window.rows_b, place))]
 
 
 @inlined
-def _price_ways_to_end(scoring: Scoring, window: Window, band: _Band, cells: Array) -> None:
+def _backward_pass(scoring: Scoring, window: Window, band: _Band, cells: Array) -> None:
     for place_a in range(window.count_a, -1, -1):
         for place_b in range(_last_place(band, place_a), _first_place(band, place_a) - 1, -1):
             cell, has_a, has_b = _cell(band, place_a, place_b), place_a < window.count_a, place_b < window.count_b
@@ -158,7 +158,7 @@ def _price_ways_to_end(scoring: Scoring, window: Window, band: _Band, cells: Arr
             if has_b:
                 best = min(best, _skip_b(scoring, window, place_b) + _to_end(band, cells, place_a, place_b + 1))
             if has_a and has_b:
-                cost, taken_a, taken_b, notes = link_step(scoring, window, place_a, place_b)
+                cost, taken_a, taken_b, notes = link_edit(scoring, window, place_a, place_b)
                 if cost < IMPOSSIBLE // 2:
                     cells[cell, _TAKEN_A], cells[cell, _TAKEN_B], cells[cell, _NOTES] = taken_a, taken_b, notes
                     best = min(best, cost + _to_end(band, cells, place_a + taken_a, place_b + taken_b))
@@ -176,7 +176,7 @@ def _clear(outcomes: Array, count: int) -> None:
 
 @inlined
 def _follow_best_path(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
-    """Of equally cheap steps it takes the link, so that among equal ticks the later ones are left over."""
+    """Note each tick's partner on the cheapest path. A tie goes to the link, so the later of equal ticks is left."""
     cells = scratch.cells
     _clear(scratch.outcomes_a, window.count_a)
     _clear(scratch.outcomes_b, window.count_b)
@@ -196,7 +196,7 @@ def _follow_best_path(scoring: Scoring, window: Window, band: _Band, scratch: _S
 
 
 @inlined
-def _price_rivals(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
+def _forward_pass(scoring: Scoring, window: Window, band: _Band, scratch: _Scratch) -> None:
     cells, outcomes_a, outcomes_b = scratch.cells, scratch.outcomes_a, scratch.outcomes_b
     cells[0, _FROM_START] = 0
     for place_a in range(window.count_a + 1):
@@ -230,7 +230,7 @@ def _reach(band: _Band, cells: Array, place_a: int, place_b: int, cost: int) -> 
 
 @inlined
 def _is_rival(side: Side, rows: Array, place: int, chosen: int) -> bool:
-    """A tick with the chosen one's contents and stamp is no rival: to exchange them changes no figure."""
+    """Whether this tick in place of the chosen one would change a figure. One with its contents and stamp would not."""
     if chosen < 0:
         return False
     row, other = at(rows, place), at(rows, chosen)
@@ -239,8 +239,11 @@ def _is_rival(side: Side, rows: Array, place: int, chosen: int) -> bool:
 
 @inlined
 def _margin(scoring: Scoring, window: Window, scratch: _Scratch, place_a: int, cell: int) -> int:
-    """A link is safe if either of its ticks can hardly do otherwise. So it is if neither has another partner in view:
-    a path may drop it for a link that crosses it, but both are then right, and one was out of turn."""
+    """How much more the best path costs without this link, going by whichever of its ticks has less choice.
+
+    A link with no rival partner is safe. A path may drop it for one that crosses it, but both are then right, and one
+    was out of turn.
+    """
     ours, theirs, best = scratch.outcomes_a, scratch.outcomes_b, scratch.cells[0, _TO_END]
     place_b = ours[place_a, _PARTNER]
     for_a = min(ours[place_a, _UNLINKED], ours[place_a, _RELINKED])
@@ -264,7 +267,7 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
         cell, i, j = _cell(band, place_a, place_b), window.rows_a[place_a], window.rows_b[place_b]
         notes = cells[cell, _NOTES]
         margin = _margin(scoring, window, scratch, place_a, cell)
-        if scoring.is_standing and margin < SURE:
+        if scoring.is_prevailing and margin < SURE:
             # A quote that was sent just as the next one came is off time, and yet no later than the others.
             notes &= ~OFF_TIME
         is_kept = margin >= (SURE if notes & (OFF_TIME | EVERY_PART) else ordinary)

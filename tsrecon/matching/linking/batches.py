@@ -8,7 +8,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.feeds.parse.decimals import NO_NUMBER
-from tsrecon.matching.alignment.sides import UNKNOWN, Side, side_of, with_unowed
+from tsrecon.matching.alignment.sides import UNKNOWN, Side, side_of, with_omitted
 from tsrecon.matching.contents import amount_tokens
 from tsrecon.matching.entries import COLUMNS_BEFORE_AMOUNTS, BlockRecords, Entries, lane_routes, spaced_keys
 from tsrecon.matching.event_stamps import EventClocks
@@ -16,9 +16,9 @@ from tsrecon.matching.events import SetAside
 from tsrecon.matching.keys.matcher import families_by_kind, key_spaces
 from tsrecon.matching.keys.numbering import PartitionColumns, number_by_key, set_aside, without_rows
 from tsrecon.matching.keys.scope import KeyScope
+from tsrecon.matching.linking.omitted import OmittedTicks
 from tsrecon.matching.linking.plan import Reading
 from tsrecon.matching.linking.sequences import Arrangement, arrangement_of, grouped_order, input_spans_ns
-from tsrecon.matching.linking.unowed import UnowedTicks
 from tsrecon.matching.partitions import MOST_PARTITIONS, Partitions
 from tsrecon.matching.records import KEYLESS
 from tsrecon.tape import Tape
@@ -32,10 +32,11 @@ _LANES = 2
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Vendor `v` has `bounds[v]` to `bounds[v + 1]`. Those that it sent again under one key are in `duplicates` only.
+    """All vendors' records of some symbols. Vendor `v` has `bounds[v]` to `bounds[v + 1]`.
 
-    Records with the same `key_numbers` have one key. It names one event, unless the record `is_unclear`. `stamps` are
-    the venue's, and `unowed_by` has a bit for each vendor that does not owe the tick. Each is empty if none is needed.
+    Records that were sent again under one key are in `duplicates` only. Those with the same `key_numbers` have one key,
+    which names one event unless the record `is_unclear`. `stamps` are the venue's, and `omitted_by` has a bit for each
+    vendor that leaves the tick out by design. Each is empty if none is needed.
     """
 
     tape: Tape
@@ -46,7 +47,7 @@ class Batch:
     ns: Array
     amounts: dict[str, Array]
     stamps: Array
-    unowed_by: Array
+    omitted_by: Array
     key_numbers: Array
     is_unclear: Array
     duplicates: SetAside
@@ -61,8 +62,8 @@ class Batch:
             if (vendor, reading) not in self._sides:
                 self._sides[vendor, reading] = self._side(vendor, reading)
             side, rows = self._sides[vendor, reading]
-            if len(self.unowed_by):
-                side = with_unowed(side, self.unowed_by.take(rows).astype(np.int64) >> other & 1 != 0)
+            if len(self.omitted_by):
+                side = with_omitted(side, self.omitted_by.take(rows).astype(np.int64) >> other & 1 != 0)
             yield side, rows
 
     @cached_property
@@ -108,7 +109,7 @@ class Batch:
 
 
 class Batches:
-    """The busiest symbols come first. Ticks without a key are partitioned only for the `aligned` vendors."""
+    """The tape in batches, the busiest symbols first. Ticks without a key are kept only for the `aligned` vendors."""
 
     def __init__(
         self,
@@ -118,7 +119,7 @@ class Batches:
         *,
         aligned: Collection[int],
         event_clocks: EventClocks | None,
-        unowed: UnowedTicks,
+        omitted: OmittedTicks,
     ) -> None:
         self.tape, self._scope, lanes = tape, scope, tape.lanes
         self._arrangements = [
@@ -132,7 +133,7 @@ class Batches:
             partitions=self._batch_of_symbol[lanes.symbol.codes],
             keeps_keyless=np.isin(lanes.vendor.codes, list(aligned)),
         )
-        wanted = {"stamps": event_clocks, "unowed_by": unowed}
+        wanted = {"stamps": event_clocks, "omitted_by": omitted}
         self._extras = {name: column for name, column in wanted.items() if column}
         extras = list(self._extras.values())
         starts_ns = [first_ns for first_ns, _ in input_spans_ns(tape, lanes.ticks > 0)]
@@ -151,11 +152,11 @@ class Batches:
         return self._partitions.size(position)
 
     def take(self, position: int) -> Batch:
-        """Once only, and after any `sample`."""
+        """One batch. Call it once for each, and after any `sample`."""
         return self._numbered(*self._partitions.take(position))
 
     def sample(self, vendors: Collection[int], symbols: Array, most_ticks: int) -> Batch:
-        """Of each of these vendors, the first so many ticks of each of these symbols."""
+        """A batch of these vendors' first `most_ticks` ticks in each of these symbols."""
         symbol_of_lane, count = self.tape.lanes.symbol.codes, len(self.tape.vendors)
         parts: list[list[list[Array]]] = [[] for _ in range(count)]
         for position in np.unique(self._batch_of_symbol[symbols]).tolist():
@@ -196,7 +197,7 @@ class Batches:
             ns=ns,
             amounts={role: named[role] for role in self._scope.roles},
             stamps=named.get("stamps", ns[:0]),
-            unowed_by=named.get("unowed_by", ns[:0]),
+            omitted_by=named.get("omitted_by", ns[:0]),
             key_numbers=numbers,
             is_unclear=is_unclear,
             duplicates=aside,

@@ -17,9 +17,9 @@ from tsrecon.matching.linking.batches import Batch, Batches
 from tsrecon.matching.linking.clusters import Clustered, Clusters
 from tsrecon.matching.linking.linker import link_by_alignment, link_by_key
 from tsrecon.matching.linking.needs import Need
+from tsrecon.matching.linking.omitted import OmittedTicks
 from tsrecon.matching.linking.pilot import plan_pair, standing_of
 from tsrecon.matching.linking.plan import PairPlan
-from tsrecon.matching.linking.unowed import UnowedTicks
 from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import MATCHED_BY_KEY, SHARED_SIZE, Records
 from tsrecon.tape import Tape
@@ -87,7 +87,7 @@ def match_beyond_keys(keyed: Events, entries: Sequence[Entries], needs: Sequence
 def planned_batches(
     keyed: Events, entries: Sequence[Entries], needs: Sequence[Need], run: Run
 ) -> tuple[Batches, list[PairPlan]]:
-    """With the plans of the pairs that are aligned, the surest first."""
+    """The batches, and the plans of the pairs that are aligned, the surest first."""
     tape, aligned = keyed.tape, [need for need in needs if need.is_aligned]
     has_stamps = [all(each.plan.clock_taken_at("event") for each in tape.inputs_of(name)) for name in tape.vendors]
     stamped = {
@@ -100,7 +100,7 @@ def planned_batches(
     steps_ns = {code: clocks.step_ns(tape.vendors[code]) for code in stamped if clocks}
     vendors = {code for need in aligned for code in (need.a, need.b)}
     batches = Batches(
-        tape, keyed.scope, entries, aligned=vendors, event_clocks=clocks, unowed=UnowedTicks(tape, run.subsets)
+        tape, keyed.scope, entries, aligned=vendors, event_clocks=clocks, omitted=OmittedTicks(tape, run.subsets)
     )
 
     def plan(need: Need) -> PairPlan:

@@ -26,7 +26,7 @@ class _Forest(NamedTuple):
     linked: Array
     by_key: Array
     by_stamp: Array
-    lacked_by: Array
+    missing_from: Array
     is_repeat: Array
 
 
@@ -54,7 +54,7 @@ class Clusters:
         vendor_count = len(batch.bounds) - 1
         mask_type = np.min_scalar_type(-(1 << vendor_count - 1))
         self._bits = (np.int64(1) << np.arange(vendor_count)).astype(mask_type)
-        linked, by_key, by_stamp, lacked_by = np.zeros((4, count), mask_type)
+        linked, by_key, by_stamp, missing_from = np.zeros((4, count), mask_type)
         self._records = _Forest(
             refs=batch.refs.astype(np.int32, copy=False),
             parents=np.arange(count, dtype=np.int32),
@@ -62,14 +62,14 @@ class Clusters:
             linked=linked,
             by_key=by_key,
             by_stamp=by_stamp,
-            lacked_by=lacked_by,
+            missing_from=missing_from,
             is_repeat=np.zeros(count, bool),
         )
         self._joins = [np.zeros((0, 2), np.int64)]
         self._joined = {role: np.zeros(count, bool) for role in ("price", "size")}
 
     def add(self, links: PairLinks) -> None:
-        """Where links contradict each other, those that were added first hold, and the later pair is in doubt."""
+        """Add a pair's links. Where they contradict earlier ones, those hold, and this pair is in doubt."""
         a, b = links.a, links.b
         joins = np.empty((len(a.rows) + len(b.rows), 2), np.int64)
         bit_a, bit_b = self._bits[[a.vendor, b.vendor]].tolist()
@@ -88,21 +88,21 @@ class Clusters:
         owners, fills = self._members(without=repeats)
         np.bitwise_or.at(records.holders, records.parents[fills], self._bits[self._vendors_of(owners)])
 
-        events, lacked_by = records.parents, records.lacked_by
+        events, missing_from = records.parents, records.missing_from
         events[repeats] = REPEAT
         shared = dict(self._joined)
         rows: Array | slice = slice(None)
         if len(owners):
             # A vendor that matched the record lacks a member if it lacks that member's fill.
-            lacks_member = lacked_by[owners] | records.linked[owners] & lacked_by[fills]
+            lacks_member = missing_from[owners] | records.linked[owners] & missing_from[fills]
             # Each member follows its record.
             rows = np.insert(np.arange(len(events)), owners + 1, owners)
             events = np.insert(events, owners + 1, events[fills])
-            lacked_by = np.insert(lacked_by, owners + 1, lacks_member)
+            missing_from = np.insert(missing_from, owners + 1, lacks_member)
             shared = {"price": shared["price"][rows], "size": np.insert(shared["size"], owners + 1, True)}
             bounds = rows.searchsorted(bounds)
         holders = records.holders.take(events, mode="clip")
-        in_doubt = ~(records.linked[rows] & holders | lacked_by & ~holders)
+        in_doubt = ~(records.linked[rows] & holders | missing_from & ~holders)
         return Clustered(
             rows=rows,
             bounds=bounds,
@@ -160,7 +160,7 @@ def _note(records: _Forest, row: int, bit: int, evidence: int) -> None:
 def _note_unlinked(records: _Forest, row: int, bit: int, outcome: int) -> None:
     """A repeat that a third vendor has too is an event after all, which this one lacks."""
     if outcome == MISSING or outcome == REPEAT:
-        records.lacked_by[row] |= bit
+        records.missing_from[row] |= bit
         records.is_repeat[row] |= outcome == REPEAT
 
 

@@ -80,7 +80,7 @@ def link_by_alignment(batch: Batch, plan: PairPlan) -> PairLinks:
 
 
 def _link_equal_keys(batch: Batch, a: LinkedSide, b: LinkedSide) -> None:
-    """Of the records that have no link yet."""
+    """Link the records that have one key and no link yet."""
     free_a, free_b = (np.flatnonzero(side.partners < 0) for side in (a, b))
     ours, theirs = batch.key_numbers[a.rows[free_a]], batch.key_numbers[b.rows[free_b]]
     place_of_key = np.full(int(batch.key_numbers.max(initial=0)) + 2, MISSING)

@@ -16,9 +16,9 @@ from tsrecon.settings.thresholds import is_over_one_percent
 
 @dataclass(frozen=True)
 class Need:
-    """A pair that `shares_ids` and is not `is_aligned` is matched by them alone. One that is neither has no matches.
+    """What one pair is matched by. One that `shares_ids` and is not `is_aligned` is matched by them alone.
 
-    Where `ids_change`, they may agree for only a part of the run.
+    One that is neither has no matches. Where `ids_change`, they may agree for only a part of the run.
     """
 
     a: int
@@ -54,13 +54,13 @@ def _need(pair: Pair, match: str) -> Need:
 
 
 def _has_many_unusable_keys(pair: Pair, vendor: str) -> bool:
-    """Up to 1% may stay uncompared, which spares nearly every keyed run a second pass."""
+    """Whether over 1% of its keys are unusable. Fewer may stay uncompared, which spares most runs a second pass."""
     unusable = pair.events.without_key(pair.code_of(vendor)) + pair.ambiguous_count(vendor)
     return is_over_one_percent(unusable, pair.events.tape.ticks_of(vendor))
 
 
 def _may_be_own_counters(pair: Pair) -> bool:
-    """Two vendors' own counters agree until one of them loses a tick. From there on, prices and sizes conflict."""
+    """Whether amounts conflict as they do once two vendors' own counters have parted, after a lost tick."""
     conflicts = [each.conflicts for each in pair.agreements.values()]
     do_all_conflict = len(conflicts) > 1 and min(conflicts) > 1
     is_price_alone = not any(
@@ -70,7 +70,7 @@ def _may_be_own_counters(pair: Pair) -> bool:
 
 
 def _may_join_fills(pair: Pair) -> bool:
-    """A record of joined fills has the id of one of them and another size, and the other ids seem to be lacking."""
+    """Whether sizes conflict and ids are missing, as when a record of joined fills has the id of one of them."""
     sizes = pair.agreements.get("size")
     if sizes is None or not sizes.conflicts:
         return False

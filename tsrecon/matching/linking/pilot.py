@@ -13,8 +13,8 @@ from tsrecon.matching.alignment.aligner import Alignment, align
 from tsrecon.matching.alignment.bits import BIT, PROOF
 from tsrecon.matching.alignment.costs import ONLY_A, Prior
 from tsrecon.matching.alignment.links import AMBIGUOUS
+from tsrecon.matching.alignment.prevailing import sending_delay_ns
 from tsrecon.matching.alignment.sides import UNKNOWN, Side, groups_of
-from tsrecon.matching.alignment.standing import sending_delay_ns
 from tsrecon.matching.alignment.timing import BINS
 from tsrecon.matching.contents import CUT, EXPONENT_BITS, HALF_EVEN, HALF_UP, decimal_places, shared_places
 from tsrecon.matching.keys.scope import name_venues_alike
@@ -50,7 +50,7 @@ class _Trial:
 
     @property
     def are_related(self) -> bool:
-        """One symbol may prove it. So may many thin ones, if nearly all their ticks agree, in many different values."""
+        """Whether the feeds hold the same events. One symbol may prove it, or many thin ones that nearly all agree."""
         do_nearly_all_agree = self.agreeing >= NEARLY_ALL * max(len(self.a.ns), len(self.b.ns))
         values = len(np.unique(self.a.tokens[self.in_a]))
         return self.found.scores.max(initial=0) >= PROOF or (do_nearly_all_agree and values * BIT >= PROOF)
@@ -76,7 +76,7 @@ class _Trial:
 
 
 def plan_pair(batches: Batches, need: Need, *, stamp_step_ns: int, needs_stamps: bool) -> PairPlan:
-    """`stamp_step_ns` is the coarser of the two feeds' steps, or 0 if either has no venue's stamps."""
+    """The pair's plan. `stamp_step_ns` is the coarser of their steps, or 0 if either has no venue's stamps."""
     tape = batches.tape
     fuller, thinner = sorted((need.a, need.b), key=lambda code: standing_of(tape, code))
     vendors = (tape.vendors[fuller], tape.vendors[thinner])

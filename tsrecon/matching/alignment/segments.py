@@ -1,4 +1,4 @@
-"""Find the runs of equal ticks that two feeds share, from the n-grams that occur once in the first one's span."""
+"""Find the segments of equal ticks that two feeds share, from the n-grams that occur once in the first one's span."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from tsrecon.matching.alignment.bits import PROOF, bits_in
 from tsrecon.matching.alignment.links import A_START, A_STOP, B_START, B_STOP, lengths, tick_count
 
 SPAN, IN_A, IN_B, LENGTH = range(4)
-"""The columns of a table of runs, which is in order of span and then of the second feed's ticks."""
+"""The columns of a table of segments, which is in order of span and then of the second feed's ticks."""
 
 FEWEST_NGRAMS, MOST_NGRAMS = 256, 1 << 14
 """A longer span has a sample of its n-grams looked at, chosen by their hash so that both feeds choose the same."""
@@ -17,25 +17,35 @@ _EMPTY, _SEVERAL = -1, -2
 _BASE = 0x2545F4914F6CDD1D
 
 
-def proven_runs(spans: Array, tokens_a: Array, tokens_b: Array, bits_b: Array, *, ngram: int) -> Array:
-    """Whole runs, each worth more bits than chance would give anywhere in its span."""
-    return _runs(spans, tokens_a, tokens_b, bits_b, ngram, must_prove=True)
+def proven_segments(spans: Array, tokens_a: Array, tokens_b: Array, bits_b: Array, *, ngram: int) -> Array:
+    """A table of the shared segments that are worth more bits than chance would give anywhere in their span."""
+    return _segments(spans, tokens_a, tokens_b, bits_b, ngram, must_prove=True)
 
 
 def shared_ngrams(spans: Array, tokens_a: Array, tokens_b: Array, *, ngram: int) -> Array:
-    """The n-grams alone, which may be coincidences."""
-    return _runs(spans, tokens_a, tokens_b, np.zeros(0, np.uint8), ngram, must_prove=False)
+    """A table of the shared n-grams, not extended and not proven. They may be coincidences."""
+    return _segments(spans, tokens_a, tokens_b, np.zeros(0, np.uint8), ngram, must_prove=False)
 
 
-def _runs(spans: Array, tokens_a: Array, tokens_b: Array, bits_b: Array, ngram: int, *, must_prove: bool) -> Array:
+def _segments(spans: Array, tokens_a: Array, tokens_b: Array, bits_b: Array, ngram: int, *, must_prove: bool) -> Array:
     table = np.empty((8 * MOST_NGRAMS, 2), np.int64)
-    runs = np.empty((int(lengths(spans)[1].sum()), 4), np.int64)
-    return runs[: _find_runs(tick_count(spans), spans, tokens_a, tokens_b, bits_b, ngram, must_prove, table, runs)]
+    segments = np.empty((int(lengths(spans)[1].sum()), 4), np.int64)
+    return segments[
+        : _find_segments(tick_count(spans), spans, tokens_a, tokens_b, bits_b, ngram, must_prove, table, segments)
+    ]
 
 
 @kernel
-def _find_runs(
-    _ticks: int, spans: Array, a: Array, b: Array, bits: Array, ngram: int, must_prove: bool, table: Array, runs: Array
+def _find_segments(
+    _ticks: int,
+    spans: Array,
+    a: Array,
+    b: Array,
+    bits: Array,
+    ngram: int,
+    must_prove: bool,
+    table: Array,
+    segments: Array,
 ) -> int:
     count, oldest_weight = 0, 1
     for _ in range(ngram):
@@ -65,9 +75,14 @@ def _find_runs(
                     length += 1
             is_kept = worth >= needed or not must_prove
             if is_kept:
-                runs[count, SPAN], runs[count, IN_A], runs[count, IN_B], runs[count, LENGTH] = span, i, j, length
+                segments[count, SPAN], segments[count, IN_A], segments[count, IN_B], segments[count, LENGTH] = (
+                    span,
+                    i,
+                    j,
+                    length,
+                )
                 count += 1
-            # A long run is passed over even if it proves nothing, so that no tick is compared many times.
+            # A long segment is passed over even if it proves nothing, so that no tick is compared many times.
             if is_kept or length > 2 * ngram:
                 last = hashed_from = free_from = max(j + length, last)
                 ngram_hash = 0

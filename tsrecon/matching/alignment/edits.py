@@ -15,17 +15,17 @@ from tsrecon.matching.alignment.costs import (
     OTHER_PRICE,
     OTHER_SIZE,
     OTHER_STAMP,
-    SENT_UNOWED,
+    SENT_ANYWAY,
 )
 from tsrecon.matching.alignment.fills import fills_of, is_average_price, value_of
 from tsrecon.matching.alignment.links import ADDS_UP, AVERAGED, HAS_REPEATS, JOINED, OFF_TIME
 from tsrecon.matching.alignment.sides import (
     COPY,
     ID,
+    OMITTED,
     PRICE,
     SIZE,
     STAMP,
-    UNOWED,
     Side,
     differences,
     same_id,
@@ -39,9 +39,9 @@ ON_TIME = 8 * BIT
 
 
 class Scoring(NamedTuple):
-    """`costs` are by group and step. The scales turn a group's prices and sizes from b's unit into a's.
+    """`costs` are by group and edit. The scales turn a group's prices and sizes from b's unit into a's.
 
-    With `is_standing`, b's stamps are those that `standing` gave it.
+    With `is_prevailing`, b's stamps are those that `prevailing` gave it.
     """
 
     a: Side
@@ -51,18 +51,18 @@ class Scoring(NamedTuple):
     price_scales: Array
     size_scales: Array
     stamps_identify: bool
-    is_standing: bool
+    is_prevailing: bool
 
 
 class Window(NamedTuple):
-    """The free ticks of one gap. `excused` are the parts in which the links on either side of it differ too."""
+    """The free ticks of one gap. `inherited` are the parts in which the links on either side of it differ too."""
 
     group: int
     rows_a: Array
     rows_b: Array
     count_a: int
     count_b: int
-    excused: int
+    inherited: int
 
 
 @inlined
@@ -71,19 +71,19 @@ def is_identified(scoring: Scoring, i: int, j: int) -> bool:
 
 
 @inlined
-def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
-    """Its cost, how many ticks it takes of each feed, and its notes."""
+def link_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
+    """The cost of linking these two places, how many ticks that takes of each feed, and the link's notes."""
     a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     parts = differences(a, i, b, j)
     has_stamp = scoring.stamps_identify and same_stamp(a, i, b, j)
     # A join takes the place of a changed size, and so is tried only in a feed that joins at least as often.
     if parts & SIZE and costs[group, JOIN] <= costs[group, OTHER_SIZE]:
-        cost, taken_a, taken_b, notes = _join_step(scoring, window, place_a, place_b)
+        cost, taken_a, taken_b, notes = _join_edit(scoring, window, place_a, place_b)
         if cost < IMPOSSIBLE:
             return cost, taken_a, taken_b, notes
-    has_id = same_id(a, i, b, j) and not window.excused & ID
-    changed = parts & ~window.excused
+    has_id = same_id(a, i, b, j) and not window.inherited & ID
+    changed = parts & ~window.inherited
     if changed & PRICE and changed & SIZE and not has_id and not has_stamp:
         return IMPOSSIBLE, 1, 1, 0
 
@@ -93,7 +93,7 @@ def link_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> t
         cost, notes = min(cost, ON_TIME), 0
     if not changed and not notes:
         cost -= ON_TIME
-    cost += _unowed_cost(scoring, group, i, j)
+    cost += _omitted_cost(scoring, group, i, j)
     if has_id:
         return min(cost, 0), 1, 1, 0
     cost += costs[group, OTHER_ID] if changed & ID else 0
@@ -112,14 +112,14 @@ def _time_cost(scoring: Scoring, group: int, i: int, j: int) -> tuple[int, int]:
 
 
 @inlined
-def _unowed_cost(scoring: Scoring, group: int, i: int, j: int) -> int:
-    is_unowed = at(scoring.a.novelty, i) == UNOWED or at(scoring.b.novelty, j) == UNOWED
-    return scoring.costs[group, SENT_UNOWED] if is_unowed else 0
+def _omitted_cost(scoring: Scoring, group: int, i: int, j: int) -> int:
+    is_omitted = at(scoring.a.repetition, i) == OMITTED or at(scoring.b.repetition, j) == OMITTED
+    return scoring.costs[group, SENT_ANYWAY] if is_omitted else 0
 
 
 @inlined
 def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> int:
-    """Going by the window's shorter side, so that equal rivals on the longer one are worth the same."""
+    """The bits that two ticks agree in. The window's shorter side weighs them, so equal rivals are worth the same."""
     if window.count_a <= window.count_b:
         price_bits, size_bits = at(scoring.a.price_bits, i), at(scoring.a.size_bits, i)
     else:
@@ -128,8 +128,8 @@ def _agreement(scoring: Scoring, window: Window, i: int, j: int, parts: int) -> 
 
 
 @inlined
-def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
-    """One record against the fills that follow in the other feed, which is the one with the smaller size."""
+def _join_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> tuple[int, int, int, int]:
+    """`link_edit` for one record against the fills that start at the other feed's tick, which has the smaller size."""
     a, b, costs, group = scoring.a, scoring.b, scoring.costs, window.group
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
@@ -157,7 +157,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
             return IMPOSSIBLE, 1, 1, 0
 
     # The record may carry the id and the stamp of its first fill or of its last.
-    changed = differences(a, i, b, j) & differences(a, last_i, b, last_j) & ~window.excused
+    changed = differences(a, i, b, j) & differences(a, last_i, b, last_j) & ~window.inherited
     if changed & STAMP:
         return IMPOSSIBLE, 1, 1, 0
     first_cost, first_notes = _time_cost(scoring, group, i, j)
@@ -167,7 +167,7 @@ def _join_step(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
         cost, notes = min(cost, ON_TIME), 0
     if notes and not is_usual:
         return IMPOSSIBLE, 1, 1, 0
-    cost += _unowed_cost(scoring, group, i, j) + _unowed_cost(scoring, group, last_i, last_j)
+    cost += _omitted_cost(scoring, group, i, j) + _omitted_cost(scoring, group, last_i, last_j)
     cost += costs[group, JOIN] - (0 if notes else ON_TIME)
     if has_other_prices:
         cost, notes = cost + costs[group, OTHER_PRICE], notes | PRICE | (AVERAGED if is_averaged else 0)

@@ -8,8 +8,8 @@ from tsrecon.tape import Block, Tape
 from tsrecon.tape.row_rules import RowTest
 
 
-class UnowedTicks:
-    """For each tick of a block, a bit for every vendor that does not owe it."""
+class OmittedTicks:
+    """For each tick of a block, a bit for every vendor that is not expected to have it."""
 
     def __init__(self, tape: Tape, subsets: Subsets) -> None:
         tests = {
