@@ -28,7 +28,7 @@ MATCHED_SHARE = 0.5
 
 
 def with_symbols_joined(tape: Tape, market: MarketSettings) -> tuple[Tape, tuple[JoinedSymbol, ...]]:
-    """The tape in which such symbols have one name, and those that have lost theirs."""
+    """The tape with one name for each instrument, and the symbols that were renamed for it."""
     may_read_contents = market.match != "key" and (market.match != AUTO or not _has_records(tape))
     with compiling(tape.ticks > SMALL_ROWS or None):
         found = list(_proven_pairs(tape)) if may_read_contents else []
@@ -37,7 +37,7 @@ def with_symbols_joined(tape: Tape, market: MarketSettings) -> tuple[Tape, tuple
     lanes, holders = tape.lanes, _holders(tape)
     kept_as, joined = np.arange(len(lanes.symbol.names)), []
     for one, other, matched in found:
-        kept, dropped = sorted(kept_as[[one, other]].tolist(), key=lambda it: _standing(tape, it, holders))
+        kept, dropped = sorted(kept_as[[one, other]].tolist(), key=lambda it: _name_rank(tape, it, holders))
         if not holders[kept] & holders[dropped]:
             vendors = tuple(name for code, name in enumerate(tape.vendors) if holders[dropped] >> code & 1)
             joined.append((dropped, vendors, matched))
@@ -54,8 +54,8 @@ def _has_records(tape: Tape) -> bool:
     return any(each.plan.is_strict for each in tape.inputs)
 
 
-def _standing(tape: Tape, symbol: int, holders: Array) -> tuple[object, ...]:
-    """Lowest for the name to keep: more vendors write it, it is known, or it is shorter."""
+def _name_rank(tape: Tape, symbol: int, holders: Array) -> tuple[object, ...]:
+    """A sort key that is lowest for the name to keep: more vendors write it, it is known, or it is shorter."""
     name = tape.lanes.symbol.names[symbol]
     is_unknown = of_canonical(name).asset_class == AssetClass.OTHER
     return not name, -int(holders[symbol]).bit_count(), is_unknown, len(name), name
@@ -71,7 +71,7 @@ def _holders(tape: Tape) -> Array:
 
 
 def _proven_pairs(tape: Tape) -> Iterator[tuple[int, int, int]]:
-    """Two symbols, and how many of their ticks matched. The surest pair comes first."""
+    """Each two symbols that are one instrument, with how many of their ticks matched. The surest come first."""
     lanes, holders = tape.lanes, _holders(tape)
     ticks = np.bincount(lanes.symbol.codes, lanes.ticks, len(holders))
     kinds = np.unique(holders[ticks > SHINGLE])
@@ -106,7 +106,7 @@ def _fullest_vendors_lanes(tape: Tape, is_wanted: Array) -> Array:
 
 
 def _side_by_symbol(tape: Tape, is_sampled: Array, roles: list[str]) -> Side:
-    """The first ticks of those lanes. A symbol's code is its group."""
+    """The first ticks of the sampled lanes, for the aligner. A symbol's code is its group."""
     symbol_of_lane, room = tape.lanes.symbol.codes, np.full(len(tape.lanes.symbol.names), MOST_TICKS)
     parts = []
     for block in tape.blocks:

@@ -53,9 +53,9 @@ def content_hashes(count: int, amounts: Mapping[str, Array], places: Mapping[str
 
 
 def amount_tokens(count: int, amounts: Mapping[str, Array], places: Mapping[str, int], rounding: int) -> Array:
-    """Some amounts of one kind, such as a bid and an ask, rounded to their `places`.
+    """A token for each tick's amounts of one kind, such as its bid and ask, rounded to their `places`.
 
-    The low `EXPONENT_BITS` hold a power of ten, and the others hash the digits. So another unit changes only the
+    The low `EXPONENT_BITS` hold a power of ten, and the others hash the digits, so another unit changes only the
     former. It is NO_AMOUNT where all are empty or zero.
     """
     tokens = np.full(count, NO_AMOUNT, np.int64)

@@ -80,7 +80,7 @@ def lane_routes(
 
 @dataclass(frozen=True, eq=False)
 class BlockRecords:
-    """A `Partitionable`. After the amounts come the `extras`, each of which gives a value for every tick of a block."""
+    """A block's entries as a `Partitionable`. After the amounts come the `extras`, each with a value for every tick."""
 
     entries: Entries
     routes: Array
@@ -117,7 +117,7 @@ def spaced_keys(columns: Sequence[Array], routes: Array) -> Array:
 
 
 def spaced_records(tape: Tape, columns: Sequence[Array], routes: Array) -> Array:
-    """Those records as rows, with such keys."""
+    """A partition's records as rows, with the keys that `spaced_keys` gives."""
     return as_rows([spaced_keys(columns, routes), *columns[1:]], tape.lanes.symbol.codes)
 
 

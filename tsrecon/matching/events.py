@@ -106,12 +106,13 @@ class MatchDoubt:
 
 @dataclass(frozen=True)
 class Events:
-    """Lists are by vendor's code. A vendor's ticks, with the further `members` of its aggregates, are its `distinct`
-    events, their `duplicates`, its `notices` of cancels and other messages that are compared with nothing, and
-    those left out for want of a key.
+    """Every vendor's records, in partitions and numbered by event. Lists are by vendor's code.
 
-    `keyless` counts the ticks with no usable key, whether or not other evidence was sought for them. `doubts` are
-    by pair of codes, for those that were aligned.
+    A vendor's ticks and the further `members` of its aggregates add up to its `distinct` events, their `duplicates`,
+    its `notices` (cancels and other messages that are compared with nothing), and the ticks left out for want of a key.
+
+    `keyless` counts the ticks with no usable key, whether or not other evidence was sought for them. `doubts` are by
+    pair of codes, for the pairs that were aligned.
     """
 
     tape: Tape
@@ -135,11 +136,11 @@ class Events:
         return entries - self.distinct[code] - self.duplicates.counts[code]
 
     def are_ambiguous(self, records: Array, other: int) -> Array:
-        """Of records that the `other` vendor has no match for, a mask of those that it may have all the same."""
+        """A mask of the unmatched records that the `other` vendor may have all the same."""
         return (records[:, IN_DOUBT] >> other & 1 if self.goes_beyond_keys else records[:, TAG] & UNCLEAR_KEY) != 0
 
     def ambiguous_among(self, partition: Partition, rows: Array, other: int) -> Array:
-        """The same for some rows of a partition."""
+        """`are_ambiguous` for some rows of a partition."""
         if self.goes_beyond_keys:
             return _has_bit(partition.records.values[IN_DOUBT].take(rows), other)
         return partition.records.flags.take(rows) != 0

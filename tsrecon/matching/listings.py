@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def skew_series(skews: Array) -> "pl.Series":
-    """Int64, or exact decimals where stamps are over 292 years apart."""
+    """The skews as Int64, or as exact decimals where stamps are over 292 years apart."""
     import polars as pl
 
     if skews.dtype.hasobject:

@@ -44,6 +44,7 @@ def match_keys(run: Run) -> tuple[list[Entries], Events, list[Pair]]:
 
 
 def _match(run: Run) -> tuple[Events, list[Pair]]:
+    """Match by key, and then beyond the keys if any pair needs that and it gains anything."""
     entries, events, found = match_keys(run)
     needs = needs_of(found, run.match)
     if not any(need.is_aligned for need in needs):

@@ -14,7 +14,7 @@ def run_of(as_read: Tape, settings: Settings) -> Run:
 
 
 def matches_the_same(run: Run, settings: Settings, others: Settings) -> bool:
-    """Keys heed no subset's rule, so a run that was matched by them alone need not be matched again for one."""
+    """Whether a run's matches hold under other settings. A subset's rule changes only those that go beyond keys."""
     if run.subsets != _row_rules(others) and matched_events(run).goes_beyond_keys:
         return False
     return naming.matching_settings(others) == naming.matching_settings(settings)

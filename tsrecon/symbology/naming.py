@@ -188,10 +188,7 @@ def _on_exchanges(exchange: Categorical, symbol: Categorical) -> dict[int, str]:
 
 
 def _keep_listings_apart(readings: dict[str, str], written: RawNames) -> None:
-    """One US exchange's ticks, such as `IBM.N`, do not stand for the ticker if the run has another exchange's too.
-
-    Nor do they where the same vendor also has the whole market's, such as `IBM US Equity`.
-    """
+    """Keep one US exchange's ticks, such as `IBM.N`, apart from the ticker if the run has another exchange's too."""
     listed = {raw: exchange for raw in readings if (exchange := us_exchange(raw))}
     if not listed:
         return

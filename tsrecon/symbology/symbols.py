@@ -44,7 +44,9 @@ class Symbol:
 
     @staticmethod
     def parse(exchange: str, raw: str) -> "Symbol | None":
-        """None for a symbol that is not known. `exchange` is a venue's or a vendor's name."""
+        """The symbol that a spelling stands for, or None if it is not known. `exchange` is a venue's or a vendor's
+        name.
+        """
         raw = raw.strip()
         return REGISTERED.get((exchange.casefold(), raw)) or on_exchange(exchange_of(exchange), raw) or anywhere(raw)
 
