@@ -459,6 +459,15 @@ def test_a_conflated_quote_is_matched_with_the_one_that_was_standing():
         assert (found.wrong <= 1, found.found >= found.shared - 2) == (True, True)
 
 
+def test_a_conflated_quote_that_flickers_is_matched_with_its_last_appearance():
+    rng, sources = np.random.default_rng(1), np.arange(1_500)
+    for row in np.flatnonzero(rng.random(1_500) < 0.6):
+        sources[row] = sources[max(row - 2, 0)]
+    events = quotes(1_500, 1, moves=0.03, sizes="rare", pause_ns=300 * MS)
+    events = events.with_columns(pl.col("bid", "ask", "bid_size").gather(sources))
+    assert Matched(delivered(events, 1), delivered(conflated(events, SECOND), 2)).is_exact
+
+
 def test_quotes_on_changes_of_price_alone_are_matched_without_sizes():
     events = quotes(1_500).drop("bid_size", "ask_size")
     changes = events.filter(pl.col("bid").ne_missing(pl.col("bid").shift()))

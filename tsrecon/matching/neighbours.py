@@ -105,7 +105,7 @@ def _holding(values: Array, wanted: Array) -> Array:
 
 
 def _aligned(rows: list[_Row], near_a: set[int], ref_a: int, ref_b: int) -> list[_Row]:
-    """Both feeds' rows in one order. One that only the second has goes beside its neighbour there, towards the match."""
+    """Both feeds' rows in one order. One that only the second has goes by its neighbour there, towards the match."""
     places = {row: (row.ref_a, row.ref_b, 0) for row in rows if row.ref_a in near_a}
     in_second = sorted((row for row in rows if row.ref_b != _NONE), key=lambda row: (row.ref_b, row.ref_a))
     before = [row for row in reversed(in_second) if row.ref_b < ref_b]
