@@ -1,4 +1,4 @@
-"""The one rule for whom a disagreement between two vendors is laid to. Names play no part.
+"""The one rule for whom to blame for a disagreement between two vendors. Names play no part.
 
 It weighs, in this order:
 
@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 _MUCH_LESS = 5
+"""A gap this many times smaller than another is only noise beside it."""
 _MUCH_MORE = 20
 """A third vendor's own fault that is this many times the disputed one would drown it."""
 
@@ -41,9 +42,9 @@ class Ruling:
 
 
 def rule(*, own_file: Collection[str] = (), testimony: Mapping[str, str | None], worse: str | None = None) -> Ruling:
-    """`own_file` has those of the two whose own files explain the fault.
+    """Whom to blame, where `own_file` has those of the two whose own files explain the fault.
 
-    `testimony` has each third vendor that can be held against both, with the one of the two that it singles out.
+    `testimony` has each third vendor that can be compared with both, with the one of the two that it singles out.
     """
     if len(own_file) == 1:
         return Ruling(min(own_file), Ground.OWN_FILE)
@@ -58,19 +59,26 @@ def rule(*, own_file: Collection[str] = (), testimony: Mapping[str, str | None],
 
 
 def _vote(testimony: Mapping[str, str | None]) -> tuple[str | None, bool]:
-    """Vendors that share a fault single out the sound ones, so the larger number decides."""
+    """The vendor with more votes against it, and whether its lead is over half of all the third vendors.
+
+    Vendors that share a fault single out the sound ones, so the larger number decides.
+    """
     votes = Counter(vendor for vendor in testimony.values() if vendor is not None)
     (odd, most), (_, fewer) = [*votes.most_common(), (None, 0), (None, 0)][:2]
     return odd if most > fewer else None, 2 * (most - fewer) > len(testimony)
 
 
 def singled_out(disputed: float, gaps: Mapping[str, float], *, adds_up: bool = False) -> str | None:
-    """Whom a third vendor testifies against, from its `gaps` to each of the two and the `disputed` gap between them.
+    """Whom a third vendor votes against, from its `gaps` to each of the two and the `disputed` gap between them.
 
     It must differ from that one as the other does, and much less from the other. Where a gap `adds_up`, as a share of
     the events does, the third may have a fault of its own on other events.
     """
     near, far = sorted(gaps.values())
-    is_third_sound = _MUCH_LESS * near < min(disputed, far) and 2 * far >= disputed
-    is_sum = adds_up and near <= _MUCH_MORE * disputed and _MUCH_LESS * abs(far - near - disputed) < disputed
-    return max(gaps, key=gaps.__getitem__) if is_third_sound or is_sum else None
+    agrees_with_one = _MUCH_LESS * near < min(disputed, far)
+    differs_from_other = far >= disputed / 2
+    is_drowned = near > _MUCH_MORE * disputed
+    is_sum = _MUCH_LESS * abs(far - near - disputed) < disputed
+    if (agrees_with_one and differs_from_other) or (adds_up and is_sum and not is_drowned):
+        return max(gaps, key=gaps.__getitem__)
+    return None

@@ -1,7 +1,7 @@
 """Compare each pair of vendors on each kind of clock that both have, whatever the other vendors have.
 
-A pair's *skew* is on its audited clocks, or where those are unlike, on the last kind along an event's journey that both
-have. Stamps that vendors pass on from the venue or a consolidator are held against each other as well.
+A pair's *skew* is on its audited clocks, or where those are unlike, on the last kind along an event's path that both
+have. Stamps that vendors pass on from the venue or a consolidator are compared as well.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ PASSED_ON = ("event", "consolidator")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairOnClock(Pair):
-    """A pair's matches with the stamps of another clock. Those that lack one are left out."""
+    """A pair's matches with the stamps of another clock. Matches that lack one are left out."""
 
     whole: Pair
     stamps: ClockStamps
@@ -42,7 +42,7 @@ class PairOnClock(Pair):
         without_amounts = replace(pair, agreements={})
 
         def differing(partition: Partition) -> tuple[int, Array]:
-            """Copies of one stamp nearly always agree, and zeros need no room."""
+            """The count of equal stamps, and the other skews. Copies nearly always agree, and zeros need no room."""
             rows = without_amounts.join(Widened(partition, amounts=0)).matches
             refs = (partition.refs_of(pair.code_a).take(rows.rows_a), partition.refs_of(pair.code_b).take(rows.rows_b))
             skews_ns = _restamped({"ref_a": refs[0], "ref_b": refs[1]}, stamps)["skew_ns"]
@@ -72,7 +72,7 @@ class PairOnClock(Pair):
 
 
 def _restamped(matches: Batch, stamps: ClockStamps) -> Batch:
-    """Without those that lack a stamp, or whose skew does not fit 64 bits."""
+    """The matches with these stamps, without any that lack one or whose skew does not fit 64 bits."""
     ns_a, ns_b = stamps.take(matches["ref_a"]), stamps.take(matches["ref_b"])
     matches = {**matches, "ns_a": ns_a, "ns_b": ns_b, "skew_ns": ns_b - ns_a}
     if min(ns_a.min(initial=0), ns_b.min(initial=0)) >= 0:
@@ -83,8 +83,10 @@ def _restamped(matches: Batch, stamps: ClockStamps) -> Batch:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """For each of the two vendors, `steps_ns` has the step that its stamps move in, and `captures` where they are
-    taken: at the event, at a consolidator or on receipt, or None if that is unknown.
+    """A pair of vendors, compared on one clock of each.
+
+    By vendor, `steps_ns` has the step that its stamps move in, and `captures` where they are taken: at the event, at a
+    consolidator or on receipt, or None if that is unknown.
     """
 
     pair: Pair
@@ -101,7 +103,7 @@ class Comparison:
 
     @property
     def untimed(self) -> int:
-        """The matches that lack a stamp on these clocks."""
+        """How many matches lack a stamp on these clocks."""
         return self.pair.whole.matched - self.pair.matched if isinstance(self.pair, PairOnClock) else 0
 
     def is_audited(self, vendor: str) -> bool:
@@ -112,7 +114,7 @@ class Comparison:
         return vendor in other.captures and other.captures[vendor] == self.captures[vendor]
 
     def with_own_stamps(self, matches: Listing) -> Listing:
-        """A listing of matches shows the audited stamps, and is made to show the compared ones."""
+        """The listing with the compared stamps in place of the audited ones."""
         if not isinstance(pair := self.pair, PairOnClock):
             return matches
 
@@ -130,17 +132,18 @@ class Comparison:
 
 
 def capture_of(tape: Tape, vendor: str) -> str | None:
+    """Where the vendor's audited stamps are taken, or None if that is unknown or its files differ."""
     captures = {each.plan.clock.capture for each in tape.inputs_of(vendor)}
     return captures.pop() if len(captures) == 1 else None
 
 
 def skew_comparisons(run: Run) -> dict[tuple[str, str], Comparison]:
-    """Of every pair that has a skew, `a < b` by name. Get them through `run.once`."""
+    """The comparison of every pair that has a skew, `a < b` by name. Get them through `run.once`."""
     return {names: _for_skew(run, pair) for names, pair in run.once(matching.pairs).items() if pair.has_skew}
 
 
 def passed_on_comparisons(run: Run) -> list[Comparison]:
-    """Those on the clocks that do not give a pair's skew. Get them through `run.once`."""
+    """The comparisons on passed-on clocks that do not give a pair's skew. Get them through `run.once`."""
     found = []
     for skew in run.once(skew_comparisons).values():
         pair = skew.pair.whole if isinstance(skew.pair, PairOnClock) else skew.pair
@@ -152,16 +155,17 @@ def passed_on_comparisons(run: Run) -> list[Comparison]:
     return found
 
 
-def is_chosen(plan: Plan) -> bool:
+def _is_chosen(plan: Plan) -> bool:
     """Whether the user asked for this very clock. To state its unit or epoch is not to choose it."""
     return "time" in plan.overrides or (plan.keeps_clock and {"unit", "epoch"}.isdisjoint(plan.overrides))
 
 
 def _for_skew(run: Run, pair: Pair) -> Comparison:
+    """The pair on its audited clocks, or on like ones where those are unlike and the user has not chosen them."""
     tape, delivered = run.tape, run.once(delivered_precision)
     captures = {vendor: capture_of(tape, vendor) for vendor in (pair.a, pair.b)}
     steps_ns = {vendor: delivered.step_ns(pair.code_of(vendor)) for vendor in captures}
-    kept = {captures[vendor] for vendor in captures if any(is_chosen(each.plan) for each in tape.inputs_of(vendor))}
+    kept = {captures[vendor] for vendor in captures if any(_is_chosen(each.plan) for each in tape.inputs_of(vendor))}
     if captures[pair.a] != captures[pair.b]:
         for capture in reversed(CAPTURES_IN_ORDER):
             if kept <= {capture} and (alike := _on_clock(run, pair, capture)):

@@ -215,3 +215,17 @@ def test_a_named_source_is_last_seen_at_its_last_stamp_that_is_no_stray():
     seconds = [*range(20), 10**8, *range(20, 40), 2 * 10**8, 40]
     sources = table(reconcile({"a": feed(seconds, source=["x"] * 21 + ["y"] * 20 + ["z", "y"])}))
     assert {name: each["freshness_ns"] for name, each in sources.items()} == {"x": 21 * SECOND, "y": 0, "z": None}
+
+
+def test_the_remedy_for_negative_latency_allows_each_vendor_only_the_share_that_was_seen():
+    def early_on(ticks):
+        received = [at(second) + 7 * second for second in range(300)]
+        events = [ns + (10**7 if row % 50 < ticks else -1_000) for row, ns in enumerate(received)]
+        return feed(timestamp=received, exchange_time=events).head(299)
+
+    options = {"time": "timestamp", "skip": ["skew", "coverage"]}
+    (finding,) = (each for each in reconcile({"a": early_on(1), "b": early_on(10)}, **options).findings if each.remedy)
+    # 6 of 299 is 2.007%, and 60 of 299 is 20.07%.
+    assert finding.remedy == {"allow": {"a": {"negative_latency": "2.1%"}, "b": {"negative_latency": "21%"}}}
+    assert reconcile({"a": early_on(1), "b": early_on(10)}, **options, **finding.remedy).passed
+    assert not reconcile({"a": early_on(2), "b": early_on(10)}, **options, **finding.remedy).passed

@@ -19,7 +19,6 @@ from tsrecon.checks.clocks.fit import Fit
 from tsrecon.checks.clocks.track import NEAR_ZERO, Track, jitter_of, median
 from tsrecon.checks.health.findings import LatencyFault
 from tsrecon.checks.health.latency import Latencies, latency_listing, own_latencies
-from tsrecon.checks.other_clocks import step_within_second
 from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.checks.wording import listed, so_many_of
 from tsrecon.engine.kernels import Array
@@ -116,7 +115,7 @@ def latency_fits(run: Run, latencies: Latencies | None) -> dict[str, Fit]:
 
     def fit(vendor: str, sample: Batch) -> Fit:
         assert latencies
-        steps_ns = [step_within_second(sample[end]) for end in ("ns_a", "ns_b")]
+        steps_ns = latencies.clock_steps_ns(vendor)
         skews, track = latencies.by_vendor[vendor], Track.of(_quickest(sample), min(steps_ns))
         return Fit(a=VENUE, b=vendor, skews=skews, grid_ns=max(steps_ns), track=track).fitted()
 

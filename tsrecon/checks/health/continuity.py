@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsrecon.checks.clean_tape.flags import PlacedBreak
-from tsrecon.checks.health.holes import Holes, Runs
+from tsrecon.checks.health.holes import Holes, Streaks
 from tsrecon.checks.health.sources import Sources
 from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
@@ -17,11 +17,16 @@ from tsrecon.tape import Block, Input
 
 NO_TICK = -1
 _SAMPLE_ROWS = 20_000
+"""Enough of a file's first rows to show whether its counter runs within each symbol."""
+_SLOT_STRIDE = 2**32 + 40_503
+"""Puts a slot above any lane's code. It is odd, so that the low bits differ too."""
+_MOST_PLACES = 18
+"""A higher power of ten does not fit int64."""
 
 
 def find_gaps(sources: Sources) -> tuple[Holes, set[int]]:
     """The numbers that never came, and the slots that have a counter. A number that comes late is no gap."""
-    found, counted = [Runs(1).holes()], set[int]()
+    found, counted = [Streaks(1).holes()], set[int]()
     for input in sources.tape.inputs:
         if "sequence" in input.plan.roles and input.ticks:
             holes, slots = _gaps_in(sources, input)
@@ -34,7 +39,7 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
     tape, column = sources.tape, input.plan.roles["sequence"]
 
     def read(block: Block) -> tuple[Array, Array, Array, Array]:
-        """Rows that were rejected or filtered out did arrive, so their numbers count too."""
+        """Each row's slot, lane, number and reference. Rows that were rejected or filtered out did arrive too."""
         rows, lanes, refs = block.all_chunk_rows(), block.lanes.read(), np.arange(len(block)) + block.start
         if rows is None:
             slots = sources.slots(block)
@@ -47,7 +52,7 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
         numbers = _whole_numbers(parse_decimals(block.chunk.cells([column], rows)[0]))
         return np.where(numbers == NO_NUMBER, -1, slots), lanes, numbers, refs
 
-    runs, counters, slot_of_counter = Runs(1, restarts=True), Dictionary(), []
+    streaks, counters, slot_of_counter = Streaks(1, restarts=True), Dictionary(), []
     is_by_lane: bool | None = None
     has_numbers = False
     for slots, lanes, numbers, refs in in_order(read, input.blocks):
@@ -55,15 +60,15 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
         if is_by_lane is None:
             is_by_lane = _counts_by_lane(*(each[:_SAMPLE_ROWS] for each in (slots, lanes, numbers)))
         owners = lanes if is_by_lane else tape.lanes.vendor.codes.take(lanes)
-        codes, new_rows = counters.encode(owners + slots.astype(np.int64) * (2**32 + 40_503))
+        codes, new_rows = counters.encode(owners + slots.astype(np.int64) * _SLOT_STRIDE)
         slot_of_counter.append(slots[new_rows])
-        runs.add(np.where(slots < 0, np.int32(-1), codes), numbers, refs)
+        streaks.add(np.where(slots < 0, np.int32(-1), codes), numbers, refs)
     if not has_numbers:
         name = input.plan.table.columns[column]
         raise FeedError(
             input.plan.name, f"{name} holds no whole numbers. Give {setting('sequence')} another column, or none."
         )
-    holes, slots = runs.holes(), np.concatenate(slot_of_counter)
+    holes, slots = streaks.holes(), np.concatenate(slot_of_counter)
     holes = holes._replace(group=slots[holes.group].astype(np.int64))
     holes = holes.where((holes.before_ref != NO_TICK) | (holes.after_ref != NO_TICK))
     before = np.where(holes.before_ref == NO_TICK, holes.after_ref, holes.before_ref)
@@ -76,7 +81,7 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
 def _whole_numbers(packed: Array) -> Array:
     numbers, places = packed >> PLACES_BITS, packed & PLACES_MASK
     if places.any():
-        numbers, rests = np.divmod(numbers, 10 ** places.clip(max=18))
+        numbers, rests = np.divmod(numbers, 10 ** places.clip(max=_MOST_PLACES))
         numbers[rests != 0] = NO_NUMBER
     numbers[packed == NO_NUMBER] = NO_NUMBER
     return numbers
@@ -93,25 +98,25 @@ def _counts_by_lane(slots: Array, lanes: Array, numbers: Array) -> bool:
 
 def find_silences(sources: Sources, limit_ns: int, halts: Sequence[PlacedBreak]) -> Holes:
     """Pauses of more than `limit_ns` between a source's stamps. What a halt covers of one does not count."""
-    runs = Runs(limit_ns)
+    streaks = Streaks(limit_ns)
     for block, slots in zip(sources.tape.blocks, in_order(sources.timed_slots, sources.tape.blocks), strict=True):
-        runs.add(slots, block.ns.read(), np.arange(block.start, block.start + len(block)))
-    holes = runs.holes()
+        streaks.add(slots, block.ns.read(), np.arange(block.start, block.start + len(block)))
+    holes = streaks.holes()
     for halt in halts:
         start_ns, until_ns = halt.entry.at_ns, halt.entry.until_ns
-        is_cut = (holes.before < until_ns) & (holes.after > start_ns)
-        slots = np.unique(holes.group[is_cut]).tolist()
-        is_cut &= np.isin(holes.group, [slot for slot in slots if _is_excused(sources, slot, halt, halts)])
-        cut = holes.where(is_cut)
-        ahead = cut._replace(after=np.full(len(cut.group), start_ns))
-        behind = cut._replace(before=np.full(len(cut.group), until_ns))
-        parts = [holes.where(~is_cut), *(each.where(each.after - each.before > limit_ns) for each in (ahead, behind))]
+        overlaps = (holes.before < until_ns) & (holes.after > start_ns)
+        slots = np.unique(holes.group[overlaps]).tolist()
+        overlaps &= np.isin(holes.group, [slot for slot in slots if _explains_pause(sources, slot, halt, halts)])
+        halted = holes.where(overlaps)
+        ahead = halted._replace(after=np.full(len(halted.group), start_ns))
+        behind = halted._replace(before=np.full(len(halted.group), until_ns))
+        parts = [holes.where(~overlaps), *(each.where(each.after - each.before > limit_ns) for each in (ahead, behind))]
         holes = Holes(*map(np.concatenate, zip(*parts, strict=True)))
     return holes.where(np.lexsort((holes.before, holes.group)))
 
 
-def _is_excused(sources: Sources, slot: int, halt: PlacedBreak, halts: Sequence[PlacedBreak]) -> bool:
-    """A halt explains a source's pause if it carries the symbol, and none that traded on through the halt."""
+def _explains_pause(sources: Sources, slot: int, halt: PlacedBreak, halts: Sequence[PlacedBreak]) -> bool:
+    """Whether a halt explains a source's pause: it carries that symbol, and none that traded on through the halt."""
     lanes, (start_ns, until_ns) = sources.tape.lanes, (halt.entry.at_ns, halt.entry.until_ns)
     own = (sources.ticks[slot] > 0)[lanes.vendor.codes] & (lanes.ticks > 0)
     during = (each for each in halts if each.entry.at_ns < until_ns and each.entry.until_ns > start_ns)

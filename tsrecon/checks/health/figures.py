@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import Ranked
 from tsrecon.stamps.text import format_instant
@@ -23,7 +25,7 @@ class Latency:
 
     @classmethod
     def of(cls, ranked: Ranked, total_ns: int, receive_step_ns: int = 1) -> "Latency | None":
-        """A receive stamp may have been cut down to its step, so no latency is negative by less than that."""
+        """None if there are none. One under the receive stamps' step may be truncation, so is not counted negative."""
         if not (count := ranked.count):
             return None
         return cls(
@@ -39,12 +41,17 @@ class Latency:
 
 def exact_sum(values: Array) -> int:
     """The sum of up to two billion int64 values, which does not wrap as numpy's would."""
+    if values.dtype == np.int64 and len(values) * max(-int(values.min(initial=0)), int(values.max(initial=0))) < 2**63:
+        return int(values.sum())
     return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
 
 
 @dataclass(frozen=True)
 class SourceHealth:
-    """What is None was not measured. `freshness_ns` is how long before the end of the data the source was last seen."""
+    """One source's row of the scorecard, with None for what was not measured.
+
+    `freshness_ns` is how long before the end of the data the source was last seen.
+    """
 
     source: str
     ticks: int

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from functools import partial
 from typing import Any
 
@@ -14,15 +15,17 @@ from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
 from tsrecon.engine.kernels import Array
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
-from tsrecon.settings.remedies import Remedy
+from tsrecon.settings.remedies import Remedy, named_settings
 from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
 from tsrecon.tape.rows import Batch, Listing, tick_listing
 
+_LONGEST_NAME = 80
+
 
 @dataclass(frozen=True, kw_only=True)
 class LatencyFault(Finding):
-    """A file's two clocks disagree. A finding that tells which of them is wrong explains it."""
+    """A file's two clocks disagree. A finding that shows which of them is wrong explains it."""
 
     topic = "health"
 
@@ -35,14 +38,15 @@ class _OfSource(Finding):
     is_vendor: bool
 
     def subject(self, name: Naming) -> str:
-        return name(self.source) if self.is_vendor else name(f"Source {self.source[:80]}", "A source")
+        return name(self.source) if self.is_vendor else name(f"Source {self.source[:_LONGEST_NAME]}", "A source")
 
 
 @dataclass(frozen=True, kw_only=True)
 class NegativeLatency(_OfSource, LatencyFault):
-    """The wrong clock may be the exchange's or the user's own, so this stops a pass and fails no vendor.
+    """Ticks received before their event. The wrong clock may be the venue's or the user's, so this fails no vendor.
 
-    `least_ns` is by how much the two clocks must disagree, even if the receive stamp was cut down to its step.
+    `least_ns` is by how much the two clocks must disagree, even if the receive stamp was truncated to its step.
+    `rates` has the allowance that each of the source's vendors would need.
     """
 
     code = "negative_latency"
@@ -51,6 +55,7 @@ class NegativeLatency(_OfSource, LatencyFault):
     least_ns: int
     threshold_ns: int
     beyond: int
+    rates: Mapping[str, str]
 
     def wording(self, name: Naming) -> Iterator[str]:
         yield f"{self.subject(name)} receives ticks before their event, by up to {format_duration(-self.min_ns)}."
@@ -65,18 +70,20 @@ class NegativeLatency(_OfSource, LatencyFault):
             )
 
     def advice(self) -> Iterator[str]:
-        if self.severity is not Severity.NOTE:
-            yield (
-                "Check the receiving host's clock and each column's zone, or accept it with "
-                f"{setting('allow', 'negative_latency=100%')}."
-            )
+        if self.remedy:
+            options = (setting(each.name, each.value, vendor=each.vendor) for each in named_settings(self.remedy))
+            yield f"Check the receiving host's clock and each column's zone, or accept it with {' and '.join(options)}."
 
     def figures(self) -> Mapping[str, Any]:
         return {"source": self.source, "min_ns": self.min_ns, "beyond_threshold": self.beyond}
 
     @property
     def remedy(self) -> Remedy | None:
-        return self.allowing("100%")
+        """An allowance of the share that was seen, for each vendor that this finding stands for."""
+        if self.severity is Severity.NOTE:
+            return None
+        alike = (each for each in (self, *self.related) if isinstance(each, NegativeLatency))
+        return {"allow": {vendor: {self.code: rate} for each in alike for vendor, rate in each.rates.items()}}
 
     @property
     def most_told_apart(self) -> int | None:
@@ -152,8 +159,17 @@ def _negative_latency(
         least_ns=1 - latency.min_ns - health.latencies.steps_ns[slot],
         threshold_ns=threshold_ns,
         beyond=beyond,
+        rates={vendor: _negative_rate(health, vendor) for vendor in source["vendors"]},
         **source,
     )
+
+
+def _negative_rate(health: Health, vendor: str) -> str:
+    """The highest share of negative latencies among a vendor's sources, rounded up to two digits."""
+    latencies = (health.table[slot].latency for slot in health.sources.slots_of(vendor))
+    round_up = Context(prec=2, rounding=ROUND_CEILING)
+    percent = max(round_up.divide(100 * each.negative, each.count) for each in latencies if each)
+    return f"{percent.normalize():f}%"
 
 
 def _sequence_gap(health: Health, slot: int, missing: int, is_subset: bool, source: dict[str, Any]) -> Finding:

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tsrecon.checks.health.figures import Latency, exact_sum
 from tsrecon.checks.health.sources import Sources
+from tsrecon.checks.other_clocks import step_within_second
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import Ranked, RankedRun, run_of
 from tsrecon.engine.spool import SpooledArray
@@ -23,7 +25,7 @@ from tsrecon.tape.reading import read_other_clock
 from tsrecon.tape.rows import Batch, Listing, joined_batches, tick_listing
 
 _SAMPLE_TICKS = 20_000
-"""Of each vendor: enough to place a step to a part in a thousand of the capture."""
+"""Of each vendor: enough to place a jump to a part in a thousand of the capture."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class LatencyClocks:
 
 @dataclass(frozen=True, eq=False)
 class Latencies:
-    """`negative` has rows of (slot, reference, latency). `steps_ns` is by slot: the step of those receive stamps.
+    """Every source's latencies, by its slot, and every vendor's.
 
+    `negative` has rows of (slot, reference, latency), and `steps_ns` the step of those ticks' receive stamps.
     `by_vendor` has every tick with both stamps, even a stray or one whose source was evicted. `samples` has some of
     those, evenly by row, as matches of the event clock (`ns_a`) with the receive clock (`ns_b`).
     """
@@ -53,77 +56,109 @@ class Latencies:
     clocks: tuple[LatencyClocks, ...]
 
     def early_by_over(self, slot: int, limit_ns: int) -> int:
-        """Ticks received over this long before their event. A receive stamp may have been cut down to its step."""
+        """Ticks received over this long before their event. A receive stamp may have been truncated to its step."""
         return self.ranked[slot].at_most([max(-limit_ns - self.steps_ns[slot], LOWEST_NS)])[0]
+
+    def clock_steps_ns(self, vendor: str) -> list[int]:
+        """The steps of the vendor's event stamps and of its receive stamps. With no sample, nothing is allowed for."""
+        sample = self.samples.get(vendor)
+        return [step_within_second(sample[column]) if sample else 1 for column in ("ns_a", "ns_b")]
+
+
+class _Timed(NamedTuple):
+    """A block's ticks that have both stamps. `kept` selects them, and is a slice where they are all its ticks."""
+
+    block: Block
+    kept: Array | slice
+    receive_ns: Array
+    latencies_ns: Array
+
+    def rows(self, positions: Array) -> Array:
+        """Where in the block some of these ticks are."""
+        return positions if isinstance(self.kept, slice) else self.kept[positions]
 
 
 def measure_latencies(sources: Sources) -> Latencies:
-    tape = sources.tape
-    runs, totals = defaultdict[int, list[RankedRun]](list), defaultdict[int, int](int)
-    steps_ns, negative, clocks = defaultdict[int, int](lambda: SECOND_NS), [], []
-    vendor_runs = defaultdict[str, list[RankedRun]](list)
-    drawn: list[Batch] = []
-    for input in tape.inputs:
-        if not (pair := input.plan.clock_pair):
-            continue
-        event, receive = (input.plan.table.columns[clock.column] for clock in pair)
+    collector = _Collector(sources)
+    clocks = [collector.read(each, *each.plan.clock_pair) for each in sources.tape.inputs if each.plan.clock_pair]
+    return collector.finished(tuple(dict.fromkeys(clocks)))
+
+
+class _Collector:
+    """Gathers all that `Latencies` holds in one pass over each file."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._tape = sources, sources.tape
+        self._by_slot = defaultdict[int, list[RankedRun]](list)
+        self._by_vendor = defaultdict[str, list[RankedRun]](list)
+        self._totals_ns = defaultdict[int, int](int)
+        self._steps_ns = defaultdict[int, int](lambda: SECOND_NS)
+        self._negative: list[SpooledArray] = []
+        self._sampled: list[Batch] = []
+
+    def read(self, input: Input, event: Clock, receive: Clock) -> LatencyClocks:
         measured, reason = 0, ""
-        stride = min(map(tape.ticks_of, input.vendors)) // _SAMPLE_TICKS + 1
+        stride = min(map(self._tape.ticks_of, input.vendors)) // _SAMPLE_TICKS + 1
         try:
-            for block, rows, receive_ns, latencies in latencies_of(tape, input, *pair):
-                some = np.s_[-measured % stride :: stride]
-                drawn.append(_drawn(tape, block, rows[some], receive_ns[some], latencies[some]))
-                measured += len(rows)
-                slots = sources.timed_slots(block)[rows]
-                early = np.flatnonzero(latencies < 0)
-                negative.append(
-                    tape.spool.put(np.column_stack([slots[early], rows[early] + block.start, latencies[early]]))
-                )
-                for slot, own in _by_slot(slots[early], receive_ns[early] % SECOND_NS):
-                    steps_ns[slot] = int(np.gcd.reduce(own, initial=steps_ns[slot]))
-                are_vendors = "source" not in input.plan.roles and slots.min(initial=0) >= 0
-                if not are_vendors:
-                    for code, own in _by_slot(tape.lanes.vendor.codes[block.lanes.read()[rows]], latencies.copy()):
-                        vendor_runs[tape.vendors[code]].append(run_of(own, tape.spool))
-                for slot, own in _by_slot(slots, latencies):
-                    totals[slot] += exact_sum(own)
-                    runs[slot].append(run_of(own, tape.spool))
-                    if are_vendors:
-                        vendor_runs[sources.names[slot]].append(runs[slot][-1])
-            if measured < input.ticks and not any(clock.optional for clock in pair):
+            for timed in _timed_blocks(self._tape, input, event, receive):
+                count = len(timed.latencies_ns)
+                self._add_to_sample(timed, np.arange(-measured % stride, count, stride))
+                self._add(timed)
+                measured += count
+            if measured < input.ticks and not (event.optional or receive.optional):
                 unread = counted(input.ticks - measured, "tick")
                 reason = f"{unread} of {input.plan.name}: the stamp on the other clock cannot be read."
         except FeedError as error:
             # The audited clock was readable, so a fact that only the other one lacks does not stop the audit.
             reason = Message(error)
-        used = LatencyClocks(vendor=", ".join(input.vendors), event=event, receive=receive, reason=reason)
-        if used not in clocks:
-            clocks.append(used)
-    ranked = {slot: Ranked(each) for slot, each in runs.items()}
-    return Latencies(
-        by_slot={slot: Latency.of(each, totals[slot], steps_ns[slot]) for slot, each in ranked.items()},
-        samples=_by_vendor(tape, joined_batches(drawn)) if drawn else {},
-        ranked=ranked,
-        by_vendor={vendor: Ranked(each) for vendor, each in vendor_runs.items()},
-        steps_ns=dict(steps_ns),
-        negative=tuple(negative),
-        clocks=tuple(clocks),
-    )
+        columns = input.plan.table.columns
+        return LatencyClocks(", ".join(input.vendors), columns[event.column], columns[receive.column], reason)
 
+    def finished(self, clocks: tuple[LatencyClocks, ...]) -> Latencies:
+        ranked = {slot: Ranked(parts) for slot, parts in self._by_slot.items()}
+        sample = joined_batches(self._sampled) if self._sampled else {"vendor": np.zeros(0, np.int64)}
+        vendors = sample["vendor"]
+        return Latencies(
+            by_slot={slot: Latency.of(ranked[slot], self._totals_ns[slot], self._steps_ns[slot]) for slot in ranked},
+            samples={self._tape.vendors[code]: chosen(sample, vendors == code) for code in np.unique(vendors)},
+            ranked=ranked,
+            by_vendor={vendor: Ranked(parts) for vendor, parts in self._by_vendor.items()},
+            steps_ns=dict(self._steps_ns),
+            negative=tuple(self._negative),
+            clocks=clocks,
+        )
 
-def _drawn(tape: Tape, block: Block, rows: Array, receive_ns: Array, latencies_ns: Array) -> Batch:
-    lanes = block.lanes.take(rows)
-    return {
-        "vendor": tape.lanes.vendor.codes[lanes],
-        "symbol": tape.lanes.symbol.codes[lanes],
-        "ns_a": receive_ns - latencies_ns,
-        "ns_b": receive_ns.copy(),
-        "skew_ns": latencies_ns.copy(),
-    }
+    def _add_to_sample(self, timed: _Timed, positions: Array) -> None:
+        lanes = timed.block.lanes.take(timed.rows(positions))
+        receive_ns, latencies_ns = timed.receive_ns[positions], timed.latencies_ns[positions]
+        self._sampled.append(
+            {
+                "vendor": self._tape.lanes.vendor.codes[lanes],
+                "symbol": self._tape.lanes.symbol.codes[lanes],
+                "ns_a": receive_ns - latencies_ns,
+                "ns_b": receive_ns,
+                "skew_ns": latencies_ns,
+            }
+        )
 
-
-def _by_vendor(tape: Tape, sample: Batch) -> dict[str, Batch]:
-    return {tape.vendors[code]: chosen(sample, sample["vendor"] == code) for code in np.unique(sample["vendor"])}
+    def _add(self, timed: _Timed) -> None:
+        """It may reorder the latencies."""
+        tape, block, latencies_ns = self._tape, timed.block, timed.latencies_ns
+        slots = self._sources.timed_slots(block)[timed.kept]
+        early = np.flatnonzero(latencies_ns < 0)
+        refs = timed.rows(early) + block.start
+        self._negative.append(tape.spool.put(np.column_stack([slots[early], refs, latencies_ns[early]])))
+        for slot, receive_ns in _grouped(slots[early], timed.receive_ns[early]):
+            self._steps_ns[slot] = step_within_second(receive_ns, self._steps_ns[slot])
+        slots_are_vendors = "source" not in tape.inputs[block.input].plan.roles and slots.min(initial=0) >= 0
+        if not slots_are_vendors:
+            for code, own in _grouped(tape.lanes.vendor.codes[block.lanes.read()[timed.kept]], latencies_ns.copy()):
+                self._by_vendor[tape.vendors[code]].append(run_of(own, tape.spool))
+        for slot, own in _grouped(slots, latencies_ns):
+            self._totals_ns[slot] += exact_sum(own)
+            self._by_slot[slot].append(run_of(own, tape.spool))
+            if slots_are_vendors:
+                self._by_vendor[self._sources.names[slot]].append(self._by_slot[slot][-1])
 
 
 def own_latencies(tape: Tape, vendor: str) -> Iterator[Batch]:
@@ -133,9 +168,10 @@ def own_latencies(tape: Tape, vendor: str) -> Iterator[Batch]:
         # A file whose second clock cannot be read has a finding of its own.
         with suppress(FeedError):
             clocks = input.plan.clock_pair
-            for block, rows, receive_ns, latencies_ns in latencies_of(tape, input, *clocks) if clocks else ():
-                batch = {"ref": rows + block.start, "receive_ns": receive_ns, "latency_ns": latencies_ns}
-                yield chosen(batch, is_own[block.lanes.read()[rows]])
+            for block, kept, receive_ns, latencies_ns in _timed_blocks(tape, input, *clocks) if clocks else ():
+                refs = np.arange(block.start, block.start + len(block))[kept]
+                batch = {"ref": refs, "receive_ns": receive_ns, "latency_ns": latencies_ns}
+                yield chosen(batch, is_own[block.lanes.read()[kept]])
 
 
 def latency_listing(tape: Tape, vendor: str, count: int, test: Callable[[Batch], Array]) -> Listing:
@@ -148,29 +184,29 @@ def latency_listing(tape: Tape, vendor: str, count: int, test: Callable[[Batch],
     return tick_listing(tape, count, batches, "latency_ns")
 
 
-def latencies_of(tape: Tape, input: Input, event: Clock, receive: Clock) -> Iterator[tuple[Block, Array, Array, Array]]:
-    """Each block, with its rows that have both stamps, their receive stamps and their latencies."""
-
+def _timed_blocks(tape: Tape, input: Input, event: Clock, receive: Clock) -> Iterator[_Timed]:
     def stamps(clock: Clock) -> Iterator[tuple[Block, Array, Array | bool]]:
         if clock.column == input.plan.clock.column:
             return ((block, block.ns.read(), True) for block in input.blocks if len(block))
         return read_other_clock(tape, input, clock)
 
     for (block, event_ns, has_event), (_, receive_ns, has_receive) in zip(stamps(event), stamps(receive), strict=True):
-        latencies = receive_ns - event_ns
-        has_wrapped = (latencies < 0) != (receive_ns < event_ns)
+        latencies_ns = receive_ns - event_ns
+        has_wrapped = (latencies_ns < 0) != (receive_ns < event_ns)
         has_both = has_event & has_receive & ~has_wrapped
-        if has_both.all():
-            yield block, np.arange(len(block)), receive_ns, latencies
-        else:
-            yield block, np.flatnonzero(has_both), receive_ns[has_both], latencies[has_both]
+        kept = slice(None) if has_both.all() else np.flatnonzero(has_both)
+        yield _Timed(block, kept, receive_ns[kept], latencies_ns[kept])
 
 
-def _by_slot(slots: Array, values: Array) -> Iterator[tuple[int, Array]]:
-    if len(slots) and slots.min() != slots.max():
-        order = np.argsort(slots.astype(np.int16), kind="stable")
-        slots, values = slots[order], values[order]
-    cuts = np.flatnonzero(slots[1:] != slots[:-1]) + 1
-    if len(slots):
-        parts = zip(slots[[0, *cuts]].tolist(), np.split(values, cuts), strict=True)
-        yield from ((slot, part) for slot, part in parts if slot >= 0)
+def _grouped(codes: Array, values: Array) -> Iterator[tuple[int, Array]]:
+    """Each code with its values, leaving out negative codes."""
+    if not len(codes):
+        return
+    starts = [0]
+    if codes.min() != codes.max():
+        order = np.argsort(codes.astype(np.int16), kind="stable")
+        codes, values = codes[order], values[order]
+        starts += (np.flatnonzero(np.diff(codes)) + 1).tolist()
+    for code, own in zip(codes[starts].tolist(), np.split(values, starts[1:]), strict=True):
+        if code >= 0:
+            yield code, own

@@ -1,22 +1,19 @@
-"""Hold each vendor's latency to the limit that its contract sets."""
+"""Judge each vendor's latency against the limit that its contract sets."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from tsrecon.checks.health.latency import latency_listing, own_latencies
-from tsrecon.checks.health.scorecard import health_of, vendor_latencies
-from tsrecon.checks.limits import NO_LOWER_LIMIT_NS, Limited, blur_ns
+from tsrecon.checks.health.latency import Latencies, latency_listing
+from tsrecon.checks.health.scorecard import health_of
+from tsrecon.checks.limits import NO_LOWER_LIMIT_NS, Limited
 from tsrecon.checks.outcome import Finding, Naming, Severity, past_one_percent
 from tsrecon.checks.wording import so_many_of
-from tsrecon.engine.ranked import Ranked
 from tsrecon.errors import SettingError
 from tsrecon.messages import embed, setting
 from tsrecon.settings import Settings
-from tsrecon.stamps.text import SECOND_NS, format_duration
+from tsrecon.stamps.text import format_duration
 from tsrecon.tape.run import Run
 
 
@@ -88,20 +85,21 @@ def latency_findings(run: Run, settings: Settings) -> Iterator[Finding]:
                 "receive stamp. Name the columns as exchange_time and receive_time, or state them in a "
                 f"{setting('layout')}."
             )
-    latencies = vendor_latencies(run, settings)
+    latencies = health_of(run, settings).latencies
     for vendor in tape.vendors:
-        limit_ns, ranked = thresholds.max_latency_ns(vendor), latencies.get(vendor, Ranked([]))
-        if limit_ns is not None and ranked.count:
-            yield from _judged(run, settings, vendor, ranked, limit_ns)
-        if limit_ns is not None and ranked.count < tape.ticks_of(vendor):
-            yield _unmeasured(run, settings, vendor, ranked.count)
+        if (limit_ns := thresholds.max_latency_ns(vendor)) is None:
+            continue
+        measured = latencies.by_vendor[vendor].count if vendor in latencies.by_vendor else 0
+        if measured:
+            yield from _judged(run, settings, latencies, vendor, limit_ns)
+        if measured < tape.ticks_of(vendor):
+            yield _unmeasured(run, latencies, vendor, measured)
 
 
-def _judged(run: Run, settings: Settings, vendor: str, ranked: Ranked, limit_ns: int) -> Iterator[Finding]:
-    """An event stamp that was cut to a coarse step makes a latency look longer, and a receive stamp shorter."""
-    event_ns, receive_ns = run.once(_steps_ns, vendor)
-    below_ns, above_ns = blur_ns(ranked, event_ns, receive_ns), blur_ns(ranked, receive_ns, event_ns)
-    limited = Limited(ranked, (NO_LOWER_LIMIT_NS, limit_ns), limit_ns, below_ns=below_ns, above_ns=above_ns)
+def _judged(run: Run, settings: Settings, latencies: Latencies, vendor: str, limit_ns: int) -> Iterator[Finding]:
+    ranked, steps_ns = latencies.by_vendor[vendor], latencies.clock_steps_ns(vendor)
+    allowed_ns = NO_LOWER_LIMIT_NS, limit_ns
+    limited = Limited.of(ranked, allowed_ns, limit_ns=limit_ns, steps_ns=steps_ns, may_be_rounded=False)
     common: dict[str, Any] = {"vendors": (vendor,), "vendor": vendor, "total": ranked.count}
     if count := limited.breaches:
         yield LatencyBreach(
@@ -117,28 +115,16 @@ def _judged(run: Run, settings: Settings, vendor: str, ranked: Ranked, limit_ns:
         yield CoarseLatency(severity=doubt, count=limited.undecided, step_ns=limited.step_ns, **common)
 
 
-def _steps_ns(run: Run, vendor: str) -> tuple[int, int]:
-    """The steps of the vendor's event stamps and of its receive stamps, up to a second."""
-    steps_ns = np.full(2, SECOND_NS)
-    for ticks in own_latencies(run.tape, vendor):
-        stamps_ns = np.array([ticks["receive_ns"] - ticks["latency_ns"], ticks["receive_ns"]])
-        if (stamps_ns % steps_ns[:, None]).any():
-            steps_ns = np.gcd(steps_ns, np.gcd.reduce(stamps_ns, axis=1))
-        if steps_ns.max() == 1:
-            break
-    return int(steps_ns[0]), int(steps_ns[1])
-
-
-def _reasons(run: Run, settings: Settings, vendor: str) -> list[str]:
+def _reasons(run: Run, latencies: Latencies, vendor: str) -> list[str]:
     """Why ticks lack a latency, other than that their kind of message has no event stamp."""
-    inputs, unread = run.tape.inputs_of(vendor), health_of(run, settings).latencies.clocks
+    inputs, unread = run.tape.inputs_of(vendor), latencies.clocks
     names = {", ".join(each.vendors) for each in inputs}
     lacking = (f"{each.plan.name} has only one clock." for each in inputs if not each.plan.clock_pair)
     return [*lacking, *(each.reason for each in unread if each.reason and each.vendor in names)]
 
 
-def _unmeasured(run: Run, settings: Settings, vendor: str, measured: int) -> Finding:
-    total, reasons = run.tape.ticks_of(vendor), _reasons(run, settings, vendor)
+def _unmeasured(run: Run, latencies: Latencies, vendor: str, measured: int) -> Finding:
+    total, reasons = run.tape.ticks_of(vendor), _reasons(run, latencies, vendor)
     is_usual = measured and not reasons
     return NoLatency(
         severity=Severity.NOTE if is_usual else past_one_percent(total - measured, total, Severity.INCONCLUSIVE),

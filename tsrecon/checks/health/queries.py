@@ -55,7 +55,7 @@ class HealthQueries:
         return self._health.sources.evicted
 
     def vendor_latencies(self) -> tuple[VendorLatency, ...]:
-        """Of the vendors whose latency is known, in order of name."""
+        """A row for each vendor whose latency is known, in order of name."""
         return tuple(
             VendorLatency(vendor, ranked.count, *map(ranked.quantile, (0, 0.5, 0.99, 0.999, 1)))
             for vendor, ranked in sorted(vendor_latencies(self._run, self._settings).items())
@@ -65,7 +65,7 @@ class HealthQueries:
         return self._health.latencies.clocks
 
     def span_ns(self, source: str) -> tuple[int, int] | None:
-        """Its first and last stamp that is no stray, if it has any."""
+        """The source's first and last stamp that is no stray, if it has any."""
         sources = self._health.sources
         return sources.span_ns(sources.names.index(source))
 
@@ -88,7 +88,7 @@ class HealthQueries:
 
 
 def _ticks_by_bin(run: Run, sources: Sources, bins: Bins) -> Array:
-    """By slot and bin. Strays and evicted sources' ticks have the slot −1, and go in a first row that is dropped."""
+    """Ticks by slot and bin. Strays and evicted sources have the slot −1, and go in a first row that is dropped."""
 
     def count(block: Block) -> Array:
         cells = (sources.timed_slots(block) + 1) * bins.count + bins.index(block.ns.read())

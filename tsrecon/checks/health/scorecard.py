@@ -31,14 +31,14 @@ def health_of(run: Run, settings: Settings) -> Health:
 
 
 def latencies_if_any(run: Run, settings: Settings) -> Latencies | None:
-    """None if no file has two clocks."""
+    """The run's latencies, or None if no file has two clocks."""
     if not any(each.plan.clock_pair for each in run.tape.inputs):
         return None
     return run.once(_latencies, run.once(_sources, settings.market.max_sources))
 
 
 def vendor_latencies(run: Run, settings: Settings) -> dict[str, Ranked]:
-    """Of the vendors that have a tick with both an event stamp and a receive stamp."""
+    """The latencies of each vendor that has a tick with both an event stamp and a receive stamp."""
     latencies = latencies_if_any(run, settings)
     return latencies.by_vendor if latencies else {}
 

@@ -5,19 +5,24 @@ spoofed sources cost one more pass over a column.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tsrecon.checks.order.strays import Strays, is_among
 from tsrecon.engine.dictionary import Dictionary
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.ranked import distinct_count
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import each, in_order
 from tsrecon.feeds.cells import Cells
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape import Block, Tape
 
-_SHARE_HASHES = 20_000_000
+_REF = 2
+"""The column of the reference in what `_latest` gives."""
+_HASHES_AT_ONCE = 20_000_000
+"""More are counted in several passes, to bound the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,32 +43,44 @@ class Sources:
     _slots: dict[Block, SpooledArray]
 
     def slots(self, block: Block) -> Array:
-        """Of a block's ticks."""
-        return (
-            self._slots[block].read() if block in self._slots else self.slots_of_rows(block, None, block.lanes.read())
-        )
+        """The slot of each of a block's ticks."""
+        if block in self._slots:
+            return self._slots[block].read()
+        vendors = self.tape.inputs[block.input].vendors
+        if len(vendors) == 1:
+            return np.full(len(block), self._vendor_slots[self.tape.vendors.index(vendors[0])])
+        return self.slots_of_rows(block, None, block.lanes.read())
 
     def timed_slots(self, block: Block) -> Array:
-        """The same, for whatever goes by time: −1 for a tick with a stray stamp."""
+        """The same for whatever goes by time, with −1 for a tick that has a stray stamp."""
+        if not len(self.strays.refs):
+            return self.slots(block)
         return np.where(is_among(block, self.strays.refs), np.int32(-1), self.slots(block))
 
     def slots_of_rows(self, block: Block, rows: Array | None, lanes: Array) -> Array:
-        """Of some rows of a block's chunk, whether they are ticks or not."""
+        """The slots of some rows of a block's chunk, whether they are ticks or not."""
         if "source" in self.tape.inputs[block.input].plan.roles:
             return _look_up(self._hashes, _source_hashes(self.tape, block, rows, lanes))
-        vendors = _look_up(self._hashes, Cells.of(self.tape.vendors).hashes())
-        return vendors[self.tape.lanes.vendor.codes].take(lanes)
+        return self._vendor_slots[self.tape.lanes.vendor.codes].take(lanes)
+
+    @cached_property
+    def _vendor_slots(self) -> Array:
+        return _look_up(self._hashes, Cells.of(self.tape.vendors).hashes())
 
     def vendors(self, slot: int) -> tuple[str, ...]:
         return tuple(self.tape.vendors[code] for code in np.flatnonzero(self.ticks[slot]))
 
+    def slots_of(self, vendor: str) -> list[int]:
+        return np.flatnonzero(self.ticks[:, self.tape.vendors.index(vendor)]).tolist()
+
     def span_ns(self, slot: int) -> tuple[int, int] | None:
-        """None if all its stamps are strays."""
+        """A source's first and last stamp, or None if all are strays."""
         first_ns, last_ns = int(self.first_ns[slot].min()), int(self.last_ns[slot].max())
         return (first_ns, last_ns) if first_ns <= last_ns else None
 
 
 def find_sources(strays: Strays, most: int) -> Sources:
+    """The `most` sources that were seen last, with their ticks and spans."""
     tape, lanes = strays.tape, strays.tape.lanes
     has_column = np.array(["source" in each.plan.roles for each in tape.inputs])
     named = [block for block in tape.blocks if has_column[block.input]]
@@ -81,7 +98,7 @@ def find_sources(strays: Strays, most: int) -> Sources:
     scans = each("Finding sources", scan, named)
     distinct, latest = _latest(vendor_hashes, strays.highest_ns[plain], plain - len(lanes), most)
     latest = np.concatenate([latest, *(scan[2] for scan in scans)])
-    hashes, ns, refs = latest[latest[:, 2].argsort()].T.copy()
+    hashes, ns, refs = latest[latest[:, _REF].argsort()].T.copy()
     hashes, _, refs = _latest(hashes, ns, refs, most)[1].T
     names = np.array(_names(tape, refs), object)
     order = np.argsort(names, kind="stable")
@@ -98,10 +115,10 @@ def find_sources(strays: Strays, most: int) -> Sources:
 
     facts = (lanes.vendor.codes, lanes.ticks, strays.lowest_ns, strays.highest_ns)
     tally(_look_up(hashes, vendor_hashes), *(column[plain] for column in facts))
-    held = {}
+    spooled = {}
     for block, slots in zip(named, in_order(lambda scan: _look_up(hashes, scan[0].read()), scans), strict=True):
         tally(slots, lanes.vendor.codes[block.lanes.read()], 1, stamps(block, HIGHEST_NS), stamps(block, LOWEST_NS))
-        held[block] = tape.spool.put(slots)
+        spooled[block] = tape.spool.put(slots)
     evicted = _count_distinct([SpooledArray(distinct), *(scan[1] for scan in scans)]) - len(hashes)
     return Sources(
         tape=tape,
@@ -112,7 +129,7 @@ def find_sources(strays: Strays, most: int) -> Sources:
         first_ns=first_ns[:-1],
         last_ns=last_ns[:-1],
         _hashes=hashes,
-        _slots=held,
+        _slots=spooled,
     )
 
 
@@ -135,7 +152,7 @@ def _latest(hashes: Array, ns: Array, refs: Array, most: int) -> tuple[Array, Ar
 
 
 def _names(tape: Tape, refs: Array) -> list[str]:
-    """A negative reference counts lanes from the end, and stands for that lane's vendor."""
+    """The sources' names. A negative reference counts lanes from the end, and stands for that lane's vendor."""
     lanes, texts = refs + len(tape.lanes), np.full(len(refs), "", object)
     for block, positions, places in tape.locate(refs):
         lanes[places] = block.lanes.take(positions)
@@ -144,16 +161,15 @@ def _names(tape: Tape, refs: Array) -> list[str]:
 
 
 def _look_up(known: Array, hashes: Array) -> Array:
+    """Each hash's position among the known ones, or −1."""
     order = np.argsort(known).astype(np.int32)
     slots = order[known[order].searchsorted(hashes).clip(max=len(known) - 1)]
     return np.where(known[slots] == hashes, slots, np.int32(-1))
 
 
 def _count_distinct(parts: list[SpooledArray]) -> int:
-    shares, count = 1 + sum(map(len, parts)) // _SHARE_HASHES, 0
+    shares, count = 1 + sum(map(len, parts)) // _HASHES_AT_ONCE, 0
     for share in range(shares):
-        found = np.sort(
-            np.concatenate([hashes[hashes % shares == share] for hashes in (part.read() for part in parts)])
-        )
-        count += int(np.count_nonzero(found[1:] != found[:-1])) + bool(len(found))
+        in_share = [hashes[hashes % shares == share] for hashes in (part.read() for part in parts)]
+        count += distinct_count(np.concatenate(in_share))
     return count

@@ -15,6 +15,7 @@ _LONGEST_ROUTE_NS = SECOND_NS
 _LONGEST_TAIL_NS = 60 * SECOND_NS
 """A tick that is held up for longer was in an outage."""
 _THIN = 0.05
+"""A tail with a larger share of the events is the feed's usual way, and is not offered for acceptance."""
 _HEADROOM = 1.5
 """An allowance is for the days to come, which will not all be as good as this one."""
 _EARLIEST = 0.02
@@ -36,7 +37,7 @@ class Acceptance:
 
 
 def acceptance_of(skews: Sequence[PairSkew], thresholds: Thresholds) -> Acceptance:
-    """`skews` are the pairs in which nothing points to a clock."""
+    """The settings that would accept these pairs, in which nothing points to a clock."""
     added_ns = _steady_delays(skews)
     rates: dict[str, float] = {}
     settled = set()
@@ -65,12 +66,11 @@ def _steady_delays(skews: Sequence[PairSkew]) -> dict[str, int]:
         share = {(True, False): _EARLIEST, (False, True): 1 - _EARLIEST}.get(is_held, 0.5)
         if abs(off_ns := skew.quantile_ns(share) - skew.expected_ns) <= _LONGEST_ROUTE_NS:
             later_ns.setdefault(skew.vendor, {})[skew.reference] = off_ns
-            late |= (
-                {skew.vendor}
-                if is_over_one_percent(skew.breaches, skew.matched) and 2 * off_ns > skew.threshold_ns
-                else set()
-            )
-    unit_ns = 10 ** (len(str(min((skew.threshold_ns for skew in skews), default=0) // 10)) - 1)
+            if is_over_one_percent(skew.breaches, skew.matched) and off_ns > skew.threshold_ns / 2:
+                late.add(skew.vendor)
+    # Delays are rounded to the power of ten that is at most a tenth of the tightest threshold.
+    tenth_ns = min((skew.threshold_ns for skew in skews), default=0) // 10
+    unit_ns = 10 ** (len(str(tenth_ns)) - 1)
     added_ns: dict[str, int] = {}
     for vendor in sorted(late, key=lambda vendor: max(later_ns[vendor].values())):
         known = {other: ns for other, ns in later_ns[vendor].items() if other in added_ns or other not in late}
@@ -80,6 +80,6 @@ def _steady_delays(skews: Sequence[PairSkew]) -> dict[str, int]:
 
 
 def _round_rate(rate: float) -> str:
-    """Up to the next of 0.01%, 0.02%, 0.05%, 0.1% and so on."""
+    """A rate rounded up to the next of 0.01%, 0.02%, 0.05%, 0.1% and so on."""
     percents = (Decimal(digit).scaleb(power) for power in count(-2) for digit in (1, 2, 5))
     return f"{next(percent for percent in percents if percent >= 100 * rate):f}%"

@@ -17,6 +17,9 @@ from tsrecon.messages import setting
 from tsrecon.settings.remedies import Remedy, named_settings
 from tsrecon.stamps.text import format_duration, format_share
 
+_LEAST_FOR_A_SHARE = 100
+"""Fewer breaches read better as a count."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PairFinding(Finding):
@@ -67,7 +70,7 @@ class Breach(PairFinding):
 
     @property
     def is_addendum(self) -> bool:
-        """These causes are problems of their own."""
+        """Whether its cause is reported as a problem of its own."""
         return isinstance(self.cause, ClockOffset) or (self.cause is not None and self.cause.code == Mark.STRAY)
 
     def explains(self, other: Finding) -> bool:
@@ -129,14 +132,14 @@ class Breach(PairFinding):
         return subject, other, self.late[subject] >= self.late[other]
 
     def _extent(self) -> str:
-        if self.count == self.total or self.count >= 100:
+        if self.count == self.total or self.count >= _LEAST_FOR_A_SHARE:
             return f"{format_share(self.count, self.total)} of events"
         return f"{self.count:,} of {self.total:,} events"
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkewBreach(Breach):
-    """`blamed` are all the vendors that the run's breaches are laid to. Each one's settings are in its own remedy."""
+    """`blamed` has the vendors at fault in any of the run's breaches. Each one's settings are in its own remedy."""
 
     code = "skew_breach"
 
@@ -183,10 +186,9 @@ class SkewBreach(Breach):
 
     def explains(self, other: Finding) -> bool:
         """A vendor's copy of the venue's stamp gives a skew to the venue's file, and a conflict with the others."""
-        is_same_clock = isinstance(other, VenueStampConflict) and {*other.captures.values()} == {
-            *self.captures.values()
-        }
-        return is_same_clock or super().explains(other)
+        if isinstance(other, VenueStampConflict):
+            return set(other.captures.values()) == set(self.captures.values())
+        return super().explains(other)
 
 
 @dataclass(frozen=True, kw_only=True)

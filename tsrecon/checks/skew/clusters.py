@@ -14,13 +14,19 @@ from tsrecon.engine.kernels import Array
 from tsrecon.matching.pairing import Pair
 from tsrecon.stamps.text import format_instant
 
-CLUSTER_SHARE = 0.9
+_CLUSTER_SHARE = 0.9
 """A symbol, venue or period is named if it holds this share of the breaches, and far less of all events."""
-LEAST_BREACHES = 5
+_LEAST_BREACHES = 5
+"""Fewer fall close together by chance."""
 _MOST_OF_ALL_EVENTS = 0.75
+"""A place with a larger share of all events narrows nothing down."""
 _MOST_NAMES = 5
 _CHANCE = 0.01
+"""Names are given if chance would put the breaches in so few of them less often than this."""
 _MOST_LOOKED_UP = 5_000
+"""Venues are looked up for this many events, which gives their shares closely enough."""
+_MOST_IN_PERIOD, _OTHERS_FOR_EACH_BREACH = 0.5, 0.02
+"""A period may hold this share of the other events, or less where breaches are few and so close together by chance."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,10 @@ class Cluster:
 
 
 def cluster_of(pair: Pair, excused_ns: Range) -> Cluster:
-    """From the pair's sample."""
+    """Where the skews outside a range lie, judged on the pair's sample."""
     sample, lanes = pair.sample, pair.events.tape.lanes
     is_breach = is_outside(sample.skews_ns, excused_ns)
-    if not LEAST_BREACHES <= np.count_nonzero(is_breach) < _MOST_OF_ALL_EVENTS * len(is_breach):
+    if not _LEAST_BREACHES <= np.count_nonzero(is_breach) < _MOST_OF_ALL_EVENTS * len(is_breach):
         return Cluster()
     return Cluster(
         is_measured=True,
@@ -65,9 +71,11 @@ def _dominant(names: Categorical, of_breaches: Array, of_all: Array) -> list[str
     """The few names that hold most of the breaches, unless their share of all events would explain that."""
     counts = np.bincount(of_breaches)
     codes = np.argsort(-counts, kind="stable")
-    codes = codes[: counts[codes].cumsum().searchsorted(CLUSTER_SHARE * len(of_breaches)) + 1]
+    codes = codes[: counts[codes].cumsum().searchsorted(_CLUSTER_SHARE * len(of_breaches)) + 1]
+    if len(codes) > _MOST_NAMES:
+        return []
     share = float(np.isin(of_all, codes).mean())
-    chance = comb(len(names.names), len(codes)) * share ** int(counts[codes].sum()) if len(codes) <= _MOST_NAMES else 1
+    chance = comb(len(names.names), len(codes)) * share ** int(counts[codes].sum())
     is_cluster = share <= _MOST_OF_ALL_EVENTS and chance < _CHANCE
     return [names.names[code] for code in codes.tolist() if is_cluster and names.names[code]]
 
@@ -88,12 +96,11 @@ def _tightest_period(ns: Array, is_breach: Array) -> tuple[int, int] | None:
     """All the breaches' period, or else that of most of them, if it holds few of the other events."""
     all_ns, breach_ns = np.sort(ns), np.sort(ns[is_breach])
     before, upto = all_ns.searchsorted(breach_ns), all_ns.searchsorted(breach_ns, "right")
-    for share in (1, CLUSTER_SHARE):
+    for share in (1, _CLUSTER_SHARE):
         held = int(np.ceil(share * len(breach_ns)))
         events = upto[held - 1 :] - before[: len(breach_ns) - held + 1]
         start = int(events.argmin())
         others_inside, others = events[start] - held, len(ns) - len(breach_ns)
-        # The fewer the breaches, the more often chance alone puts them close together.
-        if others_inside <= others * min(0.5, len(breach_ns) / 50):
+        if others_inside <= others * min(_MOST_IN_PERIOD, _OTHERS_FOR_EACH_BREACH * len(breach_ns)):
             return int(breach_ns[start]), int(breach_ns[start + held - 1])
     return None

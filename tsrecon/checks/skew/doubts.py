@@ -115,28 +115,28 @@ class Untimed(PairFinding):
 
 @dataclass(frozen=True, kw_only=True)
 class MixedClocks(PairFinding):
-    """`journey` counts the breaches that may be nothing but the way from one clock to the other."""
+    """`on_path` counts the breaches that may be only the time that events take from one clock to the other."""
 
     code = "mixed_clocks"
 
     upstream: str
     downstream: str
     threshold_ns: int
-    journey: int
+    on_path: int
     acceptance: Acceptance
 
     def wording(self, name: Naming) -> Iterator[str]:
         first, second = (f"{name(each)}'s {self.captures[each]} time" for each in (self.upstream, self.downstream))
         yield f"{first} is being compared with {second}."
         yield "So their skew includes the journey from one point to the other."
-        if self.journey:
+        if self.on_path:
             yield (
-                f"That alone may put {so_many_of(self.journey, self.total, 'matched event')} over the "
+                f"That alone may put {so_many_of(self.on_path, self.total, 'matched event')} over the "
                 f"{format_duration(self.threshold_ns)} threshold."
             )
 
     def advice(self) -> Iterator[str]:
-        if self.journey:
+        if self.on_path:
             yield (
                 f"Fetch like clocks, state the journey with {setting('expected_delay')}, or name these clocks with "
                 f"{setting('time', placeholder='VENDOR=COLUMN')} to hold it to the threshold."

@@ -15,7 +15,7 @@ from tsrecon.stamps.text import counted, format_share
 from tsrecon.tape import Tape
 from tsrecon.tape.run import Run
 
-QUANTILES = {
+_QUANTILES = {
     "min_ns": 0,
     "p001_ns": 0.001,
     "p01_ns": 0.01,
@@ -51,7 +51,7 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 
 def _share_matched(tape: Tape, pairs: Mapping[tuple[str, str], Pair]) -> str:
-    """Against all of each vendor's ticks, so that nothing that was set aside can raise the share."""
+    """How much was matched, in words. The total is all the ticks, so that none set aside can raise the share."""
     measured = [pair for pair in pairs.values() if pair.has_skew]
     most = dict.fromkeys(tape.vendors, 0)
     for pair in measured:
@@ -84,7 +84,7 @@ def _match_counts(pair: Pair) -> dict[str, Any]:
 
 def _skew_figures(skew: PairSkew | None) -> dict[str, Any]:
     if skew is None:
-        return dict.fromkeys(["captures", "expected_ns", "breaches", "undecided", "negative", "zero", *QUANTILES])
+        return dict.fromkeys(["captures", "expected_ns", "breaches", "undecided", "negative", "zero", *_QUANTILES])
     return {
         "captures": list(skew.captures.values()),
         "expected_ns": skew.expected_ns,
@@ -92,5 +92,5 @@ def _skew_figures(skew: PairSkew | None) -> dict[str, Any]:
         "undecided": skew.undecided,
         "negative": skew.first_count(skew.vendor),
         "zero": skew.ties,
-        **{name: skew.quantile_ns(share) for name, share in QUANTILES.items()},
+        **{name: skew.quantile_ns(share) for name, share in _QUANTILES.items()},
     }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tsrecon.checks.like_clocks import Comparison, passed_on_comparisons, skew_comparisons
-from tsrecon.checks.limits import Limited, Range, blur_ns, is_outside
+from tsrecon.checks.limits import Limited, Range, is_outside
 from tsrecon.checks.subsets.designs import held_back_ns
 from tsrecon.errors import SettingError
 from tsrecon.matching.listings import chosen, matches_where, same_event, skews_between, widest_first
@@ -29,9 +29,9 @@ _MOSTLY = 2 / 3
 
 @dataclass(frozen=True, eq=False)
 class PairSkew:
-    """Ranges include both their ends.
+    """One pair's skews against its threshold. Ranges include both their ends.
 
-    The threshold is held around `expected_ns`. `held_back_ns` is how much later a vendor that conflates may be.
+    The threshold is centred on `expected_ns`. `held_back_ns` is how much later a vendor that conflates may be.
     """
 
     reference: str
@@ -107,21 +107,17 @@ class PairSkew:
     def limited(self) -> Limited:
         """The skews against the threshold, with the vendor that is first by name as the reference.
 
-        A vendor may round its stamps or cut them, so the coarser step can blur a skew either way.
+        A vendor may round its stamps or truncate them, so the coarser step can move a skew either way.
         """
-        allowed_ns, skews = self.against(self._pair.a).allowed_ns, self._pair.skews
-        step_ns = blur_ns(skews, self.resolution_ns, min(self.steps_ns.values()))
-        return Limited(skews, allowed_ns, self.threshold_ns, below_ns=step_ns, above_ns=step_ns)
+        allowed_ns, steps_ns = self.against(self._pair.a).allowed_ns, list(self.steps_ns.values())
+        return Limited.of(
+            self._pair.skews, allowed_ns, limit_ns=self.threshold_ns, steps_ns=steps_ns, may_be_rounded=True
+        )
 
     @property
     def breaches(self) -> int:
         """The events outside `allowed_ns`, with the stamps taken as they are written."""
         return self.limited.read_as_over
-
-    @property
-    def blur_ns(self) -> int:
-        """The true skew is less than this from the skew seen."""
-        return self.limited.step_ns
 
     @property
     def undecided(self) -> int:
@@ -139,7 +135,7 @@ class PairSkew:
 
     @cached_property
     def late_vendors(self) -> tuple[str, ...]:
-        """The one that is mostly the later in the breaches, or both."""
+        """The vendor that is mostly the later in the breaches, or both."""
         late = self.late_counts if self.limited.breaches else self._later(self.limited.allowed_ns)
         return tuple(vendor for vendor, count in late.items() if count > _MOSTLY * sum(late.values())) or tuple(late)
 
@@ -175,7 +171,7 @@ class PairSkew:
 
     @property
     def off_ns(self) -> int:
-        """Likewise how far it is from what is expected."""
+        """How far the middle of the skews is from what is expected, either way."""
         return abs(self._middle_ns - self._sign * self.expected_ns)
 
     @cached_property
@@ -202,7 +198,7 @@ class PairSkew:
         return self.comparison.with_own_stamps(widest_first(self._pair))
 
     def outside(self, range_ns: Range) -> Listing:
-        """Likewise those whose skew, with that vendor as the reference, is outside a range."""
+        """The events whose skew is outside a range, the widest first. The reference is the vendor first by name."""
         pair, (low_ns, high_ns) = self._pair, range_ns
         count = pair.matched - pair.skews.between(low_ns, high_ns)
         candidates = widest_first(pair, max(min(-low_ns, high_ns), -1))
@@ -243,7 +239,7 @@ def pair_skews(run: Run, settings: Settings) -> dict[tuple[str, str], PairSkew]:
 
 def passed_on_skews(run: Run, thresholds: Thresholds) -> list[PairSkew]:
     """How far apart the pairs' other copies of one stamp are."""
-    return [_held_to(each, thresholds, {}) for each in run.once(passed_on_comparisons)]
+    return [_with_threshold(each, thresholds, {}) for each in run.once(passed_on_comparisons)]
 
 
 def _pair_skews(run: Run, thresholds: Thresholds, held_ns: tuple[int, ...]) -> dict[tuple[str, str], PairSkew]:
@@ -255,11 +251,11 @@ def _pair_skews(run: Run, thresholds: Thresholds, held_ns: tuple[int, ...]) -> d
                 f"{setting('expected_delay')}: {vendor} is compared only on stamps that it passes on from the venue, "
                 "which no delay moves. Audit its receive time, or leave this out."
             )
-    return {names: _held_to(each, thresholds, held_back) for names, each in comparisons.items()}
+    return {names: _with_threshold(each, thresholds, held_back) for names, each in comparisons.items()}
 
 
-def _held_to(comparison: Comparison, thresholds: Thresholds, held_back: Mapping[str, int]) -> PairSkew:
-    """Neither a route nor conflation moves a stamp that is passed on."""
+def _with_threshold(comparison: Comparison, thresholds: Thresholds, held_back: Mapping[str, int]) -> PairSkew:
+    """A comparison with its threshold. Neither a route nor conflation moves a stamp that is passed on."""
     (a, b), is_moved = comparison.vendors, not comparison.is_passed_on
     return PairSkew(
         reference=a,
