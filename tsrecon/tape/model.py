@@ -12,7 +12,7 @@ from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
 from tsrecon.feeds import kinds
-from tsrecon.feeds.cells import Cells
+from tsrecon.feeds.cells import Cells, read_only
 from tsrecon.feeds.column_names import AMOUNT_ROLES, QUOTE_ROLES
 from tsrecon.feeds.formats.table import Chunk
 from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
@@ -176,14 +176,22 @@ class Tape:
         return tuple(vendor for vendor, own in quotes_of.items() if own == {"market"})
 
     def lanes_of(self, vendor: str) -> Array:
-        """A mask of the vendor's lanes that have ticks."""
-        return (self.lanes.vendor.codes == self.vendors.index(vendor)) & (self.lanes.ticks > 0)
+        """A read-only mask of the vendor's lanes that have ticks."""
+        return self._lanes_by_vendor[self.vendors.index(vendor)]
+
+    @cached_property
+    def _lanes_by_vendor(self) -> Array:
+        return read_only((self.lanes.vendor.codes == np.arange(len(self.vendors))[:, None]) & (self.lanes.ticks > 0))
+
+    @cached_property
+    def _ticks_by_vendor(self) -> list[int]:
+        return [int(self.lanes.ticks[own].sum()) for own in self._lanes_by_vendor]
 
     def inputs_of(self, vendor: str) -> list[Input]:
         return [each for each in self.inputs if vendor in each.vendors]
 
     def ticks_of(self, vendor: str) -> int:
-        return int(self.lanes.ticks[self.lanes_of(vendor)].sum())
+        return self._ticks_by_vendor[self.vendors.index(vendor)]
 
     def left_out_of(self, vendor: str) -> Counter[int]:
         """The vendor's rows that are not ticks, by status."""
