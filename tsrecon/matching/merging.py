@@ -22,7 +22,7 @@ from tsrecon.engine.workers import in_order
 from tsrecon.feeds.parse.corrections import CANCELLED, CORRECTED
 from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.contents import content_hashes
-from tsrecon.matching.dissent import count_dissent
+from tsrecon.matching.disagreements import count_disagreements
 from tsrecon.matching.events import Events, Partition
 from tsrecon.matching.linking.pilot import standing_of
 from tsrecon.matching.pairing import Pair, families_of
@@ -149,7 +149,7 @@ class _Merger:
         has_venue_clock = np.array([captures == {"event"} for captures in clocks])
         self._penalties = (has_wrong_clock * _WRONG_CLOCK + places * _PREFERENCE + has_venue_clock).astype(np.int32)
         self._rounding_ns = np.array(steps_ns) - min(steps_ns)
-        self._disagreements = count_dissent(tape, pairs)
+        self._disagreements = count_disagreements(events, pairs)
 
         def rank(code: int) -> tuple[int, ...]:
             return self._preferences[code], -_fullness(events, tape.vendors[code], pairs), *standing_of(tape, code)

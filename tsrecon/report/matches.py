@@ -81,9 +81,8 @@ def match_frames(run: Run, settings: Settings) -> Iterator["pl.DataFrame"]:
 def _windows(pair: Pair) -> Iterator[Batch]:
     """The matches whose first vendor's ticks are in one range of references, a range after another."""
     tape = pair.events.tape
-    batches = ({name: batch[name] for name in _KEPT} for batch in pair.matches())
     edges = np.arange(0, tape.ticks, window_ticks(tape))[1:]
-    return (batch for _, batch in regrouped(tape, batches, by="ref_a", edges=edges))
+    return (batch for _, batch in regrouped(tape, pair.matches(columns=_KEPT), by="ref_a", edges=edges))
 
 
 def _in_row_order(batch: Batch) -> Batch:
