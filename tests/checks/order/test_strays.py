@@ -16,6 +16,7 @@ def test_one_future_stamp_is_named_as_the_cause_of_every_later_late_tick(tmp_pat
     finding = only(report, "stray_stamp")
     assert (finding.severity, finding.evidence["line"], lines(finding.rows())) == ("problem", 102, [102])
     assert (report.out_of_order_count, report.feeds["a"]["out_of_order_without_strays"]) == (199, 1)
+    assert lines(only(report, "out_of_order").rows()) == [203]
     assert "a.csv, line 102" in finding.message
     assert finding.message.endswith("With it the count of late ticks is 199; without it, 1.")
     assert finding.evidence["distance_ns"] == stray_ns - span[1]
@@ -30,6 +31,16 @@ def test_strays_in_the_past_and_the_future_are_all_listed(tmp_path, audit):
     report = audit([write(tmp_path / "a.csv", timestamp=ns)], unit="ns")
     assert lines(only(report, "stray_stamp").rows()) == [2, 42, 43, 301]
     assert (report.out_of_order_count, report.feeds["a"]["out_of_order_without_strays"]) == (2, 0)
+
+
+@pytest.mark.parametrize("capture", ["receive", "event"])
+def test_the_ticks_behind_a_stray_are_no_second_problem_for_any_vendor_in_its_file(tmp_path, audit, capture):
+    ns = stamps(300)
+    ns[100] += DAY
+    path = write(tmp_path / "all.csv", timestamp=ns, vendor="ab" * 150)
+    report = audit([path], capture=capture, skip=["skew", "coverage"])
+    problems = [(each.code, each.laid_to) for each in report.all_findings if each.severity == "problem"]
+    assert (problems, report.out_of_order_count) == ([("stray_stamp", ("a",))], 199)
 
 
 def test_a_stray_is_found_in_a_file_that_is_only_sampled(tmp_path):

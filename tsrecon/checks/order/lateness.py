@@ -87,8 +87,9 @@ def late_ticks(run: Run, settings: Settings) -> Lateness:
 
 def own_disorder(run: Run) -> Lateness:
     """The late ticks that cast doubt on a vendor's clock, each file being judged by its own arrangement."""
-    has_event_clock = any(each.plan.clock.capture == "event" for each in run.tape.inputs)
-    return run.once(lateness, None, event_clocks_by_lane=True) if has_event_clock else run.once(lateness, None)
+    if any(each.plan.clock.capture == "event" for each in run.tape.inputs):
+        return run.once(lateness, None, event_clocks_by_lane=True, without_strays=False)
+    return run.once(lateness, None)
 
 
 def late_without_strays(run: Run, settings: Settings) -> Lateness:

@@ -42,8 +42,9 @@ def check(run: Run, settings: Settings) -> Outcome:
 
 def _outcome(run: Run, settings: Settings) -> Outcome:
     tape, scope, tolerance_ns = run.tape, settings.thresholds.order, settings.thresholds.late_tolerance_ns
-    late = own = late_ticks(run, settings)
-    rest = late_without_strays(run, settings)
+    late = late_ticks(run, settings)
+    # A tick that is late only behind a stray stamp is a part of the stray's finding, and makes none of its own.
+    rest = own = late_without_strays(run, settings)
     feeds: dict[str, dict[str, Any]] = {
         vendor: {
             "out_of_order_count": ranked.above(tolerance_ns),
@@ -56,8 +57,8 @@ def _outcome(run: Run, settings: Settings) -> Outcome:
     }
     count = sum(feed["out_of_order_count"] for feed in feeds.values())
     if count and any(each.plan.clock.capture == "event" for each in tape.inputs):
-        own = run.once(lateness, scope, event_clocks_by_lane=True)
-    findings = [finding for vendor in tape.vendors for finding in _late_findings(run, late, own, vendor, settings)]
+        own = run.once(lateness, scope, event_clocks_by_lane=True, without_strays=len(run.once(strays).refs) > 0)
+    findings = [finding for vendor in tape.vendors for finding in _late_findings(run, rest, own, vendor, settings)]
     findings += [_stray_finding(run, vendor, feeds, scope) for vendor, feed in feeds.items() if feed["stray_stamps"]]
     if scope in (None, "symbol"):
         findings += _arrangement_notes(run)
