@@ -1,9 +1,8 @@
+"""All vendors on one scale, and which bar a click means."""
+
 from itertools import pairwise
 
 import pytest
-
-"""All vendors on one scale, and which bar a click means."""
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -103,10 +102,10 @@ def test_a_gesture_means_the_bars_of_its_own_row(left, right, y, meant):
 
 
 @pytest.mark.parametrize("options", [{}, {"subset": "a"}])
-def test_a_vendor_that_lacks_events_is_not_the_reference_though_it_lies_between_the_others(options):
-    offsets = {"b": [0] * 400, "c": [2 * MS] * 400}
-    assert skew.references(audit(a=[MS] * 400, **offsets))[0] == "a"
-    assert skew.references(audit(options, a=[MS] * 300, **offsets))[-1] == "a"
+def test_a_vendor_that_lacks_events_is_not_the_reference_though_it_is_the_earliest(options):
+    offsets = {"b": [MS] * 400, "c": [2 * MS] * 400}
+    assert skew.references(audit(a=[0] * 400, **offsets))[0] == "a"
+    assert skew.references(audit(options, a=[0] * 300, **offsets))[-1] == "a"
 
 
 def test_a_close_ups_labels_do_not_touch_on_a_phone():

@@ -68,10 +68,11 @@ def _grid_html(report: TimestampReconciliationReport, grid: Sequence[Sequence[Gr
         for row, cells in enumerate(grid)
     )
     style = "ts-grid ts-roomy" if len(grid) <= _MOST_ROOMY else "ts-grid"
-    sizes = f"--row: {_row_height(len(grid))}px; --name: {max(len(cells[0].vendor) for cells in grid)}ch"
+    longest_name = max(len(cells[0].vendor) for cells in grid)
     return (
-        f'<div class="{style}" style="{sizes}"><table aria-label="Vendors by checks">'
-        f"<thead><tr><td></td>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
+        f'<div class="{style}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
+        f'<thead><tr><td style="width: clamp(7.5rem, {longest_name}ch + 1.4rem, 11.5rem)"></td>{head}</tr></thead>'
+        f"<tbody>{''.join(rows)}</tbody></table></div>"
     )
 
 
