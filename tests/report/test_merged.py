@@ -45,6 +45,11 @@ def test_each_event_is_taken_once_from_the_preferred_or_the_earliest(prefer, wit
     assert merged(reconcile(feeds, prefer=prefer), "timestamp_ns", "price", "seen_by") == expected
 
 
+def test_of_equal_stamps_the_fullest_vendors_is_taken():
+    report = reconcile({"a": delivered(range(1, 50)), "b": delivered(range(50)), "c": delivered(range(2, 50))})
+    assert set(merged(report, "vendor_id")) == {("b",)}
+
+
 def test_a_row_keeps_its_other_columns_and_a_duplicate_is_dropped(tmp_path):
     delivered([0, 1, 1], side="buy", seen_by="me", **{"=cmd": "x", "^.*$": "y"}).write_csv(tmp_path / "a.csv")
     delivered([1, 2], lambda _: 1, flag="F").write_csv(tmp_path / "b.csv")

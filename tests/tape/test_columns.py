@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -43,9 +44,11 @@ def test_any_line_number_follows_its_label(rows):
     assert (numbered_series(labels, codes, numbers) == expected).all()
 
 
-@settings(max_examples=60)
-@given(st.lists(st.lists(st.text("a0 é", max_size=14), max_size=4), max_size=3))
-def test_cells_of_any_length_go_to_their_rows(pieces):
+@pytest.mark.parametrize("last", ["z", "é"])
+def test_cells_of_any_length_go_to_their_rows(last):
+    pieces = [["", "abcdefghijklmnopq"[:size] + last, "a"] for size in range(18)] + [
+        [last * size] for size in range(14)
+    ]
     texts = [text for piece in pieces for text in piece]
     rows = np.split(np.arange(len(texts))[::-1].copy(), np.cumsum([len(piece) for piece in pieces], dtype=int))
     column = cell_series(len(texts) + 1, zip(map(Cells.of, pieces), rows, strict=False))

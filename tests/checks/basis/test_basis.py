@@ -41,8 +41,8 @@ def plain_loop(ticks, window):
             yield second, series[-1], mean, deviation, (series[-1] - mean) / deviation if deviation > 1e-12 else 0
 
 
-@pytest.mark.parametrize("is_compiled", [False, True])
-def test_both_paths_agree_with_a_plain_loop(is_compiled, monkeypatch):
+@pytest.mark.parametrize(("is_compiled", "k"), [(False, 1.2), (True, 2.5)])
+def test_both_paths_agree_with_a_plain_loop(is_compiled, k, monkeypatch):
     monkeypatch.setattr(tracking, "_WINDOW_TICKS", 100)
     rng = random.Random(1)
     ticks = [
@@ -57,8 +57,8 @@ def test_both_paths_agree_with_a_plain_loop(is_compiled, monkeypatch):
 
     seconds, vendors, prices = map(list, zip(*rng.sample(ticks, len(ticks)), strict=True))
     with compiling(is_compiled):
-        report = reconcile(feed(seconds, vendor=vendors, price=prices), basis_window=32, basis_z=2.5)
-    anomalies = [row for row in expected if abs(row[4]) > 2.5]
+        report = reconcile(feed(seconds, vendor=vendors, price=prices), basis_window=32, basis_z=k)
+    anomalies = [row for row in expected if abs(row[4]) > k]
     (finding,) = found(report, "basis_anomaly")
     assert (finding.severity, finding.count, finding.total) == ("note", len(anomalies), len(expected))
     assert finding.rows().frame()["z"].to_list() == [round(row[4], 2) for row in anomalies]

@@ -1,5 +1,7 @@
 import random
+import re
 from decimal import Decimal
+from itertools import product
 
 import polars as pl
 import pytest
@@ -130,3 +132,14 @@ def test_one_tick_at_a_time_gives_the_same_tape():
     assert [(name, ns, price and Decimal(price), Decimal(size), made) for name, ns, price, size, made in rows] == [
         tick for each in applied for tick in each.ticks
     ]
+
+
+def test_every_short_spelling_of_a_price_is_written_as_a_plain_number_or_left_empty():
+    prices = ["".join(each) for size in range(1, 5) for each in product("-.07", repeat=size)]
+    with pytest.warns(UserWarning, match="cannot be read"):
+        written = clean(reconcile({"a": feed(price=prices)}), "price")
+    for price, (text,) in zip(prices, written, strict=True):
+        if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", price):
+            assert re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) and Decimal(text) == Decimal(price), price
+        else:
+            assert text is None, price

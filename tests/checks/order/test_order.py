@@ -167,3 +167,10 @@ def test_a_jump_within_the_session_is_named_though_it_is_no_stray(tmp_path, audi
     assert "stray_stamp" not in codes(report)
     assert only(report, "out_of_order").message.endswith("All are behind the stamp in a.csv, line 102.")
     assert report.out_of_order_count == 50
+
+
+def test_a_file_is_newest_first_by_all_its_blocks_and_not_by_its_first(tmp_path):
+    ns = stamps(200)[::-1]
+    ns[:9] = ns[8::-1]
+    path = write(tmp_path / "a.csv", timestamp=ns, symbol="AB" * 100)
+    assert "newest first" in only(building.audit([path], chunk_bytes=200), "not_arrival_order").message
