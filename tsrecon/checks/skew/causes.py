@@ -31,7 +31,9 @@ from tsrecon.tape.run import Run
 _ENOUGH_BREACHES = 500
 """They give a share to within a few percent."""
 _COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns")
-_TAIL = 10_000
+_MOST_SAMPLED = 10_000
+"""A partition may hold far more breaches, which would only cost time."""
+_TAIL = 2_000
 """This many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
 _MOST_LATE, _ENOUGH_LATE = 20_000, 100
 """Of a vendor's late ticks, the first are looked for among the matches, until enough are found to give a share."""
@@ -180,7 +182,7 @@ def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch
         if (size := size + len(found[-1]["skew_ns"])) >= _ENOUGH_BREACHES:
             break
     sample = joined_batches(found)
-    return chosen(sample, np.argsort(sample["ref_a"], kind="stable")[:: size // _TAIL + 1])
+    return chosen(sample, np.argsort(sample["ref_a"], kind="stable")[:: size // _MOST_SAMPLED + 1])
 
 
 def _tails(run: Run, comparison: Comparison) -> Batch:
