@@ -1,4 +1,4 @@
-"""Skew over time: a band of quantiles for each pair, with the line and the steps that were fitted to it."""
+"""Skew over time: a band of quantiles for each pair, with the line and the jumps that were fitted to it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -24,9 +24,17 @@ _EVENTS_IN_PRINT = 600_000
 _EVENTS_ON_SCREEN = 300_000
 _EVENTS_IN_ZOOM = 2_000_000
 _LEAST_EVENTS = 20_000
+"""How many matched events are sampled. In print the pairs share theirs, but each gets the least."""
 _MOST_BINS, _LEAST_BINS, _EVENTS_IN_BIN = 150, 50, 10
 _PAIRS_IN_FULL = 3
 _FINDINGS_IN_ANSWER = 4
+_LEAST_IN_SCALED_BIN = 4
+"""One stray stamp can be the median of a smaller bin."""
+_MOST_SPREADS_SHOWN = 4
+"""A quantile that is further than this many spreads from the medians is drawn at the chart's edge."""
+_MARGIN_ONE_IN, _LEAST_MARGIN_NS = 15, 5
+_FAR_MARGINS = 1_500
+"""Skews this many margins from zero, which is a hundred times their range, count from their own median."""
 _PPM = "A drift of 1 ppm (part per million) is 1 µs each second. "
 
 
@@ -107,15 +115,16 @@ class _SkewScale:
 
     @classmethod
     def of(cls, sample: SkewSample, groups: Collection[SkewGroup]) -> "_SkewScale":
-        """Stray stamps would flatten the chart, so the scale follows the medians of the fuller bins."""
-        inner = [group.skews_ns[50] for group in groups if group.count >= 4]
+        """A scale that follows the medians of the fuller bins, since stray stamps would flatten the chart."""
+        inner = [group.skews_ns[50] for group in groups if group.count >= _LEAST_IN_SCALED_BIN]
         inner += [sample.overall.skews_ns[25], sample.overall.skews_ns[75]]
-        reach_ns = 4 * max(max(inner) - min(inner), sample.overall.skews_ns[95] - sample.overall.skews_ns[5])
+        spread_ns = max(max(inner) - min(inner), sample.overall.skews_ns[95] - sample.overall.skews_ns[5])
+        reach_ns = _MOST_SPREADS_SHOWN * spread_ns
         outer = [skew_ns for group in groups for skew_ns in group.skews_ns.values()]
         near = [skew_ns for skew_ns in outer if min(inner) - reach_ns <= skew_ns <= max(inner) + reach_ns] + inner
-        margin_ns = max((max(near) - min(near)) // 15, 5)
+        margin_ns = max((max(near) - min(near)) // _MARGIN_ONE_IN, _LEAST_MARGIN_NS)
         middle_ns = sample.overall.skews_ns[50]
-        is_far = abs(middle_ns) > 1_500 * margin_ns
+        is_far = abs(middle_ns) > _FAR_MARGINS * margin_ns
         return cls(min(near) - margin_ns, max(near) + margin_ns, origin_ns=middle_ns if is_far else 0)
 
     @property
@@ -137,7 +146,7 @@ class _SkewScale:
 def skew_over_time(
     report: TimestampReconciliationReport, sample: SkewSample, called: Callable[[str], str] = str
 ) -> Plot:
-    """`sample` must hold some events. `called` gives the words that stand for a vendor."""
+    """A pair's skew by time, from a `sample` that has some events. `called` gives the words that stand for a vendor."""
     a, b, clocks = sample.a, sample.b, report.clocks
     fit = clocks.fitted(a, b)
     bins = TimeBins.covering(*sample.span, min(max(len(sample) // _EVENTS_IN_BIN, _LEAST_BINS), _MOST_BINS))
@@ -179,10 +188,10 @@ def skew_over_time(
     )
 
 
-def fitted_course(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot | None:
+def fitted_offset(report: TimestampReconciliationReport, reference: str, vendor: str) -> Plot | None:
     """The fitted line alone, against zero and the threshold. It reads no event, so it suits a chart that is small."""
-    course = report.clocks.fitted(min(reference, vendor), max(reference, vendor)).course
-    corners = [(ns, skew_ns if reference < vendor else -skew_ns) for run in course for ns, skew_ns in run]
+    segments = report.clocks.fitted(min(reference, vendor), max(reference, vendor)).segments
+    corners = [(ns, skew_ns if reference < vendor else -skew_ns) for segment in segments for ns, skew_ns in segment]
     if not corners:
         return None
     bins = TimeBins.covering(corners[0][0], corners[-1][0])
@@ -212,8 +221,8 @@ def _hover(group: SkewGroup, first_ns: int, last_ns: int) -> str:
 def _fitted_line(fit: FittedSkew, span: Span, bins: TimeBins, scale: _SkewScale) -> list[Series]:
     x: list[float] = []
     y: list[float | None] = []
-    for run in fit.course:
-        for (start_ns, start), (end_ns, end) in pairwise(run):
+    for segment in fit.segments:
+        for (start_ns, start), (end_ns, end) in pairwise(segment):
             first_ns, last_ns = max(start_ns, span[0]), min(end_ns, span[1])
             for ns in (first_ns, last_ns) if first_ns < last_ns else ():
                 x.append(bins.x(ns))

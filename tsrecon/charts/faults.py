@@ -1,4 +1,4 @@
-"""The charts that show one vendor's faults. They name another vendor only by what they are told to call it."""
+"""The charts that show one vendor's faults. They name another vendor only by the alias that they are given."""
 
 from collections.abc import Iterable, Iterator
 
@@ -23,7 +23,7 @@ _CHARTS = {
     "float_damage": ("tiers", "digits"),
     "latency_breach": ("latency",),
 }
-"""By a finding's code, the plainest first."""
+"""The charts for each finding code, the plainest first."""
 
 
 def fault_charts(
@@ -68,7 +68,7 @@ def finding_charts(report: TimestampReconciliationReport, finding: Finding) -> I
 
 
 def _subject_and_other(report: TimestampReconciliationReport, finding: Finding) -> tuple[str | None, str | None]:
-    """The vendor that it is laid to or, in a dispute, the one that comes off worse, and whom to draw it against."""
+    """The vendor that is blamed or, in a dispute, comes off worse, and the one to draw it against."""
     vendor = next(filter(None, (*finding.laid_to, finding.worse, *finding.vendors[::-1])), None)
     other = next((name for name in finding.seen_between if name != vendor), None)
     if other is None and finding.topic == skew.TOPIC and (shown := skew.vendor_skews(report).get(vendor or "")):
@@ -82,11 +82,11 @@ def cause_of(finding: Finding) -> str | None:
 
 
 def small_chart(report: TimestampReconciliationReport, finding: Finding) -> Plot | None:
-    """Its plainest plot or, if it has none, the share that it affects."""
+    """A finding's plainest plot or, if it has none, the share that it affects."""
     vendor, other = _subject_and_other(report, finding)
     is_over_time = (cause_of(finding) or finding.code) in CHANGES_OF_A_CLOCK
-    if is_over_time and vendor and other and (course := clocks.fitted_course(report, other, vendor)):
-        return course
+    if is_over_time and vendor and other and (fitted := clocks.fitted_offset(report, other, vendor)):
+        return fitted
     plots = (each for each in finding_charts(report, finding) if isinstance(each, Plot))
     return next(plots, None) or (_share_affected(finding) if 0 < finding.count <= finding.total else None)
 

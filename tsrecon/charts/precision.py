@@ -18,7 +18,7 @@ MEANING = (
     "The written tier counts a stamp's digits. The delivered tier counts those that carry information: nine digits "
     "that always end in six zeros deliver milliseconds."
 )
-_TIER_STEPS_NS = {"s": 10**9, "ms": 10**6, "µs": 10**3, "ns": 1}
+_UNITS = ("s", "ms", "µs", "ns")
 """In the order of `TIERS`."""
 
 
@@ -62,11 +62,11 @@ def tier_rows(report: TimestampReconciliationReport, vendors: Sequence[str]) -> 
     allowed = []
     for vendor in vendors:
         if required := report.settings.thresholds.requirement(vendor):
-            too_coarse = sum(step_ns > required.step_ns for step_ns in _TIER_STEPS_NS.values())
+            too_coarse = sum(tier.step_ns > required.step_ns for tier in TIERS)
             allowed.append((vendor, too_coarse, len(TIERS)))
     return Plot(
         title=f"The tiers that {vendors[0]} delivers" if len(vendors) == 1 else "The tiers that each vendor delivers",
-        x=Axis("← coarser · finer →", {at + 0.5: unit for at, unit in enumerate(_TIER_STEPS_NS)}, (0, len(TIERS))),
+        x=Axis("← coarser · finer →", {at + 0.5: unit for at, unit in enumerate(_UNITS)}, (0, len(TIERS))),
         y=rows.axis(),
         series=[each for each in (rows.allowed(allowed, "Required"), *series) if each.x],
         caption=f"A bar's height is its share of the vendor's ticks. {MEANING}",

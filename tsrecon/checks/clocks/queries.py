@@ -20,14 +20,14 @@ CLOCK_CODES = (OFFSET, JUMP, DRIFT)
 class FittedSkew:
     """`timed_by` is the vendor whose stamps are the time axis. Too few events are not fitted.
 
-    `steps` are (instant, size in ns). `course` has segments of (instant, fitted skew in ns), and none in busy spells.
+    `steps` are (instant, size in ns). `segments` have points of (instant, fitted skew in ns), and skip busy spells.
     """
 
     timed_by: str
     is_fitted: bool
     has_drift: bool
     steps: Sequence[tuple[int, int]]
-    course: Sequence[Sequence[tuple[int, float]]]
+    segments: Sequence[Sequence[tuple[int, float]]]
 
 
 class ClockQueries:
@@ -41,7 +41,7 @@ class ClockQueries:
             is_fitted=fit.levels is not None,
             has_drift=bool(fit.drifts),
             steps=tuple((fit.instant(jump.event), round(jump.size_ns)) for jump in fit.jumps),
-            course=fit.segments(),
+            segments=fit.segments(),
         )
 
     def sample(self, a: str, b: str, *, events: int, span: Span | None = None) -> SkewSample:

@@ -1,4 +1,4 @@
-"""The precision of a vendor's own clock, where another of its clocks is audited only to match the other vendors'.
+"""The precision of a vendor's usual clock, where another of its clocks is audited only to match the other vendors'.
 
 Without this, adding a vendor that lacks that clock could lift a shortfall.
 """
@@ -18,11 +18,11 @@ from tsrecon.tape.run import Run
 
 
 def displaced_precision(run: Run, vendor: str) -> VendorPrecision | None:
-    """None if the vendor's own clock is the audited one, or cannot be read. Get it through `run.once`."""
+    """None if the vendor's usual clock is the audited one, or cannot be read. Get it through `run.once`."""
     tape, inputs = run.tape, run.tape.inputs_of(vendor)
     if not any(map(_is_displaced, inputs)):
         return None
-    parts = [part for each in inputs for part in _on_own_clock(tape, each)]
+    parts = [part for each in inputs for part in _on_usual_clock(tape, each)]
     ticks = split_by_vendor(tape, parts)[tape.vendors.index(vendor)]
     return measure_precision(ticks) if ticks.count else None
 
@@ -31,7 +31,7 @@ def _is_displaced(input: Input) -> bool:
     return input.plan.clocks[0].column != input.plan.clock.column and not input.plan.keeps_clock
 
 
-def _on_own_clock(tape: Tape, input: Input) -> Iterator[Part]:
+def _on_usual_clock(tape: Tape, input: Input) -> Iterator[Part]:
     """The ticks that have a stamp on it. How those are written is not kept, so they are judged by their values."""
     if not _is_displaced(input):
         yield from (whole_part(block) for block in input.blocks if len(block))

@@ -24,6 +24,7 @@ from tsrecon.checks.precision.shortfall import Shortfall, shortfall
 from tsrecon.checks.precision.stretches import FIRST_STRETCH
 from tsrecon.checks.precision.ticks import DIVISOR, TICKS
 from tsrecon.engine.kernels import Array
+from tsrecon.messages import setting
 from tsrecon.settings import Settings
 from tsrecon.settings.requirement import Requirement
 from tsrecon.stamps.text import counted, format_duration
@@ -32,7 +33,10 @@ from tsrecon.tape.run import Run
 
 _IS_PADDED = np.tri(len(TIERS), KINDS, k=-1, dtype=bool)
 """By written tier and kind."""
-_ON_OWN_CLOCK = "That is on its own clock. Another of its clocks is audited, to match the other vendors'."
+_ON_USUAL_CLOCK = (
+    "That is on its usual clock. Another of its clocks is audited and listed, to match the other vendors. "
+    f"To check only one, name it with {setting('time')}."
+)
 
 
 def check(run: Run, settings: Settings) -> Outcome:
@@ -58,12 +62,15 @@ def check(run: Run, settings: Settings) -> Outcome:
             findings += run.once(_against_requirement, precision, requirement)
         findings += run.once(_diagnoses, precision)
     distribution = _by_tier(np.sum([each.by_tier for each in vendors], axis=0))
+    scope = f"{violations:,} of {counted(required_of, 'tick')} coarser than required"
+    if any(_ON_USUAL_CLOCK in finding.remarks for finding in findings):
+        scope += " on the audited clocks"
     return Outcome(
         findings,
         {"precision_violation_count": violations, "tier_distribution": distribution},
         feeds,
         not_checked={} if required_of else {"precision": "no precision is required"},
-        scope={"precision": f"{violations:,} of {counted(required_of, 'tick')} coarser than required"},
+        scope={"precision": scope},
     )
 
 
@@ -72,12 +79,12 @@ def _by_tier(counts: Array) -> dict[str, int]:
 
 
 def _against_requirement(run: Run, audited: VendorPrecision, requirement: Requirement) -> list[Finding]:
-    """One finding for each code, from the worse of the vendor's audited clock and its own clock."""
+    """One finding for each code, from the worse of the vendor's audited clock and its usual one."""
     worst = {finding.code: finding for finding in _unmet(run, audited, requirement)}
     if displaced := run.once(displaced_precision, audited.ticks.vendor):
         for finding in _unmet(run, displaced, requirement):
             if finding.code not in worst or finding.count > worst[finding.code].count:
-                worst[finding.code] = finding.remarked(_ON_OWN_CLOCK)
+                worst[finding.code] = finding.remarked(_ON_USUAL_CLOCK)
     return list(worst.values())
 
 
