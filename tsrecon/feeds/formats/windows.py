@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import BinaryIO
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from tsrecon.feeds.formats.streams import Stream
 KEPT_FILE_BYTES = 32 * 2**20
 """A plain file up to this size is kept with the run. A larger one is read again in place when its rows are wanted."""
 _TAIL_BYTES = 2**11
+_READ_BYTES = 2**20
+"""The allocator reuses blocks of this size. Each larger one would be fresh pages."""
 
 
 class Window:
@@ -44,8 +47,13 @@ class Window:
             file.read(self.offset)
             data, is_last = np.zeros(0, np.uint8), False
             while not is_last:
-                more = np.frombuffer(file.read(self._size), np.uint8)
-                data, is_last = read_only(np.concatenate([data[self._used :], more])), len(more) < self._size
+                rest = data[self._used :]
+                data = np.empty(len(rest) + self._size, np.uint8)
+                data[: len(rest)] = rest
+                size = _fill(data[len(rest) :], file)
+                is_last = size < self._size
+                # A short last piece must not keep a whole piece's memory.
+                data = read_only(data[: len(rest) + size].copy() if is_last else data)
                 yield data, is_last
                 self.offset += self._used
 
@@ -57,6 +65,15 @@ class Window:
         if len(used) and (stream.size > KEPT_FILE_BYTES or stream.source.is_in_memory):
             return partial(stream.source.view, self.offset, len(used))
         return spool.put(used if stream.source.copies_pieces else read_only(used.copy())).view
+
+
+def _fill(buffer: Array, file: BinaryIO) -> int:
+    """Read into a buffer until it is full or the file ends, and return how many bytes were read."""
+    size = 0
+    while data := file.read(min(_READ_BYTES, len(buffer) - size)):
+        buffer[size : size + len(data)] = np.frombuffer(data, np.uint8)
+        size += len(data)
+    return size
 
 
 def tail_with(data: Array, breaks: int, *, of: bytes = b"\n\r") -> bytes:
