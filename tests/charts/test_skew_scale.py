@@ -116,3 +116,8 @@ def test_a_close_ups_labels_do_not_touch_on_a_phone():
     assert (placed[0][1], placed[-1][1]) == ("lower", "higher") and len(placed) > 3
     for (left_px, left), (right_px, right) in pairwise(placed):
         assert right_px - left_px >= letter_px * len(left + right) / 2
+
+
+def test_the_answer_names_a_pair_that_breaches_though_another_has_the_widest_median():
+    report = audit(a=[0] * 40, b=[2 * MS] * 40, c=[MS] * 30 + [6 * MS] * 10)
+    assert skew.answer(report).endswith("The worst is c against a, with 25% of events over it.")

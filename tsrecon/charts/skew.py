@@ -115,7 +115,13 @@ def answer(report: TimestampReconciliationReport) -> str:
     limit = f"the {format_duration(min(thresholds_ns))}" if len(thresholds_ns) == 1 else "their"
     if len(skews) > 1:
         breaching = sum(skew.breaches > 0 for skew in skews)
-        return f"{breaching} of {len(skews)} vendor pairs breach {limit} threshold. The widest median: {median}."
+        counts = f"{breaching} of {len(skews)} vendor pairs breach {limit} threshold."
+        worst = max(skews, key=lambda skew: skew.breaches / skew.matched)
+        if worst.breaches and not widest.breaches:
+            # The widest median would name only vendors that agree.
+            share = format_share(worst.breaches, worst.matched)
+            return f"{counts} The worst is {worst.vendor} against {worst.reference}, with {share} of events over it."
+        return f"{counts} The widest median: {median}."
     breaches, matched = widest.breaches, widest.matched
     return (
         f"{breaches:,} of {counted(matched, 'matched event')} ({format_share(breaches, matched)}) "

@@ -79,7 +79,5 @@ def nightly_control() -> None:
             note("The time range holds each day, in UTC." if is_kept else "The time range spans days, so is left out.")
         plain("3. Have cron, or any scheduler, run this there each night.")
         st.code(COMMAND, None, wrap_lines=True)
-        note(
-            "Days already done are skipped, and each new one appears in History. To skip the days on which a market is "
-            "closed, add --weekdays, or --calendar with its exchange's code, such as --calendar XNYS."
-        )
+        note("Add --weekdays to skip weekends, or --calendar XNYS (or another exchange) to skip its holidays too.")
+        note("Days already done are skipped, and each new one appears in History.")

@@ -71,7 +71,7 @@ def _grid_html(report: TimestampReconciliationReport, grid: Sequence[Sequence[Gr
     longest_name = max(len(cells[0].vendor) for cells in grid)
     return (
         f'<div class="{style}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'
-        f'<thead><tr><td style="width: clamp(7.5rem, {longest_name}ch + 1.4rem, 11.5rem)"></td>{head}</tr></thead>'
+        f'<thead><tr><td style="width: clamp(7.5rem, {longest_name}ch + 1.4rem, 11vw)"></td>{head}</tr></thead>'
         f"<tbody>{''.join(rows)}</tbody></table></div>"
     )
 
