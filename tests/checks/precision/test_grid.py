@@ -82,6 +82,13 @@ def test_rows_that_are_padded_in_one_file_of_many_are_found_there():
     assert only(audit({"a": frames}, compiled=True), "padded_precision").count == 100
 
 
+def test_hundreds_of_files_that_each_add_their_own_constant_all_fall_short():
+    days = np.split(arrivals(260 * 40) // MS * MS, 260)
+    frames = [pl.DataFrame({"timestamp": ns + 1 + 3_001 * day}) for day, ns in enumerate(days)]
+    finding = only(audit({"a": frames}, require="500us", compiled=True), "precision_shortfall")
+    assert (finding.count, finding.evidence["grid_ns"]) == (260 * 40, MS)
+
+
 def test_one_fine_stamp_that_no_sample_holds_sets_the_grid():
     ns = arrivals(60_000) // MS * MS
     ns[75] += 250 * US

@@ -51,13 +51,15 @@ def place_of_kind(run: Run, precision: VendorPrecision, kind: int) -> Place:
 
 
 def place_of(run: Run, search: Stretches, stretches: Mapping[int, Stretch]) -> Place:
-    """Where these of a search's stretches lie. They are given by their marks."""
+    """Where these of a search's stretches lie. They are given by their marks. Empty if they are everywhere."""
     tape, ticks = run.tape, search.ticks
     is_wanted = np.isin(np.arange(search.mark_count), list(stretches))
     by_lane = sum(
         np.bincount(part.lanes.read()[is_wanted[search.marks(part)]], minlength=len(tape.lanes)) for part in ticks.parts
     )
     own = tape.lanes_of(ticks.vendor)
+    if np.sum(by_lane) == ticks.count:
+        return Place()
     names = _fewest_names(tape, own, np.asarray(by_lane))
     if any(each.is_interleaved for each in stretches.values()):
         return Place(names.in_words + ("" if names.is_filled else ", mingled with finer stamps"), names.evidence)

@@ -5,7 +5,7 @@ are tried from coarse to fine, and a tick that one has taken is no evidence for 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,7 +40,7 @@ _WHOLE_FILE_FLOAT = 4
 
 @dataclass
 class Stretch:
-    """A vendor's ticks on one grid. `spans_ns` has arrays of each streak's first and last stamp."""
+    """A vendor's ticks on one step, at any phase. `spans_ns` has arrays of each streak's first and last stamp."""
 
     grid: Grid
     spans_ns: list[Array] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Stretches:
 
     @property
     def sample(self) -> RowSample:
-        """Of the ticks that are still unmarked."""
+        """A sample of the ticks that are still unmarked."""
         if self._sample is None:
             self._sample = self.ticks.sampled(self.is_unmarked)
         return self._sample
@@ -104,14 +104,17 @@ class Stretches:
 
     def find_interleaved(self, candidates: Sequence[Candidate]) -> None:
         """Mark every tick on the grids that the sample crowds onto, the likeliest first: in each file, then in all."""
-        inputs = sorted({part.block.input for part in self.ticks.parts})
-        each_file = [[each] for each in inputs] if len(inputs) > 1 else []
-        for files in [*each_file, inputs]:
-            self._take_crowds(list(candidates), files)
+        by_file: dict[int, list[Part]] = {}
+        for part in self.ticks.parts:
+            by_file.setdefault(part.block.input, []).append(part)
+        if len(by_file) > 1:
+            sample = self.sample
+            files = self.ticks.tape.lanes.input[sample.lanes]
+            for file, parts in by_file.items():
+                self._take_crowds(candidates, sample.where(files == file), parts)
+        self._take_crowds(candidates, self.sample, self.ticks.parts)
 
-    def _take_crowds(self, candidates: list[Candidate], inputs: list[int]) -> None:
-        is_in_files = np.isin(self.ticks.tape.lanes.input, inputs)[self.sample.lanes]
-        sample = self.sample if is_in_files.all() else self.sample.where(is_in_files)
+    def _take_crowds(self, candidates: Sequence[Candidate], sample: RowSample, parts: Sequence[Part]) -> None:
         crowds = {candidate: crowd for candidate in candidates if (crowd := crowd_on(candidate, sample))}
         if not crowds:
             return
@@ -122,12 +125,16 @@ class Stretches:
             return
         stretch, mark = self._stretch_on(grid)
         stretch.is_interleaved = True
-        for part in (each for each in self.ticks.parts if each.block.input in inputs):
+        for part in parts:
             self._mark(part, grid.holds(part.ns.read()), mark)
-        self._take_crowds([each for each in candidates if each != best], inputs)
+        others = [each for each in candidates if each != best]
+        self._take_crowds(others, sample.where(~grid.holds(sample.ns)), parts)
 
     def _take_streaks(self, scans: list[StreakScan], chance: float) -> None:
-        """The grouping with the longest streak goes first, since the others see pieces of it and a tick or two more."""
+        """Mark the significant streaks, one grouping at a time.
+
+        The grouping with the longest streak goes first, since the others see pieces of it and a tick or two more.
+        """
         while found := [(scan, streaks) for scan in scans if len(streaks := self._significant(scan, chance))]:
             best, streaks = max(found, key=lambda each: each[1][:, STAMPS].max())
             stretch, mark = self._stretch_on(best.grid)
@@ -156,6 +163,7 @@ class Stretches:
         return scans
 
     def _weighed(self, grid: Grid) -> Iterator[tuple[Array, Array, Array]]:
+        """Each part's stamps, lanes and weights, with the marked ticks skipped."""
         for part in self.ticks.parts:
             ns = part.ns.read()
             weights = grid.weights(ns)
@@ -164,7 +172,8 @@ class Stretches:
             yield ns, part.lanes.read(), weights
 
     def _stretch_on(self, grid: Grid) -> tuple[Stretch, int]:
-        """The stretch on a grid, which is added if it is new, and its mark."""
+        """The stretch on a grid's step, which is added if it is new, and its mark. Steps are few enough for a byte."""
+        grid = replace(grid, phase_ns=0)
         grids = [each.grid for each in self.found]
         if grid not in grids:
             grids.append(grid)
