@@ -34,7 +34,7 @@ class RowTest:
         return next((rule.column for rule in self._rules for each in inputs if not self._has(each, rule)), None)
 
     def meets(self, block: Block) -> Array:
-        """A mask of the block's ticks that meet the rules. Its vendor must have no `unknown_column`."""
+        """A mask of the block's ticks that the rules allow. Its vendor must have no `unknown_column`."""
         mask = np.ones(len(block), bool) if self._lanes_meet.all() else self._lanes_meet.take(block.lanes.read())
         for rule in self._rules:
             if not _is_about_lanes(rule):
