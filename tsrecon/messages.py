@@ -37,7 +37,7 @@ class NamedSetting(NamedTuple):
 
 
 class Message(str):
-    """As text it names flags, as the command line and the JSON do. `worded` names its settings in any other way."""
+    """A text that names settings. As a `str` it has flags, as the command line does; `worded` gives other ways."""
 
     parts: tuple[str | NamedSetting, ...]
 
@@ -53,7 +53,7 @@ class Message(str):
         return tuple(part for part in self.parts if isinstance(part, NamedSetting))
 
     def in_keywords(self) -> str:
-        """For a caller of the library: `zone=`, or `zone:` where the setting heads what follows."""
+        """The text for a caller of the library: `zone=`, or `zone:` where the setting heads what follows."""
         words = []
         for part, following in zip(self.parts, (*self.parts[1:], ""), strict=True):
             if isinstance(part, NamedSetting):

@@ -31,6 +31,7 @@ def totals(report):
         (("heartbeat", "X", "", 2), (30, 0, 0)),
         (("trade", "PING", "", ""), (30, 0, 0)),
         (("trade",), (20, 10, 0)),
+        (("heartbeat", "", "", "", "X", 1.5), (20, 10, 0)),
         (("status", "X", 1.5), (20, 10, 0)),
     ],
 )
@@ -42,6 +43,11 @@ def test_a_session_message_is_excluded_only_if_it_has_no_amount(rest, expected):
 def test_heartbeats_may_start_late_and_have_no_stamp():
     rows = [("", "heartbeat", "") if n >= 400 and n % 2 else (OPEN_MS + n, "T", 1.5) for n in range(500)]
     assert totals(audit(rows, "time,msg_type,price")) == (450, 0, 50)
+
+
+def test_a_file_may_open_with_nothing_but_heartbeats():
+    rows = [(OPEN_MS + n, *(("heartbeat", "") if n < 400 else ("trade", 1.5))) for n in range(500)]
+    assert totals(audit(rows, "time,type,price")) == (100, 0, 400)
 
 
 def test_heartbeats_are_found_with_no_header():
@@ -81,6 +87,12 @@ def test_a_file_of_heartbeats_alone_is_audited():
 def test_bars_with_no_header_need_not_move(values, are_bars):
     report = audit((OPEN_MS + 60_000 * n, *values(n)) for n in range(30))
     assert ("bars" in [finding.code for finding in report.findings]) == are_bars
+
+
+@pytest.mark.parametrize("header", ["", "time;open;high;low;close;volume"])
+def test_bars_may_have_decimal_commas(header):
+    report = audit(([f"{OPEN_MS + 60_000 * n};100,25;101,5;99,75;100,5;12"] for n in range(30)), header)
+    assert dict(report.feeds["a"].kinds) == {"bar": 30}
 
 
 def test_constant_columns_beside_a_price_are_no_bars():

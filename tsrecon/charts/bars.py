@@ -10,7 +10,7 @@ from tsrecon.charts.model import Series
 
 
 class Bar(NamedTuple):
-    """`position` is the point's place in its series. The rest is in the axes' units."""
+    """One bar's edges, in the axes' units. `position` is its point's place in the series."""
 
     position: int
     left: float

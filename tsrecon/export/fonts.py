@@ -28,7 +28,7 @@ def installed_fonts() -> typst.Fonts:
 
 
 def font_families() -> list[str]:
-    """In the order in which they are tried for each character."""
+    """The font families, in the order in which they are tried for each character."""
     families = {font.family for font in installed_fonts().fonts() if font.path}
     return [_TEXT_FAMILY, *sorted(families, key=lambda family: ("Emoji" in family, "CJK" in family, family))]
 

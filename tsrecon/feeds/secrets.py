@@ -18,7 +18,7 @@ _PATTERNS = [re.compile(each, re.IGNORECASE) for each in _SECRETS]
 
 
 def masked(text: str) -> str:
-    """With stars for FIX's passwords, for values under the usual names of secrets, and for any address."""
+    """The text with stars for FIX's passwords, for values under the usual names of secrets, and for addresses."""
     for pattern in _PATTERNS:
         text = pattern.sub(r"\1***", text)
     return text

@@ -18,7 +18,7 @@ class SharedAudits:
     def report(
         self, files: Hashable, settings: Settings, audit: Callable[[], TimestampReconciliationReport]
     ) -> TimestampReconciliationReport:
-        """`audit` is called unless a living report has read these `files` as these settings do."""
+        """A report on a run that has read these `files` as these settings do. If none is alive, call `audit`."""
         reading = files, repr((settings.feed, settings.feeds, settings.part)), naming.matching_settings(settings)
         if run := self._runs.get(reading):
             return TimestampReconciliationReport.judge(run, settings)

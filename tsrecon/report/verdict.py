@@ -21,7 +21,7 @@ SKIPPED = "skipped on request"
 
 @dataclass(frozen=True)
 class CheckStatus:
-    """`status` is pass, fail, inconclusive (checked only in part) or not_checked.
+    """How one check ended: pass, fail, inconclusive (checked only in part) or not_checked.
 
     `detail` says how much was checked, or why nothing was.
     """

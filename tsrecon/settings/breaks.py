@@ -28,7 +28,10 @@ FIELDS = {
 
 @dataclass(frozen=True)
 class Break:
-    """`symbol` is the list's asset, or '' if it was not named. `subject` is a change's `from` or a fork's `parent`."""
+    """A split, dividend, change of symbol, fork or halt.
+
+    `symbol` is the list's asset, or '' if it was not named. `subject` is a change's `from` or a fork's `parent`.
+    """
 
     symbol: str
     at_ns: int

@@ -51,7 +51,7 @@ def listed(value: Any) -> list[Any]:
 
 
 def durations_as_text(value: Any) -> Any:
-    """With each `timedelta` in it spelt as a user would type it. One from pandas keeps its nanoseconds."""
+    """A value with each `timedelta` in it spelt as a user would type it. pandas' keep their nanoseconds."""
     if isinstance(value, timedelta):
         microseconds = (value.days * 86_400 + value.seconds) * 10**6 + value.microseconds
         return f"{microseconds * 1_000 + getattr(value, 'nanoseconds', 0)}ns"

@@ -20,7 +20,7 @@ COMPARISONS: Mapping[str, Callable[[Any, Any], Any]] = {"<": lt, "<=": le, ">": 
 
 
 class Condition(NamedTuple):
-    """`operator` is `=` or `!=` for text, or one of `COMPARISONS` for exact decimals."""
+    """One `--where`. `operator` is `=` or `!=` for text, or one of `COMPARISONS` for exact decimals."""
 
     column: str
     operator: str
@@ -158,7 +158,7 @@ class Part(OptionGroup):
     )
 
     def for_vendor(self, vendor: str, vendors: Collection[str]) -> "Part":
-        """With only the conditions that apply to this one of the `vendors`."""
+        """A copy with only the conditions that apply to this one of the `vendors`."""
         return replace(self, where=tuple(filter(None, (each.for_vendor(vendor, vendors) for each in self.where))))
 
     def filters(self) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def named_settings(remedy: Remedy) -> Iterator[NamedSetting]:
 
 
 def as_flags(remedy: Remedy) -> str:
-    """As options of the command line, quoted for a shell."""
+    """A remedy as options of the command line, quoted for a shell."""
     words = []
     for each in named_settings(remedy):
         words += [flag_of(each.name), f"{each.vendor}={each.value}" if each.vendor else each.value]

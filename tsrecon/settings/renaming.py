@@ -10,7 +10,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Renaming:
-    """`vendors` gives each known vendor its new name, or None if it has gone. Other names are noted in `unknown`."""
+    """Each known vendor's new name, or None if it has gone. Other names that come up are noted in `unknown`."""
 
     vendors: Mapping[str, str | None]
     keeps_unknown: bool = True
@@ -36,6 +36,6 @@ def follow_names(vendors: tuple[str, ...], renaming: Renaming) -> tuple[str, ...
 
 
 def follow_entries(entries: tuple[tuple[str, Any], ...], renaming: Renaming) -> tuple[tuple[str, Any], ...]:
-    """For a value by vendor, where the name '' stands for all."""
+    """Values by vendor, after a renaming. The name '' stands for all."""
     kept = {name: value for vendor, value in entries if (name := follow_name(vendor, renaming)) is not None}
     return tuple(sorted(kept.items()))

@@ -207,7 +207,7 @@ def _checks(value: Any) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Thresholds(OptionGroup):
-    """In `max_skew` the pair `()`, and in `require` the name '', stand for all. Vendors' names are saved as keys."""
+    """What counts as a fault. In `max_skew` the pair `()`, and in `require` the name '', stand for all."""
 
     max_skew: tuple[tuple[PairKey, int], ...] = option(
         (((), DEFAULT_MAX_SKEW_NS),),

@@ -67,7 +67,7 @@ class Escalation:
 
     @property
     def acts(self) -> list[TrailEntry]:
-        """In order of time: its raising, any other words with which a later day was escalated, and its follow-up."""
+        """Its entries in order of time: the raising, any later day's other words, and the follow-up."""
         by_words = {entry.comment: entry for _, entry in reversed(self.carried_by)}
         return sorted([*by_words.values(), *self.follow_up], key=lambda entry: entry.at)
 

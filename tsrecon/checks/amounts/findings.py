@@ -42,7 +42,7 @@ class _Conflict(_AboutAmounts):
 @dataclass(frozen=True, kw_only=True)
 class _ValueConflict(_Conflict):
     def is_skipped(self, thresholds: Thresholds) -> bool:
-        """Only where the pair is checked for `--precedes` alone. To skip the stamps is not to skip the prices."""
+        """Whether the pair is checked for `--precedes` alone. To skip the stamps is not to skip the prices."""
         is_only_ordered = any({*self.pair} == {*pair} for pair in thresholds.precedes)
         return is_only_ordered and {"skew", "coverage"} <= {*thresholds.skip}
 
@@ -75,7 +75,7 @@ class KeysNotShared(_Conflict):
 
 @dataclass(frozen=True, kw_only=True)
 class VenueConflict(_Conflict):
-    """`commonest` is what each of the pair writes in most of those events."""
+    """Matched events on different venues. `commonest` is what each of the pair writes in most of them."""
 
     code = "venue_conflict"
 

@@ -174,7 +174,7 @@ class JoinedFills(_AboutMatching):
 
 @dataclass(frozen=True, kw_only=True)
 class SymbolsJoined(_AboutMatching):
-    """`joined` has each spelling, the symbol that it was taken as, and how many of their ticks were seen to match."""
+    """Symbols taken as one. `joined` has each spelling, its symbol, and how many ticks were seen to match."""
 
     code = "symbols_joined"
 

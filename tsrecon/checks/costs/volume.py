@@ -22,7 +22,7 @@ _SCALES = 10.0 ** -np.arange(PLACES_MASK + 1)
 
 @dataclass(frozen=True)
 class Volume:
-    """`exact` is the sum of sizes in the vendor's unit, less duplicates and cancels. `share` is of the market's."""
+    """A vendor's volume in its own unit, without duplicates or cancels, and its `share` of the market's."""
 
     exact: str | None
     share: float | None

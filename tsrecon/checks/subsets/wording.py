@@ -12,7 +12,7 @@ _MOST_NAMES = 5
 
 
 def rules_in_words(rules: Sequence[Rule], name: Naming, *, noun: str) -> str:
-    """`noun` is what the feed holds: a quote or a tick."""
+    """What a vendor does under these rules. `noun` is what its feed holds: a quote or a tick."""
     return listed([_in_words(rule, name, noun) for rule in rules], most=len(rules), width=None)
 
 

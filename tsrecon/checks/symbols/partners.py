@@ -22,7 +22,7 @@ _LEAST_PROBES = 3
 
 @dataclass(frozen=True)
 class UnsharedSymbol:
-    """`spellings` are the vendor's own. `partner` is empty if there is none to propose, and `why` is the evidence."""
+    """A symbol of one vendor alone, with its `spellings`, any `partner` to propose, and the evidence `why`."""
 
     vendor: str
     symbol: str

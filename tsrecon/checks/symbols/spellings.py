@@ -27,7 +27,7 @@ def mapped_venues(run: Run) -> tuple[MappedName, ...]:
 
 
 def _mapped(tape: Tape, raw: Categorical, canonical: Categorical) -> tuple[MappedName, ...]:
-    """In order of canonical name."""
+    """The names that were changed, in order of canonical name."""
     if raw is canonical:
         return ()
     lanes = np.flatnonzero(tape.lanes.ticks)

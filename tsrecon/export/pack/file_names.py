@@ -25,10 +25,10 @@ def exceptions_name(number: int, code: str, suffix: str) -> str:
 
 
 def input_name(number: int, name: str) -> str:
-    """A name is the user's text, and must not choose where the file is unpacked."""
+    """An input's name in a pack. It is the user's text, and must not choose where the file is unpacked."""
     return f"{INPUTS}{number:03}-{re.sub(r'[^A-Za-z0-9._-]+', '_', name)[-80:].strip('.')}"
 
 
 def seal_of(manifest_sha256: str) -> bytes:
-    """As `sha256sum` writes it."""
+    """The seal's content, as `sha256sum` writes it."""
     return f"{manifest_sha256}  {MANIFEST}\n".encode()

@@ -100,7 +100,7 @@ def _try(separator: str, texts: list[str]) -> tuple[_Fit, str, int, tuple[str, .
         names = names[:-1]
     fit = fit._replace(
         usual_names=usual,
-        heads_most_rows=width > 1 and 2 * as_wide > len(below),
+        heads_most_rows=width > 1 and 2 * as_wide > len(below) and any(values),
         rows_as_wide=as_wide if usual or width > 1 else 0,
     )
     return fit, separator, position, _numbered(names)

@@ -35,7 +35,7 @@ _EVENING_NS, _CLOSE_NS, _RISES, _FALLS, _LATEST_OPENING_NS = range(5)
 def date_night_sessions(
     plan: Plan, clock: Clock, chunks: Sequence[ChunkStamps], sequences: Callable[[], Array]
 ) -> None:
-    """`sequences` gives, for each lane, the sequence of rows in which its time runs on."""
+    """Move a night session's stamps to their calendar date. `sequences` gives each lane's sequence of rows."""
     assert clock.date_column is not None
     name = plan.table.columns[clock.date_column]
     if plain(name) not in TRADING_DAYS or not _are_times_of_day(plan, clock):
@@ -87,6 +87,7 @@ def _facts(chunks: Sequence[ChunkStamps], sequences: Array) -> list[int]:
 
 @kernel
 def _survey(count: int, ns: Array, is_local: Array, sequences: Array, by_sequence: Array, facts: Array) -> None:
+    """Follow each sequence through its trading days, and gather the file's `facts`."""
     for row in range(count):
         if not is_local[row]:
             continue

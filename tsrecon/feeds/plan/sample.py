@@ -15,7 +15,7 @@ from tsrecon.feeds.plan.clock import Clock, Stamps, parse_clock
 from tsrecon.stamps import forms, status
 from tsrecon.stamps.scalar import parse_text
 
-_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_NUMBER = re.compile(r"-?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _TRIED_VALUES = 9
 
 
@@ -51,8 +51,9 @@ class Sample:
         return self.texts(column) if 2 * sum(not _NUMBER.fullmatch(text) for text in filled) > len(filled) else []
 
     def floats(self, column: int) -> Array:
-        """A column's values as floats, with NaN where there is no number."""
-        return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in self.texts(column)])
+        """A column's values, with NaN where there is no number. A comma is a decimal mark: this is only for guesses."""
+        texts = self.texts(column)
+        return np.array([float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan for text in texts])
 
     def is_numeric(self, column: int) -> bool:
         first = self._first(column)

@@ -88,7 +88,7 @@ class OwnRows:
         return self._is_own_lane[self._tape.take("lanes", refs)]
 
     def _own_part(self, batch: Batch) -> Batch:
-        """Where a row has two vendors' ticks, this vendor's. A skew becomes its stamp minus the other's."""
+        """This vendor's ticks in a batch. Where a row has two vendors', its skew becomes own minus other."""
         if "ref_a" in batch:
             is_a = self._is_own(batch["ref_a"])
             refs, skews = np.where(is_a, batch["ref_a"], batch["ref_b"]), batch["skew_ns"]
