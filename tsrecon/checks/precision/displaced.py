@@ -28,7 +28,8 @@ def displaced_precision(run: Run, vendor: str) -> VendorPrecision | None:
 
 
 def _is_displaced(input: Input) -> bool:
-    return input.plan.clocks[0].column != input.plan.clock.column and not input.plan.keeps_clock
+    """A plan lists first the clock that would be audited if its file stood alone, or that the user named."""
+    return input.plan.clocks[0].column != input.plan.clock.column
 
 
 def _on_usual_clock(tape: Tape, input: Input) -> Iterator[Part]:
