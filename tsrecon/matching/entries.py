@@ -72,7 +72,7 @@ def lane_routes(
     tape: Tape, *, key_spaces: Array, partitions: Array | int = _BY_KEY, keeps_keyless: Array | bool = False
 ) -> Array:
     """By lane, where its ticks go. Keys meet only within one key space. Without `partitions`, the key chooses."""
-    routes = np.empty((len(tape.lanes), 5), np.int32)
+    routes = np.empty((len(tape.lanes), 5), np.int32, order="F")  # By column, so that many lanes still fit the cache.
     routes[:, _VENDOR], routes[:, _SYMBOL] = tape.lanes.vendor.codes, tape.lanes.symbol.codes
     routes[:, _KEY_SPACE], routes[:, _PARTITION], routes[:, _KEEPS_KEYLESS] = key_spaces, partitions, keeps_keyless
     return routes
