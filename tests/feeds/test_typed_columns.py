@@ -15,6 +15,7 @@ from tsrecon import reconcile
 from tsrecon.feeds.formats import parquet
 from tsrecon.feeds.formats.frames import as_series, series_cells
 from tsrecon.feeds.formats.typed import table_cells
+from tsrecon.feeds.sources import FileSource, MemorySource
 
 T0 = 1_700_000_000_000_000_000
 TEXTS = st.sampled_from(["", "A", "BRK B", "2024-03-01T14:30:00.5Z", "7", " padded", "é", "tab\t"])
@@ -93,3 +94,26 @@ def test_common_parquet_is_audited_without_polars_or_pandas(tmp_path):
     pq.write_table(table, tmp_path / "a.parquet")
     code = "import sys, tsrecon; tsrecon.reconcile(sys.argv[1:]); print({'polars', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.parquet"], text=True) == "set()\n"
+
+
+def test_the_first_rows_are_the_same_in_every_column_however_small_the_groups(tmp_path):
+    table = pa.table({"ts": range(T0, T0 + 300), "symbol": pa.array(list("ABC") * 100).dictionary_encode()})
+    pq.write_table(table, tmp_path / "a.parquet", row_group_size=70)
+    stamps, symbols = parquet.parquet_table(FileSource("a", tmp_path / "a.parquet")).head().scan([0, 1]).cells
+    assert (len(stamps), symbols.texts()) == (200, (list("ABC") * 100)[:200])
+
+
+@pytest.mark.parametrize("count", [37, 237])
+def test_a_column_with_fewer_rows_than_its_file_declares_is_refused(count):
+    def written(rows):
+        pq.write_table(pa.table({"ts": range(T0, T0 + rows)}), sink := pa.BufferOutputStream())
+        return sink.getvalue().to_pybytes()
+
+    def as_thrift(rows):
+        """A field of 64 bits that follows the field before it, in Thrift's compact protocol."""
+        return b"\x16" + (bytes([2 * rows]) if rows < 64 else bytes([2 * rows % 128 + 128, 2 * rows // 128]))
+
+    data = written(count).replace(as_thrift(count), as_thrift(count + 1))
+    assert pq.read_metadata(pa.BufferReader(data)).num_rows == count + 1
+    with pytest.raises(ValueError, match="cannot be read to its end"):
+        reconcile([MemorySource("a.parquet", data)])

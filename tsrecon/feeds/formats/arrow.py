@@ -28,13 +28,14 @@ def batched_table(source: ByteSource, read: Callable[[BinaryIO], Batches], *, fo
     """A table of the record batches that `read` finds in the source. `size` is roughly their bytes."""
     with reading(source) as file:
         schema, batches = read(file)
-        first = next(_slices(batches, HEAD_ROWS), pa.Table.from_batches([], schema))
+        first = next(slices(batches, HEAD_ROWS), pa.Table.from_batches([], schema))
+        names = tuple(schema.names)
 
     def chunks(spool: Spool) -> Iterator[TypedChunk]:
         done = 0
         with reading(source) as file:
             _, batches = read(file)
-            for part in _slices(batches, CHUNK_ROWS):
+            for part in slices(batches, CHUNK_ROWS):
                 done += part.nbytes
                 yield _spooled(source, part, done / size, spool)
 
@@ -42,7 +43,7 @@ def batched_table(source: ByteSource, read: Callable[[BinaryIO], Batches], *, fo
         source=source,
         name=source.name,
         format=format,
-        columns=tuple(schema.names),
+        columns=names,
         head=lambda: TypedChunk(partial(table_cells, source.name, first), first.num_columns, 0),
         chunks=chunks,
         weight=size,
@@ -61,7 +62,7 @@ def _spooled(source: ByteSource, part: pa.Table, share: float, spool: Spool) -> 
     return TypedChunk(load, part.num_columns, share)
 
 
-def _slices(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
+def slices(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
     """Small batches joined and large ones split, to about `rows` each."""
     waiting, count = [], 0
     for batch in batches:
@@ -92,5 +93,5 @@ def reading(source: ByteSource) -> Iterator[BinaryIO]:
     with source.open() as file:
         try:
             yield file
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise cut_short(source.name, str(error).splitlines()[0]) from error

@@ -10,7 +10,7 @@ from pyarrow.parquet import FileMetaData, ParquetFile
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool
 from tsrecon.feeds.cells import Cells
-from tsrecon.feeds.formats.arrow import Batches, batched_table, reading
+from tsrecon.feeds.formats.arrow import Batches, batched_table, reading, slices
 from tsrecon.feeds.formats.streams import cut_short
 from tsrecon.feeds.formats.table import HEAD_ROWS, SourceTable
 from tsrecon.feeds.formats.typed import BYTES_PER_ROW, TypedChunk, table_cells
@@ -95,6 +95,7 @@ class _GroupReader:
 
     def __init__(self, source: ByteSource, metadata: FileMetaData, names: Sequence[str]) -> None:
         self._source, self._metadata, self._names = source, metadata, names
+        self._count = sum(metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
         self._heads: dict[int, pa.Table] = {}
         self._leaf_of_text = {
             leaf.path: position for position, leaf in enumerate(metadata.schema) if leaf.physical_type == "BYTE_ARRAY"
@@ -105,7 +106,8 @@ class _GroupReader:
         with reading(self._source) as file:
             parquet = self._opened(file, groups, names)
             table = parquet.read_row_groups(groups, names, use_threads=False)
-        return table_cells(self._source.name, table, range(len(names)), rows)
+        count = sum(self._metadata.row_group(group).num_rows for group in groups)
+        return table_cells(self._source.name, self._whole(table, count), range(len(names)), rows)
 
     def head_cells(self, columns: list[int], rows: Array | None) -> list[Cells]:
         """Planning asks for the same columns again and again, so each is decoded once."""
@@ -113,8 +115,15 @@ class _GroupReader:
             with reading(self._source) as file:
                 parquet = ParquetFile(file, metadata=self._metadata, pre_buffer=False, buffer_size=_HEAD_BUFFER_BYTES)
                 batches = parquet.iter_batches(HEAD_ROWS, columns=[self._names[column]], use_threads=False)
-                self._heads[column] = pa.Table.from_batches([next(batches)])
+                first = next(slices(batches, HEAD_ROWS), pa.table({}))[:HEAD_ROWS]
+            self._heads[column] = self._whole(first, min(self._count, HEAD_ROWS))
         return [table_cells(self._source.name, self._heads[column], [0], rows)[0] for column in columns]
+
+    def _whole(self, table: pa.Table, count: int) -> pa.Table:
+        """The table, if it has `count` rows. PyArrow stops without an error where a damaged column ends early."""
+        if table.num_rows != count:
+            raise cut_short(self._source.name, "a column has other rows than the file declares")
+        return table
 
     def _opened(self, file: BinaryIO, groups: Sequence[int], names: Sequence[str]) -> ParquetFile:
         """Text that the file codes by a dictionary is read as one, which spares spelling out each row."""

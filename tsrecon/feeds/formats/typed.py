@@ -60,7 +60,7 @@ def table_cells(source_name: str, table: pa.Table, columns: Sequence[int], rows:
         name = table.field(position).name
         try:
             found.append(_column_cells(name, table.column(position), rows))
-        except pa.ArrowException as error:
+        except (pa.ArrowException, UnicodeDecodeError) as error:
             problem = f"its column {name!r} is damaged ({str(error).splitlines()[0]})"
             raise FeedError(source_name, f"{problem}. Fetch it again.") from error
     return found
