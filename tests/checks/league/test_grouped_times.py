@@ -18,7 +18,7 @@ def test_every_groups_quantiles_are_those_of_its_sorted_durations(run_length, mo
     groups, ns = rng.integers(0, 60, 3_000), rng.lognormal(3, 4, 3_000).astype(np.uint64)
     times = GroupedTimes(60, Spool(0))
     for rows in np.split(np.arange(3_000), 10):
-        times.add(times.binned(groups[rows], ns[rows]))
+        times.add(groups[rows], ns[rows])
     by_group = [sorted(ns[groups == group].tolist()) for group in range(60)]
     found = times.quantiles(np.array([own.count(0) for own in by_group]), thousandths)
     assert found.tolist() == [[own[ceil(len(own) * each / 1000) - 1] for each in thousandths] for own in by_group]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon import matching
-from tsrecon.checks.league.grouped_times import TOO_LONG, BinnedTimes, GroupedTimes
+from tsrecon.checks.league.grouped_times import TOO_LONG, GroupedTimes
 from tsrecon.checks.league.load import BANDS, band_in_words
 from tsrecon.checks.league.races import Races, races_in
 from tsrecon.checks.league.standings import RaceFigures
@@ -55,18 +55,17 @@ def breakdown(run: Run, by: str, vendors: LeagueVendors) -> tuple[GroupStanding,
     width = len(league.vendors) + 1
     behind = [GroupedTimes(size, run.tape.spool) for _ in league.vendors]
 
-    def race(partition: Partition) -> tuple[Array, list[BinnedTimes]]:
+    def race(partition: Partition) -> Array:
+        """Add the partition's times to `behind`, and return each race's cell of `wins`."""
         races = races_in(events, partition, league.codes)
         groups = groups_of(partition, races).astype(np.int64, copy=False)
-        return groups * width + races.winners, [
-            own.binned(groups, ns) for own, ns in zip(behind, races.behind_ns, strict=True)
-        ]
+        for own, ns in zip(behind, races.behind_ns, strict=True):
+            own.add(groups, ns)
+        return groups * width + races.winners
 
     wins = np.zeros((size, width), np.int64)
-    for cells, binned in in_order(race, events.partitions):
+    for cells in in_order(race, events.partitions):
         np.add.at(wins.ravel(), cells, np.int64(1))
-        for own, times in zip(behind, binned, strict=True):
-            own.add(times)
     counts = wins.sum(axis=1)
     groups = np.flatnonzero(counts)
 

@@ -4,7 +4,7 @@ A histogram shows which *bin* of its group each quantile is in. Only the duratio
 groups together, each with its group in its top bits.
 """
 
-from typing import NamedTuple
+from threading import Lock
 
 import numpy as np
 
@@ -20,11 +20,6 @@ _ONE, _LOG_BITS = np.float32(1).view(np.int32), 29
 """The bits of a float32, less those of 1, grow as its logarithm does. Up to 2**64 they fit in `_LOG_BITS`."""
 
 
-class BinnedTimes(NamedTuple):
-    keys: Array
-    bins: Array
-
-
 class GroupedTimes:
     """Durations in numbered groups. Zeros are left out, since every race has one."""
 
@@ -34,18 +29,18 @@ class GroupedTimes:
         self._longest_ns = 2**self._shift - 1
         self._bin_bits = min(max(_MAX_HISTOGRAM_BITS - groups.bit_length(), 0), _MAX_GROUP_BINS_BITS)
         self._histogram = np.zeros((groups, 2**self._bin_bits), np.int32)
+        self._lock = Lock()
 
-    def binned(self, groups: Array, ns: Array) -> BinnedTimes:
-        """What `add` takes, from unsigned durations. It may be called on any thread."""
+    def add(self, groups: Array, ns: Array) -> None:
+        """Add some unsigned durations, each in its group. Any thread may call it."""
         keys = np.empty(len(ns), np.int64)
         keys = keys[: _make_keys(len(ns), groups, ns.view(np.int64), self._shift, keys)]
-        bins = (keys & self._longest_ns).astype(np.float32).view(np.int32) - _ONE >> _LOG_BITS - self._bin_bits
-        bins |= (keys >> self._shift).astype(np.int32) << self._bin_bits
-        return BinnedTimes(keys, bins)
-
-    def add(self, times: BinnedTimes) -> None:
-        np.add.at(self._histogram.ravel(), times.bins, np.int32(1))
-        self._parts.append((self._spool.put(times.keys), self._spool.put(times.bins)))
+        bins = (keys & self._longest_ns).astype(np.float32).view(np.int32)
+        bins -= _ONE
+        bins >>= _LOG_BITS - self._bin_bits
+        with self._lock:
+            _count(len(keys), keys, self._shift, self._bin_bits, bins, self._histogram.ravel())
+        self._parts.append((self._spool.put(keys), self._spool.put(bins)))
 
     def count_above_zero(self) -> Array:
         return self._histogram.sum(axis=1, dtype=np.int64)
@@ -79,3 +74,11 @@ def _make_keys(count: int, groups: Array, ns: Array, shift: int, keys: Array) ->
         keys[unsigned(filled)] = at(groups, row) << shift | (longest_ns if own_ns < 0 else min(own_ns, longest_ns))
         filled += own_ns != 0
     return filled
+
+
+@kernel
+def _count(count: int, keys: Array, shift: int, bin_bits: int, bins: Array, histogram: Array) -> None:
+    """Turn each bin within a group into a bin of the whole histogram, and count it there."""
+    for row in range(count):
+        bins[row] |= at(keys, row) >> shift << bin_bits
+        histogram[unsigned(at(bins, row))] += 1
