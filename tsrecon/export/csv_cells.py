@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from tsrecon.engine.instructions import WORD
-from tsrecon.engine.kernels import SMALL_ROWS, Array, at, compiling, inlined, kernel
-from tsrecon.engine.words import marks
+from tsrecon.engine.kernels import SMALL_ROWS, Array, at, compiling, inlined, kernel, wrapping_difference
+from tsrecon.engine.words import ONES, marks
 
 _STARTS_A_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _COMMA, _QUOTE, _LF, _CR = b',"\n\r'
@@ -58,26 +58,29 @@ def _has_separator(buffer: bytes) -> bool:
 
 
 @inlined
-def _separators(word: int) -> int:
-    return marks(word, _COMMA) | marks(word, _QUOTE) | marks(word, _LF) | marks(word, _CR)
+def _low_bytes(word: int) -> int:
+    """A word whose bytes have their top bit set where the other seven are from 1 to a comma, as separators are."""
+    low = word & 127 * ONES
+    return wrapping_difference(low, -127 * ONES) & ~wrapping_difference(low, (_COMMA - 127) * ONES)
 
 
 @kernel
 def _scan_views(count: int, words: Array, starts_a_formula: Array) -> tuple[bool, bool, bool]:
-    """Whether any view starts as a formula does, holds a separator, and is empty."""
-    formulas = separators = empty = 0
+    """Whether any view starts as a formula does, may hold a separator, and is empty."""
+    formulas = low_bytes = empty = 0
     for row in range(count):
-        formulas |= at(starts_a_formula, at(words, 2 * row) >> 32 & 0xFF)
-    for row in range(count):
-        size, start = at(words, 2 * row) & 0xFFFFFFFF, at(words, 2 * row) >> 32
-        separators |= _separators(start) | _separators(at(words, 2 * row + 1) * (size <= _INLINE_BYTES))
+        size, start = at(words, 2 * row) & 0xFFFFFFFF, at(words, 2 * row) >> 32 & 0xFFFFFFFF
+        formulas |= at(starts_a_formula, start & 0xFF)
+        low_bytes |= _low_bytes(start) | _low_bytes(at(words, 2 * row + 1) if size <= _INLINE_BYTES else 0)
         empty |= size == 0
-    return formulas != 0, separators != 0, empty != 0
+    return formulas != 0, low_bytes >> 7 & ONES != 0, empty != 0
 
 
 @kernel
 def _scan_words(count: int, words: Array) -> bool:
-    separators = 0
-    for word in range(count):
-        separators |= _separators(at(words, word))
-    return separators != 0
+    """Whether any word holds a separator."""
+    found = 0
+    for i in range(count):
+        word = at(words, i)
+        found |= marks(word, _COMMA) | marks(word, _QUOTE) | marks(word, _LF) | marks(word, _CR)
+    return found != 0

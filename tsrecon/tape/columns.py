@@ -130,4 +130,4 @@ def names_at(names: Sequence[str | None], codes: Array) -> pl.Series:
 
 def row_index(rows: Array) -> pl.Series:
     """Row numbers in Polars' own type, with which it gathers ten times as fast."""
-    return pl.Series(rows.astype(np.uint32))
+    return pl.Series(rows.astype(np.uint32, copy=False))
