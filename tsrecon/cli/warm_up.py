@@ -89,6 +89,9 @@ def warm_up(claims: str | None = None) -> None:
             [MemorySource("a.csv", data=b"timestamp\n2024-03-01T14:30:00.000001Z\n2024-03-01T14:30:01.000002Z\n")]
         )
         report.tape.source_row(0)
+        # The dashboard's controls must answer at once, the first time too.
+        report.league.breakdown("symbol")
+        report.basis.totals()
 
 
 if __name__ == "__main__":
