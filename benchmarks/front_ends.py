@@ -3,8 +3,8 @@
 Run from the project's root: python -m benchmarks.front_ends FOLDER
 
 FOLDER holds one CSV file for each vendor. The library and the commands are timed as whole processes. `batch` saves its
-run, so it is also compared with `audit --save`. The dashboard is timed in Chromium, from a click on Audit to the drawn
-Overview, on a server that has audited nothing yet. Each time is a median.
+run, so it is also compared with `audit --save`. The dashboard is timed in Chromium, on a server that has audited
+nothing yet: from a click on Audit until the Overview opens, and until its charts are drawn. Each time is a median.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -29,7 +30,7 @@ _UNTIL_OVERVIEW = """async () => {
     while (!document.title.startsWith("Overview")) await new Promise(requestAnimationFrame);
 }"""
 _WARM_UP_SECONDS = 5
-"""The server loads its kernels as it starts, while a user would be choosing files."""
+"""The warm-up process that starts with the server should have ended, as it has once a user has chosen files."""
 
 
 def process_seconds(*words: object) -> float:
@@ -56,7 +57,7 @@ def batch_seconds(files: list[Path], scratch: Path, *options: str) -> float:
     return process_seconds("-m", "tsrecon", *words)
 
 
-def dashboard_seconds(files: list[Path], scratch: Path) -> float:
+def dashboard_seconds(files: list[Path], scratch: Path, *, until_drawn: bool) -> float:
     with serving(scratch, "--folder", files[0].parent) as url, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         main = page.get_by_test_id("stMain")
@@ -69,7 +70,8 @@ def dashboard_seconds(files: list[Path], scratch: Path) -> float:
         started = time.perf_counter()
         main.get_by_text("Audit", exact=True).first.click()
         page.evaluate(_UNTIL_OVERVIEW)
-        settle(page)
+        if until_drawn:
+            settle(page)
         return time.perf_counter() - started
 
 
@@ -79,7 +81,8 @@ WAYS: dict[str, Callable[[list[Path], Path], float]] = {
     "audit --save": lambda files, scratch: audit_seconds(files, scratch, "--save"),
     "batch": batch_seconds,
     "batch --without-inputs": lambda files, scratch: batch_seconds(files, scratch, "--without-inputs"),
-    "dashboard": dashboard_seconds,
+    "dashboard": partial(dashboard_seconds, until_drawn=False),
+    "dashboard, drawn": partial(dashboard_seconds, until_drawn=True),
 }
 
 

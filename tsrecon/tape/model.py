@@ -145,7 +145,7 @@ class Tape:
 
     @property
     def vendors(self) -> tuple[str, ...]:
-        """In order of name. A vendor's code is its position here."""
+        """The vendors' names, sorted. A vendor's code is its position here."""
         return self.lanes.vendor.names
 
     @property

@@ -38,7 +38,10 @@ class PreviewRow:
 
 @dataclass(frozen=True)
 class Preview:
-    """`columns` and `head` are the first table's. There are `rows` once there is no question and no error."""
+    """What a file's first rows show, before any audit.
+
+    `columns` and `head` are the first table's. There are `rows` once there is no question and no error.
+    """
 
     vendor: str
     columns: tuple[str, ...] = ()

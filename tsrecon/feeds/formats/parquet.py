@@ -82,7 +82,7 @@ def _joined_groups(group_rows: Sequence[int]) -> Iterator[list[int]]:
     groups: list[int] = []
     size = 0
     for group, rows in enumerate(group_rows):
-        if size and rows and size + rows > CHUNK_ROWS:
+        if size and size + rows > CHUNK_ROWS:
             yield groups
             groups, size = [], 0
         groups.append(group)

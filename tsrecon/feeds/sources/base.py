@@ -50,7 +50,7 @@ class Source(ABC):
 
     @property
     def location(self) -> PurePath | None:
-        """Its whole path, on this machine or in a bucket, for what the names of its folders say."""
+        """The source's whole path, on this machine or in a bucket, for what the names of its folders say."""
         return None
 
     @property
@@ -60,7 +60,7 @@ class Source(ABC):
 
     @property
     def size(self) -> int | None:
-        """In bytes, if it has any."""
+        """The count of its bytes, if it has any."""
         return None
 
     @property
@@ -74,7 +74,7 @@ class Source(ABC):
         return None
 
     def open(self) -> BinaryIO:
-        """Its bytes from the start, as a seekable file. Every call gives the same bytes, or raises."""
+        """Open the bytes as a seekable file. Every call gives the same bytes, or raises."""
         raise TsreconError(f"{self.name} is a frame or records, so it has no bytes to read. Give it as a file.")
 
 

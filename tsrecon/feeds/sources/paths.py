@@ -46,7 +46,7 @@ class FileTree(Protocol):
 
 
 class FoundFile(NamedTuple):
-    """`name` is for reports, and `facts` are what its path says."""
+    """A file that a search found. `name` is for reports, and `facts` are what its path says."""
 
     path: PurePath
     name: str
@@ -54,7 +54,10 @@ class FoundFile(NamedTuple):
 
 
 def find_files(tree: FileTree, start: PurePath, given: PurePath, label: str) -> list[FoundFile]:
-    """In order of path. `given` leads on from `start`, whose own name is no pattern. `label` is what errors call it."""
+    """The files that a path or a pattern names, in order of path.
+
+    `given` leads on from `start`, whose own name is no pattern. `label` is what errors call it.
+    """
     path = start / given
     wild = next((at for at, part in enumerate(given.parts) if _WILDCARD_OR_PLACE.search(part)), None)
     if wild is None or tree.exists(path):
