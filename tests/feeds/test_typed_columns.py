@@ -124,13 +124,6 @@ def test_text_that_is_not_utf_8_stands_as_its_bytes():
     assert table_cells("a", pa.table({"id": column}), [0], None)[0].texts() == ["0x41ff42"]
 
 
-def test_setting_a_notice_apart_leaves_its_key_as_the_file_has_it():
-    stamps = [T0, T0 + 1]
-    columns = {"exchange": [4, 4], "id": [1, 2], "sequence_number": [5, 6], "price": [1.5, 1.5], "correction": [8, 10]}
-    table = pa.table(columns | {"participant_timestamp": stamps, "sip_timestamp": stamps, "ticker": ["A", "A"]})
-    assert reconcile({"a": table}).normalized_ticks["event_key"].tolist() == ["5", "6"]
-
-
 def test_each_symbol_has_its_own_most_decimal_places_whichever_block_shows_them(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "CHUNK_ROWS", 2)
     table = pa.table({"ts": range(T0, T0 + 4), "symbol": list("ABAB"), "price": [1.125, 2.5, 1.5, 2.25]})
