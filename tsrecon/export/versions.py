@@ -14,7 +14,7 @@ from tsrecon.settings.requirement import preset_table
 PACK_FORMAT = 3
 CODE = "tsrecon code"
 FONTS = ("manimgx-fonts", "noto-cjk-sans-otc")
-_READERS = ("tzdata", "numpy", "numba", "polars", "pyarrow", "python-calamine", "databento-dbn", "isal", "zstandard")
+_READERS = ("tzdata", "numpy", "numba", "polars", "pyarrow", "python-calamine", "databento-dbn", "zlib-ng", "zstandard")
 _WRITERS = ("typst", "xlsxwriter", "jinja2", "tomli-w", *FONTS)
 
 

@@ -131,9 +131,9 @@ def _decompressor(magic: bytes) -> Any:
 
 
 def _gunzip(file: BinaryIO) -> Any:
-    from isal import igzip
+    from zlib_ng import gzip_ng
 
-    return igzip.GzipFile(fileobj=file, mode="rb")
+    return gzip_ng.GzipFile(fileobj=file, mode="rb")
 
 
 def _bunzip(file: BinaryIO) -> Any:
