@@ -43,7 +43,7 @@ _CHECKS = {
         rests_on=("rows",),
     ),
     "order": Method(
-        version=2,
+        version=3,
         figures="out_of_order_count checks.order feeds.out_of_order_count feeds.max_late_ns feeds.stray_stamps "
         "feeds.out_of_order_without_strays feeds.reorder_buffer_ns",
         codes="out_of_order not_arrival_order stray_stamp",
