@@ -39,7 +39,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
 
 
 def summary(report: TimestampReconciliationReport, pair: FeedPair | None = None) -> str:
-    """Of every pair of feeds, or of one."""
+    """One sentence on the anomalies of every pair of feeds, or of one."""
     totals, market = (report.basis.of_pair(pair) if pair else report.basis).totals(), report.settings.market
     if not totals.pairs:
         return "Not measured: no two feeds have prices for one symbol."

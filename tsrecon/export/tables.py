@@ -43,7 +43,7 @@ def write_table(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it. Parquet holds it unchanged."""
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it. Parquet adds none."""
     for position, (frame, quote_style) in enumerate(in_order(csv_frame, frames)):
         if not position:
             inert(pl.Series(frame.columns)).to_frame().transpose().write_csv(file, include_header=False)

@@ -45,7 +45,7 @@ class SourceRow:
 
 
 class TapeQueries:
-    """A tick is named by its `ref`, which is its `arrival_index`.
+    """Questions about the tape. A tick is named by its `ref`, which is its `arrival_index`.
 
     Reports on the same ticks under other thresholds share one instance, so it can key a cache of what rests on the
     ticks alone.

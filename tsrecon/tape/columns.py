@@ -25,7 +25,7 @@ Field = Sequence[Sequence[int]]
 
 
 def fields_of(tape: Tape, roles: Iterable[str]) -> dict[str, Field]:
-    """A role is one of a plan's, `event_key` or `raw_timestamp`."""
+    """The field of each role. A role is one of a plan's, `event_key` or `raw_timestamp`."""
     return {role: [_columns_of(each.plan, role) for each in tape.inputs] for role in roles}
 
 

@@ -38,5 +38,5 @@ class CrossFeed:
         return self._stats
 
     def stats(self) -> BasisStats | None:
-        """As of the latest sample, or None before the first."""
+        """The figures as of the latest sample, or None before the first."""
         return self._stats

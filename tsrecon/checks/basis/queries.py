@@ -20,7 +20,7 @@ __all__ = ["BASIS_POINTS", "BasisBin", "BasisQueries", "BasisStats", "BasisTotal
 
 @dataclass(frozen=True)
 class BasisTotals:
-    """`pairs` counts the pairs of feeds that have prices for one symbol, whether or not they gave a sample."""
+    """Totals of the basis. `pairs` counts all pairs of feeds with prices for one symbol, even with no sample."""
 
     pairs: int
     samples: int

@@ -66,7 +66,7 @@ def _is_below(size: int, least: int) -> bool:
 
 @kernel
 def flag_violations(count: int, symbols: Array, prices: Array, sizes: Array, limits: Array, flags: Array) -> None:
-    """`limits` has each symbol's packed tick size and minimum. A column that is not there is empty."""
+    """Flag each tick against `limits`, its symbol's packed tick size and minimum. An absent column is empty."""
     for row in range(count):
         symbol = at(symbols, row)
         price, size = at(prices, row) if len(prices) else NO_NUMBER, at(sizes, row) if len(sizes) else NO_NUMBER

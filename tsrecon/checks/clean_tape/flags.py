@@ -50,8 +50,9 @@ class PlacedBreak:
 
 @dataclass(frozen=True, eq=False)
 class TickFlags:
-    """`tally` counts ticks by vendor and flags. `touched` counts, for each break, the ticks that it changed or emitted.
+    """Every tick's flags, with their totals.
 
+    `tally` counts ticks by vendor and flags. `touched` counts, for each break, the ticks that it changed or emitted.
     `forks` pairs the reference of each tick that emits synthetic ones with the fork's position in `breaks`.
     """
 

@@ -50,7 +50,7 @@ class Trade(NamedTuple):
 
 @dataclass(frozen=True)
 class Applied:
-    """`ticks` is what goes on the clean tape: nothing, or the tick and then any synthetic ones."""
+    """What the breaks did to a tick. `ticks` go on the clean tape: none, or the tick and then any synthetic ones."""
 
     action: Literal["passed", "dropped", "rewritten", "joined"]
     ticks: tuple[Trade, ...]

@@ -13,7 +13,7 @@ __all__ = ["BreakEffect", "CleanTapeQueries", "CleanTotals"]
 
 @dataclass(frozen=True)
 class BreakEffect:
-    """`ticks` counts those that the break changed, dropped or emitted. It is None if no feed has the symbol."""
+    """A break, and how many `ticks` it changed, dropped or emitted. That is None if no feed has the symbol."""
 
     entry: Break
     symbol: str

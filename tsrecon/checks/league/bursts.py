@@ -22,7 +22,7 @@ _LEAST_DEVIATIONS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class SlowUnderLoad(Finding):
-    """A burst is `burst_from` events or more in one window."""
+    """A vendor that falls behind in bursts. A burst is `burst_from` events or more in one window."""
 
     code = "slow_under_load"
     topic = "league"

@@ -67,7 +67,7 @@ class GroupedTimes:
 
 @kernel
 def _make_keys(count: int, groups: Array, ns: Array, shift: int, keys: Array) -> int:
-    """A zero is written too, and then written over, since a branch on it would often be mispredicted."""
+    """Make a key of each duration above zero, and return how many. A zero is overwritten, which spares a branch."""
     filled, longest_ns = 0, (1 << shift) - 1
     for row in range(count):
         own_ns = at(ns, row)

@@ -71,7 +71,7 @@ def _outcome(run: Run, settings: Settings) -> Outcome:
 
 
 def _late_findings(run: Run, late: Lateness, own: Lateness, vendor: str, settings: Settings) -> Iterator[Finding]:
-    """`own` is `late` without the ticks that, on an event clock, are late only against other symbols or venues."""
+    """The vendor's findings. `own` is `late` without an event clock's lateness against other symbols or venues."""
     total, tolerance_ns = late.tape.ticks_of(vendor), settings.thresholds.late_tolerance_ns
     count = own.by_vendor[vendor].above(tolerance_ns)
     if count:
