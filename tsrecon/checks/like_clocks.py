@@ -19,7 +19,7 @@ from tsrecon.matching.events import Partition, Widened
 from tsrecon.matching.listings import chosen
 from tsrecon.matching.pairing import MATCH_COLUMNS, Pair
 from tsrecon.tape import Tape
-from tsrecon.tape.rows import Batch, Listing, utc_text
+from tsrecon.tape.rows import Batch, Listing
 from tsrecon.tape.run import Run
 
 if TYPE_CHECKING:
@@ -121,10 +121,12 @@ class Comparison:
         def describe(batch: Batch) -> "pl.DataFrame":
             import polars as pl
 
+            from tsrecon.tape.formatting import utc_series
+
             columns = []
             for end in "ab":
                 refs = batch[f"ref_{end}"]
-                columns.append(utc_text(pl.lit(pl.Series(pair.stamps.take(refs)))).alias(f"timestamp_utc_{end}"))
+                columns.append(pl.lit(utc_series(pair.stamps.take(refs))).alias(f"timestamp_utc_{end}"))
                 columns.append(pl.lit(pair.stamps.as_written(refs)).alias(f"raw_timestamp_{end}"))
             return matches.describe(batch).with_columns(columns)
 
