@@ -85,7 +85,8 @@ def test_the_queue_is_cleared_in_under_15_actions_and_the_pdf_answers_the_regula
     reviewer.act(reviewer.find("text_input", "Your name"), "compliance")
     reviewer.decide("finding 1", "escalated", "Ask bravo why it was 8 ms late.")
     reviewer.act(reviewer.find("button", "Sign off all 3 runs"))
-    assert "charlie sent no file" in reviewer.html
+    assert "charlie sent no file" in reviewer.html and "Below is a different run" in reviewer.complaints[0]
+    assert reviewer.app.main.get("page_link")[0].proto.query_string == f"run={runs[INCIDENT[0]].id}"
     reviewer.decide("finding 1", "accepted").act(reviewer.find("button", "Sign off"))
     reviewer.decide("finding 1", "escalated", "It is back.").act(reviewer.find("button", "Sign off"))
     assert "Changed: bravo's median skew against alpha went from the usual +300 µs to +3 ms" in html.unescape(

@@ -323,7 +323,7 @@ class Workspace:
 
 
 def _with_changes(settings: Group, before: Group, after: Group) -> Group:
-    """`settings`, with each single option that differs between the other two taken from `after`."""
+    """A three-way merge: `settings` with each option that changed from `before` to `after`."""
     changes: dict[str, Any] = {}
     for name in (each.name for each in fields(settings)):
         own, old, new = (getattr(each, name) for each in (settings, before, after))

@@ -231,4 +231,4 @@ def _record(task: Task, draft: _ReviewDraft, name: str, outcome: str) -> None:
     else:
         draft.is_recorded = True
         others = f" and {counted(len(alike), 'more run')}" if alike else ""
-        open_next_review(f"you {outcome} the run of {task.run.day or 'no day'}{others}.", name)
+        open_next_review(task.run.id, f"you {outcome} the run of {task.run.day or 'no day'}{others}.", name)

@@ -29,7 +29,7 @@ from tsrecon.ui.text import answer, escape_markdown, heading, note, plain, show_
 
 PAGE = "pages/review.py"
 _MOST_SHOWN = 20
-_RECORDED, _TO_SIGN = "review recorded", "passes to sign"
+_RECORDED, _LEFT_RUN, _TO_SIGN = "review recorded", "run just reviewed", "passes to sign"
 _BADGES = {"fail": "ts-problem", "inconclusive": "ts-inconclusive"}
 _ORDER = "The worst comes first. The same fault of one vendor on consecutive days is one line, and is decided once."
 _PLAIN = (
@@ -42,21 +42,25 @@ def draw_recorded() -> None:
     """Confirm the review that the visitor has just recorded, once."""
     if words := st.session_state.pop(_RECORDED, ""):
         st.success(escape_markdown(words))
+        if run_id := st.session_state.pop(_LEFT_RUN, ""):
+            label = f"Back to run {run_id}, for its reviewed PDF and evidence pack"
+            st.page_link(PAGE, label=label, icon=":material/arrow_back:", query_params={"run": run_id})
+            if "run" in st.query_params:
+                st.warning("Below is a different run: the next that awaits your review.")
         # Streamlit keeps its place on the page, which would put the next run's button under the pointer unseen.
         scroll = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
         st.html(f"<script>{scroll} // {token_hex(4)}</script>", unsafe_allow_javascript=True)
 
 
-def open_next_review(words: str, reviewer: str) -> None:
+def open_next_review(reviewed_id: str, words: str, reviewer: str) -> None:
     """Open the next run that this person can review, or else the remaining passes, or else stay on the page."""
     st.session_state[_RECORDED] = f"Your review is recorded: {words}"
     runs = Store().runs()
     queue = queue_of(runs, jobs_of(runs, Store().gaps()))
-    if task := next((each for each in queue.tasks if not each.run.was_prepared_by(reviewer)), None):
-        st.session_state[_RECORDED] += " This is the next."
-        st.switch_page(PAGE, query_params={"run": task.run.id})
-    if queue.plain:
-        st.switch_page(PAGE, query_params={})
+    task = next((each for each in queue.tasks if not each.run.was_prepared_by(reviewer)), None)
+    if task or queue.plain:
+        st.session_state[_LEFT_RUN] = reviewed_id
+        st.switch_page(PAGE, query_params={"run": task.run.id} if task else {})
     st.rerun()
 
 
@@ -92,7 +96,7 @@ def _draw_picture(queue: Queue, jobs: Sequence[Job]) -> None:
     for job in (each for each in jobs if first in each.runs_by_day.get(first.day, ())):
         days = Question().days_of(job) if job.is_batch else job.days
         start = min(days.index(first.day), max(len(days) - MOST_DAYS, 0))
-        note(job.name if jobs[1:] else "")
+        note(f"The job that is first in the queue: {job.name}. History shows the others." if jobs[1:] else "")
         draw_heatmap(job, sorted(job.vendors), days[start : start + MOST_DAYS], PAGE)
 
 
