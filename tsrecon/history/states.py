@@ -21,7 +21,7 @@ ABSENT = State("Ø", "absent", "#D98CB3")
 INCONCLUSIVE = State("?", "inconclusive", "#A991DE")
 CHANGED = State("Δ", "changed", "#F2C744")
 PASS = State("·", "pass", "#A8DCC8")
-NO_RUN = State("!", "no run", "#8A8F98")
+NO_RUN = State("*", "no run", "#8A8F98")
 CLOSED = State("–", "closed", "#E4E7EB")
 STATES = (FAIL, ABSENT, INCONCLUSIVE, CHANGED, PASS, NO_RUN, CLOSED)
 """Of a day's several runs, the one whose state comes first here is shown."""
