@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
-from tsrecon.charts.matching import EVIDENCE_WORDS
 from tsrecon.charts.verdict import CHECK_TITLES
 from tsrecon.feeds.layouts.schema import GENERIC
 from tsrecon.messages import Message, NamedSetting, flag_of, setting
+from tsrecon.report.evidence_words import EVIDENCE_WORDS
 from tsrecon.settings import OPTIONS
 from tsrecon.settings.feed import NONE
 from tsrecon.settings.market import AUTO
