@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,11 @@ from hypothesis import strategies as st
 
 from tests.feeds import helpers
 from tsrecon import reconcile
+from tsrecon.engine.spool import Spool
 from tsrecon.feeds.formats import parquet
 from tsrecon.feeds.formats.frames import as_series, series_cells
 from tsrecon.feeds.formats.typed import table_cells
-from tsrecon.feeds.sources import FileSource, MemorySource
+from tsrecon.feeds.sources import MemorySource
 
 T0 = 1_700_000_000_000_000_000
 TEXTS = st.sampled_from(["", "A", "BRK B", "2024-03-01T14:30:00.5Z", "7", " padded", "é", "tab\t"])
@@ -96,11 +98,29 @@ def test_common_parquet_is_audited_without_polars_or_pandas(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.parquet"], text=True) == "set()\n"
 
 
-def test_the_first_rows_are_the_same_in_every_column_however_small_the_groups(tmp_path):
-    table = pa.table({"ts": range(T0, T0 + 300), "symbol": pa.array(list("ABC") * 100).dictionary_encode()})
-    pq.write_table(table, tmp_path / "a.parquet", row_group_size=70)
-    stamps, symbols = parquet.parquet_table(FileSource("a", tmp_path / "a.parquet")).head().scan([0, 1]).cells
-    assert (len(stamps), symbols.texts()) == (200, (list("ABC") * 100)[:200])
+@settings(max_examples=40)
+@given(
+    group_rows=st.integers(20, 320),
+    coded=st.sets(st.sampled_from(["ts", "symbol", "price"])),
+    chunk_rows=st.sampled_from([50, 150, 1000]),
+    options=st.fixed_dictionaries({"use_dictionary": st.booleans(), "store_schema": st.booleans()}),
+    is_sliced=st.booleans(),
+)
+def test_parquet_rows_are_the_same_in_any_groups_and_encodings(group_rows, coded, chunk_rows, options, is_sliced):
+    values = {
+        "ts": [T0 + n for n in range(300)],
+        "symbol": [None if n % 7 == 0 else f"S{n // 40 + n % 3}" for n in range(300)],
+        "price": [f"{n % 11}.5" for n in range(300)],
+    }
+    arrays = {name: pa.array(own).dictionary_encode() if name in coded else own for name, own in values.items()}
+    pq.write_table(pa.table(arrays), sink := pa.BufferOutputStream(), row_group_size=group_rows, **options)
+    with patch.multiple(parquet, CHUNK_ROWS=chunk_rows, MAX_GROUP_ROWS=100 if is_sliced else 1000):
+        table = parquet.parquet_table(MemorySource("a", sink.getvalue().to_pybytes()))
+        scans = [chunk.scan([0, 1, 2]).cells for chunk in table.chunks(Spool(2**30))]
+    for position, own in enumerate(values.values()):
+        texts = [str(value or "") for value in own]
+        assert table.head().scan([position]).cells[0].texts() == texts[:200]
+        assert [text for cells in scans for text in cells[position].texts()] == texts
 
 
 @pytest.mark.parametrize("count", [37, 237])
