@@ -106,7 +106,7 @@ class Ranked:
 
     def _bounds(self, parts: Sequence[Array], ranks: Array) -> tuple[Array, Array]:
         """Each value lies between the lowest and the highest that the parts have at the same share of their own."""
-        sizes = np.array([len(each) for each in (*parts, *self._buckets)], np.int64)
+        sizes = np.array([*map(len, parts), *map(len, self._buckets)], np.int64)
         own_ranks = -(-ranks * sizes[:, None] // self.count)
         ends = [part.take(rows) for part, rows in zip(parts, own_ranks - 1, strict=False)]
         for buckets, own in zip(self._buckets, own_ranks[len(parts) :].tolist(), strict=True):
