@@ -19,9 +19,10 @@ from tsrecon.export.files import check_table_path, refuse_overwriting, writing
 from tsrecon.report import TimestampReconciliationReport
 
 _ZSTD_LEVEL = 1
-"""Polars' default of 3 takes a third longer, for files that are 3% smaller."""
+"""Polars' default of 3 takes a third longer, for files that are at most an eighth smaller."""
 _ROW_GROUP_ROWS = 2**17
 """Without it the row groups follow the frames, so the same table could give other bytes under another budget."""
+_PIECE_ROWS = 2**18
 
 
 def write_ticks(report: TimestampReconciliationReport, path: str | Path) -> None:
@@ -44,7 +45,7 @@ def write_table(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it. Parquet adds none."""
-    for position, (frame, quote_style) in enumerate(in_order(csv_frame, frames)):
+    for position, (frame, quote_style) in enumerate(in_order(csv_frame, _in_pieces(frames))):
         if not position:
             inert(pl.Series(frame.columns)).to_frame().transpose().write_csv(file, include_header=False)
         frame.write_csv(file, include_header=False, quote_style=quote_style)
@@ -52,7 +53,7 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Polars encodes on its own threads, while this one makes the frames and so meets their errors and any Ctrl-C."""
-    frames = iter(frames)
+    frames = _in_pieces(frames)
     first = next(frames)
     waiting, has_room = SimpleQueue[pl.DataFrame | None](), Semaphore(0)
 
@@ -80,3 +81,9 @@ def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         if found := re.search(r"(?:os error|Errno) (\d+)", str(error)):
             raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
         raise
+
+
+def _in_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The same rows in short frames. Both writers read some frames ahead, and a listing's have millions of rows."""
+    for frame in frames:
+        yield from frame.iter_slices(_PIECE_ROWS) if len(frame) else [frame]

@@ -82,12 +82,6 @@ def tick_listing(tape: Tape, count: int, batches: Callable[[], Iterable[Batch]],
     return Listing(count, batches, describe, no_rows("ref", *extra))
 
 
-def utc_text(ns: "pl.Expr") -> "pl.Expr":
-    import polars as pl
-
-    return ns.cast(pl.Datetime("ns")).dt.strftime("%Y-%m-%dT%H:%M:%S%.9fZ")
-
-
 def tick_rows(tape: Tape, refs: Array, columns: Iterable[str] = ROW_COLUMNS) -> "pl.DataFrame":
     """Some ticks, in the order given.
 
