@@ -372,6 +372,27 @@ def test_a_sweep_is_joined_at_its_average_price_by_any_evidence():
         assert (len(found.links), found.only, found.conflicts) == (700, (0, 0), (0, 0))
 
 
+def test_a_sweep_whose_fills_are_stamped_one_by_one_is_joined():
+    events = with_sweeps(tape(400, moves=0.6))
+    found = Matched(delivered(events, 1).with_columns(RECEIVED + ROW), delivered(with_sweeps_joined(events), 2))
+    assert (len(found.links), found.only, found.conflicts) == (400, (0, 0), (0, 0))
+
+
+def test_losses_that_nearly_always_meet_are_ambiguous():
+    """Every order of several fills has a wrong total, so no edit explains it."""
+    events = with_sweeps(tape(500, sizes="rare", moves=0.9), share=0.2)
+    joined = with_sweeps_joined(events)
+    is_sweep = VENUE.is_in(events.filter(VENUE.is_duplicated())["exchange_time"].implode())
+    found = Matched(delivered(events, 1), delivered(changed(joined, is_sweep, size=SIZE + 3, price=1), 2))
+    assert (found.only, found.ambiguous) == ((0, 0), (len(events.filter(is_sweep)), len(joined.filter(is_sweep))))
+
+
+def test_a_replay_too_short_to_prove_in_any_symbol_is_no_loss():
+    a, b = both(tape(900, symbols=12, sizes="rare"))
+    replay = b[400:450].with_columns(receive_time=pl.lit(b["receive_time"][449]))
+    assert Matched(a, pl.concat([b[:450], replay, b[450:]])).only == (0, 0)
+
+
 def test_a_sweeps_price_that_is_not_its_average_is_a_conflict():
     events = with_sweeps(tape(300, sizes="rare", moves=1))
     joined = with_sweeps_joined(events)

@@ -9,7 +9,8 @@ Ticks come in groups, each a symbol or a symbol on one venue. A group's links fo
 3. `windows` finds the cheapest path through each gap that is left (Needleman-Wunsch). The path's `edits` are a match,
    a loss, a repeat, a changed value, and several `fills` against one record. `costs` are -log p of each edit.
 4. `proof` withdraws the stretches that chance could have aligned (BLAST's X-drop).
-5. `out_of_turn` and `moved_ticks` link what came in another order. `leftovers` and `joins` say what became of the rest.
+5. `out_of_turn` and `moved_ticks` link what came in another order. `leftovers`, `coincidences` and `joins`
+   say what became of the rest.
 
 `units`, `small_trades` and `prevailing` first put a feed that differs by design in the other's terms.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tsrecon.engine.kernels import Array
 from tsrecon.matching.alignment.bits import BIT
+from tsrecon.matching.alignment.coincidences import doubt_coincident_losses
 from tsrecon.matching.alignment.costs import ONLY_A, ONLY_B, EditCounter, Prior, Tally, costs_of, first_costs
 from tsrecon.matching.alignment.edits import Scoring
 from tsrecon.matching.alignment.joins import settle_joins
@@ -57,6 +58,7 @@ class Alignment:
     tally: Tally
     residuals: Array
     unit_powers: Array
+    losses_coincide: bool
 
 
 def align(a: Side, b: Side, prior: Prior) -> Alignment:
@@ -98,6 +100,7 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
     tally = counter.tally(single.a, is_late=single.is_sure)
     costs = costs_of(tally, prior)
     settle_leftovers(a, b, links, gaps=gaps, costs=costs, timing=timing, prior=prior)
+    losses_coincide = doubt_coincident_losses(a, b, links, gaps=gaps, timing=timing, prior=prior)
 
     scored = counter.free[0][links.a[counter.free[0]] >= 0]
     joined = settle_joins(a, b, links, scored)
@@ -115,4 +118,5 @@ def align(a: Side, b: Side, prior: Prior) -> Alignment:
         tally=tally,
         residuals=residuals,
         unit_powers=unit_powers,
+        losses_coincide=losses_coincide,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tsrecon.engine.kernels import Array, at, kernel, unsigned
+from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
 from tsrecon.matching.alignment.bits import IMPOSSIBLE, all_bits_in
 from tsrecon.matching.alignment.links import ADDS_UP, MISSING, REPEAT, Links
 from tsrecon.matching.alignment.sides import COPY, ECHO, FRESH, OMITTED, PRICE, SIZE, STAMP, Side, groups_of
@@ -56,10 +56,10 @@ class Prior:
     """What is known of a pair before its groups are aligned. The defaults say that nothing is.
 
     `ticks` are the thinner feed's. Without `residuals`, short groups are timed by all the others together.
-    `unit_powers` are those of b's prices and sizes over a's. If the feeds
-    `are_related`, they are known to hold the same events. Where `stamps_identify`, the venue's stamp with the contents
-    names one event. Where `ids_change`, the feeds' ids agree for only a part of the run. There is a
-    `sending_delay_ns` if b sends the prevailing quote; see `prevailing`.
+    `unit_powers` are those of b's prices and sizes over a's. If the feeds `are_related`, they are known to hold the
+    same events. Where `stamps_identify`, the venue's stamp with the contents names one event. Where `ids_change`, the
+    feeds' ids agree for only a part of the run. There is a `sending_delay_ns` if b sends the prevailing quote; see
+    `prevailing`. For `losses_coincide`, see `coincidences`.
     """
 
     ticks: int
@@ -71,6 +71,7 @@ class Prior:
     stamps_identify: bool = False
     ids_change: bool = False
     sending_delay_ns: int | None = None
+    losses_coincide: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +136,8 @@ class EditCounter:
     def tally(self, moved: Array | None = None, is_late: Array | bool = False) -> Tally:
         """The edits that the links now take. `moved` are a's ticks that were linked out of turn.
 
-        Of consecutive missing ticks only the first counts, or an outage would pass for heavy loss.
+        Of consecutive missing ticks only the first counts, or an outage would pass for heavy loss. Those that all
+        repeat earlier ticks, as a replay's do, count in full, unless the other feed is thinned.
         """
         taken, chances = np.zeros_like(self._chances), self._chances.copy()
         (a, b), links, count = self._sides, self._links, len(self._sides[0].ns)
@@ -152,16 +154,32 @@ class EditCounter:
 def _count_leftovers(
     _count: int, side: Side, partners: Array, rows: Array, groups: Array, first_edit: int, taken: Array, chances: Array
 ) -> None:
+    may_be_replay = False
     for place in range(len(rows)):
         row, group = at(rows, place), at(groups, place)
         edit = first_edit + at(side.repetition, row)
         if at(partners, row) == REPEAT:
             taken[group, edit] += 1
         elif at(partners, row) == MISSING:
-            if row > at(side.bounds, group) and at(partners, row - 1) == MISSING:
-                chances[group, edit] -= 1
-            else:
+            is_first = row == at(side.bounds, group) or at(partners, row - 1) != MISSING
+            if is_first:
+                start, stop = at(side.bounds, group), at(side.bounds, group + 1)
+                is_other_thinned = chances[group, OTHER_ID] < (1 - THINNED_SHARE) * (stop - start)
+                may_be_replay = not is_other_thinned and _are_all_repeats(side, partners, row, stop)
+            if is_first or may_be_replay:
                 taken[group, edit] += 1
+            else:
+                chances[group, edit] -= 1
+
+
+@inlined
+def _are_all_repeats(side: Side, partners: Array, row: int, stop: int) -> bool:
+    """Whether the missing ticks in a row from here on are all echoes or copies."""
+    while row < stop and at(partners, row) == MISSING:
+        if at(side.repetition, row) != ECHO and at(side.repetition, row) != COPY:
+            return False
+        row += 1
+    return True
 
 
 @kernel

@@ -17,7 +17,7 @@ from tsrecon.matching.alignment.costs import (
     OTHER_STAMP,
     SENT_ANYWAY,
 )
-from tsrecon.matching.alignment.fills import fills_of, is_average_price, value_of
+from tsrecon.matching.alignment.fills import fills_of, have_price, is_average_price, value_of
 from tsrecon.matching.alignment.links import ADDS_UP, AVERAGED, HAS_REPEATS, JOINED, OFF_TIME
 from tsrecon.matching.alignment.sides import (
     COPY,
@@ -134,7 +134,12 @@ def _join_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     i, j = at(window.rows_a, place_a), at(window.rows_b, place_b)
     if min(a.volumes[i], b.volumes[j]) <= SHARED_SIZE:
         return IMPOSSIBLE, 1, 1, 0
-    scale, has_stamp = scoring.size_scales[group], scoring.stamps_identify and same_stamp(a, i, b, j)
+    # Fills that do not add up, or are off time, are no join until the feed has been seen to join.
+    is_usual = costs[group, JOIN] < costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
+    first_cost, first_notes = _time_cost(scoring, group, i, j)
+    if first_notes and not is_usual and not is_identified(scoring, i, j):
+        return IMPOSSIBLE, 1, 1, 0
+    scale = scoring.size_scales[group]
     ours, theirs = value_of(a.volumes[i]), value_of(b.volumes[j]) * scale
     if ours < theirs:
         fills, adds_up, repeats = fills_of(a, window.rows_a, place_a, window.count_a, theirs)
@@ -142,25 +147,18 @@ def _join_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     else:
         fills, adds_up, repeats = fills_of(b, window.rows_b, place_b, window.count_b, ours / scale)
         taken_a, taken_b, lost, repeated = 1, fills, costs[group, ONLY_A], costs[group, ONLY_B + COPY]
-    # Fills that do not add up, or are off time, are no join until the feed has been seen to join.
-    is_usual = costs[group, JOIN] < costs[group, OTHER_SIZE] and a.prices[i] == b.prices[j]
     if fills < 2 or not (adds_up or is_usual):
         return IMPOSSIBLE, 1, 1, 0
-    last_i, last_j, is_averaged = i + taken_a - 1, j + taken_b - 1, False
-    has_other_prices = a.prices[i] != b.prices[j] or a.prices[last_i] != b.prices[last_j]
-    if has_other_prices:
-        if taken_a > 1:
-            is_averaged = is_average_price(b.trade_prices[j], scoring.price_scales[group], a, i, fills, repeats > 0)
-        else:
-            is_averaged = is_average_price(a.trade_prices[i], 1 / scoring.price_scales[group], b, j, fills, repeats > 0)
-        if not (is_averaged or has_stamp):
-            return IMPOSSIBLE, 1, 1, 0
+    price_notes = _price_notes(scoring, group, i, j, taken_a, taken_b, repeats > 0)
+    last_i, last_j = i + taken_a - 1, j + taken_b - 1
+    # A price that is neither the fills' nor their average is a conflict, if an id or a stamp shows this to be a join.
+    if price_notes == PRICE and (not is_identified(scoring, i, j) or differences(a, last_i, b, last_j) & STAMP):
+        return IMPOSSIBLE, 1, 1, 0
 
     # The record may carry the id and the stamp of its first fill or of its last.
     changed = differences(a, i, b, j) & differences(a, last_i, b, last_j) & ~window.inherited
     if changed & STAMP:
         return IMPOSSIBLE, 1, 1, 0
-    first_cost, first_notes = _time_cost(scoring, group, i, j)
     last_cost, last_notes = _time_cost(scoring, group, last_i, last_j)
     cost, notes = max(first_cost, last_cost), first_notes | last_notes
     if is_identified(scoring, i, j) and is_identified(scoring, last_i, last_j):
@@ -169,10 +167,23 @@ def _join_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
         return IMPOSSIBLE, 1, 1, 0
     cost += _omitted_cost(scoring, group, i, j) + _omitted_cost(scoring, group, last_i, last_j)
     cost += costs[group, JOIN] - (0 if notes else ON_TIME)
-    if has_other_prices:
-        cost, notes = cost + costs[group, OTHER_PRICE], notes | PRICE | (AVERAGED if is_averaged else 0)
+    if price_notes:
+        cost, notes = cost + costs[group, OTHER_PRICE], notes | price_notes
     if repeats:
         cost, notes = cost + repeats * repeated, notes | HAS_REPEATS
     if adds_up:
         return cost - _agreement(scoring, window, i, j, 0), taken_a, taken_b, notes | JOINED | ADDS_UP
     return cost + lost, taken_a, taken_b, notes | JOINED
+
+
+@inlined
+def _price_notes(scoring: Scoring, group: int, i: int, j: int, taken_a: int, taken_b: int, has_repeats: bool) -> int:
+    """No note if every fill has the record's price. Otherwise PRICE, with AVERAGED if it is their average."""
+    a, b, scale = scoring.a, scoring.b, scoring.price_scales[group]
+    if have_price(a, i, taken_a, b.prices[j]) and have_price(b, j, taken_b, a.prices[i]):
+        return 0
+    if taken_a > 1:
+        is_average = is_average_price(b.trade_prices[j], scale, a, i, taken_a, has_repeats)
+    else:
+        is_average = is_average_price(a.trade_prices[i], 1 / scale, b, j, taken_b, has_repeats)
+    return PRICE | AVERAGED if is_average else PRICE

@@ -2,7 +2,7 @@
 
 from tsrecon.engine.kernels import Array, at, inlined
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
-from tsrecon.matching.alignment.sides import COPY, UNKNOWN, Side
+from tsrecon.matching.alignment.sides import COPY, Side
 from tsrecon.matching.records import SHARED_SIZE
 
 ROUNDING = 1e-9
@@ -13,18 +13,16 @@ ROUNDING = 1e-9
 def fills_of(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool, int]:
     """How many ticks in a row add up to the volume, whether any do, and how many of them are repeats.
 
-    Fills share their price or a stamp. Copies are repeats if the volume adds up only without them. If it does not add
-    up at all, the first figure is how many ticks have both the first one's price and its stamp: one may be lost.
+    Copies are repeats if the volume adds up only without them. If it does not add up at all, the first figure is how
+    many ticks have both the first one's price and its stamp: a fill may be lost.
     """
     first, fills, alike, copies = at(rows, place), 0, 0, 0
     total = without_copies = 0.0
     while place + fills < count:
         row = at(rows, place + fills)
-        has_price, has_stamp = side.prices[row] == side.prices[first], side.ns[row] == side.ns[first]
-        has_venue_stamp = side.stamps[row] != UNKNOWN and side.stamps[row] == side.stamps[first]
-        if row != first + fills or side.volumes[row] <= SHARED_SIZE or not (has_price or has_stamp or has_venue_stamp):
+        if row != first + fills or side.volumes[row] <= SHARED_SIZE:
             break
-        if alike == fills and has_price and has_stamp:
+        if alike == fills and side.prices[row] == side.prices[first] and side.ns[row] == side.ns[first]:
             alike += 1
         elif without_copies > volume or (total > volume and side.ns[row] != side.ns[row - 1]):
             break
@@ -39,6 +37,14 @@ def fills_of(side: Side, rows: Array, place: int, count: int, volume: float) -> 
         if abs(without_copies - volume) <= ROUNDING * volume:
             return fills, True, copies
     return alike, False, 0
+
+
+@inlined
+def have_price(side: Side, first: int, fills: int, price_token: int) -> bool:
+    row = first
+    while row < first + fills and side.prices[row] == price_token:
+        row += 1
+    return row == first + fills
 
 
 @inlined

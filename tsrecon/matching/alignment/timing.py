@@ -97,6 +97,11 @@ def bin_of(timing: Timing, a_ns: Array, i: int, j: int) -> int:
 
 
 @inlined
+def is_later_in_b(timing: Timing, a_ns: Array, i: int, j: int) -> bool:
+    return _skew(a_ns, i, timing.b_ns, j) > at(timing.before, i)
+
+
+@inlined
 def _bin(skew: int, before: int, after: int) -> int:
     return bits_in(min(abs(skew - before), abs(skew - after)) + 1) // _BIN_WIDTH
 

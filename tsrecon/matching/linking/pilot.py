@@ -174,6 +174,7 @@ def _learnt(trial: _Trial, unknown: Prior) -> Prior:
         unknown,
         tally=trial.found.tally.total(),
         residuals=trial.found.residuals,
+        losses_coincide=trial.found.losses_coincide,
         usual_skew_ns=median(trial.b.ns[trial.in_b] - trial.a.ns[trial.in_a]),
         unit_powers=(median(price_powers), median(size_powers)),
         stamps_identify=0 < trial.reading.stamp_step_ns <= IDENTIFYING_STEP_NS and trial.do_stamps_agree,
