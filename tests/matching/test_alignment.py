@@ -387,6 +387,14 @@ def test_losses_that_nearly_always_meet_are_ambiguous():
     assert (found.only, found.ambiguous) == ((0, 0), (len(events.filter(is_sweep)), len(joined.filter(is_sweep))))
 
 
+def test_most_of_a_replay_is_found_in_a_feed_that_joins_fills():
+    events = with_fills(tape(900, sizes="rare"), share=0.6)
+    b = delivered(with_fills_joined(events), 2)
+    replay = b[100:200].with_columns(receive_time=pl.lit(b["receive_time"][199]))
+    found = Matched(delivered(events, 1), pl.concat([b[:200], replay, b[200:]]))
+    assert (found.only[0], found.only[1] + found.repeats[1], found.repeats[1] >= 90) == (0, 100, True)
+
+
 def test_a_replay_too_short_to_prove_in_any_symbol_is_no_loss():
     a, b = both(tape(900, symbols=12, sizes="rare"))
     replay = b[400:450].with_columns(receive_time=pl.lit(b["receive_time"][449]))

@@ -47,7 +47,7 @@ HELD_BY = {
     "alignment.proof.THINNER_WEIGHT": (20, "with_rare_sizes_exactly_the_lost_ticks_are_missing"),
     "alignment.moved_ticks.DISTANCE_COST": (240, "ticks_delivered_out_of_turn_are_matched"),
     "alignment.moved_ticks.RECOUNTS": (0, "ticks_delivered_out_of_turn_are_matched"),
-    "alignment.leftovers.DISPUTED_TICKS": (80, "a_stretch_in_which_every_amount_differs_is_disputed"),
+    "alignment.leftovers.DISPUTED_TICKS": (800, "outages_back_to_back_are_two_outages"),
     "alignment.leftovers.DISPUTED_RATIO": (20, "a_feed_with_far_fewer_ticks_in_a_disputed_stretch_lacks_the_rest"),
     "linking.pilot.SAMPLE_TICKS": (2, "symbols_of_a_few_ticks_are_matched_when_the_feeds_agree"),
     "linking.pilot.TICKS_A_SYMBOL": ((4, 26), "a_feed_that_starts_hours_late_still_has_its_thin_symbols_matched"),

@@ -76,7 +76,15 @@ def link_moved_stretches(a: Side, b: Side, links: Links) -> Moves:
     One was held back if the other feed's ticks are free too, and was sent again if those are linked.
     """
     of_a, of_b = _link_stretches_of(a, b, links.a, links.b), _link_stretches_of(b, a, links.b, links.a)
+    _mark_replays(a, links.a)
+    _mark_replays(b, links.b)
     return joined_moves([of_a, Moves(of_b.b, of_b.a, of_b.is_sure)])
+
+
+def _mark_replays(side: Side, partners: Array) -> None:
+    """Mark the free segments that repeat linked ticks of their own feed. The other feed may differ by design."""
+    linked = side._replace(tokens=np.where(partners >= 0, side.tokens, ~side.tokens))
+    partners[_segments_elsewhere(side, linked, partners)[0]] = REPEAT
 
 
 def _link_stretches_of(ours: Side, theirs: Side, own: Array, other: Array) -> Moves:
