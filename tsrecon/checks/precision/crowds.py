@@ -7,6 +7,7 @@ import numpy as np
 
 from tsrecon.checks.precision.grid import (
     CONFIRMING_STAMPS,
+    MAX_JITTER_STEPS,
     SIGNIFICANT,
     Grid,
     commonest,
@@ -25,8 +26,6 @@ _AGAINST_A_SOUND_CLOCK = 3
 """The significance that a grid needs among just the stamps that a sound clock could have given."""
 _MIN_LEAD = 4
 """A grid must gain this many times as many stamps over chance as any phase near it, which a finer clock fills too."""
-_MAX_JITTER_STEPS = 16
-"""A fine clock that is read on a schedule crowds this many of its own steps beside the grid."""
 _MAX_SHARE_BY_CHANCE = 0.1
 """A crowd's ticks are called coarse only if chance put no more than this share of them on its grid."""
 
@@ -48,7 +47,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Crowd:
-    """Unless it `is_distinct`, too many of its ticks are on the grid by chance to say which are coarse."""
+    """Unless it `is_distinct`, too many of its ticks may be on the grid by chance or auction to say which are coarse."""
 
     grid: Grid
     significance: float
@@ -79,11 +78,33 @@ def crowd_on(candidate: Candidate, sample: RowSample) -> Crowd | None:
         return None
     if _is_jitter(offsets_ns, step_ns, gcd(step_ns, candidate.clock_ns)):
         return None
-    if grid.holds(sample.ns).mean() <= _MIN_SHARE * (1 if sample.is_whole else _SAMPLING_MARGIN):
+    if not is_distinct and _keeps_time(stamps):
         return None
-    if are_snapshots(grid, sample):
+    min_share = _MIN_SHARE * (1 if sample.is_whole else _SAMPLING_MARGIN)
+    least_share, most_share = _shares_beyond_auctions(grid, sample)
+    if most_share <= min_share or are_snapshots(grid, sample):
         return None
-    return Crowd(grid, against_chance, is_distinct)
+    return Crowd(grid, against_chance, is_distinct and least_share > min_share)
+
+
+def _keeps_time(stamps: Array) -> bool:
+    """Whether they come on a schedule, give or take jitter, whose shape favours some phases of any short step."""
+    gaps = gaps_between(stamps)
+    return is_schedule(np.rint(gaps / np.median(gaps)))
+
+
+def _shares_beyond_auctions(grid: Grid, sample: RowSample) -> tuple[float, float]:
+    """The least and the most that the share of coarse ticks can be.
+
+    In a lane that seldom returns to the grid, ticks that share a stamp are one auction. Lanes may share one too.
+    """
+    on_grid = sample.where(grid.holds(sample.ns))
+    lanes_of_stamps = np.unique(np.column_stack([on_grid.lanes, on_grid.ns]), axis=0)[:, 0]
+    returns = np.bincount(lanes_of_stamps) >= CONFIRMING_STAMPS
+    auctions = on_grid.where(~returns[on_grid.lanes])
+    others = len(on_grid.ns) - len(auctions.ns)
+    least, most = others + len(auctions.stamps), others + int(np.count_nonzero(~returns[lanes_of_stamps]))
+    return least / len(sample.ns), most / len(sample.ns)
 
 
 def _offsets_ns(grid: Grid, stamps: Array) -> Array:
@@ -100,7 +121,7 @@ def _repeats(values: Array) -> int:
 
 def _is_jitter(offsets_ns: Array, step_ns: int, unit_ns: int) -> bool:
     """Whether the stamps that miss the grid crowd just before it or just after it."""
-    units = min(max(step_ns // unit_ns // 10, 1), _MAX_JITTER_STEPS)
+    units = min(max(step_ns // unit_ns // 10, 1), MAX_JITTER_STEPS)
     is_close = np.abs(offsets_ns) <= units * unit_ns
     hits = max(int(np.count_nonzero(is_close & is_side)) for is_side in (offsets_ns > 0, offsets_ns < 0))
     chance = units * unit_ns / (step_ns - unit_ns)

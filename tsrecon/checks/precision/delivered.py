@@ -6,7 +6,7 @@ Tiers are codes: 0 for seconds to 3 for nanoseconds. A tick's *kind* is its deli
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import gcd
+from math import gcd, remainder
 
 import numpy as np
 
@@ -183,6 +183,7 @@ def _find_coarser_kinds(stretches: Stretches, own: OwnStep) -> None:
     """Mark the ticks that are padded to a coarser tier than the vendor's own, or that went through a float."""
     own_ns = own.timer.step_ns if own.timer else own.divisor_ns
     tiers_ns = [step_ns for step_ns in TIER_STEPS_NS if step_ns > own_ns]
+    stretches.set_aside_polled(map(Grid, tiers_ns), clock_ns=own.divisor_ns)
     stretches.find_nested_streaks([Grid(step_ns) for step_ns in reversed(tiers_ns)], clock_ns=own.divisor_ns)
     if own.divisor_ns % _MICROSECOND_NS:
         ticks = stretches.ticks
@@ -190,8 +191,8 @@ def _find_coarser_kinds(stretches: Stretches, own: OwnStep) -> None:
             stretches.is_unmarked if stretches.found else None, size=_FLOAT_SAMPLE_TICKS, consecutive=1
         )
         for grid in float_grids(int(ticks.sample.stamps[len(ticks.sample.stamps) // 2])):
-            # A float fills every one of its steps, so a clock that skips every other one is not a float.
-            if own.divisor_ns % (2 * grid.step_ns):
+            # A float fills every one of its steps, so a clock whose own step is several of them is not a float.
+            if own_ns < 2 * grid.step_ns - 1 or abs(remainder(own_ns, grid.step_ns)) >= 1:
                 stretches.find_streaks(grid, chance=0, hinted_by=sample)
     for step_ns in tiers_ns:
         tier = Candidate(step_ns=step_ns, phase_ns=0, clock_ns=own.divisor_ns, sound_ns=step_ns // 10, near_ns=step_ns)

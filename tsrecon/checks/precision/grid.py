@@ -16,6 +16,8 @@ SIGNIFICANT = 12
 """The significance at which a pattern counts. A feed of a billion ticks then shows a false one once in a thousand."""
 CONFIRMING_STAMPS = 5
 """Fewer distinct stamps show no grid, however round they are."""
+MAX_JITTER_STEPS = 16
+"""A fine clock that is read on a schedule crowds this many of its own steps beside the grid."""
 OFF_GRID, WEIGHT_SCALE = -1, 100
 """A stamp's *weight* is its significance times the scale, or OFF_GRID."""
 

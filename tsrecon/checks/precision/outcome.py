@@ -19,10 +19,12 @@ from tsrecon.checks.precision.delivered import (
 from tsrecon.checks.precision.displaced import displaced_precision
 from tsrecon.checks.precision.findings import FloatDamage, Padding, PrecisionChange, TooCoarse, Unconfirmed
 from tsrecon.checks.precision.grid import CONFIRMING_STAMPS
+from tsrecon.checks.precision.own_step import SYSTEM_TIMER_NS, fits_system_timer
 from tsrecon.checks.precision.places import Place, place_of, place_of_kind
 from tsrecon.checks.precision.shortfall import Shortfall, shortfall
 from tsrecon.checks.precision.stretches import FIRST_STRETCH
 from tsrecon.checks.precision.ticks import DIVISOR, TICKS
+from tsrecon.checks.precision.wandering import PUNCTUAL_NS, wandering_step_ns
 from tsrecon.engine.kernels import Array
 from tsrecon.messages import setting
 from tsrecon.settings import Settings
@@ -113,6 +115,13 @@ def _doubt(short: Shortfall, requirement: Requirement) -> str | None:
         return f"every gap between its stamps is a multiple of {format_duration(own.spacing_ns)}"
     if short.stretches and (grid := short.stretches.suspected):
         return f"more of its stamps fall on steps of {format_duration(grid.whole_step_ns)} than chance explains"
+    if short.count:
+        return None
+    if requirement.limit_ns < SYSTEM_TIMER_NS and fits_system_timer(ticks.sample.stamps, own.spacing_ns):
+        return f"its stamps fit a timer with steps of {format_duration(SYSTEM_TIMER_NS)}"
+    step_ns = wandering_step_ns(ticks.sample, error_ns=PUNCTUAL_NS) if own.spacing_ns < PUNCTUAL_NS else None
+    if step_ns and step_ns > requirement.limit_ns + PUNCTUAL_NS:
+        return f"the gaps between its stamps are very nearly multiples of {format_duration(step_ns)}"
     return None
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from tsrecon.checks.precision.grid import (
     CONFIRMING_STAMPS,
+    MAX_JITTER_STEPS,
     SIGNIFICANT,
     Grid,
     commonest,
@@ -19,14 +20,20 @@ from tsrecon.checks.precision.grid import (
     gaps_between,
     is_schedule,
 )
+from tsrecon.checks.precision.polled import polled_on
 from tsrecon.checks.precision.ticks import RowSample, VendorTicks
+from tsrecon.checks.precision.wandering import PUNCTUAL_NS, wandering_step_ns
 from tsrecon.engine.kernels import Array
 from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 
 GRID_STAMPS = 30
 """With fewer distinct stamps, the step is not measured."""
+SYSTEM_TIMER_NS = 15_625_000
+"""Windows' default."""
 
+_WORTH_A_DOUBT = 3
+"""The significance at which a pattern stops a pass, though it proves nothing."""
 _MAX_COUNT_RISE = 32
 """A counter of ties skips numbers where a file holds only some of a venue's messages, but no more than this."""
 _NEARLY_ALL = 0.9
@@ -45,6 +52,7 @@ class TimerCause(Enum):
 
     FIXED_STEP = "their last digits follow from that step"
     ROUNDED_STEP = "their last digits are only that step, rounded"
+    WANDERING_STEP = "their last digits only carry an offset from that step"
     TIE_COUNTER = "their last digits only count the ticks within one step"
 
 
@@ -78,11 +86,19 @@ def own_step(ticks: VendorTicks) -> OwnStep:
     if not ticks.count:
         return OwnStep(distinct=0, divisor_ns=0, spacing_ns=0, timer=None)
     count, spacing_ns = _count_distinct(ticks), _spacing_ns(ticks)
-    timer = _tie_counter(ticks.sample.stamps, spacing_ns)
+    timer = _tie_counter(ticks.sample, spacing_ns)
     if not timer and count >= GRID_STAMPS:
         timer = _coarse_timer(ticks.sample, spacing_ns)
     divisor_ns = gcd(spacing_ns, int(ticks.sample.ns[0]))
     return OwnStep(distinct=count, divisor_ns=divisor_ns, spacing_ns=spacing_ns, timer=timer)
+
+
+def fits_system_timer(stamps: Array, unit_ns: int) -> bool:
+    """Whether the stamps may be that timer's, rounded. Far fewer show this than it takes to find an unknown step."""
+    phases_ns = np.sort(stamps % SYSTEM_TIMER_NS)
+    spread_ns = SYSTEM_TIMER_NS - np.diff(phases_ns, append=phases_ns[0] + SYSTEM_TIMER_NS).max()
+    against_chance = (len(stamps) - 1) * log10(SYSTEM_TIMER_NS / unit_ns) - log10(len(stamps))
+    return bool(spread_ns <= unit_ns) and against_chance >= _WORTH_A_DOUBT
 
 
 def _count_distinct(ticks: VendorTicks) -> int:
@@ -109,9 +125,10 @@ def _spacing_ns(ticks: VendorTicks) -> int:
     return spacing_ns
 
 
-def _tie_counter(stamps: Array, spacing_ns: int) -> Timer | None:
+def _tie_counter(sample: RowSample, spacing_ns: int) -> Timer | None:
     """A counter makes bursts of stamps a few units apart, and each burst starts on a tier's grid."""
     unit_ns = next(step_ns for step_ns in TIER_STEPS_NS if spacing_ns % step_ns == 0)
+    stamps = sample.stamps
     max_rise_ns = _MAX_COUNT_RISE * unit_ns
     starts = stamps[np.append(True, gaps_between(stamps) > max_rise_ns)]
     for step_ns in (each for each in TIER_STEPS_NS if each > spacing_ns):
@@ -126,7 +143,8 @@ def _tie_counter(stamps: Array, spacing_ns: int) -> Timer | None:
         start_alike = on_grid >= _NEARLY_ALL * len(starts) and len(starts) < len(stamps)
         are_snapshots = is_schedule(np.diff(steps)) and not start_alike
         if are_counts and not are_snapshots:
-            return Timer(step_ns, TimerCause.TIE_COUNTER)
+            polled = polled_on(Grid(step_ns, phase_ns), sample, unit_ns)
+            return None if polled and polled.are_regular else Timer(step_ns, TimerCause.TIE_COUNTER)
     return None
 
 
@@ -135,10 +153,21 @@ def _coarse_timer(sample: RowSample, spacing_ns: int) -> Timer | None:
         return None
     rounded_ns = _rounded_step_ns(sample.stamps, spacing_ns)
     timer = Timer(rounded_ns, TimerCause.ROUNDED_STEP) if rounded_ns else Timer(spacing_ns, TimerCause.FIXED_STEP)
+    may_wander = not rounded_ns and spacing_ns <= PUNCTUAL_NS
+    wandering_ns = wandering_step_ns(sample, error_ns=spacing_ns) if may_wander else None
+    if wandering_ns and not _keeps_phase(sample.stamps, wandering_ns, spacing_ns):
+        return Timer(wandering_ns, TimerCause.WANDERING_STEP)
     if timer.step_ns == 1:
         return None
     are_snapshots = is_schedule(np.rint(gaps_between(sample.stamps) / timer.step_ns)) and not sample.has_ties()
     return None if are_snapshots else timer
+
+
+def _keeps_phase(stamps: Array, step_ns: int, unit_ns: int) -> bool:
+    """Whether nearly all lie on or beside one grid. The search for stretches can then tell which ticks are coarse."""
+    phases_ns, jitter_ns = stamps % step_ns, MAX_JITTER_STEPS * unit_ns
+    is_beside = (phases_ns - commonest(phases_ns)[0] + jitter_ns) % step_ns <= 2 * jitter_ns
+    return bool(is_beside.mean() >= _NEARLY_ALL)
 
 
 def _rounded_step_ns(stamps: Array, unit_ns: int) -> int | None:

@@ -10,7 +10,8 @@ import numpy as np
 from tsrecon.checks.precision.crowds import Candidate, are_snapshots
 from tsrecon.checks.precision.delivered import VendorPrecision, delivered_precision
 from tsrecon.checks.precision.grid import Grid, without_repeats
-from tsrecon.checks.precision.stretches import Stretches
+from tsrecon.checks.precision.own_step import SYSTEM_TIMER_NS
+from tsrecon.checks.precision.stretches import EXCLUDED, Stretches
 from tsrecon.checks.precision.ticks import TICKS, Part, RowSample
 from tsrecon.engine.kernels import Array
 from tsrecon.settings import Settings
@@ -22,8 +23,6 @@ from tsrecon.tape.run import Run
 
 _LONGEST_STEP_NS = 60 * SECOND_NS
 """No clock is coarser than whole minutes."""
-_SYSTEM_TIMER_NS = 15_625_000
-"""Windows' default."""
 _ROUND_STEPS_NS = tuple(digit * 10**power for power in range(10) for digit in (1, 2, 5))
 _MAX_SUGGESTED = 4
 """Grids that a sample's own gaps suggest. One is enough to fall short."""
@@ -42,7 +41,7 @@ class Shortfall:
     stretches: Stretches | None = None
 
     def is_short(self, part: Part) -> Array:
-        return ~self.stretches.is_unmarked(part) if self.stretches else self.kinds[self.precision.kinds(part)]
+        return self.stretches.marks(part) >= EXCLUDED if self.stretches else self.kinds[self.precision.kinds(part)]
 
     @property
     def by_kind(self) -> Array:
@@ -76,8 +75,11 @@ def shortfall(run: Run, precision: VendorPrecision, requirement: Requirement | N
 
 def _find_coarser_grids(stretches: Stretches, limit_ns: int, spacing_ns: int) -> None:
     """Every tick is tested against the next power of ten. Other grids must first show in the sample."""
+    suggested = _suggested_grids(stretches.sample, limit_ns)
+    if stretches.set_aside_polled(suggested, clock_ns=spacing_ns):
+        suggested = _suggested_grids(stretches.sample, limit_ns)
     sample = stretches.sample
-    suggested = [grid for grid in _suggested_grids(sample, limit_ns) if not are_snapshots(grid, sample)]
+    suggested = [grid for grid in suggested if not are_snapshots(grid, sample)]
     hints: dict[Grid, RowSample | None] = dict.fromkeys(suggested, sample)
     power_of_ten_ns = 10 ** len(str(limit_ns))
     if power_of_ten_ns not in TIER_STEPS_NS and power_of_ten_ns <= _LONGEST_STEP_NS:
@@ -85,7 +87,7 @@ def _find_coarser_grids(stretches: Stretches, limit_ns: int, spacing_ns: int) ->
     for grid in sorted(hints, key=lambda each: -each.step_ns):
         chance = grid.chance_for(_sound_step_ns(grid.whole_step_ns, limit_ns))
         stretches.find_streaks(grid, chance=chance, hinted_by=hints[grid])
-    steps_ns = {*_ROUND_STEPS_NS, _SYSTEM_TIMER_NS, 2 * limit_ns, 3 * limit_ns}
+    steps_ns = {*_ROUND_STEPS_NS, SYSTEM_TIMER_NS, 2 * limit_ns, 3 * limit_ns}
     steps_ns |= {grid.whole_step_ns for grid in suggested}
     candidates = [
         Candidate(

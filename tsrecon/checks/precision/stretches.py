@@ -12,6 +12,7 @@ import numpy as np
 
 from tsrecon.checks.precision.crowds import Candidate, crowd_on
 from tsrecon.checks.precision.grid import SIGNIFICANT, Grid
+from tsrecon.checks.precision.polled import polled_on
 from tsrecon.checks.precision.streaks import (
     FIRST,
     FIRST_NS,
@@ -29,8 +30,8 @@ from tsrecon.checks.precision.ticks import Part, PerTick, RowSample, VendorTicks
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 
-UNMARKED, EXCLUDED, FIRST_STRETCH = range(3)
-"""A tick's *mark* is one of the first two, or FIRST_STRETCH plus the index of its stretch."""
+UNMARKED, POLLED, EXCLUDED, FIRST_STRETCH = range(4)
+"""A tick's *mark* is one of the first three, or FIRST_STRETCH plus the index of its stretch."""
 
 _WORTH_A_SCAN = 8
 """The significance in a sample at which all ticks are scanned."""
@@ -79,6 +80,18 @@ class Stretches:
         if self._sample is None:
             self._sample = self.ticks.sampled(self.is_unmarked)
         return self._sample
+
+    def set_aside_polled(self, grids: Iterable[Grid], *, clock_ns: int) -> bool:
+        """Leave out of the search the lanes that are on these grids by a schedule, and say whether there are any."""
+        has_polled = False
+        for grid in grids:
+            if polled := polled_on(grid, self.sample, clock_ns):
+                has_polled = True
+                if not polled.are_regular:
+                    self.suspected = grid
+                for part in self.ticks.parts:
+                    self._mark(part, np.isin(part.lanes.read(), polled.lanes), POLLED)
+        return has_polled
 
     def find_streaks(self, grid: Grid, *, chance: float, hinted_by: RowSample | None = None) -> None:
         """Mark the streaks on a grid, which a sound clock is on with that `chance`.
