@@ -47,7 +47,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Crowd:
-    """Unless it `is_distinct`, too many of its ticks may be on the grid by chance or auction to say which are coarse."""
+    """Unless it `is_distinct`, too many ticks may be on the grid by chance or auction to say which are coarse."""
 
     grid: Grid
     significance: float
