@@ -19,8 +19,8 @@ from playwright.sync_api import Page, expect, sync_playwright
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.browser.driving import IS_IDLE, click, enter, go_to, serving, settle
 
-MOST_MS = {"open": 1_000, "control": 300}
-MOST_BYTES = 2_000_000
+MAX_MS = {"open": 1_000, "control": 300}
+MAX_BYTES = 2_000_000
 PAGES = (
     *("League table", "Skew", "Ordering", "Precision", "Coverage"),
     *("Feed health", "Symbols", "Basis", "Clean tape", "Export", "Overview"),
@@ -56,7 +56,7 @@ class Meter:
             action()
             times.append(self.page.evaluate("window.elapsed"))
             sizes.append(self.sent - before)
-        is_over = median(times) >= MOST_MS.get(kind, float("inf")) or max(sizes) >= MOST_BYTES
+        is_over = median(times) >= MAX_MS.get(kind, float("inf")) or max(sizes) >= MAX_BYTES
         self.is_over |= is_over
         print(
             f"{kind:8} {name:44} median {median(times):6.0f} ms  worst {max(times):6.0f} ms  "

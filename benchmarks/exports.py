@@ -12,8 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-MOST_RATIO = 3
-MOST_BYTES = {".html": 8_000_000, ".pdf": 2_000_000}
+MAX_RATIO = 3
+MAX_BYTES = {".html": 8_000_000, ".pdf": 2_000_000}
 
 
 def timed(arguments: list[str], repeats: int) -> tuple[float, float]:
@@ -44,7 +44,7 @@ def main() -> int:
             path = Path(folder, f"report{suffix}")
             wall, cpu = timed([*files, "--report", str(path)], args.repeats)
             ratio, size = wall / audit, path.stat().st_size
-            is_over |= ratio >= MOST_RATIO or size >= MOST_BYTES.get(suffix, size + 1)
+            is_over |= ratio >= MAX_RATIO or size >= MAX_BYTES.get(suffix, size + 1)
             print(f"{suffix:6} {wall:7.2f} s ({cpu:.2f} s of CPU)  {ratio:4.1f} × the audit  {size / 1e6:6.2f} MB")
     return int(is_over)
 

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tsrecon.charts.basis import MEANING, PAIRS_TITLE, anomaly_rows, offered_pairs, pair_table, plots, summary
-from tsrecon.settings.market import MOST_WINDOW
+from tsrecon.settings.market import MAX_WINDOW
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui import state
 from tsrecon.ui.controls import view_choice
@@ -18,7 +18,7 @@ picture, controls = picture_and_controls()
 with controls:
     pair = pairs[view_choice("Pair of feeds", "basis pair", list(pairs))] if pairs else None
     with st.form("basis", border=False):
-        window = st.number_input("Window (samples)", 2, MOST_WINDOW, market.basis_window, 16)
+        window = st.number_input("Window (samples)", 2, MAX_WINDOW, market.basis_window, 16)
         k = st.number_input("Anomaly beyond (deviations)", value=market.basis_z, step=0.5, format="%g")
         staleness = st.text_input("A price is stale after", spell_duration(market.basis_staleness_ns))
         is_sent = st.form_submit_button("Apply")

@@ -12,7 +12,7 @@ from tsrecon.ui import state
 from tsrecon.ui.runs.view import draw_statuses
 from tsrecon.ui.text import escape_markdown, note, plain
 
-MOST_LINES = 200
+MAX_LINES = 200
 
 st.title("Verify a pack")
 picture = st.container()
@@ -47,7 +47,7 @@ if fresh:
     st.download_button("Download the fresh PDF", fresh, "fresh-report.pdf", "application/pdf", on_click="ignore")
 for title, lines in found.lists().items():
     with st.expander(title, lines in (found.differences, found.unconfirmed)), st.container(gap="xxsmall"):
-        for line in lines[:MOST_LINES]:
+        for line in lines[:MAX_LINES]:
             plain(line)
-        if len(lines) > MOST_LINES:
-            note(f"These are the first {MOST_LINES} of {len(lines):,}. The command tsrecon verify lists them all.")
+        if len(lines) > MAX_LINES:
+            note(f"These are the first {MAX_LINES} of {len(lines):,}. The command tsrecon verify lists them all.")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tsrecon.engine import ranked
 from tsrecon.engine.buckets import Buckets
-from tsrecon.engine.ranked import Ranked, run_of
+from tsrecon.engine.ranked import Ranked, sorted_part
 from tsrecon.engine.spool import Spool
 
 NEAR = st.integers(-9, 9) | st.integers(-70_000, 70_000) | st.sampled_from([-(2**31), 2**31 - 1])
@@ -20,8 +20,8 @@ RUNS = st.lists(st.lists(NEAR) | st.lists(NEAR | st.integers(-(2**63), 2**63 - 1
 @given(RUNS, st.integers(-10, 2**64) | NEAR, st.integers(0, 3), st.sampled_from([1, 5, 10**6]))
 def test_ranks_over_runs_on_disk_are_exact(runs, limit, zeros, fewest_in_buckets):
     spool = Spool(0)
-    with patch.object(ranked, "FEWEST_IN_BUCKETS", fewest_in_buckets):
-        found = Ranked((run_of(np.array(run, np.int64), spool) for run in runs), zeros=zeros)
+    with patch.object(ranked, "MIN_IN_BUCKETS", fewest_in_buckets):
+        found = Ranked((sorted_part(np.array(run, np.int64), spool) for run in runs), zeros=zeros)
     values = sorted([0] * zeros + [value for run in runs for value in run])
     assert [found.nth(rank + 1) for rank in range(found.count)] == values
     assert found.at_most([limit, -limit]) == [bisect_right(values, limit), bisect_right(values, -limit)]
@@ -42,7 +42,7 @@ def test_many_values_in_buckets_rank_as_a_sort_does(shape):
     rng = np.random.default_rng(3)
     parts = [(SHAPES[shape](rng, 110_000) + shift).clip(-(2**31), 2**31 - 1).astype(np.int64) for shift in (0, 5_000)]
     values = np.sort(np.concatenate(parts))
-    runs = [run_of(part, Spool(2**30)) for part in parts]
+    runs = [sorted_part(part, Spool(2**30)) for part in parts]
     assert all(isinstance(run, Buckets) for run in runs)
     found, ranks = Ranked(runs), [1, 2, len(values) - 1, len(values), *rng.integers(1, len(values), 30).tolist()]
     wanted = [int(values[rank - 1]) for rank in ranks]

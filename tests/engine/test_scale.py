@@ -50,7 +50,7 @@ def test_spilling_chunk_size_and_threads_change_no_byte(feeds, monkeypatch):
     assert_true(whole, truth)
     monkeypatch.setattr(delimited, "CHUNK_BYTES", 2**18)
     monkeypatch.setattr(measuring, "RUN_LENGTH", 20_000)
-    monkeypatch.setattr(ranked, "FEWEST_IN_BUCKETS", 1_000)
+    monkeypatch.setattr(ranked, "MIN_IN_BUCKETS", 1_000)
     monkeypatch.setenv("TSRECON_THREADS", "3")
     spilled = reconcile(files, memory="2MiB")
     assert spilled._run.tape.spool.spilled_bytes > 5 * 10**6
@@ -59,7 +59,7 @@ def test_spilling_chunk_size_and_threads_change_no_byte(feeds, monkeypatch):
 
 
 def test_ticks_are_written_in_order_across_windows(feeds, tmp_path, monkeypatch):
-    monkeypatch.setattr(frames, "_MOST_WINDOW_TICKS", 30_000)
+    monkeypatch.setattr(frames, "_MAX_WINDOW_TICKS", 30_000)
     files, truth = feeds
     write_ticks(reconcile(files, memory="2MiB"), tmp_path / "ticks.parquet")
     ticks = pl.read_parquet(tmp_path / "ticks.parquet")

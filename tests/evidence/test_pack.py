@@ -213,7 +213,7 @@ def test_no_recorded_version_explains_lost_rows_or_members(verify, pack, files, 
 
 @pytest.mark.parametrize("most_csv_rows", [100, 2], ids=["csv", "parquet"])
 def test_rows_that_another_library_wrote_are_compared_by_content(verify, report, files, monkeypatch, most_csv_rows):
-    monkeypatch.setattr(write, "MOST_CSV_ROWS", most_csv_rows)
+    monkeypatch.setattr(write, "MAX_CSV_ROWS", most_csv_rows)
     contents = members(report_bytes(report, ".zip"))
     name = next(name for name in contents if "skew_breach" in name)
 
@@ -285,7 +285,7 @@ def test_every_exception_row_is_in_the_pack(report, pack, monkeypatch):
 
     rejected = list(csv.DictReader(listed(members(pack), "rejected_rows.csv").decode().splitlines()))
     assert [(row["file"], row["line"], row["value"]) for row in rejected] == [("bravo.csv", str(EVENTS + 2), "'=1+1")]
-    monkeypatch.setattr(write, "MOST_CSV_ROWS", 2)
+    monkeypatch.setattr(write, "MAX_CSV_ROWS", 2)
     breaches = pl.read_parquet(listed(members(report_bytes(report, ".zip")), "skew_breach.parquet"))
     assert sorted(breaches["event_key"]) == [str(event + 1) for event in BREACHES]
     assert set(breaches["reason"]) == {"skew_breach"}

@@ -121,7 +121,7 @@ def test_a_sheet_keeps_instants_as_text_and_says_where_it_is_cut(report, pack, m
     assert format_instant(OPEN_NS + 10 * 1_000_000_007) in values and "This sheet lists all 3 rows." in values
     assert not [value for value in values if isinstance(value, float) or (isinstance(value, int) and value > 2**53)]
     assert any(name.endswith(".png") for name in zipfile.ZipFile(io.BytesIO(members(pack)["report.xlsx"])).namelist())
-    monkeypatch.setattr(exceptions, "MOST_SHEET_ROWS", 2)
+    monkeypatch.setattr(exceptions, "MAX_SHEET_ROWS", 2)
     values = [cell.value for cell in cells(ReportRenderer(report).xlsx)]
     assert "This list is cut: the first 1 of 3 rows. The evidence pack has all." in values
 

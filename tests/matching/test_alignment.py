@@ -343,7 +343,7 @@ def test_fractions_of_a_coin_add_up_and_a_short_record_is_a_conflict():
 def test_fills_are_joined_while_a_clock_stands_still_for_longer_than_a_gap_may_be():
     events = with_fills(tape(3_000, moves=0.5), share=0.6)
     a, b = delivered(events, 1), delivered(with_fills_joined(events), 2)
-    with patch.object(windows, "MOST_TICKS", 64):
+    with patch.object(windows, "MAX_TICKS", 64):
         found = Matched(a, changed(b, ROW.is_between(500, 560), receive_time=RECEIVED.get(500)))
     assert (found.only, len(found.links)) == ((0, 0), 3_000)
 

@@ -9,7 +9,7 @@ from tsrecon.matching import measuring, partitions
 @pytest.fixture(autouse=True)
 def small_shares(monkeypatch):
     monkeypatch.setattr(partitions, "_PARTITION_TICKS", 30)
-    monkeypatch.setattr(measuring, "_LEAST_MATCHES", 1)
+    monkeypatch.setattr(measuring, "_MIN_MATCHES", 1)
 
 
 @pytest.mark.parametrize("together", [1, 4])

@@ -32,7 +32,7 @@ def merged(report, *columns):
 @pytest.mark.parametrize("prefer", [[], ["c"], ["b", "a"]])
 @pytest.mark.parametrize("without_ids", ["", "b", "abc"])
 def test_each_event_is_taken_once_from_the_preferred_or_the_earliest(prefer, without_ids, monkeypatch):
-    monkeypatch.setattr(frames, "_MOST_WINDOW_TICKS", 1_000)
+    monkeypatch.setattr(frames, "_MAX_WINDOW_TICKS", 1_000)
     rng = random.Random(1)
     delays = {name: {event: rng.randrange(900) for event in range(700) if rng.random() < 0.98} for name in "abc"}
     feeds = {name: delivered(own, own.get, name not in without_ids) for name, own in delays.items()}
@@ -134,7 +134,7 @@ def test_an_unknown_preferred_vendor_is_refused():
 
 
 def test_matches_name_both_rows_in_row_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(frames, "_MOST_WINDOW_TICKS", 32)
+    monkeypatch.setattr(frames, "_MAX_WINDOW_TICKS", 32)
     delivered(range(60), has_ids=False).write_csv(tmp_path / "a.csv")
     delivered(range(1, 60), lambda event: event).write_csv(tmp_path / "b.csv")
     main(["audit", str(tmp_path / "a.csv"), str(tmp_path / "b.csv"), "--matches", str(tmp_path / "m.parquet")])

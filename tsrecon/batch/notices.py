@@ -22,7 +22,7 @@ from tsrecon.store.review import lapse_in_words
 from tsrecon.store.saved import Store
 
 WAIT_SECONDS = 30.0
-_MOST_DAYS, _MOST_DATES, _MOST_ITEMS = 7, 31, 3
+_MAX_DAYS, _MAX_DATES, _MAX_ITEMS = 7, 31, 3
 _LONGEST_NAME, _LONGEST_TITLE = 40, 200
 # Chat services read "@everyone" and "<!channel>" as calls to a whole room, even in plain text.
 _NO_MENTIONS = str.maketrans({"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}"})
@@ -117,7 +117,7 @@ def _without_mentions(text: str) -> str:
 
 def _fitting(news: Sequence[DayResult], room: int) -> list[str]:
     """The notice's lines, with as many days in full as one message has room for."""
-    choices = [_lines(news, in_full) for in_full in range(min(len(news), _MOST_DAYS), -1, -1)]
+    choices = [_lines(news, in_full) for in_full in range(min(len(news), _MAX_DAYS), -1, -1)]
     return next((lines for lines in choices if len(_without_mentions("\n".join(lines)).encode()) <= room), choices[-1])
 
 
@@ -129,7 +129,7 @@ def _lines(news: Sequence[DayResult], in_full: int) -> list[str]:
         for words in _in_brief(result):
             earlier[words].append(str(result.date))
     brief = [
-        f"{'Earlier' if in_full else 'In brief'}, {words}: {listed(days, _MOST_DATES)}."
+        f"{'Earlier' if in_full else 'In brief'}, {words}: {listed(days, _MAX_DATES)}."
         for words, days in earlier.items()
     ]
     return [*(legible(_line(result)) for result in news[first:]), *brief]
@@ -158,8 +158,8 @@ def _line(result: DayResult) -> str:
     if lapse := lapse_in_words(result.run):
         words.append(lapse)
     if findings:
-        words.append(f"Findings: {listed(list(findings), _MOST_ITEMS, None)}.")
-    words += map(str, result.changes[:_MOST_ITEMS])
-    if more := len(result.changes[_MOST_ITEMS:]):
+        words.append(f"Findings: {listed(list(findings), _MAX_ITEMS, None)}.")
+    words += map(str, result.changes[:_MAX_ITEMS])
+    if more := len(result.changes[_MAX_ITEMS:]):
         words.append(f"And {counted(more, 'more change')}.")
     return " ".join(words)

@@ -18,7 +18,7 @@ MEANING = (
     "sizes. Data breaks are splits, halts, renames and the like. A tick's lineage lists what was done to it."
 )
 _SHOWN = 100
-_MOST_MARKS = 8
+_MAX_MARKS = 8
 _REASONS = {
     "halt": "During a halt",
     "tick_size": "Off the tick size",
@@ -100,7 +100,7 @@ def break_marks(report: TimestampReconciliationReport, bins: TimeBins, symbols: 
         x, kind = bins.x(each.entry.at_ns), each.entry.kind.replace("_", " ")
         if each.ticks is not None and (not wanted or each.symbol in wanted) and 0 <= x <= bins.count:
             marks.append(Rule("x", x, kind if wanted else f"{each.symbol} {kind}".strip()))
-    return marks[:_MOST_MARKS]
+    return marks[:_MAX_MARKS]
 
 
 def in_words(entry: Break) -> str:

@@ -23,16 +23,16 @@ POSITION = 20
 _EVENTS_IN_PRINT = 600_000
 _EVENTS_ON_SCREEN = 300_000
 _EVENTS_IN_ZOOM = 2_000_000
-_LEAST_EVENTS = 20_000
+_MIN_EVENTS = 20_000
 """How many matched events are sampled. In print the pairs share theirs, but each gets the least."""
-_MOST_BINS, _LEAST_BINS, _EVENTS_IN_BIN = 150, 50, 10
+_MAX_BINS, _MIN_BINS, _EVENTS_IN_BIN = 150, 50, 10
 _PAIRS_IN_FULL = 3
 _FINDINGS_IN_ANSWER = 4
-_LEAST_IN_SCALED_BIN = 4
+_MIN_IN_SCALED_BIN = 4
 """One stray stamp can be the median of a smaller bin."""
-_MOST_SPREADS_SHOWN = 4
+_MAX_SPREADS_SHOWN = 4
 """A quantile that is further than this many spreads from the medians is drawn at the chart's edge."""
-_MARGIN_ONE_IN, _LEAST_MARGIN_NS = 15, 5
+_MARGIN_ONE_IN, _MIN_MARGIN_NS = 15, 5
 _FAR_MARGINS = 1_500
 """Skews this many margins from zero, which is a hundred times their range, count from their own median."""
 _PPM = "A drift of 1 ppm (part per million) is 1 µs each second. "
@@ -42,7 +42,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
     pairs = sorted(_charted_pairs(report), key=lambda pair: -report.skew.pairs[pair].breaches)
     if not pairs:
         return
-    enough = max(_EVENTS_IN_PRINT // len(pairs), _LEAST_EVENTS)
+    enough = max(_EVENTS_IN_PRINT // len(pairs), _MIN_EVENTS)
     detailed = pairs[:_PAIRS_IN_FULL]
     plots: list[Figure] = []
     tables: list[Figure] = []
@@ -116,13 +116,13 @@ class _SkewScale:
     @classmethod
     def of(cls, sample: SkewSample, groups: Collection[SkewGroup]) -> "_SkewScale":
         """A scale that follows the medians of the fuller bins, since stray stamps would flatten the chart."""
-        inner = [group.skews_ns[50] for group in groups if group.count >= _LEAST_IN_SCALED_BIN]
+        inner = [group.skews_ns[50] for group in groups if group.count >= _MIN_IN_SCALED_BIN]
         inner += [sample.overall.skews_ns[25], sample.overall.skews_ns[75]]
         spread_ns = max(max(inner) - min(inner), sample.overall.skews_ns[95] - sample.overall.skews_ns[5])
-        reach_ns = _MOST_SPREADS_SHOWN * spread_ns
+        reach_ns = _MAX_SPREADS_SHOWN * spread_ns
         outer = [skew_ns for group in groups for skew_ns in group.skews_ns.values()]
         near = [skew_ns for skew_ns in outer if min(inner) - reach_ns <= skew_ns <= max(inner) + reach_ns] + inner
-        margin_ns = max((max(near) - min(near)) // _MARGIN_ONE_IN, _LEAST_MARGIN_NS)
+        margin_ns = max((max(near) - min(near)) // _MARGIN_ONE_IN, _MIN_MARGIN_NS)
         middle_ns = sample.overall.skews_ns[50]
         is_far = abs(middle_ns) > _FAR_MARGINS * margin_ns
         return cls(min(near) - margin_ns, max(near) + margin_ns, origin_ns=middle_ns if is_far else 0)
@@ -149,7 +149,7 @@ def skew_over_time(
     """A pair's skew by time, from a `sample` that has some events. `called` gives the words that stand for a vendor."""
     a, b, clocks = sample.a, sample.b, report.clocks
     fit = clocks.fitted(a, b)
-    bins = TimeBins.covering(*sample.span, min(max(len(sample) // _EVENTS_IN_BIN, _LEAST_BINS), _MOST_BINS))
+    bins = TimeBins.covering(*sample.span, min(max(len(sample) // _EVENTS_IN_BIN, _MIN_BINS), _MAX_BINS))
     by_bin = sample.by_time(bins)
     scale = _SkewScale.of(sample, by_bin.values())
 

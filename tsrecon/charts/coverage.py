@@ -23,7 +23,7 @@ POSITION = 30
 TOPIC = "coverage"
 _SHOWN_ROWS = 10
 _PRINTED_SIDES = 6
-_MOST_VENUES = 24
+_MAX_VENUES = 24
 _SERIES = {
     LossKind.IN_OUTAGE: "in an outage",
     LossKind.SCATTERED: "missing otherwise",
@@ -215,7 +215,7 @@ def _shares(lacked: LackedEvents) -> Iterator[Plot]:
 
 def _most_lacking(events: Sequence[int], lacking: Sequence[int]) -> list[int]:
     """The venues in which most is missing, the busiest first."""
-    shown = sorted(np.flatnonzero(events).tolist(), key=lambda group: (-lacking[group], -events[group]))[:_MOST_VENUES]
+    shown = sorted(np.flatnonzero(events).tolist(), key=lambda group: (-lacking[group], -events[group]))[:_MAX_VENUES]
     return sorted(shown, key=lambda group: -events[group])
 
 

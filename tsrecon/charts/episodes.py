@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tsrecon.charts.model import Cell, Rows, Section, Table
-from tsrecon.checks.order.queries import BUFFER_SHARES, CALM_NS, Episode, ReorderBuffer
+from tsrecon.checks.order.queries import BUFFER_SHARES, QUIET_NS, Episode, ReorderBuffer
 from tsrecon.checks.wording import span_in_words
 from tsrecon.messages import joined
 from tsrecon.report import TimestampReconciliationReport
@@ -44,7 +44,7 @@ def _strays_of(report: TimestampReconciliationReport, symbol: str, late_without:
 
 
 def _episodes(count: int, largest: Sequence[Episode], caveat: str) -> Section:
-    first, pause = largest[0], format_duration(CALM_NS)
+    first, pause = largest[0], format_duration(QUIET_NS)
     answer = (
         f"The late ticks come in {counted(count, 'episode')}. The largest is {first.vendor}'s, with "
         f"{counted(first.ticks, 'late tick')} {span_in_words(first.first_ns, first.last_ns)}."

@@ -16,7 +16,7 @@ from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.stamps.text import counted, format_duration, spell_duration
 
 WITHIN, OVER = "Within", "Over the threshold"
-_MOST_BINS = 100
+_MAX_BINS = 100
 _MAX_LABELS = 8
 _END_LABEL_ROOM = 0.17
 """The share of the axis that is kept clear beside "lower" and "higher". Both numbers suit a phone's width."""
@@ -130,7 +130,7 @@ def _scale(skew: PairSkew) -> tuple[int, int, int]:
     is_flat = high_ns == low_ns and abs(low_ns - skew.expected_ns) <= 10 * threshold_ns
     near = [ns for ns in skew.allowed_ns if is_flat or low_ns - reach_ns <= ns <= high_ns + reach_ns]
     low_ns, high_ns = min([low_ns, *near]), max([high_ns, *near])
-    width_ns = max(round_step_ns(high_ns - low_ns + 1, _MOST_BINS), round_step_ns(step_ns, 1))
+    width_ns = max(round_step_ns(high_ns - low_ns + 1, _MAX_BINS), round_step_ns(step_ns, 1))
     return (low_ns // width_ns - 1) * width_ns, (high_ns // width_ns + 2) * width_ns, width_ns
 
 

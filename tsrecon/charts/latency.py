@@ -11,7 +11,7 @@ from tsrecon.checks.wording import listed
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import format_duration
 
-_MOST_LABELS = 6
+_MAX_LABELS = 6
 
 
 def limits_in_words(report: TimestampReconciliationReport) -> Iterator[str]:
@@ -41,7 +41,7 @@ def latency_rows(report: TimestampReconciliationReport, vendors: Sequence[str]) 
     limits_ns = {vendor: ns for vendor in rows.vendors if (ns := thresholds.max_latency_ns(vendor)) is not None}
     powers = [_power(ns) for ns in (*limits_ns.values(), *(ns for each in measured for ns in _marks(each).values()))]
     low, high = floor(min(powers) - 0.1), ceil(max(powers) + 0.1)
-    labelled = range(max(low, 0), high + 1, ceil((high - low) / _MOST_LABELS))
+    labelled = range(max(low, 0), high + 1, ceil((high - low) / _MAX_LABELS))
     series = [rows.allowed([(vendor, low, _power(ns)) for vendor, ns in limits_ns.items()], "Within the limit")]
     series += [line for each in measured for line in _spread(each, rows, limits_ns.get(each.vendor))]
     shared_ns = set(limits_ns.values()) if len({*limits_ns.values()}) == 1 else set()

@@ -15,8 +15,8 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 5
 TOPIC = "league"
 TITLES = {"symbol": "Symbol", "venue": "Venue", "time_of_day": "Time of day", "rate": "Message rate"}
-_MOST_LINES = 12
-_MOST_GROUPS = 15
+_MAX_LINES = 12
+_MAX_GROUPS = 15
 _STEPS_IN_A_DECADE = 12
 
 
@@ -105,7 +105,7 @@ def wins(report: TimestampReconciliationReport) -> Plot:
 def time_behind(report: TimestampReconciliationReport) -> Plot:
     league = report.league
     racing = [each for each in league.standings if each.vendor not in league.excluded]
-    shown = racing[:_MOST_LINES]
+    shown = racing[:_MAX_LINES]
     if not shown or not shown[0].events:
         return Plot("Time behind the winner", Axis(""), Axis(""), [], caption=answer(report))
     # The axis starts where the closest vendor's losses begin to show.
@@ -146,10 +146,10 @@ def breakdown_chart(report: TimestampReconciliationReport, by: str) -> HeatMap:
     groups = [list(rows) for _, rows in groupby(report.league.breakdown(by), lambda row: row.group)]
     caption = "Each cell has how often the vendor is first, and its median time behind. Darker cells win more often."
     if by in ("symbol", "venue"):
-        if len(groups) > _MOST_GROUPS:
-            caption += f" These are the {_MOST_GROUPS} busiest of {len(groups):,}."
-        groups = sorted(groups, key=lambda rows: -rows[0].events)[:_MOST_GROUPS]
-    vendors = [each.vendor for each in report.league.standings[:_MOST_LINES]]
+        if len(groups) > _MAX_GROUPS:
+            caption += f" These are the {_MAX_GROUPS} busiest of {len(groups):,}."
+        groups = sorted(groups, key=lambda rows: -rows[0].events)[:_MAX_GROUPS]
+    vendors = [each.vendor for each in report.league.standings[:_MAX_LINES]]
     cells = [[next(row for row in rows if row.vendor == vendor) for vendor in vendors] for rows in groups]
 
     def label(row: GroupStanding) -> str:

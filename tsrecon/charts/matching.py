@@ -7,7 +7,6 @@ from tsrecon.charts.model import Cell, Table
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.feeds.column_names import AMOUNT_ROLES
 from tsrecon.report import TimestampReconciliationReport
-from tsrecon.report.evidence_words import EVIDENCE_WORDS as EVIDENCE_WORDS
 from tsrecon.report.evidence_words import kinds_of_evidence, matching_in_words, shares_matched
 from tsrecon.stamps.text import format_duration, format_instant
 

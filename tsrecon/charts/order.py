@@ -17,7 +17,7 @@ from tsrecon.stamps.text import counted, format_duration, format_share
 POSITION = 40
 TOPIC = "order"
 MEANING = "A tick is late when its stamp is earlier than that of a tick that arrived before it."
-_MOST_BINS = 120
+_MAX_BINS = 120
 
 
 def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
@@ -58,7 +58,7 @@ def timeline(
     report: TimestampReconciliationReport,
     vendors: Sequence[str],
     symbol: str | None = None,
-    most_bins: int = _MOST_BINS,
+    most_bins: int = _MAX_BINS,
 ) -> Plot:
     """A row for each of these vendors. A bar's height is its count of late ticks, on one scale for all."""
     bins, rows = _bins(report, most_bins), VendorRows(vendors)
@@ -111,7 +111,7 @@ def _lateness(report: TimestampReconciliationReport, vendors: Sequence[str], sym
     )
 
 
-def _bins(report: TimestampReconciliationReport, most: int = _MOST_BINS) -> TimeBins:
+def _bins(report: TimestampReconciliationReport, most: int = _MAX_BINS) -> TimeBins:
     return TimeBins.covering(*report.order.usual_span_ns() or (0, 0), most)
 
 

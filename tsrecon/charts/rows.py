@@ -7,7 +7,7 @@ from tsrecon.charts.model import Axis, Series
 from tsrecon.charts.palette import ALLOWED, FAULT
 
 _MARGIN, _TALLEST = 0.06, 0.8
-_LEAST_SHARE = 0.07
+_MIN_SHARE = 0.07
 """The least height of a bar, so that one event among millions can still be seen."""
 
 
@@ -44,7 +44,7 @@ class VendorRows:
             legend=legend,
             kind="bars",
             x=[(bar.left + bar.right) / 2 for bar in bars],
-            y=[low + _TALLEST * max(bar.share, _LEAST_SHARE) for bar in bars],
+            y=[low + _TALLEST * max(bar.share, _MIN_SHARE) for bar in bars],
             low=[low] * len(bars),
             widths=[bar.right - bar.left for bar in bars],
             colour=colour,

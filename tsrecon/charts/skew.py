@@ -20,7 +20,7 @@ MEANING = (
     "Skew is the gap between two vendors' stamps for the same event. A breach is a skew beyond the "
     f"threshold. {SKEW_LIMIT}"
 )
-_MOST_PAIRS = 6
+_MAX_PAIRS = 6
 _WIDEST_SHOWN = 5
 _QUANTILES = {"Lowest": 0, "1st percentile": 0.01, "Median": 0.5, "99th percentile": 0.99, "Highest": 1}
 
@@ -32,7 +32,7 @@ def sections(report: TimestampReconciliationReport) -> Iterator[Section]:
         figures.append(evidence_table(report))
     if len(pairs) > 1:
         figures.append(matrix(report))
-    if len(pairs) > _MOST_PAIRS:
+    if len(pairs) > _MAX_PAIRS:
         figures += against(report, references(report)[0])
     else:
         figures += (histogram(report, a, b) for a, b in pairs)

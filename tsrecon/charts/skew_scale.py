@@ -13,8 +13,8 @@ from tsrecon.charts.rows import RowBar, VendorRows
 from tsrecon.checks.skew.queries import PairSkew
 from tsrecon.stamps.text import counted, format_duration, format_share
 
-_MOST_BINS = 64
-_MOST_LABELS = 6
+_MAX_BINS = 64
+_MAX_LABELS = 6
 _LABEL_ROOM = 0.08
 _BULK = (0.01, 0.1, 0.5, 0.9, 0.99)
 _REACH = 12
@@ -43,7 +43,7 @@ class _Scale:
         shown_ns = [*limits_ns, *(ns for ns in bulk_ns if abs(ns) <= reach_ns)]
         margin_ns = (max(shown_ns) - min(shown_ns)) // 10 + 2
         low_ns, high_ns = min(shown_ns) - margin_ns, max(shown_ns) + margin_ns
-        width_ns = round_step_ns(high_ns - low_ns, _MOST_BINS)
+        width_ns = round_step_ns(high_ns - low_ns, _MAX_BINS)
         return cls(
             start_ns=low_ns // width_ns * width_ns, end_ns=(high_ns // width_ns + 1) * width_ns, width_ns=width_ns
         )
@@ -70,7 +70,7 @@ class _Scale:
 
     def axis(self, skews: Sequence[PairSkew], reference: str) -> Axis:
         unit, unit_ns = self.unit
-        labels = skew_labels(self.start_ns, self.end_ns - 1, unit_ns, most=_MOST_LABELS)
+        labels = skew_labels(self.start_ns, self.end_ns - 1, unit_ns, most=_MAX_LABELS)
         ticks = {self.x(ns): label for ns, label in (labels | self._limit_labels(skews, labels)).items() if label}
         left, right = self.x(self.start_ns), self.x(self.end_ns)
         if min(skew.quantile_ns(0) for skew in skews) < self.start_ns:

@@ -9,7 +9,7 @@ from tsrecon.report import TimestampReconciliationReport
 from tsrecon.stamps.text import counted, format_duration, format_share
 
 _BUSIEST, _FURTHEST = 10, 5
-_LEAST_TO_STAND_OUT = 20
+_MIN_TO_STAND_OUT = 20
 
 
 def sample_note(sample: SkewSample) -> str:
@@ -39,7 +39,7 @@ def breakdown_tables(sample: SkewSample) -> Iterator[tuple[str, Table]]:
 
 def _worth_showing(groups: Mapping[str, SkewGroup], overall: SkewGroup) -> list[str]:
     def distance(name: str) -> tuple[bool, int]:
-        return groups[name].count < _LEAST_TO_STAND_OUT, -abs(groups[name].skews_ns[50] - overall.skews_ns[50])
+        return groups[name].count < _MIN_TO_STAND_OUT, -abs(groups[name].skews_ns[50] - overall.skews_ns[50])
 
     ranked = sorted(groups, key=lambda name: -groups[name].count)
     return ranked[:_BUSIEST] + sorted(ranked[_BUSIEST:], key=distance)[:_FURTHEST]

@@ -14,7 +14,7 @@ RULE = (
     "that matters could not be checked. A note does neither."
 )
 _NOUNS = {Severity.PROBLEM: "problem", Severity.INCONCLUSIVE: "inconclusive finding", Severity.NOTE: "note"}
-_MOST_REASONS = 3
+_MAX_REASONS = 3
 
 
 def kinds_in_words(findings: Iterable[Finding]) -> str:
@@ -62,7 +62,7 @@ def reasons_in_words(report: TimestampReconciliationReport) -> list[str]:
     found = [finding for finding in report.findings if finding.severity is Severity.INCONCLUSIVE]
     first_of_kind = {finding.code: finding for finding in reversed(found)}
     found.sort(key=lambda finding: finding is not first_of_kind[finding.code])
-    reasons: list[str] = [finding.message for finding in found[:_MOST_REASONS]]
+    reasons: list[str] = [finding.message for finding in found[:_MAX_REASONS]]
     if left := len(found) - len(reasons):
         reasons.append(f"The findings give {counted(left, 'more reason')}.")
     return reasons

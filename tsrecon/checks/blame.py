@@ -41,14 +41,16 @@ class Ruling:
         return () if self.vendor is None else (self.vendor,)
 
 
-def rule(*, own_file: Collection[str] = (), testimony: Mapping[str, str | None], worse: str | None = None) -> Ruling:
+def assign_blame(
+    *, own_file: Collection[str] = (), third_votes: Mapping[str, str | None], worse: str | None = None
+) -> Ruling:
     """Whom to blame, where `own_file` has those of the two whose own files explain the fault.
 
-    `testimony` has each third vendor that can be compared with both, with the one of the two that it singles out.
+    `third_votes` has each third vendor that can be compared with both, with the one of the two that it singles out.
     """
     if len(own_file) == 1:
         return Ruling(min(own_file), Ground.OWN_FILE)
-    odd, is_majority = _vote(testimony)
+    odd, is_majority = _vote(third_votes)
     if odd is not None and worse in (None, odd):
         return Ruling(odd, Ground.OTHER_VENDORS)
     if odd is not None and is_majority:
@@ -58,14 +60,14 @@ def rule(*, own_file: Collection[str] = (), testimony: Mapping[str, str | None],
     return Ruling()
 
 
-def _vote(testimony: Mapping[str, str | None]) -> tuple[str | None, bool]:
+def _vote(third_votes: Mapping[str, str | None]) -> tuple[str | None, bool]:
     """The vendor with more votes against it, and whether its lead is over half of all the third vendors.
 
     Vendors that share a fault single out the sound ones, so the larger number decides.
     """
-    votes = Counter(vendor for vendor in testimony.values() if vendor is not None)
+    votes = Counter(vendor for vendor in third_votes.values() if vendor is not None)
     (odd, most), (_, fewer) = [*votes.most_common(), (None, 0), (None, 0)][:2]
-    return odd if most > fewer else None, 2 * (most - fewer) > len(testimony)
+    return odd if most > fewer else None, 2 * (most - fewer) > len(third_votes)
 
 
 def singled_out(disputed: float, gaps: Mapping[str, float], *, adds_up: bool = False) -> str | None:

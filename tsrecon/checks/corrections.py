@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
-from tsrecon.checks.subsets.sides import blocks_of
+from tsrecon.checks.subsets.directions import blocks_of
 from tsrecon.engine.kernels import Array
 from tsrecon.feeds.layouts.schema import CORRECTION_KINDS
 from tsrecon.feeds.parse.corrections import REGULAR

@@ -12,7 +12,7 @@ import numpy as np
 
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
-from tsrecon.checks.subsets.sides import blocks_of
+from tsrecon.checks.subsets.directions import blocks_of
 from tsrecon.checks.wording import listed, span_in_words
 from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import Thresholds
@@ -25,7 +25,7 @@ CODES = {"wrong_day": "A vendor whose files hold another day than the one audite
 # From the day's UTC midnight. Wellington and the currency markets open first, and the date ends last at UTC-12.
 _OPENS_NS, _CLOSES_NS = -3 * HOUR_NS, 36 * HOUR_NS
 # A night session can put half of a day's ticks before those hours. Yesterday's late trading puts an eighth in them.
-_LEAST_SHARE = 1 / 3
+_MIN_SHARE = 1 / 3
 # A feed that both starts and ends this long before another is a day behind it.
 _BEHIND_NS = 20 * HOUR_NS
 
@@ -77,7 +77,7 @@ def _other_days(run: Run, day: str) -> list[WrongDay]:
     fitting = {
         vendor: (first_ns, last_ns)
         for vendor, (first_ns, last_ns) in spans.items()
-        if opens_ns <= first_ns < closes_ns or _share_between(tape, vendor, opens_ns, closes_ns) >= _LEAST_SHARE
+        if opens_ns <= first_ns < closes_ns or _share_between(tape, vendor, opens_ns, closes_ns) >= _MIN_SHARE
     }
 
     def is_behind(first_ns: int, last_ns: int) -> bool:

@@ -12,7 +12,7 @@ from tsrecon import matching
 from tsrecon.checks.other_clocks import NO_STAMP, ClockStamps, stamps_on
 from tsrecon.checks.precision.delivered import delivered_precision
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import Ranked, run_of
+from tsrecon.engine.ranked import Ranked, sorted_part
 from tsrecon.engine.workers import in_order
 from tsrecon.feeds.plan import Plan
 from tsrecon.matching.events import Partition, Widened
@@ -52,7 +52,7 @@ class PairOnClock(Pair):
         zeros, runs = 0, []
         for equal, others in in_order(differing, pair.events.partitions):
             zeros += equal
-            runs += [run_of(others, stamps.tape.spool)] if len(others) else []
+            runs += [sorted_part(others, stamps.tape.spool)] if len(others) else []
         known = {each.name: getattr(pair, each.name) for each in fields(pair)}
         return replace(cls(**known, whole=pair, stamps=stamps), skews=Ranked(runs, zeros=zeros))
 

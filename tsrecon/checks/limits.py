@@ -18,15 +18,15 @@ Range = tuple[int, int]
 NO_LOWER_LIMIT_NS = -(2**65)
 _NEGLIGIBLE = 10
 """A step this many times finer than the limit leaves too little doubt to stop a pass."""
-_LEAST_STAMPS = 30
+_MIN_STAMPS = 30
 """Fewer stamps do not show that they were truncated, so on a negligible step they are taken as written."""
 _CHANCE = 0.01
 """How unlikely a narrow scatter must be under truncation, before truncation is ruled out."""
-_MOST_TRIALS = 10
+_MAX_TRIALS = 10
 """The fills of one order share an instant, so even many events count as only this many independent trials."""
 
 
-def blur_ns(differences: Ranked, step_ns: int, other_step_ns: int) -> int:
+def rounding_error_ns(differences: Ranked, step_ns: int, other_step_ns: int) -> int:
     """A bound on how far truncating one clock's stamps to their step can have moved a difference.
 
     Truncation scatters the differences over a whole step, unless both clocks are truncated alike. Differences that stay
@@ -35,7 +35,7 @@ def blur_ns(differences: Ranked, step_ns: int, other_step_ns: int) -> int:
     """
     if step_ns <= 1 or (other_step_ns == step_ns and (differences.quantile(0.5) or 0) % step_ns == 0):
         return step_ns
-    trials = min(differences.count, _MOST_TRIALS)
+    trials = min(differences.count, _MAX_TRIALS)
     scatter = min((differences.nth(differences.count) - differences.nth(1)) / step_ns, 1)
     return 1 if trials * scatter ** (trials - 1) < _CHANCE else step_ns
 
@@ -67,8 +67,8 @@ class Limited:
         `may_be_rounded`, the coarser step can move it either way.
         """
         first_ns, second_ns = sorted(steps_ns, reverse=True) if may_be_rounded else steps_ns
-        below_ns = blur_ns(differences, first_ns, second_ns)
-        above_ns = below_ns if may_be_rounded else blur_ns(differences, second_ns, first_ns)
+        below_ns = rounding_error_ns(differences, first_ns, second_ns)
+        above_ns = below_ns if may_be_rounded else rounding_error_ns(differences, second_ns, first_ns)
         return cls(differences, allowed_ns, limit_ns, below_ns, above_ns)
 
     @property
@@ -86,7 +86,7 @@ class Limited:
     @property
     def excused_ns(self) -> Range:
         """The range outside which a difference is surely a breach, wherever in its step each stamp was taken."""
-        if self.differences.count < _LEAST_STAMPS and self.is_negligible:
+        if self.differences.count < _MIN_STAMPS and self.is_negligible:
             return self.allowed_ns
         return self.allowed_ns[0] - self.above_ns + 1, self.allowed_ns[1] + self.below_ns - 1
 

@@ -15,7 +15,7 @@ from tsrecon.tape.rows import Listing
 
 MINOR_NOTES, UNACCOUNTED = "minor_notes", "unaccounted"
 """The codes of the findings that the report makes itself."""
-_MOST_ALIKE_NOTES = 3
+_MAX_ALIKE_NOTES = 3
 
 
 class Severity(StrEnum):
@@ -149,19 +149,19 @@ class Finding:
         return True
 
     @property
-    def is_worth_telling(self) -> bool:
+    def is_blamed_as_note(self) -> bool:
         """Whether its vendor is blamed for it even when it is only a note."""
         return False
 
     @property
-    def is_told_with_its_like(self) -> bool:
+    def merges_with_similar(self) -> bool:
         """Whether the report merges it with the same finding about other pairs or vendors."""
         return True
 
     @property
-    def most_told_apart(self) -> int | None:
+    def max_unmerged(self) -> int | None:
         """How many vendors can get this finding before the report merges them into one. None for any number."""
-        return _MOST_ALIKE_NOTES if self.severity is Severity.NOTE and self.is_told_with_its_like else None
+        return _MAX_ALIKE_NOTES if self.severity is Severity.NOTE and self.merges_with_similar else None
 
     def is_skipped(self, thresholds: Thresholds) -> bool:
         return set(thresholds.skip).issuperset(self.checks)

@@ -18,7 +18,7 @@ from tsrecon.engine import buckets
 from tsrecon.engine.kernels import before_compiling, compiling
 from tsrecon.engine.workers import thread_count
 
-MOST_PROCESSES = 3
+MAX_PROCESSES = 3
 """More would wait on the largest kernel."""
 
 
@@ -34,7 +34,7 @@ def sharing_the_compiling() -> Iterator[None]:
         @cache
         def claims() -> str:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tsrecon-", ignore_cleanup_errors=True))
-            for _ in range(min(thread_count() - 1, MOST_PROCESSES)):
+            for _ in range(min(thread_count() - 1, MAX_PROCESSES)):
                 stack.callback(stack.enter_context(start_warm_up(folder)).kill)
             return folder
 

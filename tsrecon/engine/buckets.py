@@ -10,8 +10,8 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.engine.spool import Spool, SpooledArray
 
-_MOST_BITS = 16
-_VALUES_A_BUCKET, _MOST_BUCKETS = 32, 2**14
+_MAX_BITS = 16
+_VALUES_A_BUCKET, _MAX_BUCKETS = 32, 2**14
 _SPREADS = 128
 """The buckets reach over this many times the range of the middle half of the values, if they can."""
 _SAMPLED = 1_000
@@ -51,8 +51,8 @@ def in_buckets(values: Array, spool: Spool) -> Buckets:
     """Put one or more int32 values in buckets, by the first pass of a counting sort."""
     sample = np.sort(values[:: len(values) // _SAMPLED + 1])
     low, middle, high = (int(sample[quarter * len(sample) // 4]) for quarter in (1, 2, 3))
-    count = min(len(values) // _VALUES_A_BUCKET + 1, _MOST_BUCKETS)
-    bits = min((_SPREADS * (high - low) // count).bit_length(), _MOST_BITS)
+    count = min(len(values) // _VALUES_A_BUCKET + 1, _MAX_BUCKETS)
+    bits = min((_SPREADS * (high - low) // count).bit_length(), _MAX_BITS)
     first = middle - (count // 2 << bits)
     bounds, lows, far = np.zeros(count + 2, np.int32), np.empty(len(values), np.uint16), np.empty_like(values)
     far = np.sort(far[: _distribute(len(values), values, first, bits, bounds[1:], lows, far)])

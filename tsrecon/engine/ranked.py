@@ -11,12 +11,12 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import Spool, SpooledArray
 
 RUN_LENGTH = 2_000_000
-FEWEST_IN_BUCKETS = 100_000
+MIN_IN_BUCKETS = 100_000
 _FEW_RANKS, _WAYS = 100, 16
 _ROOMY = 2**62
 """A search among values that are closer to zero than this cannot overflow int64."""
 
-RankedRun = SpooledArray | Buckets
+SortedPart = SpooledArray | Buckets
 """Sorted values, or values in buckets."""
 
 
@@ -26,10 +26,10 @@ def in_32_bits_if_possible(values: Array) -> Array:
     return values.astype(np.int32) if fits else values
 
 
-def run_of(values: Array, spool: Spool) -> RankedRun:
+def sorted_part(values: Array, spool: Spool) -> SortedPart:
     """The values as one part of a `Ranked`. The array that is given may be reordered."""
     values = in_32_bits_if_possible(values)
-    if values.dtype == np.int32 and len(values) >= FEWEST_IN_BUCKETS:
+    if values.dtype == np.int32 and len(values) >= MIN_IN_BUCKETS:
         return in_buckets(values, spool)
     values.sort()
     return spool.put(values)
@@ -44,7 +44,7 @@ def distinct_count(values: Array) -> int:
 class Ranked:
     """Integers in some sorted parts. Every question is a few binary searches, or a look into a few buckets."""
 
-    def __init__(self, parts: Iterable[RankedRun], *, zeros: int = 0) -> None:
+    def __init__(self, parts: Iterable[SortedPart], *, zeros: int = 0) -> None:
         """`zeros` are further values, which need no room."""
         filled = [part for part in parts if len(part)]
         self._sorted = [part for part in filled if isinstance(part, SpooledArray)]
@@ -58,9 +58,9 @@ class Ranked:
         for array in arrays:
             waiting.append(array)
             if (size := size + len(array)) >= RUN_LENGTH:
-                parts.append(run_of(np.concatenate(waiting), spool))
+                parts.append(sorted_part(np.concatenate(waiting), spool))
                 waiting, size = [], 0
-        return cls([*parts, run_of(np.concatenate(waiting), spool)] if size else parts)
+        return cls([*parts, sorted_part(np.concatenate(waiting), spool)] if size else parts)
 
     def at_most(self, limits: Sequence[int]) -> list[int]:
         """For each limit, how many values do not exceed it."""

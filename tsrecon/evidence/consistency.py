@@ -15,7 +15,7 @@ from tsrecon.report.merging import all_findings
 # Every release lists the rows of these findings. Of the others, the README says which have a list.
 _ALWAYS_LISTED = ("skew_breach", "out_of_order", "precision_shortfall", "price_conflict", "rejected_rows")
 _LIST_IN_README = re.compile(r"^  (exceptions/\S+)$", re.MULTILINE)
-_MOST_WORKBOOK_BYTES = 256 * 2**20
+_MAX_WORKBOOK_BYTES = 256 * 2**20
 
 
 def inconsistencies(reader: PackReader, record: PackRecord, scratch: Path) -> Iterator[str]:
@@ -41,7 +41,7 @@ def _searchable(reader: PackReader, name: str) -> bytes:
         return content
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as workbook, workbook.open("xl/sharedStrings.xml") as texts:
-            return texts.read(_MOST_WORKBOOK_BYTES)
+            return texts.read(_MAX_WORKBOOK_BYTES)
     except (zipfile.BadZipFile, KeyError):
         return b""
 

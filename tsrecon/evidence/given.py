@@ -12,7 +12,7 @@ from tsrecon.feeds.sources import Source
 from tsrecon.settings.market import MarketSettings
 from tsrecon.settings.reference import Upload
 
-_MOST_TABLE_BYTES = 64 * 2**20
+_MAX_TABLE_BYTES = 64 * 2**20
 _TABLES = [name for name, (_, option) in MarketSettings.options().items() if option.is_path]
 
 
@@ -44,9 +44,9 @@ def sort_given(replay_spec: ReplaySpec, files: Sequence[Source]) -> GivenFiles:
 
 def _sort_other(replay_spec: ReplaySpec, file: Source, given: GivenFiles) -> None:
     content = b""
-    if (file.size or 0) <= _MOST_TABLE_BYTES:
+    if (file.size or 0) <= _MAX_TABLE_BYTES:
         with file.open() as opened:
-            content = opened.read(_MOST_TABLE_BYTES)
+            content = opened.read(_MAX_TABLE_BYTES)
     if setting := _setting_that_holds(replay_spec, Upload(file.name, content)):
         given.fits.append(f"The pack's {setting.replace('_', ' ')} setting holds every row of {file.name}.")
     elif PurePosixPath(file.name).suffix.lower() == ".toml" and _is_toml(content):

@@ -21,8 +21,8 @@ from tsrecon.export.pack.signing import PublicKey
 from tsrecon.export.signoff import SignOff
 from tsrecon.export.versions import PACK_FORMAT
 
-_MOST_JSON_BYTES = 256 * 2**20
-_FREE_EXPANSION_BYTES, _MOST_EXPANSION = 2**30, 100
+_MAX_JSON_BYTES = 256 * 2**20
+_FREE_EXPANSION_BYTES, _MAX_EXPANSION = 2**30, 100
 _FIRST_SIGNED_FORMAT = 3
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
 
@@ -63,9 +63,9 @@ class PackReader:
             raise PackError(f"{name} is not an evidence pack: it has no {file_names.MANIFEST}.")
         if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in self._members):
             raise PackError(f"{name} is compressed in a way that packs are not. Use the pack as it was written.")
-        most = max(_FREE_EXPANSION_BYTES, _MOST_EXPANSION * file.seek(0, os.SEEK_END))
+        most = max(_FREE_EXPANSION_BYTES, _MAX_EXPANSION * file.seek(0, os.SEEK_END))
         if sum(info.file_size for info in self._members) > most:
-            raise PackError(f"{name} would expand to over {_MOST_EXPANSION} times its size, so it is not opened.")
+            raise PackError(f"{name} would expand to over {_MAX_EXPANSION} times its size, so it is not opened.")
 
     def differences(self) -> list[str]:
         """A sentence for each member that is not as the manifest says. Call this before anything else."""
@@ -150,10 +150,10 @@ class PackReader:
         return self.content(name).decode()
 
     def content(self, name: str) -> bytes:
-        if name not in self._names or self._archive.getinfo(name).file_size > _MOST_JSON_BYTES:
+        if name not in self._names or self._archive.getinfo(name).file_size > _MAX_JSON_BYTES:
             raise PackError(f"{self.name}: {name} is absent or too large, so tsrecon did not write this pack.")
         with self._archive.open(name) as file:
-            return file.read(_MOST_JSON_BYTES)
+            return file.read(_MAX_JSON_BYTES)
 
     def inputs(self) -> dict[str, str]:
         """The members that are input files, by their SHA-256."""

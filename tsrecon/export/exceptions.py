@@ -11,7 +11,7 @@ from tsrecon.tape.rows import Listing
 if TYPE_CHECKING:
     import polars as pl
 
-MOST_SHEETS, MOST_SHEET_ROWS = 50, 10_000
+MAX_SHEETS, MAX_SHEET_ROWS = 50, 10_000
 """A workbook's limits, over all its exception sheets. A cell is slow to write, and the pack has every row."""
 
 
@@ -45,7 +45,7 @@ class Exceptions:
 def exceptions_of(findings: Sequence[Finding | VendorPoint], whole_in: str = "The evidence pack") -> list[Exceptions]:
     """The rows of each finding that has any. In a workbook, short lists are whole and long ones share the rest."""
     lists = [Exceptions(number, finding, whole_in) for number, finding in enumerate(findings, 1) if finding.rows]
-    with_sheets, left = sorted(lists[:MOST_SHEETS], key=lambda each: each.listing.count), MOST_SHEET_ROWS
+    with_sheets, left = sorted(lists[:MAX_SHEETS], key=lambda each: each.listing.count), MAX_SHEET_ROWS
     for done, each in enumerate(with_sheets):
         each.sheet_rows = min(each.listing.count, left // (len(with_sheets) - done))
         left -= each.sheet_rows

@@ -16,9 +16,9 @@ from tsrecon.export.fonts import font_families, installed_fonts, printable
 from tsrecon.export.svg import Chart, chart_drawing
 from tsrecon.export.svg.canvas import text_width
 
-MOST_ROWS = 250
+MAX_ROWS = 250
 """The most rows that are printed of one table. The review trail is always whole."""
-_MOST_CHARACTERS = 1_500
+_MAX_CHARACTERS = 1_500
 _PAGE_WIDTH, _CELL_PADDING = 493, 8
 _FONT_SIZES = (8.5, 8, 7.5, 7, 6.5, 6)
 _LONGEST_WORD = 31
@@ -71,10 +71,10 @@ def _figure(figure: Figure, is_whole: bool) -> dict[str, Any]:
     if isinstance(figure, Chart):
         return {"title": figure.title, "caption": figure.caption, "drawing": chart_drawing(figure)}
     assert isinstance(figure, Table)
-    rows = [list(map(cell_text, row)) for row in figure.rows[: None if is_whole else MOST_ROWS]]
+    rows = [list(map(cell_text, row)) for row in figure.rows[: None if is_whole else MAX_ROWS]]
     if not is_whole:
         rows = [
-            [text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…" for text in row] for row in rows
+            [text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…" for text in row] for row in rows
         ]
     caption = figure.caption if rows else f"None. {figure.caption}"
     if len(rows) < len(figure.rows):

@@ -21,7 +21,7 @@ _EXACT_BELOW = 10**15
 _LONGEST_TEXT = 32_767
 _PICTURE_PPI, _SCREEN_PPI, _ROW_PIXELS = 120, 96, 20
 _PNG_HEIGHT_AT = 20
-_LINE_POINTS, _MOST_POINTS, _WRAP_SLACK = 15, 409, 1.15
+_LINE_POINTS, _MAX_POINTS, _WRAP_SLACK = 15, 409, 1.15
 _CREATED = datetime.datetime(2000, 1, 1)
 # No shape here is transparent. Without those elements, a search of a vendor's copy for "alpha" finds nothing.
 _THEME = re.sub("<a:alpha [^>]*/>", "", THEME_XML_2007)
@@ -55,7 +55,7 @@ class Sheet:
             # Not every spreadsheet program makes room for wrapped text by itself.
             sizes = zip(cells, self.widths, strict=False)
             lines = max((math.ceil(_WRAP_SLACK * len(str(cell)) / width) for cell, width in sizes), default=1)
-            self.sheet.set_row(self.row, min(max(lines, 1) * _LINE_POINTS, _MOST_POINTS))
+            self.sheet.set_row(self.row, min(max(lines, 1) * _LINE_POINTS, _MAX_POINTS))
         for column, cell in enumerate(cells):
             if type(cell) is int and abs(cell) < _EXACT_BELOW:
                 self.sheet.write_number(self.row, column, cell, self.styles["count"])

@@ -13,7 +13,7 @@ from tsrecon.export.exceptions import Exceptions
 from tsrecon.export.sheets import Sheet, charts_of, open_book, write_charts, write_sections
 from tsrecon.tape.rows import Listing
 
-_MOST_SHEET_ROWS = 1_000_000
+_MAX_SHEET_ROWS = 1_000_000
 
 
 def workbook_bytes(
@@ -48,7 +48,7 @@ def workbook_bytes(
 
 
 def _league_sheet(sheet: Sheet, listing: Listing) -> None:
-    frame = listing.frame(_MOST_SHEET_ROWS)
+    frame = listing.frame(_MAX_SHEET_ROWS)
     if len(frame) < listing.count:
         sheet.write([f"This list is cut: the first {len(frame):,} of {listing.count:,} rows."], "note")
     sheet.write(frame.columns, "head")

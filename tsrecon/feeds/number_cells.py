@@ -9,7 +9,7 @@ from tsrecon.engine.kernels import Array, at, inlined, kernel
 from tsrecon.feeds.cells import NO_DIGITS, Cells, Numbers, read_only
 from tsrecon.stamps.numbers import power_of_ten
 
-MOST_PLACES = 18
+MAX_PLACES = 18
 _WIDEST = len("0.") + 19
 _SURE_DIGITS = 15
 """No two decimals of so few digits are the same float, so the one that gives a float back is its shortest spelling."""

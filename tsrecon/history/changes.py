@@ -8,7 +8,7 @@ from statistics import median_low
 
 from tsrecon.history import figures
 from tsrecon.history.figures import DayValue, Measure, to_scale, values_of
-from tsrecon.history.usual import LEAST_DAYS, RECENT_DAYS, DayLevel, UsualRange
+from tsrecon.history.usual import MIN_DAYS, RECENT_DAYS, DayLevel, UsualRange
 from tsrecon.store.runs import ListedRun
 
 
@@ -71,7 +71,7 @@ class Watch:
             today, ranges = self._levels_of(run), {}
             for measure, day_level in today.items():
                 earlier = [each for day in recent if (each := day.get(measure))]
-                if len(earlier) >= LEAST_DAYS:
+                if len(earlier) >= MIN_DAYS:
                     ranges[measure] = UsualRange(measure.figure, earlier, day_level)
             values = {measure: day_level.day for measure, day_level in today.items()}
             self._watched[run.id] = WatchedRun(run=run, values=values, ranges=ranges, changes=_changes(values, ranges))

@@ -30,12 +30,12 @@ _BY_FACTOR = (TICKS, PRECISION)
 # A busy open or a Monday moves a healthy feed's delay by up to a third.
 _MEDIAN_SHARE = 0.4
 # A skew near zero is the difference of two such delays, whose size shows only in how widely its events spread.
-_SPREAD_SHARE, _MOST_SPREAD_NS = 0.25, 10**6
+_SPREAD_SHARE, _MAX_SPREAD_NS = 0.25, 10**6
 # Volume belongs to the market, and halves on a half day.
 _TICKS_FACTOR = 2.0
 _PRECISION_FACTOR = 5.0
 # A share must triple, and move by a tenth of a percent and by more than a handful of ticks. Ten points always count.
-_SHARE_TIMES, _LEAST_SHARE, _MOST_SHARE, _HANDFUL = 2, 0.001, 0.1, 8
+_SHARE_TIMES, _MIN_SHARE, _MAX_SHARE, _HANDFUL = 2, 0.001, 0.1, 8
 # A coarser tier is the day's precision once it has this share of the ticks.
 _TIER_SHARE = 0.1
 # A vendor's peers are those that match nearly as many of its events as any does.
@@ -126,7 +126,7 @@ def _of_feed(feed: Mapping[str, Any], pairs: list[Mapping[str, Any]]) -> Iterato
 def _delays(
     tail_figure: str, median: int, tail: int | None, resolution_ns: int, spread_ns: int = 0
 ) -> Iterator[tuple[str, DayValue]]:
-    least_move = max(_MEDIAN_SHARE * abs(median), min(_SPREAD_SHARE * spread_ns, _MOST_SPREAD_NS))
+    least_move = max(_MEDIAN_SHARE * abs(median), min(_SPREAD_SHARE * spread_ns, _MAX_SPREAD_NS))
     yield MEDIAN_OF_TAIL[tail_figure], DayValue(median, least_move, resolution_ns)
     if tail is not None:
         # A tail must reach twice as far from the median.
@@ -135,4 +135,4 @@ def _delays(
 
 def _share(count: int, total: int) -> DayValue:
     share = count / total
-    return DayValue(share, max(min(_SHARE_TIMES * share, _MOST_SHARE), _LEAST_SHARE, _HANDFUL / total))
+    return DayValue(share, max(min(_SHARE_TIMES * share, _MAX_SHARE), _MIN_SHARE, _HANDFUL / total))

@@ -14,7 +14,7 @@ from tsrecon.stamps.text import counted, format_duration
 from tsrecon.store.escalations import Escalation
 from tsrecon.store.runs import ListedRun
 
-_MOST_DATES = 92
+_MAX_DATES = 92
 _WIDEST = (
     "The widest skew is that of the day's one worst matched event, from the run's stored figures. The verdict is under "
     "the run's own threshold."
@@ -41,7 +41,7 @@ def beyond_section(answer: Answer, *, is_for_vendor: bool, as_numbers: bool) -> 
     if answer.superseded:
         tables.append(Table("In runs since superseded", columns, list(map(row, answer.superseded))))
     title = f"Days beyond {format_duration(question.beyond_ns or 0)}"
-    return Section("Days beyond", title, " ".join([answer.headline, *answer.cautions(_MOST_DATES)]), tables)
+    return Section("Days beyond", title, " ".join([answer.headline, *answer.cautions(_MAX_DATES)]), tables)
 
 
 def what_was_done(found: FoundRun, question: Question) -> str:
@@ -101,7 +101,7 @@ def escalations_section(job: Job, question: Question) -> Iterator[Section]:
                 )
                 for act in each.acts
             ],
-            f"It covers {listed(each.days, _MOST_DATES)}. Raised on {each.reference}"
+            f"It covers {listed(each.days, _MAX_DATES)}. Raised on {each.reference}"
             + (", since superseded." if each.run.superseded_by else "."),
         )
         for number, each in chosen.items()

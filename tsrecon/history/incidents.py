@@ -114,7 +114,7 @@ class Incident:
         references = {reference_to(run.id, entry.subject) for run, entry in self.decisions()}
         return [each for each in self.job.escalations if each.reference in references]
 
-    def standing_decision(self) -> Decision | None:
+    def current_decision(self) -> Decision | None:
         """The decision that a further day inherits. A fault that outlasts its escalation is decided anew."""
         escalations = self.escalations()
         if still_open := [each for each in escalations if not each.closing]:

@@ -14,7 +14,7 @@ from tsrecon.messages import setting
 from tsrecon.stamps.text import counted, format_duration
 from tsrecon.store.runs import ListedRun
 
-_MOST_DATES = 10
+_MAX_DATES = 10
 
 
 def parse_day(value: Any, today: date) -> date:
@@ -96,7 +96,7 @@ class Answer:
         counts = [f"{verdicts.count(each):,} {each}" for each in ("fail", "inconclusive", "pass") if each in verdicts]
         return f"{counted(len(verdicts), 'run')}: {', '.join(counts)}." if counts else "No run is saved for these days."
 
-    def cautions(self, most_dates: int = _MOST_DATES) -> Iterator[str]:
+    def cautions(self, most_dates: int = _MAX_DATES) -> Iterator[str]:
         groups = {
             "No run": self.without_run,
             "No skew measured": self.unmeasured,

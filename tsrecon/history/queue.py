@@ -94,7 +94,7 @@ def reviews_of(
 
     def continued(fault: Fault | None, decision: Decision) -> Decision:
         """The decision, made to refer to the incident's own if that is the same, so that it escalates once."""
-        current = task.incidents[fault].standing_decision() if fault and fault in task.incidents else None
+        current = task.incidents[fault].current_decision() if fault and fault in task.incidents else None
         is_same = current is not None and current.action == decision.action
         return replace(decision, follows=current.follows if current and is_same else "")
 

@@ -19,7 +19,7 @@ _LIMITS = {
     "subset": "Carries only a part",
     "expected_delay": "Expected delay",
 }
-_MOST_DATES = 31
+_MAX_DATES = 31
 
 
 def missed_terms(run: ListedRun, vendor: str | None) -> Iterator[tuple[str, str]]:
@@ -52,7 +52,7 @@ def terms_table(runs: Sequence[ListedRun], vendor: str | None) -> Table:
             days[term].add(run.day)
     every_day = {run.day for run in runs}
     rows = [
-        (term, value, "every day with a run" if dates == every_day else listed(sorted(dates), _MOST_DATES))
+        (term, value, "every day with a run" if dates == every_day else listed(sorted(dates), _MAX_DATES))
         for (term, value), dates in sorted(days.items())
     ]
     return Table("The terms that were set", ("Term", "Set to", "Days"), rows)

@@ -13,11 +13,11 @@ from tsrecon.checks.wording import listed
 from tsrecon.history import figures
 from tsrecon.history.changes import Change, WatchedRun
 from tsrecon.history.figures import Measure, in_words
-from tsrecon.history.usual import LEAST_DAYS
+from tsrecon.history.usual import MIN_DAYS
 from tsrecon.stamps.text import counted
 
-_MOST_DATES, _MOST_MARKS = 7, 5
-_MOST_TIMES_TYPICAL = 50
+_MAX_DATES, _MAX_MARKS = 7, 5
+_MAX_TIMES_TYPICAL = 50
 """An axis turns logarithmic once one day's figure is this many times the median day's."""
 _POWERS_NS = {0.0: "1 ns", 3.0: "1 µs", 6.0: "1 ms", 9.0: "1 s"}
 _CAPTIONS = {
@@ -58,13 +58,13 @@ def changes_section(watched: Sequence[WatchedRun], view: TrendView) -> Section:
     compared = {each.run.day for each in watched if any(measure.vendor in view.vendors for measure in each.ranges)}
     days = {each.run.day for each in watched}
     if not compared:
-        answer = f"There are too few days to tell a change: a day needs {LEAST_DAYS} before it."
+        answer = f"There are too few days to tell a change: a day needs {MIN_DAYS} before it."
     else:
         changed = len({day for day, _, _ in rows})
         answer = f"{'Something changed on ' + str(changed) if changed else 'Nothing changed on any'} of "
         answer += f"{counted(len(compared), 'day')}."
         if early := sorted(days - compared):
-            answer += f" Too few earlier days to tell: {listed(early, _MOST_DATES)}."
+            answer += f" Too few earlier days to tell: {listed(early, _MAX_DATES)}."
     tables = [Table("What changed", ("Day", "Change", "Run"), rows)] if rows else []
     return Section("Changes from the usual", "Changes from the usual", answer, tables)
 
@@ -76,7 +76,7 @@ def cautions(watched: Sequence[WatchedRun]) -> str:
         "Inconclusive, so measured only in part": {run.day for run in runs if run.verdict == "inconclusive"},
         "Judged under another release's rules": {run.day for run in runs if run.has_other_rules},
     }
-    return " ".join(f"{words}: {listed(sorted(found), _MOST_DATES)}." for words, found in days.items() if found)
+    return " ".join(f"{words}: {listed(sorted(found), _MAX_DATES)}." for words, found in days.items() if found)
 
 
 def trend(watched: Sequence[WatchedRun], view: TrendView, figure: str) -> Plot | None:
@@ -88,7 +88,7 @@ def trend(watched: Sequence[WatchedRun], view: TrendView, figure: str) -> Plot |
     y_axis, to_y = _y_axis(figure, values)
     first = date.fromisoformat(watched[0].run.day)
     places = [(date.fromisoformat(each.run.day) - first).days for each in watched]
-    step = math.ceil((places[-1] + 1) / _MOST_DATES)
+    step = math.ceil((places[-1] + 1) / _MAX_DATES)
     dates = {float(x): str(first + timedelta(x)) for x in range(0, places[-1] + 1, step)}
     series, changed = [], []
     for measure in measures:
@@ -138,7 +138,7 @@ def _y_axis(figure: str, values: Sequence[float]) -> tuple[Axis, Callable[[float
         return Axis("Share (%)"), lambda share: 100 * share
     quantity = "Skew" if figure in (figures.SKEW, figures.LATE_TAIL) else "Latency"
     typical, greatest = median(map(abs, values)), max(map(abs, values))
-    if typical and greatest > _MOST_TIMES_TYPICAL * typical:
+    if typical and greatest > _MAX_TIMES_TYPICAL * typical:
         return _axis_by_tens(quantity, figure, values, typical)
     unit, unit_ns = duration_unit(greatest)
     return Axis(f"{quantity} ({unit})"), lambda ns: ns / unit_ns
@@ -153,7 +153,7 @@ def _axis_by_tens(
     def to_y(ns: float) -> float:
         return math.asinh(ns / 10**least)
 
-    powers = range(least, most + 1, math.ceil((most - least + 1) / _MOST_MARKS))
+    powers = range(least, most + 1, math.ceil((most - least + 1) / _MAX_MARKS))
     marks = [0, *(sign * 10**power for power in powers for sign in (-1, 1))]
     return Axis(f"{quantity} (log scale)", {to_y(ns): in_words(figure, ns) for ns in sorted(marks)}), to_y
 

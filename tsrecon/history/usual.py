@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tsrecon.history.figures import DayValue, from_scale
 
-LEAST_DAYS = 3
+MIN_DAYS = 3
 RECENT_DAYS = 21
 # A move that has lasted this many days in a row is no longer news.
 _SETTLING_DAYS = 3

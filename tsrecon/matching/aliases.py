@@ -21,7 +21,7 @@ from tsrecon.tape.run import JoinedSymbol
 
 SHINGLE = 3
 """Two symbols are tried against each other if they share runs of this many ticks."""
-MOST_TICKS = 65_536
+MAX_TICKS = 65_536
 """Of one symbol, so many are enough to tell, even if one feed starts hours late."""
 MATCHED_SHARE = 0.5
 """So much must be matched of the thinner symbol, and of the same stretch of the other, which may be several in one."""
@@ -107,7 +107,7 @@ def _fullest_vendors_lanes(tape: Tape, is_wanted: Array) -> Array:
 
 def _side_by_symbol(tape: Tape, is_sampled: Array, roles: list[str]) -> Side:
     """The first ticks of the sampled lanes, for the aligner. A symbol's code is its group."""
-    symbol_of_lane, room = tape.lanes.symbol.codes, np.full(len(tape.lanes.symbol.names), MOST_TICKS)
+    symbol_of_lane, room = tape.lanes.symbol.codes, np.full(len(tape.lanes.symbol.names), MAX_TICKS)
     parts = []
     for block in tape.blocks:
         entries = Entries.of(tape, block)
@@ -119,7 +119,7 @@ def _side_by_symbol(tape: Tape, is_sampled: Array, roles: list[str]) -> Side:
         parts.append([symbols, entries.picked(block.ns).take(rows), *amounts])
     symbols, *columns = (np.concatenate(column).astype(np.int64) for column in zip(*parts, strict=True))
     counts = np.bincount(symbols, minlength=len(room))
-    rows = np.argsort(symbols, kind="stable")[numbers_in(counts.cumsum() - counts, counts.clip(max=MOST_TICKS))]
+    rows = np.argsort(symbols, kind="stable")[numbers_in(counts.cumsum() - counts, counts.clip(max=MAX_TICKS))]
     ns, *values = (column[rows] for column in columns)
     amounts_by_role = dict(zip(roles, values, strict=True))
 
@@ -128,7 +128,7 @@ def _side_by_symbol(tape: Tape, is_sampled: Array, roles: list[str]) -> Side:
         return amount_tokens(len(ns), amounts_by_role, places, HALF_UP)
 
     return side_of(
-        bounds=np.concatenate([[0], counts.clip(max=MOST_TICKS).cumsum()]),
+        bounds=np.concatenate([[0], counts.clip(max=MAX_TICKS).cumsum()]),
         ns=ns,
         ids=np.zeros(len(ns), np.int64),
         stamps=np.zeros(len(ns), np.int64),

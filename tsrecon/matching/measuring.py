@@ -9,7 +9,7 @@ from math import ceil
 import numpy as np
 
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, in_32_bits_if_possible, run_of
+from tsrecon.engine.ranked import RUN_LENGTH, Ranked, SortedPart, in_32_bits_if_possible, sorted_part
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import advance, in_order
 from tsrecon.matching.amounts import Agreement, merged_tally
@@ -19,7 +19,7 @@ from tsrecon.matching.pairing import Pair, Tallies
 from tsrecon.matching.records import FIRST_AMOUNT
 from tsrecon.settings.market import EVIDENCE
 
-_SHARES, _LEAST_MATCHES = 16, 250_000
+_SHARES, _MIN_MATCHES = 16, 250_000
 """The partitions are split into shares, to keep every thread busy, but not so that a pair has fewer matches in one."""
 _HELD_SKEWS, _HELD_SYMBOLS = 2 * RUN_LENGTH, 200_000
 """As many pairs are measured together as keep one thread's skews, and its tallies by symbol, within these."""
@@ -49,7 +49,7 @@ class _Measured:
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
         self.tallies = {role: each.empty_tally() for role, each in pair.agreements.items()}
-        self._sorted: list[RankedRun] = []
+        self._sorted: list[SortedPart] = []
         self._unranked: list[Array] = []
         self._is_matched: list[SpooledArray] = []
         self._spans_ns: list[Array] = []
@@ -84,7 +84,7 @@ class _Measured:
     def rank(self) -> None:
         for is_wide in (False, True):
             if alike := [each for each in self._unranked if each.dtype.hasobject == is_wide]:
-                self._sorted.append(run_of(np.concatenate(alike), self.pair.events.tape.spool))
+                self._sorted.append(sorted_part(np.concatenate(alike), self.pair.events.tape.spool))
         self._unranked = []
 
     def extend(self, later: "_Measured") -> None:
@@ -113,7 +113,7 @@ class _Measured:
 def _measure(pairs: list[Pair]) -> Iterator[tuple[Pair, Tallies]]:
     events = pairs[0].events
     partitions, most = events.partitions, sorted(events.distinct)[-2] + 1
-    matches = min(max(most // _SHARES, _LEAST_MATCHES), RUN_LENGTH, most)
+    matches = min(max(most // _SHARES, _MIN_MATCHES), RUN_LENGTH, most)
     size = ceil(len(partitions) * matches / most)
     together = max(min(_HELD_SKEWS // matches, _HELD_SYMBOLS // len(events.tape.lanes.symbol.names)), 1)
     jobs = [(first, start) for first in range(0, len(pairs), together) for start in range(0, len(partitions), size)]

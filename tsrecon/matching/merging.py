@@ -24,7 +24,7 @@ from tsrecon.feeds.parse.decimals import NO_NUMBER
 from tsrecon.matching.contents import content_hashes
 from tsrecon.matching.disagreements import count_disagreements
 from tsrecon.matching.events import Events, Partition
-from tsrecon.matching.linking.pilot import standing_of
+from tsrecon.matching.linking.pilot import fullness_rank
 from tsrecon.matching.pairing import Pair, families_of
 from tsrecon.matching.records import EVENT_MASK, FIRST_AMOUNT, KEY, NS, symbols_of
 from tsrecon.matching.row_order import TickCounts
@@ -152,7 +152,7 @@ class _Merger:
         self._disagreements = count_disagreements(events, pairs)
 
         def rank(code: int) -> tuple[int, ...]:
-            return self._preferences[code], -_fullness(events, tape.vendors[code], pairs), *standing_of(tape, code)
+            return self._preferences[code], -_fullness(events, tape.vendors[code], pairs), *fullness_rank(tape, code)
 
         self._by_rank = sorted(range(len(tape.vendors)), key=rank)
         self.ranks = np.argsort(self._by_rank)

@@ -13,13 +13,13 @@ from tsrecon.tape import Tape
 _PARTITION_TICKS = 200_000
 _MANY_VENDORS = 5
 """From here on a pair has few of a partition's ticks, and calls would cost more than the work that they do."""
-MOST_PARTITIONS = 1024
+MAX_PARTITIONS = 1024
 
 
 def partition_count(tape: Tape) -> int:
     """How many partitions a tape gets: a power of two that depends on its counts of ticks and vendors alone."""
     size = _PARTITION_TICKS * (2 if len(tape.vendors) >= _MANY_VENDORS else 1)
-    return min(1 << (tape.ticks // size).bit_length(), MOST_PARTITIONS)
+    return min(1 << (tape.ticks // size).bit_length(), MAX_PARTITIONS)
 
 
 class Partitionable(Protocol):

@@ -39,7 +39,7 @@ def is_vendor_fault(finding: Finding, settings: Settings) -> bool:
     """Whether some vendor is to blame for this finding, whether or not it is known which."""
     if finding.severity is Severity.NOTE and (finding.allowance or is_minor(finding, settings)):
         return False
-    return finding.severity is Severity.PROBLEM or finding.is_worth_telling
+    return finding.severity is Severity.PROBLEM or finding.is_blamed_as_note
 
 
 def is_minor(finding: Finding, settings: Settings) -> bool:

@@ -46,7 +46,7 @@ def reconcile(
     chosen = base.updated(options)
     with reporting_to(progress):
         sources = gather_sources(chosen.inputs if inputs is None else inputs)
-        if not any(source.is_replayed for source in sources):
+        if not any(source.is_recomputed for source in sources):
             refuse_unknown_codes(chosen)
         tape = _read(sources, chosen)
         chosen = naming.with_registered(chosen, tape)

@@ -9,7 +9,7 @@ from tsrecon.messages import Message
 from tsrecon.report.verdict import LIMITS, CheckStatus
 from tsrecon.stamps.text import format_duration, format_share
 
-_MOST_FINDINGS = 20
+_MAX_FINDINGS = 20
 
 
 def notebook_html(
@@ -23,10 +23,10 @@ def notebook_html(
     statuses = [(name, each.status.replace("_", " "), each.detail) for name, each in checks.items()]
     parts = [f"<h3>Verdict: {verdict}</h3>", _paragraph(covered), _table(("Check", "Status", "Covered"), statuses)]
     if findings:
-        rows = [(each.severity, each.code, Message(each.message).in_keywords()) for each in findings[:_MOST_FINDINGS]]
+        rows = [(each.severity, each.code, Message(each.message).in_keywords()) for each in findings[:_MAX_FINDINGS]]
         parts.append(_table(("Severity", "Code", "Finding"), rows))
-    if len(findings) > _MOST_FINDINGS:
-        parts.append(_paragraph(f"The report's findings hold {len(findings) - _MOST_FINDINGS:,} more."))
+    if len(findings) > _MAX_FINDINGS:
+        parts.append(_paragraph(f"The report's findings hold {len(findings) - _MAX_FINDINGS:,} more."))
     if standings:
         head = ("Vendor", "First", "Behind, median", "Behind, p99", "Of all events")
         caveats = " ".join([*ranking_doubts(standings, findings), ONE_CLOCK])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from tsrecon.checks.blame import Ruling, rule, singled_out
+from tsrecon.checks.blame import Ruling, assign_blame, singled_out
 from tsrecon.checks.outcome import Finding, Severity
 
 Names = frozenset[str]
@@ -14,7 +14,7 @@ def is_dispute(finding: Finding) -> bool:
     return finding.is_disputed and len(finding.vendors) == 2 and finding.severity is not Severity.INCONCLUSIVE
 
 
-class Referee:
+class ThirdVendors:
     """Asks the third vendors about each dispute. `findings` are by pair, and `compared` are the pairs with matches."""
 
     def __init__(self, findings: Sequence[Finding], compared: Collection[tuple[str, str]]) -> None:
@@ -28,7 +28,7 @@ class Referee:
         if finding.ruling is not None:
             return finding.ruling
         disputed = self._shares[finding.code, frozenset(finding.vendors), finding.worse]
-        testimony = {
+        third_votes = {
             third: singled_out(
                 disputed,
                 {vendor: self._gap(finding, vendor, third) for vendor in finding.vendors},
@@ -37,7 +37,7 @@ class Referee:
             for third in self._vendors.difference(finding.vendors)
             if all({third, vendor} in self._compared for vendor in finding.vendors)
         }
-        return rule(testimony=testimony, worse=finding.worse)
+        return assign_blame(third_votes=third_votes, worse=finding.worse)
 
     def _gap(self, finding: Finding, vendor: str, third: str) -> float:
         """The finding's share between a vendor and a third, which takes the place of the other of the pair."""

@@ -41,14 +41,14 @@ TICK_COLUMNS = (
 )
 # What the checks say of a tick, as the bits of one byte.
 _TIER, _WRITTEN_SHIFT, _TOO_COARSE, _LATE = 0x03, 2, 0x10, 0x20
-_LEAST_WINDOW_TICKS, _MOST_WINDOW_TICKS = 20_000, 250_000
+_MIN_WINDOW_TICKS, _MAX_WINDOW_TICKS = 20_000, 250_000
 _BUDGET_BYTES_PER_TICK = 20_000
 """A row takes some 300 bytes, a dozen windows may be in work or waiting, and most of the budget is the spool's."""
 
 
 def window_ticks(tape: Tape) -> int:
     """How many ticks are made into rows at a time."""
-    return min(max(tape.spool.memory_bytes // _BUDGET_BYTES_PER_TICK, _LEAST_WINDOW_TICKS), _MOST_WINDOW_TICKS)
+    return min(max(tape.spool.memory_bytes // _BUDGET_BYTES_PER_TICK, _MIN_WINDOW_TICKS), _MAX_WINDOW_TICKS)
 
 
 def compiled_for(tape: Tape, items: Iterator[Result]) -> Iterator[Result]:

@@ -158,7 +158,7 @@ def _in_one_unit(tape: Tape, frame: pl.DataFrame, lanes: Array, powers: dict[str
             frame = frame.with_columns(
                 pl.when(pl.Series(own == power)).then(pl.col(role).replace(moved)).otherwise(role)
             )
-    has_room = pl.col("source").str.len_bytes() + len(_RESCALED) <= lineage.MOST_CHARACTERS
+    has_room = pl.col("source").str.len_bytes() + len(_RESCALED) <= lineage.MAX_CHARACTERS
     marked = pl.when(has_room & pl.Series(is_rescaled)).then(pl.col("source") + _RESCALED).otherwise("source")
     return frame.with_columns(marked)
 

@@ -8,7 +8,7 @@ from tsrecon.checks.blame import Ground, Ruling
 from tsrecon.checks.outcome import MINOR_NOTES, Finding, Naming, Severity
 from tsrecon.checks.wording import listed
 from tsrecon.report.attribution import is_minor, is_vendor_fault
-from tsrecon.report.disputes import Referee, is_dispute
+from tsrecon.report.disputes import ThirdVendors, is_dispute
 from tsrecon.report.verdict import rank
 from tsrecon.settings import Settings
 from tsrecon.stamps.text import counted
@@ -38,7 +38,7 @@ def one_per_fault(
     about_pairs = [each for each in findings if _is_about_pair(each) and not is_dispute(each)]
     alike = _grouped(about_pairs, _matter)
     merged = [
-        *_settled(disputes, Referee(disputes, compared)),
+        *_settled(disputes, ThirdVendors(disputes, compared)),
         *(_merged(pairs, [vendor for each in pairs for vendor in each.implicates]) for pairs in alike),
         *(
             replace(each, laid_to=each.implicates)
@@ -59,7 +59,7 @@ def all_findings(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def _is_about_pair(finding: Finding) -> bool:
-    return len(finding.vendors) == 2 and finding.topic in _ABOUT_PAIRS and finding.is_told_with_its_like
+    return len(finding.vendors) == 2 and finding.topic in _ABOUT_PAIRS and finding.merges_with_similar
 
 
 def _matter(finding: Finding) -> Hashable:
@@ -75,7 +75,7 @@ def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) ->
     return list(groups.values())
 
 
-def _settled(disputes: Iterable[Finding], referee: Referee) -> Iterator[Finding]:
+def _settled(disputes: Iterable[Finding], referee: ThirdVendors) -> Iterator[Finding]:
     """One finding for each code and vendor, and one for each code's disputes that nothing settles."""
     ruled = [(each, referee.ruling(each)) for each in disputes]
     groups: dict[Hashable, list[Finding]] = {}
@@ -155,11 +155,11 @@ def _alike_together(findings: Sequence[Finding]) -> Iterator[Finding]:
     """One finding that many vendors get is told once."""
 
     def kind(finding: Finding) -> Hashable:
-        is_common = finding.most_told_apart is not None and finding.severity is not Severity.PROBLEM
+        is_common = finding.max_unmerged is not None and finding.severity is not Severity.PROBLEM
         return (finding.code, finding.severity, bool(finding.laid_to)) if is_common else id(finding)
 
     for alike in _grouped(findings, kind):
-        if len({each.vendors for each in alike}) > (alike[0].most_told_apart or 1):
+        if len({each.vendors for each in alike}) > (alike[0].max_unmerged or 1):
             yield _gathered(alike)
         else:
             yield from alike

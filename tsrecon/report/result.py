@@ -66,7 +66,7 @@ class TimestampReconciliationReport:
 
     @classmethod
     def judge(cls, run: Run, settings: Settings) -> "TimestampReconciliationReport":
-        if not run.tape.is_replayed:
+        if not run.tape.is_recomputed:
             verdict.refuse_unknown_codes(settings)
         verdict.refuse_unknown_vendors(settings, run.tape.vendors)
         outcomes = outcomes_of(run, settings)

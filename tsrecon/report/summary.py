@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from tsrecon.report.result import TimestampReconciliationReport
 
 _WIDTH = 110
-_MOST_FINDINGS = 20
-_MOST_PAIRS = 28
+_MAX_FINDINGS = 20
+_MAX_PAIRS = 28
 _ACCEPTING = "All that stops a pass is how these feeds differ. If that is by design, add these options:"
 
 
@@ -71,7 +71,7 @@ def _pairs(report: "TimestampReconciliationReport") -> str:
 
     rows = [row(a, b, pair) for (a, b), pair in report.pairs.items() if pair["breaches"] is not None]
     head = ["skew (+ is later)", "by", "matched", "breaches", "undecided", "lowest", "p1", "median", "p99", "highest"]
-    return table([head, *rows[:_MOST_PAIRS]], 2) + _more(len(rows) - _MOST_PAIRS)
+    return table([head, *rows[:_MAX_PAIRS]], 2) + _more(len(rows) - _MAX_PAIRS)
 
 
 def _league(report: "TimestampReconciliationReport") -> str:
@@ -120,9 +120,9 @@ def _findings(findings: Sequence[Finding]) -> str:
             subsequent_indent=" " * indent,
             break_on_hyphens=False,
         )
-        for finding in findings[:_MOST_FINDINGS]
+        for finding in findings[:_MAX_FINDINGS]
     ]
-    return "\n".join(lines) + _more(len(findings) - _MOST_FINDINGS)
+    return "\n".join(lines) + _more(len(findings) - _MAX_FINDINGS)
 
 
 def _more(count: int) -> str:

@@ -79,7 +79,7 @@ def parse_breaks(value: Any) -> tuple[Break, ...]:
         if parsed.event:
             places[parsed.event] = place
         found.append(parsed)
-    refuse_tangles((each.subject, each.to) for each in found if each.kind == "symbol_change")
+    refuse_conflicting_changes((each.subject, each.to) for each in found if each.kind == "symbol_change")
     return tuple(sorted(found, key=lambda each: (each.at_ns, each.symbol, json.dumps(each.to_entry()))))
 
 
@@ -90,7 +90,7 @@ def show_breaks(breaks: Iterable[Break]) -> dict[str, list[dict[str, Any]]]:
     return shown
 
 
-def refuse_tangles(changes: Iterable[tuple[str, str]]) -> None:
+def refuse_conflicting_changes(changes: Iterable[tuple[str, str]]) -> None:
     """Refuse changes of symbol that give one name two successors, or form a cycle."""
     new_names: dict[str, str] = {}
     for old, new in changes:

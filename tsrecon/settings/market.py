@@ -12,7 +12,7 @@ from tsrecon.settings.reference import Alias, Asset, follow_aliases, parse_alias
 from tsrecon.settings.renaming import follow_ranking
 from tsrecon.stamps.text import SECOND_NS, parse_duration, spell_duration
 
-MOST_WINDOW, MOST_SOURCES = 100_000, 10_000
+MAX_WINDOW, MAX_SOURCES = 100_000, 10_000
 EVIDENCE = ("key", "event_stamp", "content")
 """What can show that two records are one event, the strongest first."""
 AUTO = "auto"
@@ -74,7 +74,7 @@ class MarketSettings(OptionGroup):
     )
     basis: bool = option(False, None, "track the cross-feed basis", parse=_switch, show=bool)
     basis_window: int = option(
-        256, "N", "samples in the basis's rolling window (default 256)", parse=_count(2, MOST_WINDOW), show=int
+        256, "N", "samples in the basis's rolling window (default 256)", parse=_count(2, MAX_WINDOW), show=int
     )
     basis_z: float = option(3.0, "K", "note a basis whose z-score is beyond this (default 3)", parse=_score, show=float)
     basis_staleness_ns: int = option(
@@ -95,7 +95,7 @@ class MarketSettings(OptionGroup):
         name="silence",
     )
     max_sources: int = option(
-        64, "N", "how many sources feed health keeps (default 64)", parse=_count(1, MOST_SOURCES), show=int
+        64, "N", "how many sources feed health keeps (default 64)", parse=_count(1, MAX_SOURCES), show=int
     )
 
     def updated(self, values: Mapping[str, Any]) -> Self:

@@ -20,7 +20,7 @@ Row = tuple[str, Mapping[str, Any]]
 """Where a row is, for messages, and its values by column."""
 
 EVERY_VENDOR = "*"
-MOST_DIGITS = 17
+MAX_DIGITS = 17
 
 
 class Alias(NamedTuple):
@@ -74,8 +74,8 @@ def asset_rule(symbol: str, tick_size: Any, min_trade_size: Any) -> Asset:
         if not _text(value):
             return None
         number = exact_number(value, what).normalize()
-        if len(number.as_tuple().digits) > MOST_DIGITS or not -30 <= number.adjusted() < MOST_DIGITS:
-            raise SettingError(f"{what} {value} has too many digits. Keep it to {MOST_DIGITS}.")
+        if len(number.as_tuple().digits) > MAX_DIGITS or not -30 <= number.adjusted() < MAX_DIGITS:
+            raise SettingError(f"{what} {value} has too many digits. Keep it to {MAX_DIGITS}.")
         return number
 
     asset = Asset(symbol, limit(tick_size, "tick_size"), limit(min_trade_size, "min_trade_size"))

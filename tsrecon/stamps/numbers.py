@@ -12,7 +12,7 @@ from tsrecon.stamps import forms, status
 YEAR_1990_NS = 631_152_000 * 10**9
 YEAR_2100_NS = 4_102_444_800 * 10**9
 TWO_DAYS_NS = 172_800 * 10**9
-_MOST_DIGITS = 19
+_MAX_DIGITS = 19
 _POWERS = np.array([10**exponent for exponent in range(19)])
 
 
@@ -52,7 +52,7 @@ def read_many_digits(data: Any, i: int, end: int, value: int) -> tuple[int, int]
 def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
     """Digits with at most one point among them, as one int64, and how many follow the point; or else -1 and 0."""
     length = end - i
-    if unlikely(not 0 < length <= _MOST_DIGITS + 1 or end + WORD > len(data)):
+    if unlikely(not 0 < length <= _MAX_DIGITS + 1 or end + WORD > len(data)):
         return -1, 0
     # The first word takes the odd bytes, so that all others are whole.
     size = (length - 1 & WORD - 1) + 1
@@ -75,7 +75,7 @@ def read_plain(data: Any, i: int, end: int) -> tuple[int, int]:
                 return -1, 0
             places, scale = in_word + end - i, 10 ** (WORD - 1)
         digits = wrapping_difference(wrapping_product(digits, scale), -_value_of_digits(word))
-    if unlikely(digits < 0 or (length > _MOST_DIGITS and places < 0)):
+    if unlikely(digits < 0 or (length > _MAX_DIGITS and places < 0)):
         return -1, 0
     return digits, max(places, 0)
 

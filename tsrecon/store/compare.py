@@ -14,7 +14,7 @@ from tsrecon.settings.thresholds import for_reading
 from tsrecon.stamps.text import counted, format_duration
 from tsrecon.store.runs import SavedRun
 
-_MOST_VALUES = 4
+_MAX_VALUES = 4
 _FEED_FIGURES = {
     "accepted": "ticks",
     "rejected": "rejected rows",
@@ -120,7 +120,7 @@ def _inputs(run: SavedRun) -> dict[str, str]:
 def _settings(run: SavedRun) -> dict[str, str]:
     def spelled(value: Any) -> str:
         values = listed(value)
-        if any(isinstance(each, Mapping | list) for each in values) or len(values) > _MOST_VALUES:
+        if any(isinstance(each, Mapping | list) for each in values) or len(values) > _MAX_VALUES:
             return f"{counted(len(value), 'item')} (hash {digest(value)[:8]})"
         return ", ".join(each if isinstance(each, str) else json.dumps(each) for each in values)
 

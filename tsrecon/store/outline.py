@@ -19,7 +19,7 @@ _PAIR_FIGURES = (
     *("threshold_ns", "resolution_ns", "min_ns", "p01_ns", "median_ns", "p99_ns", "max_ns"),
 )
 _TERMS = ("max_skew", "late_tolerance", "require", "max_latency", "allow", "subset", "expected_delay")
-_MOST_SYMBOLS = 48
+_MAX_SYMBOLS = 48
 
 
 def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def outline_of(result: Mapping[str, Any], symbols: Iterable[str]) -> dict[str, A
         "methods": result.get("methods"),
         "problems": sum(finding["severity"] == "problem" for finding in result["findings"]),
         "findings": list(_findings(result)),
-        "symbols": sorted(sorted(filter(None, symbols), key=lambda name: zlib.crc32(name.encode()))[:_MOST_SYMBOLS]),
+        "symbols": sorted(sorted(filter(None, symbols), key=lambda name: zlib.crc32(name.encode()))[:_MAX_SYMBOLS]),
         "filters": {name: settings[name] for name in ("only", "where") if settings.get(name)},
         "settings": {name: settings[name] for name in _TERMS if name in settings},
         "unchecked": [check for check, status in result["checks"].items() if status == "not_checked"],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tsrecon.settings.breaks import refuse_tangles
+from tsrecon.settings.breaks import refuse_conflicting_changes
 
 SPLIT, HALT, FORK, DIVIDEND, SYMBOL_CHANGE = range(5)
 KIND_CODES = {"split": SPLIT, "halt": HALT, "fork": FORK, "dividend": DIVIDEND, "symbol_change": SYMBOL_CHANGE}
@@ -13,7 +13,7 @@ class Renames:
 
     def __init__(self, changes: Iterable[tuple[str, str, int]]) -> None:
         changes = [(old, new, at_ns) for old, new, at_ns in changes if old != new]
-        refuse_tangles((old, new) for old, new, _ in changes)
+        refuse_conflicting_changes((old, new) for old, new, _ in changes)
         self._next = {old: (new, at_ns) for old, new, at_ns in changes}
         self._taken_ns = {new: at_ns for _, new, at_ns in changes if new in self._next and self._next[new][1] < at_ns}
 

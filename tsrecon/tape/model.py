@@ -149,9 +149,9 @@ class Tape:
         return self.lanes.vendor.names
 
     @property
-    def is_replayed(self) -> bool:
+    def is_recomputed(self) -> bool:
         """Whether it repeats a recorded run. Its settings are then taken as they were, even one that names nothing."""
-        return any(each.plan.table.source.is_replayed for each in self.inputs)
+        return any(each.plan.table.source.is_recomputed for each in self.inputs)
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:

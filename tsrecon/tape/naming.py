@@ -14,7 +14,7 @@ from tsrecon.symbology.naming import Naming, RawNames, layout_exchanges
 from tsrecon.symbology.symbols import REGISTERED
 from tsrecon.symbology.venues import canonical_venues
 from tsrecon.tape import Tape
-from tsrecon.tape.unknown_names import refuse_idle_maps, refuse_stray_aliases, refuse_unknown_filter
+from tsrecon.tape.unknown_names import refuse_unknown_aliases, refuse_unknown_filter, refuse_unused_maps
 
 
 def matching_settings(settings: Settings) -> Hashable:
@@ -35,10 +35,10 @@ def with_canonical_names(tape: Tape, settings: Settings) -> Tape:
     symbol = Naming(raw_names(tape), market.symbol_map, market.breaks).symbol
     venue = canonical_venues(lanes.vendor, lanes.raw_venue, market.venue_map)
     named = replace(lanes, symbol=symbol, venue=venue)
-    if not tape.is_replayed:
-        refuse_stray_aliases(setting("symbol_map"), market.symbol_map, lanes.vendor, lanes.raw_symbol)
-        refuse_stray_aliases(setting("venue_map"), market.venue_map, lanes.vendor, lanes.raw_venue)
-        refuse_idle_maps(settings, named)
+    if not tape.is_recomputed:
+        refuse_unknown_aliases(setting("symbol_map"), market.symbol_map, lanes.vendor, lanes.raw_symbol)
+        refuse_unknown_aliases(setting("venue_map"), market.venue_map, lanes.vendor, lanes.raw_venue)
+        refuse_unused_maps(settings, named)
     return replace(tape, lanes=named)
 
 
@@ -47,11 +47,11 @@ def with_registered(settings: Settings, tape: Tape) -> Settings:
     return _with_registered(settings, raw_names(tape))
 
 
-def lanes_wanted(written: RawNames, settings: Settings, *, is_replayed: bool) -> Array:
+def lanes_wanted(written: RawNames, settings: Settings, *, is_recomputed: bool) -> Array:
     """Of all inputs' lanes, as the files spell them, a mask of those that `--only` names in any spelling."""
     market = _with_registered(settings, written).market
     names = Naming(written, market.symbol_map, market.breaks)
-    if not is_replayed:
+    if not is_recomputed:
         refuse_unknown_filter(names, settings.part.only, written.symbol.names)
     return names.lanes_named(settings.part.only)
 

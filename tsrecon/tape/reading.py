@@ -25,12 +25,12 @@ from tsrecon.feeds.limits import MAX_SYMBOLS, MAX_TICKS, MAX_VENDORS
 from tsrecon.feeds.parse.chunk_stamps import ChunkStamps
 from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.feeds.parse.endings import mark_last_row
-from tsrecon.feeds.parse.idle_options import idle_options, refuse_idle_options
 from tsrecon.feeds.parse.refusals import refuse_duplicate_ids, refuse_other_header, refuse_unusable
 from tsrecon.feeds.parse.replays import mark_opening_replays, set_replays_aside
 from tsrecon.feeds.parse.resolver import TimestampResolver
 from tsrecon.feeds.parse.restarts import ask_about_restarts
 from tsrecon.feeds.parse.scanning import LaneNames, ParsedChunk, Scanner
+from tsrecon.feeds.parse.unused_options import refuse_unused_options, unused_options
 from tsrecon.feeds.plan import Clock, Plan
 from tsrecon.feeds.plan.clock import parse_clock
 from tsrecon.messages import setting
@@ -64,22 +64,22 @@ def read_tape(plans: Sequence[Plan], settings: Settings, *, head_only: bool = Fa
             vendors, symbols, venues, written_kinds = _scan(scanners, chunks)
         for release_memory in {table.release_memory for table in tables if table.release_memory}:
             release_memory()
-        is_replayed = any(plan.table.source.is_replayed for plan in plans)
-        if not is_replayed:
+        is_recomputed = any(plan.table.source.is_recomputed for plan in plans)
+        if not is_recomputed:
             refuse_miscased_values({pair for scanner in scanners for pair in scanner.filter_spellings})
         is_chosen = None
         if settings.part.only:
             inputs = np.repeat(np.arange(len(plans)), [len(scanner.lanes) for scanner in scanners])
             written = RawNames(vendors, symbols, venues, layout_exchanges(plans, inputs))
-            is_chosen = lanes_wanted(written, settings, is_replayed=is_replayed)
+            is_chosen = lanes_wanted(written, settings, is_recomputed=is_recomputed)
         written_kinds = set_replays_aside(scanners, written_kinds)
         resolved = each("Resolving stamps", partial(_resolve, vendors, symbols), scanners)
         for _, of_source in groupby(scanners, lambda scanner: scanner.plan.table.source):
             mark_opening_replays(list(of_source))
         finish = partial(_finish, settings.part, is_chosen, vendors, written_kinds)
         finished = each("Keeping ticks", lambda job: finish(*job), list(zip(scanners, resolved, strict=True)))
-        if not head_only and not is_replayed:
-            _refuse_idle_options(settings, scanners, resolved, symbols)
+        if not head_only and not is_recomputed:
+            _refuse_unused_options(settings, scanners, resolved, symbols)
     tape = _assemble(finished, symbols, venues, written_kinds, spool)
     if not tape.ticks and not head_only:
         if not settings.part.filters():
@@ -111,7 +111,7 @@ def read_other_clock(tape: Tape, input: Input, clock: Clock) -> Iterator[tuple[B
         yield block, stamps.ns.read(), status.is_accepted(stamps.statuses())
 
 
-def _refuse_idle_options(
+def _refuse_unused_options(
     settings: Settings, scanners: Sequence[Scanner], resolved: Sequence["_Resolved"], symbols: Categorical
 ) -> None:
     if not (settings.feeds or settings.feed.zone or settings.feed.epoch or settings.feed.date):
@@ -119,9 +119,9 @@ def _refuse_idle_options(
     unused = []
     for scanner, (resolver, parsed_tally) in zip(scanners, resolved, strict=True):
         own_symbols = symbols.part(scanner.lanes).names
-        options = idle_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
+        options = unused_options(scanner.plan, parsed_tally, own_symbols, uses_zone=resolver.uses_zone)
         unused.append((scanner.plan, set(options)))
-    refuse_idle_options(settings, unused)
+    refuse_unused_options(settings, unused)
 
 
 def _refuse_unknown_columns(plans: Sequence[Plan], part: Part, vendors: set[str]) -> None:

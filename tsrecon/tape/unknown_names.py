@@ -42,7 +42,7 @@ def refuse_miscased_values(spellings: Collection[tuple[str, str]]) -> None:
             raise SettingError(f"{setting('where')}: no row has the value {value!r}. Did you mean {written!r}?")
 
 
-def refuse_idle_maps(settings: Settings, lanes: Lanes) -> None:
+def refuse_unused_maps(settings: Settings, lanes: Lanes) -> None:
     """Refuse a map of venues where there are none, and a row that renames a feed's symbol but for no feed's vendor."""
     # A map may be meant for a vendor whose file was left out, or never came.
     if settings.part.left_out or settings.part.absent:
@@ -61,7 +61,7 @@ def refuse_idle_maps(settings: Settings, lanes: Lanes) -> None:
                 raise SettingError(f"{setting('symbol_map')}: there is no vendor {alias.vendor!r}. {hint}")
 
 
-def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str], *, once_each: bool = True) -> None:
+def refuse_unknown_symbols(option: str, naming: Naming, names: Iterable[str], *, once_each: bool = True) -> None:
     """Refuse a listed symbol that no feed has, if it is a near miss or no listed symbol is found.
 
     Only case and punctuation make a near miss here, since `GOOG` and `GOOGL` are both symbols.
@@ -82,7 +82,7 @@ def refuse_stray_symbols(option: str, naming: Naming, names: Iterable[str], *, o
         raise SettingError(f"{option}: no feed has the symbol {name!r}{others}. {_hint(name, naming.symbol.names)}")
 
 
-def refuse_stray_aliases(option: str, aliases: Sequence[Alias], vendor: Categorical, raw: Categorical) -> None:
+def refuse_unknown_aliases(option: str, aliases: Sequence[Alias], vendor: Categorical, raw: Categorical) -> None:
     """Refuse a row of a symbol map that applies to nothing, if it is a near miss.
 
     `vendor` and `raw` are by lane. A map of exceptions may have none to make on a given day.

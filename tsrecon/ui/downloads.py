@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 # A download is held in the server's memory. Larger ones are for the command line, which writes as it goes.
-_MOST_INPUT_BYTES = 2**30
-_MOST_TICKS = {".csv": 5_000_000, ".parquet": 20_000_000}
+_MAX_INPUT_BYTES = 2**30
+_MAX_TICKS = {".csv": 5_000_000, ".parquet": 20_000_000}
 _REPORTS = {
     ".pdf": ("PDF", "application/pdf", "For compliance and the archive. Its first page can be read alone."),
     ".html": ("HTML", "text/html", "One file that opens offline. Charts show their values under the pointer."),
@@ -66,7 +66,7 @@ def draw_downloads(report: TimestampReconciliationReport, run: ListedRun | None 
             "trail, with a manifest of hashes. With the input files, the result can be computed again.",
         )
         sizes = [source.size for source in report.tape.sources]
-        can_hold = None not in sizes and sum(filter(None, sizes)) <= _MOST_INPUT_BYTES
+        can_hold = None not in sizes and sum(filter(None, sizes)) <= _MAX_INPUT_BYTES
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             slot = st.container(width="content")
             with_inputs = st.checkbox("Include the input files", disabled=not can_hold) and can_hold
@@ -110,10 +110,10 @@ def draw_table_downloads(
     with st.container(horizontal=True):
         for suffix, (title, mime, write) in _TABLES.items():
             name = f"{noun.replace(' ', '-')}-{stem}{suffix}"
-            is_too_long = ticks > _MOST_TICKS[suffix]
+            is_too_long = ticks > _MAX_TICKS[suffix]
             with st.container(width="content"):
                 _button(f"{noun.capitalize()} as {title}", partial(make, write), name, mime, disabled=is_too_long)
-    if ticks > min(_MOST_TICKS.values()):
+    if ticks > min(_MAX_TICKS.values()):
         note(f"For a table of any size, use tsrecon audit with {option} FILE.")
 
 

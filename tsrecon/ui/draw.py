@@ -21,7 +21,7 @@ from tsrecon.ui.text import answer, escape_markdown, for_this_page, heading, not
 
 _HEIGHT = 320
 _PAGE_FIGURES = 4
-_ROW_HEIGHT, _MOST_ROWS_HEIGHT, _AXIS_HEIGHT = 76, 440, 70
+_ROW_HEIGHT, _MAX_ROWS_HEIGHT, _AXIS_HEIGHT = 76, 440, 70
 HINT = "Click or drag across the chart to list the rows."
 
 
@@ -143,7 +143,7 @@ def draw_plot(plot: Plot, key: str, *, height: int | None = None, is_selectable:
 def _usual_height(plot: Plot) -> int:
     if not plot.y.has_rows:
         return _HEIGHT
-    return min(_ROW_HEIGHT * max(len(plot.y.ticks or ()), 2), _MOST_ROWS_HEIGHT) + _AXIS_HEIGHT
+    return min(_ROW_HEIGHT * max(len(plot.y.ticks or ()), 2), _MAX_ROWS_HEIGHT) + _AXIS_HEIGHT
 
 
 @st.fragment

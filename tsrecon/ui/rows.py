@@ -23,7 +23,7 @@ from tsrecon.ui.markup import card_html, cards_html, table_html, vendor_html
 from tsrecon.ui.text import heading, note
 
 PAGE_ROWS = 50
-_MOST_SHOWN = 10_000
+_MAX_SHOWN = 10_000
 _REFERENCE = "arrival_index"
 
 
@@ -49,7 +49,7 @@ def draw_rows(rows: Rows, key: str) -> None:
     key = f"{key} {rows.title} {listing.count}"
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with footer:
-        start = page_start(min(listing.count, _MOST_SHOWN), PAGE_ROWS, key)
+        start = page_start(min(listing.count, _MAX_SHOWN), PAGE_ROWS, key)
     with table:
         frame, refs = state.remember(_page, _Paged(listing), start)
         selection = st.dataframe(

@@ -18,7 +18,7 @@ from tsrecon.ui.text import escape_markdown, note, plain, show_error
 
 _SAVED = "saved_run"
 _NOTHING = "nothing"
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def note_saved(run: SavedRun) -> None:
@@ -72,7 +72,7 @@ def _choose_superseded(lineage: str | None) -> ListedRun | None:
             related.append((run, "was returned to you. To answer it, supersede it"))
         elif lineage and run.lineage == lineage:
             related.append((run, f"is of the same files. Its status: {run.standing}"))
-    for run, relation in related[:_MOST_NAMED]:
+    for run, relation in related[:_MAX_NAMED]:
         note(f"{run.label} {relation}.")
     runs = {run.id: run for run in [*(run for run, _ in related), *current]}
     labels = {_NOTHING: "Nothing: every saved run stays as it is"} | {run.id: run.label for run in runs.values()}

@@ -38,7 +38,7 @@ def test_a_long_feed_is_measured_on_stretches_that_agree_with_the_whole(monkeypa
     feeds = {"a": delivered(market), "b": delivered(on_a_grid(market, 100 * MS), 1)}
     whole = reconcile(feeds).feeds["b"].staleness
     monkeypatch.setattr(staleness, "STRETCH_BITS", 8)
-    monkeypatch.setattr(staleness, "MOST_STRETCHES", 4)
+    monkeypatch.setattr(staleness, "MAX_STRETCHES", 4)
     sampled = reconcile(feeds).feeds["b"].staleness
     assert whole != sampled == pytest.approx(whole, rel=0.2)
 

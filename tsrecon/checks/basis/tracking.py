@@ -24,7 +24,7 @@ from tsrecon.tape import Block, Tape
 from tsrecon.tape.prices import Prices, has_prices
 from tsrecon.tape.time_windows import Window, time_windows
 
-MOST_SERIES = 1_000_000
+MAX_SERIES = 1_000_000
 _WINDOW_TICKS = 200_000
 _FEED_A, _FEED_B, _RING_START, _RING_LENGTH = range(4)
 """A series' two feeds, and where its window lies in the ring that holds every window."""
@@ -59,9 +59,9 @@ def feed_pairs(tape: Tape) -> list[FeedPair]:
             groups[parsed.base, parsed.asset_class].append((feed, parsed.quote))
         else:
             groups[name, ""].append((feed, ""))
-    if sum(len(feeds) * (len(feeds) - 1) // 2 for feeds in groups.values()) > MOST_SERIES:
+    if sum(len(feeds) * (len(feeds) - 1) // 2 for feeds in groups.values()) > MAX_SERIES:
         raise SettingError(
-            f"{setting('basis')}: there are over {MOST_SERIES:,} pairs of feeds. Choose symbols with {setting('only')}."
+            f"{setting('basis')}: there are over {MAX_SERIES:,} pairs of feeds. Choose symbols with {setting('only')}."
         )
     return [
         FeedPair(a, b, "" if quote_a == quote_b else f"{quote_a} against {quote_b}")

@@ -26,7 +26,7 @@ from tsrecon.symbology.naming import Naming
 from tsrecon.tape import Block, Tape
 from tsrecon.tape.naming import raw_names
 from tsrecon.tape.run import Run
-from tsrecon.tape.unknown_names import refuse_stray_symbols, refuse_times_in_1970
+from tsrecon.tape.unknown_names import refuse_times_in_1970, refuse_unknown_symbols
 
 HALTED, ADJUSTED, RENAMED, UNREADABLE, WITHDRAWN = 4, 8, 16, 32, 64
 DROPPED = OFF_TICK | TOO_SMALL | HALTED | WITHDRAWN
@@ -99,9 +99,9 @@ def naming_of(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]
 def _placed(run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...]) -> tuple[PlacedBreak, ...]:
     naming = run.once(naming_of, symbol_map, breaks)
     placed = _place_breaks(run.tape, naming, breaks)
-    if not run.tape.is_replayed:
+    if not run.tape.is_recomputed:
         refuse_times_in_1970(breaks, run.tape)
-        refuse_stray_symbols(setting("breaks"), naming, [each.symbol for each in placed], once_each=False)
+        refuse_unknown_symbols(setting("breaks"), naming, [each.symbol for each in placed], once_each=False)
     return placed
 
 
@@ -109,8 +109,8 @@ def _flagged(
     run: Run, symbol_map: tuple[Alias, ...], breaks: tuple[Break, ...], assets: tuple[Asset, ...]
 ) -> TickFlags:
     naming = run.once(naming_of, symbol_map, breaks)
-    if not run.tape.is_replayed:
-        refuse_stray_symbols(setting("assets"), naming, [each.symbol for each in assets])
+    if not run.tape.is_recomputed:
+        refuse_unknown_symbols(setting("assets"), naming, [each.symbol for each in assets])
     return _flag_ticks(run.tape, naming, assets, run.once(_placed, symbol_map, breaks))
 
 

@@ -5,12 +5,12 @@ import re
 
 from tsrecon.errors import TsreconError
 
-MOST_CHARACTERS = 64
-MOST_TOKEN = 28
+MAX_CHARACTERS = 64
+MAX_TOKEN = 28
 """A first token this long leaves room for every step that tsrecon adds."""
 CHAIN = "[a-z0-9_]+(/[a-z0-9_]+)*"
 # A name is its own token, unless it ends as the token that is made for another name does.
-_OWN_TOKEN = re.compile(f"(?!.*_[0-9a-f]{{12}}$)[a-z0-9_]{{1,{MOST_TOKEN}}}")
+_OWN_TOKEN = re.compile(f"(?!.*_[0-9a-f]{{12}}$)[a-z0-9_]{{1,{MAX_TOKEN}}}")
 
 
 class Lineage(str):
@@ -21,7 +21,7 @@ class Lineage(str):
     def __new__(cls, chain: str) -> "Lineage":
         if not cls.is_valid(chain):
             raise TsreconError(
-                f"{str(chain)[:80]!r} is not a lineage: that is at most {MOST_CHARACTERS} characters, in tokens of "
+                f"{str(chain)[:80]!r} is not a lineage: that is at most {MAX_CHARACTERS} characters, in tokens of "
                 "a-z, 0-9 and _ with / between them."
             )
         return super().__new__(cls, chain)
@@ -43,4 +43,4 @@ class Lineage(str):
 
     def is_valid(self: object) -> bool:
         """Whether any text is a valid chain. Call it as `Lineage.is_valid(text)`."""
-        return isinstance(self, str) and len(self) <= MOST_CHARACTERS and bool(re.fullmatch(CHAIN, self))
+        return isinstance(self, str) and len(self) <= MAX_CHARACTERS and bool(re.fullmatch(CHAIN, self))

@@ -180,10 +180,10 @@ class Cleaner:
         if frame["source"].null_count() == len(frame):
             return lineages  # A vendor's token leaves room for every step.
         lineages = (_own_chains(frame["source"]) + names_at(_ENDINGS, endings)).fill_null(lineages)
-        for row in (lineages.str.len_bytes() > lineage.MOST_CHARACTERS).arg_true().head(1):
+        for row in (lineages.str.len_bytes() > lineage.MAX_CHARACTERS).arg_true().head(1):
             file, line = tick_place(self._tape, frame["arrival_index"][row])
             problem = (
-                f"its source would grow to {lineages[row][:120]!r}, over the {lineage.MOST_CHARACTERS} "
+                f"its source would grow to {lineages[row][:120]!r}, over the {lineage.MAX_CHARACTERS} "
                 "characters of a lineage, so no clean tape is written. Shorten the source column."
             )
             raise FeedError(file, problem, line)
@@ -193,7 +193,7 @@ class Cleaner:
 def _own_chains(sources: pl.Series) -> pl.Series:
     """The chain in each tick's `source` column, or a token for other text there. It is null where there is none."""
     is_chain = sources.str.contains(f"^{lineage.CHAIN}$")
-    is_chain &= sources.str.contains("/", literal=True) | (sources.str.len_bytes() <= lineage.MOST_TOKEN)
+    is_chain &= sources.str.contains("/", literal=True) | (sources.str.len_bytes() <= lineage.MAX_TOKEN)
     tokens = {name: str(Lineage.of_source(name)) for name in sources.filter(~is_chain).unique()}
     return sources.replace(tokens) if tokens else sources
 

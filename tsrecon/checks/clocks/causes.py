@@ -9,7 +9,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.stamps.epochs import other_epoch
 from tsrecon.stamps.text import DAY_NS, HOUR_NS, SECOND_NS
 
-LEAST_USUAL_NS = 2 * SECOND_NS
+MIN_USUAL_NS = 2 * SECOND_NS
 """Delivery alone can put two feeds this far apart, so a smaller offset is given no cause."""
 _MINUTE_NS = 60 * SECOND_NS
 _QUARTER_HOUR_NS = HOUR_NS // 4
@@ -63,7 +63,7 @@ def tai_ahead_seconds(at_ns: int) -> int:
 def usual_cause(offset_ns: int, at_ns: int, grid_ns: int = 1) -> OffsetCause | None:
     """What would put two feeds this far apart at that date. A coarse grid widens the tolerance, by a second at most."""
     size_ns, sign, slack_ns = abs(offset_ns), -1 if offset_ns < 0 else 1, min(grid_ns, SECOND_NS)
-    if size_ns < LEAST_USUAL_NS:
+    if size_ns < MIN_USUAL_NS:
         return None
     zone_ns = (size_ns + _QUARTER_HOUR_NS // 2) // _QUARTER_HOUR_NS * _QUARTER_HOUR_NS
     tai = tai_ahead_seconds(at_ns)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tsrecon.checks.blame import Ruling, rule
+from tsrecon.checks.blame import Ruling, assign_blame
 from tsrecon.checks.clocks.faults import DRIFT, JUMP, OFFSET, Fault, faults_of
 from tsrecon.checks.clocks.fit import Fit, PairFit
 from tsrecon.checks.order.lateness import Lateness
@@ -104,9 +104,9 @@ def _diagnosis(fault: Fault, fit: PairFit, fits: Sequence[PairFit], own_file: Se
         for vendor in fault.vendors:
             if fit.comparison.shares_clock(other.comparison, vendor) and fault.shows_in(other, vendor):
                 shown_against.setdefault(other.b if vendor == other.a else other.a, []).append(vendor)
-    testimony = {third: shown[0] if len(shown) == 1 else None for third, shown in shown_against.items()}
-    ruling = rule(own_file=own_file, testimony=testimony)
-    agreeing = [third for third, odd in testimony.items() if odd is not None and odd == ruling.vendor]
+    third_votes = {third: shown[0] if len(shown) == 1 else None for third, shown in shown_against.items()}
+    ruling = assign_blame(own_file=own_file, third_votes=third_votes)
+    agreeing = [third for third, odd in third_votes.items() if odd is not None and odd == ruling.vendor]
     if agreeing:
         agreeing += [vendor for vendor in fault.vendors if vendor != ruling.vendor]
     return Diagnosis(fault, fit, ruling, tuple(sorted(agreeing)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tsrecon.checks.clocks.causes import LEAST_USUAL_NS, OffsetCause, usual_cause
+from tsrecon.checks.clocks.causes import MIN_USUAL_NS, OffsetCause, usual_cause
 from tsrecon.checks.clocks.fit import Fit
 from tsrecon.settings.thresholds import is_over_one_percent
 
@@ -12,7 +12,7 @@ _SAME_DRIFT, _SAME_JUMP = 0.25, 0.35
 """Each pair sizes a fault on its own, so two sizes within this share of each other are one fault's."""
 _PLACED_TO_ONE_IN, _PLACED_TO_EVENTS = 200, 10
 """Another pair places the same jump to within one in this many of the events, which is a bin, or else this many."""
-_LEAST_FOR_OFFSET = 3
+_MIN_FOR_OFFSET = 3
 """One or two events can be a usual offset apart by chance."""
 _OFFSET_QUANTILES = (0.5, 0.25, 0.75, 0.1, 0.9, 0.005, 0.995)
 """Where an offset is sought, so that one on a hundredth of the events is found."""
@@ -108,14 +108,14 @@ def faults_of(fit: Fit) -> Iterator[Fault]:
 def _offsets(fit: Fit, at_ns: int, jumped_by_ns: set[int]) -> Iterator[Fault]:
     """The usual offsets, such as a zone's, that hold for all the events or for a part, such as one symbol's."""
     skews = fit.skews
-    if skews.beyond(LEAST_USUAL_NS) < _LEAST_FOR_OFFSET:
+    if skews.beyond(MIN_USUAL_NS) < _MIN_FOR_OFFSET:
         return
     causes = (usual_cause(skews.quantile(share) or 0, at_ns, fit.grid_ns) for share in _OFFSET_QUANTILES)
     for cause in dict.fromkeys(filter(None, causes)):
         below, upto = skews.at_most([cause.bounds_ns[0] - 1, cause.bounds_ns[1]])
         explained = upto - below
-        far = skews.above(LEAST_USUAL_NS) if cause.usual_ns > 0 else skews.at_most([-LEAST_USUAL_NS])[0]
-        is_enough = explained >= _LEAST_FOR_OFFSET and is_over_one_percent(explained, skews.count)
+        far = skews.above(MIN_USUAL_NS) if cause.usual_ns > 0 else skews.at_most([-MIN_USUAL_NS])[0]
+        is_enough = explained >= _MIN_FOR_OFFSET and is_over_one_percent(explained, skews.count)
         # A backlog passes through every size as it clears, so few of its events are near any one.
         is_a_backlog = explained < far / 2
         is_reported_as_jump = abs(cause.usual_ns) in jumped_by_ns and explained < skews.count / 2

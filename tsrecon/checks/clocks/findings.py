@@ -65,11 +65,11 @@ class ClockFault(Finding):
         raise NotImplementedError
 
     @property
-    def is_worth_telling(self) -> bool:
+    def is_blamed_as_note(self) -> bool:
         return True
 
     @property
-    def is_told_with_its_like(self) -> bool:
+    def merges_with_similar(self) -> bool:
         """One pair can show several faults of one code, and the other pairs were asked about each."""
         return False
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tsrecon.checks.clocks.drifts import Drift, find_drifts
-from tsrecon.checks.clocks.jumps import LEAST_EVENTS, Jump, find_jumps
+from tsrecon.checks.clocks.jumps import MIN_EVENTS, Jump, find_jumps
 from tsrecon.checks.clocks.lines import Levels, Line
 from tsrecon.checks.clocks.timeline import Span, gather
 from tsrecon.checks.clocks.track import Track, median
@@ -22,7 +22,7 @@ from tsrecon.matching.pairing import Pair
 from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
-_LEAST_BINS = 8
+_MIN_BINS = 8
 """A pair with fewer bins is not fitted, since no line through them would be steady."""
 _PARTNERS = 3
 """Each vendor is fitted against this many others. They can outvote it, and the work grows only as the vendors do."""
@@ -52,7 +52,7 @@ class Fit:
 
     def fitted(self) -> Self:
         """A copy with its levels, lines, jumps and drifts."""
-        if len(self.track.bins) < _LEAST_BINS:
+        if len(self.track.bins) < _MIN_BINS:
             return self
         jumps, levels, lines = find_jumps(self.track)
         drifts = find_drifts(self.track, jumps, levels, lines)
@@ -81,8 +81,8 @@ class Fit:
     def shift_at(self, event: int) -> float | None:
         """How far skew moves around an event, be that enough for a jump or not. None near the ends."""
         track = self.track
-        reach = min(event, len(track) - event, max(len(track) // _SHIFT_WINDOWS, 2 * LEAST_EVENTS))
-        if self.levels is None or reach < LEAST_EVENTS // 2:
+        reach = min(event, len(track) - event, max(len(track) // _SHIFT_WINDOWS, 2 * MIN_EVENTS))
+        if self.levels is None or reach < MIN_EVENTS // 2:
             return None
         if near := [jump for jump in self.jumps if abs(jump.event - event) <= reach // 2]:
             return min(near, key=lambda jump: abs(jump.event - event)).size_ns
@@ -93,7 +93,7 @@ class Fit:
 
     def slope_over(self, first: int, last: int) -> float | None:
         """The slope that holds for most of the bins between two events, be that enough for a drift or not."""
-        if self.levels is None or last - first < LEAST_EVENTS:
+        if self.levels is None or last - first < MIN_EVENTS:
             return None
         start, stop = self.track.bins.edges.searchsorted([first, last], "right") - 1
         slopes = np.repeat([line.slope for line in self.lines], [line.bins for line in self.lines])

@@ -15,11 +15,11 @@ from tsrecon.checks.clocks.lines import Levels, Line
 from tsrecon.checks.clocks.track import LevelBins, Track, jitter_of, median
 from tsrecon.engine.kernels import Array
 
-LEAST_EVENTS = 20
+MIN_EVENTS = 20
 """On each side of a jump. Fewer have no steady median."""
-_LEAST_BINS = 3
+_MIN_BINS = 3
 """On each side of a jump, since a line needs as many."""
-_LEAST_SECONDS = 1.0
+_MIN_SECONDS = 1.0
 """On each side of a jump. One burst of delay can last that long."""
 
 _CANDIDATE_JITTERS = 2.5
@@ -30,7 +30,7 @@ _SLOPE_BINS = 6
 """A side's slope is taken this far from the jump, where the jump itself does not tilt it."""
 _EDGE_EVENTS = 9
 """A clock jumps at once, so most of a jump must already show in this many events on each side."""
-_LEAST_JITTERS = 3.0
+_MIN_JITTERS = 3.0
 """A jump must be this many jitters high, to stand clear of the noise in single events."""
 _UNLIKE_JITTER = 3
 """Where one side has this many times the other's jitter, a queue is likelier than a clock."""
@@ -49,9 +49,9 @@ _DECAYED_SHARE = 0.3
 """A jump that falls back by this share of itself was a swell of delay."""
 _SAME_SLOPE = 0.3
 """Slopes within this share of each other are one rate."""
-_LEAST_LASTING, _MOST_LASTING = 0.6, 1.6
+_MIN_LASTING, _MAX_LASTING = 0.6, 1.6
 """The lines on either side must size a jump within these multiples of its edge, or the edge was a spike."""
-_LEAST_WANDERS = 4.5
+_MIN_WANDERS = 4.5
 """A jump must be this many times what the level wanders by nearby, which rules out a swell of delay."""
 _WANDER_BINS, _WANDER_BINS_OVER_A_PAUSE = 3, 10
 """Wander is measured over this many bins. Over a pause, the level has had longer to move."""
@@ -125,9 +125,9 @@ def _has_room(edge: Jump, track: Track, others: Sequence[Jump]) -> bool:
     """Whether an edge is far enough from the other jumps and the track's ends to have a level on both sides."""
     ends = [(0, 0, 0.0), (len(track), len(track.bins), track.seconds[-1])]
     return all(
-        abs(edge.event - event) >= LEAST_EVENTS
-        and abs(edge.bin - index) >= _LEAST_BINS
-        and abs(edge.seconds - seconds) >= _LEAST_SECONDS
+        abs(edge.event - event) >= MIN_EVENTS
+        and abs(edge.bin - index) >= _MIN_BINS
+        and abs(edge.seconds - seconds) >= _MIN_SECONDS
         for event, index, seconds in ends + [(other.event, other.bin, other.seconds) for other in others]
     )
 
@@ -166,10 +166,10 @@ def _edge_near(track: Track, middle: int) -> Jump | None:
 
 
 def _events_around(track: Track, middle: int) -> slice:
-    """The events of a bin and its neighbours, with at least LEAST_EVENTS on each side."""
+    """The events of a bin and its neighbours, with at least MIN_EVENTS on each side."""
     edges = track.bins.edges
-    start = min(edges[max(middle - _SEARCHED_BINS, 0)], edges[middle] - LEAST_EVENTS)
-    stop = max(edges[min(middle + 1 + _SEARCHED_BINS, len(track.bins))], edges[middle + 1] + LEAST_EVENTS)
+    start = min(edges[max(middle - _SEARCHED_BINS, 0)], edges[middle] - MIN_EVENTS)
+    stop = max(edges[min(middle + 1 + _SEARCHED_BINS, len(track.bins))], edges[middle + 1] + MIN_EVENTS)
     return slice(max(start, 0), min(stop, len(track)))
 
 
@@ -193,7 +193,7 @@ def _clears_the_jitter(size_ns: float, before: Array, after: Array) -> bool:
     quieter, noisier = sorted((jitter_of(before), jitter_of(after)))
     may_be_a_queue = noisier >= _UNLIKE_JITTER * quieter
     noise_ns = _QUEUE_MARGIN * noisier if may_be_a_queue else (quieter + noisier) / 2
-    return abs(size_ns) >= _LEAST_JITTERS * noise_ns
+    return abs(size_ns) >= _MIN_JITTERS * noise_ns
 
 
 def _is_sharp(size_ns: float, before: Array, after: Array) -> bool:
@@ -229,22 +229,22 @@ def _confirmed(jump: Jump, levels: Levels, lines: Sequence[Line], start: int, st
     early = np.arange(max(before.start, start), min(before.stop, jump.bin))[-_SIZING_BINS:]
     late = np.arange(max(after.start, jump.bin), min(after.stop, stop))[:_SIZING_BINS]
     size_ns = jump.size_ns + level(after, late) - level(before, early)
-    agrees_with_edge = _LEAST_LASTING < size_ns / jump.size_ns < _MOST_LASTING
+    agrees_with_edge = _MIN_LASTING < size_ns / jump.size_ns < _MAX_LASTING
     # A drift that starts between two events has opened a gap by the second, with no jump.
     drifted_ns = abs(after.slope - before.slope) * jump.uncertainty
-    clears_the_jitter = abs(size_ns) >= _LEAST_JITTERS * jump.jitter_ns + drifted_ns
+    clears_the_jitter = abs(size_ns) >= _MIN_JITTERS * jump.jitter_ns + drifted_ns
     margin = 1 if levels.is_steady(before) and levels.is_steady(after) else _QUEUE_MARGIN
-    clears_the_wander = abs(size_ns) >= margin * _LEAST_WANDERS * _wander(levels, jump, before, after)
+    clears_the_wander = abs(size_ns) >= margin * _MIN_WANDERS * _wander(levels, jump, before, after)
     if not (agrees_with_edge and clears_the_jitter and clears_the_wander):
         return None
-    lines_meet = late[0] - early[-1] <= _LEAST_BINS
+    lines_meet = late[0] - early[-1] <= _MIN_BINS
     return replace(jump, size_ns=size_ns) if lines_meet else jump
 
 
 def _lines_beside(jump: Jump, lines: Sequence[Line], start: int, stop: int) -> tuple[Line, Line]:
     """The line that runs through a jump, twice, or else the main one on each side of it."""
     for line in lines:
-        if line.start <= jump.bin - _LEAST_BINS and line.stop >= jump.bin + _LEAST_BINS:
+        if line.start <= jump.bin - _MIN_BINS and line.stop >= jump.bin + _MIN_BINS:
             return line, line
     return _main_line(lines[::-1], start, jump.bin), _main_line(lines, jump.bin, stop)
 

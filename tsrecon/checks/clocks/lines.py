@@ -11,15 +11,15 @@ _SEGMENT_PENALTY = 30.0
 """A further segment must lower the sum of squared standard errors by this much."""
 _MEDIAN_ERROR = 1.25
 """The standard error of a median of normal values, over that of their mean."""
-_MOST_INDEPENDENT = 100
+_MAX_INDEPENDENT = 100
 """Delays come in bursts, so a bin's events are worth no more than this many independent ones."""
 _ERRORS_IN_A_RISE = 1.05
 """The standard error of normal values, over the median difference between two of them."""
-_LEAST_ERROR = 0.01
+_MIN_ERROR = 0.01
 """No level is known better than this share of the levels' spread, so that no few bins outweigh the rest."""
 _OUTLIER_REACH, _OUTLIER_ERRORS = 2, 2
 """A bin is at most this many standard errors from the median of itself and this many bins on either side."""
-_LEAST_BINS = 3
+_MIN_BINS = 3
 """Any two bins lie on a line."""
 _STEADY_BINS = 8
 _STEADY_SHARE = 0.2
@@ -27,7 +27,7 @@ _STEADY_SECONDS = 1_800.0
 """A steady line has that many bins, and lasts this long or that share of the capture. Busy spells are shorter."""
 _FASTEST_CLOCK, _SLOPE_ERRORS = 1e6, 3
 """In ns a second. Whatever moves faster than 1,000 ppm, by more than this many standard errors, is a queue."""
-_LEAST_SPREAD = 1e-300
+_MIN_SPREAD = 1e-300
 """Bins that all have one time give a flat line with a huge error, and no division by zero."""
 
 
@@ -61,13 +61,13 @@ class Levels:
     @classmethod
     def of(cls, bins: LevelBins, values: Array) -> "Levels":
         """Weigh each bin by its inverse variance. A busy bin weighs less, as does one far from its neighbours."""
-        errors = _MEDIAN_ERROR * bins.jitter / np.sqrt(np.minimum(np.diff(bins.edges), _MOST_INDEPENDENT))
+        errors = _MEDIAN_ERROR * bins.jitter / np.sqrt(np.minimum(np.diff(bins.edges), _MAX_INDEPENDENT))
         trend = np.append(0, np.cumsum(bins.slope[:-1] * np.diff(bins.seconds)))
         rises = np.abs(np.diff(values - trend))
         # Where neighbouring bins differ by more than their errors allow, all the errors are too small.
         errors = errors * max(median(rises / errors[1:]) * _ERRORS_IN_A_RISE, 1)
         low, middle, high = quartiles(values)
-        floor = _LEAST_ERROR * np.maximum(high - low, np.abs(values - middle))
+        floor = _MIN_ERROR * np.maximum(high - low, np.abs(values - middle))
         as_outlier = np.abs(values - trend - running_median(values - trend, _OUTLIER_REACH)) / _OUTLIER_ERRORS
         errors = np.maximum.reduce([errors, floor, as_outlier])
         return cls(bins, values, 1 / (errors * errors))
@@ -84,7 +84,7 @@ class Levels:
         """The weighted least-squares line through these bins."""
         sums, origin, base = self._sums(start, stop)
         w, x, y, xx, xy, _ = sums[:, -1].tolist()
-        spread = max(xx - x * x / w, _LEAST_SPREAD)
+        spread = max(xx - x * x / w, _MIN_SPREAD)
         return Line(start, stop, origin + x / w, base + y / w, (xy - x * y / w) / spread, 1 / np.sqrt(spread))
 
     def lines(self) -> list[Line]:
@@ -97,8 +97,8 @@ class Levels:
         squares = _squares(sums[:, :, None] - sums[:, None, :]) + _SEGMENT_PENALTY
         costs, starts = np.full(size + 1, np.inf), [0] * (size + 1)
         costs[0] = 0
-        for stop in range(_LEAST_BINS, size + 1):
-            options = costs[: stop - _LEAST_BINS + 1] + squares[stop, : stop - _LEAST_BINS + 1]
+        for stop in range(_MIN_BINS, size + 1):
+            options = costs[: stop - _MIN_BINS + 1] + squares[stop, : stop - _MIN_BINS + 1]
             starts[stop] = int(options.argmin())
             costs[stop] = options[starts[stop]]
         found, stop = [], size

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tsrecon.checks.blame import rule
+from tsrecon.checks.blame import assign_blame
 from tsrecon.checks.clocks.causes import OffsetCause
 from tsrecon.checks.clocks.faults import JUMP, OFFSET, Fault, faults_of
 from tsrecon.checks.clocks.findings import SCALES, step_cause_in_words, time_of_day
@@ -33,15 +33,15 @@ from tsrecon.tape.run import Run
 
 VENUE = "\0"
 """Stands for the event clock, as a name that no vendor has."""
-_LEAST_FITTED = 500
+_MIN_FITTED = 500
 """Ticks are grouped only as far as leaves this many to fit."""
-_MOST_IN_GROUP = 16
+_MAX_IN_GROUP = 16
 """The quickest of this many is near enough the floor, and larger groups would blur the time of a jump."""
 _LOAD_WINDOWS = 10
 """Load is compared over one in this many of the ticks, on each side of a jump."""
 _MORE_LOAD = 1.5
 """A rate of ticks that is this many times another is a change of load."""
-_MOST_GROWTH = 1.5
+_MAX_GROWTH = 1.5
 """Load accounts for latency that grows by up to this many times the square of the load's own growth."""
 _QUEUE_JITTERS = 5
 """A full queue multiplies the jitter by this or more, while a clock that jumps leaves it as it was."""
@@ -125,7 +125,7 @@ def latency_fits(run: Run, latencies: Latencies | None) -> dict[str, Fit]:
 def _quickest(sample: Batch) -> Batch:
     """The quickest of every few ticks. A queue only adds to latency, while a clock moves its floor too."""
     count = len(sample["skew_ns"])
-    group = min(max(count // _LEAST_FITTED, 1), _MOST_IN_GROUP)
+    group = min(max(count // _MIN_FITTED, 1), _MAX_IN_GROUP)
     groups = np.argsort(sample["ns_a"], kind="stable")[: count - count % group].reshape(-1, group)
     return chosen(sample, groups[np.arange(len(groups)), sample["skew_ns"][groups].argmin(axis=1)])
 
@@ -144,12 +144,12 @@ def _found(run: Run, latencies: Latencies | None) -> list[Finding]:
     for vendor, sample in latencies.samples.items() if latencies else ():
         others = {name: other for name, other in fits.items() if name != vendor}
         for fault in filter(_is_of_a_clock, faults_of(fits[vendor])):
-            testimony = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
-            if rule(testimony=testimony).vendor != VENUE:
+            third_votes = {name: VENUE if fault.shows_in(other, VENUE) else vendor for name, other in others.items()}
+            if assign_blame(third_votes=third_votes).vendor != VENUE:
                 found.append(_finding(run.tape, fault, sample, Severity.PROBLEM, (vendor,)))
             elif not any(each.is_repeated_by(fault, VENUE) for each in shared):
                 shared.append(fault)
-                vendors = sorted([vendor, *(name for name, odd in testimony.items() if odd == VENUE)])
+                vendors = sorted([vendor, *(name for name, odd in third_votes.items() if odd == VENUE)])
                 found.append(_finding(run.tape, fault, sample, Severity.INCONCLUSIVE, tuple(vendors)))
     return found
 
@@ -168,7 +168,7 @@ def _follows_the_load(jump: Fault) -> bool:
     quick_seconds, slow_seconds = (float(np.ptp(track.active_seconds[side])) for side in (quick, slow))
     load = quick_seconds / max(slow_seconds, NEAR_ZERO)
     quick_ns, slow_ns = median(track.skews[quick]), median(track.skews[slow])
-    is_in_proportion = 0 < slow_ns <= _MOST_GROWTH * load**2 * quick_ns
+    is_in_proportion = 0 < slow_ns <= _MAX_GROWTH * load**2 * quick_ns
     is_a_queue = jitter_of(track.skews[slow]) > _QUEUE_JITTERS * jitter_of(track.skews[quick])
     return load >= _MORE_LOAD and (is_in_proportion or is_a_queue)
 

@@ -16,27 +16,27 @@ from tsrecon.tape.rows import Batch
 NEAR_ZERO = 1e-9
 """Stands for zero in a divisor."""
 
-_MOST_BINS = 200
+_MAX_BINS = 200
 """Fitting lines takes the square of this in time."""
-_LEAST_IN_BIN = 7
+_MIN_IN_BIN = 7
 """Fewer events have no usable quartiles."""
 _SAMPLED_FROM_BIN = 191
 """More events would hardly steady a bin's quartiles. It is odd, so that one of them is the middle."""
 _JITTER_REACH, _SLOPE_REACH = 3, 5
 """A bin's jitter and slope are medians with this many bins on either side, which one jump or spike cannot move."""
-_LEAST_BINS_FOR_A_SLOPE = 4
-_LEAST_JITTER_NS = 100.0
+_MIN_BINS_FOR_A_SLOPE = 4
+_MIN_JITTER_NS = 100.0
 """Copies of one stamp have no jitter, and any change would be infinitely many jitters."""
 _IQR_IN_SIGMAS = 1.349
 """A bin's jitter is its interquartile range over this, so that a heavy tail does not move it."""
-_LEAST_PAUSE_SECONDS = 1_800.0
-_LEAST_PAUSE_GAPS = 20
+_MIN_PAUSE_SECONDS = 1_800.0
+_MIN_PAUSE_GAPS = 20
 """A pause, such as a night, lasts half an hour, and this many times as long as nine in ten of the gaps."""
 _TRIMMED_ONE_IN = 50
 """At each end, one value in this many may be a stray."""
 _EVENTS_FOR_A_RANGE = 2_000
 """Enough to find the range of the rest."""
-_LEAST_REORDERING_GAPS = 3.0
+_MIN_REORDERING_GAPS = 3.0
 """Skews that vary by less than this many mean gaps between events leave both clocks with much the same order."""
 _GOLDEN_RATIO = 0.6180339887498949
 """Its multiples spread evenly over 0 to 1, and need no seed."""
@@ -56,7 +56,7 @@ def quartiles(values: Array) -> Array:
 def jitter_of(values: Array) -> float:
     """The standard deviation of a normal distribution with the same quartiles."""
     low, _, high = quartiles(values)
-    return max(float(high - low) / _IQR_IN_SIGMAS, _LEAST_JITTER_NS)
+    return max(float(high - low) / _IQR_IN_SIGMAS, _MIN_JITTER_NS)
 
 
 def running_median(values: Array, reach: int) -> Array:
@@ -90,7 +90,7 @@ def _timing_column(matches: Batch) -> str:
     stride = len(skews) // _EVENTS_FOR_A_RANGE + 1
     low, high = _trimmed_range(np.sort(skews[::stride]))
     first_ns, last_ns = _usual_span(np.sort(matches["ns_a"][::stride]))
-    if (high - low) * len(skews) < _LEAST_REORDERING_GAPS * (last_ns - first_ns):
+    if (high - low) * len(skews) < _MIN_REORDERING_GAPS * (last_ns - first_ns):
         return "ns_a"
 
     def total_variation(column: str) -> float:
@@ -119,7 +119,7 @@ class LevelBins:
 
     @cached_property
     def jitter(self) -> Array:
-        return np.maximum(running_median(self.high - self.low, _JITTER_REACH) / _IQR_IN_SIGMAS, _LEAST_JITTER_NS)
+        return np.maximum(running_median(self.high - self.low, _JITTER_REACH) / _IQR_IN_SIGMAS, _MIN_JITTER_NS)
 
 
 @dataclass(frozen=True)
@@ -155,11 +155,11 @@ class Track:
     def pauses(self) -> Array:
         """The first event after each pause."""
         gaps = np.diff(self.seconds)
-        long = np.flatnonzero(gaps >= _LEAST_PAUSE_SECONDS)
+        long = np.flatnonzero(gaps >= _MIN_PAUSE_SECONDS)
         if not len(long):
             return long
         ninth_decile = np.sort(gaps)[len(gaps) * 9 // 10]
-        return long[gaps[long] >= _LEAST_PAUSE_GAPS * ninth_decile] + 1
+        return long[gaps[long] >= _MIN_PAUSE_GAPS * ninth_decile] + 1
 
     @cached_property
     def active_seconds(self) -> Array:
@@ -177,7 +177,7 @@ class Track:
         sampled = edges[:-1, None] + (2 * np.arange(size) + 1) * counts[:, None] // (2 * size)
         seconds, skews = self.seconds[sampled], self.skews[sampled]
         middles, slope = seconds[:, size // 2], np.zeros(len(counts))
-        if len(counts) >= _LEAST_BINS_FOR_A_SLOPE:
+        if len(counts) >= _MIN_BINS_FOR_A_SLOPE:
             _, medians, _ = quartiles(skews)
             between = running_median(np.diff(medians) / np.maximum(np.diff(middles), NEAR_ZERO), _SLOPE_REACH)
             slope = np.append(between, between[-1])
@@ -188,11 +188,11 @@ class Track:
 
         They are joined where events are few, and end at a pause.
         """
-        active, pauses = self.active_seconds, self.pauses if len(self.pauses) < _MOST_BINS else self.pauses[:0]
-        even = active.searchsorted(np.arange(1, _MOST_BINS) * (active[-1] / _MOST_BINS))
-        is_clear_of_pauses = (np.abs(even[:, None] - pauses) >= _LEAST_IN_BIN).all(axis=1)
+        active, pauses = self.active_seconds, self.pauses if len(self.pauses) < _MAX_BINS else self.pauses[:0]
+        even = active.searchsorted(np.arange(1, _MAX_BINS) * (active[-1] / _MAX_BINS))
+        is_clear_of_pauses = (np.abs(even[:, None] - pauses) >= _MIN_IN_BIN).all(axis=1)
         edges = [0]
         for edge in np.union1d(even[is_clear_of_pauses], pauses).tolist():
-            if min(edge - edges[-1], len(self) - edge) >= _LEAST_IN_BIN:
+            if min(edge - edges[-1], len(self) - edge) >= _MIN_IN_BIN:
                 edges.append(edge)
         return np.array([*edges, len(self)])

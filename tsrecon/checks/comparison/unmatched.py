@@ -19,12 +19,12 @@ from tsrecon.tape import Block, Tape
 from tsrecon.tape.run import Run
 
 _SAMPLE_TICKS = 5_000
-_MOST_COLUMNS = 100
-_MOST_PARTNERS = 20
+_MAX_COLUMNS = 100
+_MAX_PARTNERS = 20
 _KEY_TEXTS = 200
-_MOST_CLOSE_NAMES = 2_000
+_MAX_CLOSE_NAMES = 2_000
 """A symbol's near spellings are sought among this many of the other vendor's, since `difflib` is slow."""
-_LEAST_OVERLAP = 0.3
+_MIN_OVERLAP = 0.3
 """Another column is proposed as the key if it holds this share of the other vendor's keys."""
 _MIXER = 0x2545F4914F6CDD1D
 """An odd multiplier, which spreads a symbol's code over all 64 bits."""
@@ -64,7 +64,7 @@ class _KeySample:
         if any(self.tape.inputs[block.input].plan.table.columns != plan.table.columns for block, _ in self.parts):
             return
         taken = {*plan.roles.values(), *plan.venue, *(clock.column for clock in (plan.clock, *plan.clocks))}
-        for column, name in enumerate(plan.table.columns[:_MOST_COLUMNS]):
+        for column, name in enumerate(plan.table.columns[:_MAX_COLUMNS]):
             if column not in taken - {plan.roles.get("tick_id"), plan.roles.get("sequence")}:
                 yield name, np.concatenate([fingerprints(block.cells([column], rows))[0] for block, rows in self.parts])
 
@@ -130,7 +130,7 @@ def _partners(a: _KeySample, b: _KeySample, names: Categorical, keys_a: Array, k
     for code_a, code_b in found[np.argsort(-counts, kind="stable")].tolist():
         if names.names[code_a] not in partners and names.names[code_b] not in partners.values():
             partners[names.names[code_a]] = names.names[code_b]
-    return [list(each) for each in partners.items()][:_MOST_PARTNERS]
+    return [list(each) for each in partners.items()][:_MAX_PARTNERS]
 
 
 def _pairs_in_words(a: _KeySample, b: _KeySample, partners: list[list[str]]) -> str:
@@ -152,8 +152,8 @@ def _about_symbols(a: _KeySample, b: _KeySample) -> Reason:
             return Reason("symbols", f"{side.vendor} names no symbol. {fix}", {"partners": []})
     partners = _partners(a, b, lanes.raw_symbol, a.keys, b.keys) if _overlap(a.keys, b.keys) else []
     if not partners:
-        candidates = theirs[:_MOST_CLOSE_NAMES]
-        partners = [[name, close] for name in ours[:_MOST_PARTNERS] for close in get_close_matches(name, candidates, 1)]
+        candidates = theirs[:_MAX_CLOSE_NAMES]
+        partners = [[name, close] for name in ours[:_MAX_PARTNERS] for close in get_close_matches(name, candidates, 1)]
     if partners:
         words = (
             f"They spell their symbols differently: {_pairs_in_words(a, b, partners)}. Map them with "
@@ -179,7 +179,7 @@ def _about_keys(a: _KeySample, b: _KeySample) -> Reason:
         for name, keys in own.other_columns()
     ]
     overlap, vendor, column, other = max(columns, default=(0.0, "", "", ""))
-    if overlap >= _LEAST_OVERLAP:
+    if overlap >= _MIN_OVERLAP:
         fix = f"{vendor}'s column {column[:60]} holds {other}'s keys: use {setting('key', column[:60], vendor=vendor)}."
         return Reason("keys", f"{words} {fix}", {"vendor": vendor, "column": column})
     for vendor, texts, others in ((a.vendor, ours, theirs), (b.vendor, theirs, ours)):

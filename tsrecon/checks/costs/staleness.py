@@ -11,13 +11,13 @@ import numpy as np
 
 from tsrecon.checks.costs.volume import SHARE_DIGITS
 from tsrecon.checks.order.arrangement import arrangements
-from tsrecon.checks.subsets.sides import LAST_EXPECTED, Direction, all_sides, marks_of, noun_of, streams_of
+from tsrecon.checks.subsets.directions import LAST_EXPECTED, Direction, all_directions, marks_of, noun_of, streams_of
 from tsrecon.engine.kernels import Array, at, kernel
 from tsrecon.engine.ranked import Ranked
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.tape.run import Run
 
-STRETCH_BITS, MOST_STRETCHES = 14, 16
+STRETCH_BITS, MAX_STRETCHES = 14, 16
 """A feed of over 262,144 quotes is measured on 16 evenly spaced stretches of 16,384."""
 NEVER = HIGHEST_NS
 
@@ -58,11 +58,13 @@ def staleness(run: Run, vendors: tuple[str, ...]) -> dict[str, Staleness]:
     """The staleness of each of these vendors that sends quotes. Their clocks must be comparable."""
     quoting = [vendor for vendor in vendors if noun_of(run.tape, vendor) == "quote"]
     fullest = max(quoting, key=run.tape.ticks_of, default="")
-    directions = [direction for direction in all_sides(run) if direction.has == fullest and direction.lacks in quoting]
+    directions = [
+        direction for direction in all_directions(run) if direction.has == fullest and direction.lacks in quoting
+    ]
     if not directions:
         return {}
     first = next(iter(run.once(marks_of, directions[0]))).start
-    sampling = _Sampling(first, every=(run.tape.ticks_of(fullest) - 1) // (MOST_STRETCHES << STRETCH_BITS) + 1)
+    sampling = _Sampling(first, every=(run.tape.ticks_of(fullest) - 1) // (MAX_STRETCHES << STRETCH_BITS) + 1)
     quotes = _quotes(run, directions[0], sampling)
     caught_up_ns = {fullest: quotes.ns.copy()} | {
         direction.lacks: _stamps(direction, sampling, quotes) for direction in directions

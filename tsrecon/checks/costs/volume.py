@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from tsrecon.checks.subsets.sides import Direction, all_sides, duplicate_refs, positions_in
+from tsrecon.checks.subsets.directions import Direction, all_directions, duplicate_refs, positions_in
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 from tsrecon.feeds.parse.corrections import is_withdrawn
 from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK, as_floats
@@ -60,7 +60,7 @@ def _exact(sums: Array) -> str | None:
 
 def _shares(run: Run, vendors: list[str], by_lane: Array) -> dict[str, float]:
     """Each vendor's share of the market: the fullest vendor's events, plus each next one's that all before it lack."""
-    tape, directions = run.tape, {(direction.has, direction.lacks): direction for direction in all_sides(run)}
+    tape, directions = run.tape, {(direction.has, direction.lacks): direction for direction in all_directions(run)}
     ranked = sorted(vendors, key=lambda vendor: -tape.ticks_of(vendor))
     ranked = [vendor for vendor in ranked if vendor == ranked[0] or (vendor, ranked[0]) in directions]
     own, market = {}, 0.0

@@ -12,8 +12,8 @@ import numpy as np
 
 from tsrecon.checks.coverage.file_spans import FileSpans
 from tsrecon.checks.order.strays import strays, usual_span_ns
+from tsrecon.checks.subsets.directions import Direction
 from tsrecon.checks.subsets.expected import Expected
-from tsrecon.checks.subsets.sides import Direction
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
@@ -36,7 +36,7 @@ EDGE_SHARE_OF_SPAN = 0.05
 """Captures never start and stop together. An edge under both these lengths is ragged, and no loss."""
 EDGE_SHARE_OF_EVENTS, EDGE_SPARE_EVENTS = 0.05, 20
 """An edge, however short, is a loss if it holds more than this share plus this many events, as an auction does."""
-MOST_IN_EDGES = 0.25
+MAX_IN_EDGES = 0.25
 """The two edges are a loss if together they hold more than this share, as they can in a small file."""
 STALE_NS = 4 * HOUR_NS
 """A symbol's lone tick from this long before both feeds start is its previous session's, as many feeds open with."""
@@ -74,7 +74,7 @@ class Absences:
     def ragged(self) -> int:
         """How many events lie in a ragged edge, and so do not count."""
         count = int(self.by_symbol[self.is_ragged].sum())
-        return count if count <= MOST_IN_EDGES * self.expected.total else 0
+        return count if count <= MAX_IN_EDGES * self.expected.total else 0
 
     @cached_property
     def lacked(self) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tsrecon.checks.order.strays import strays
-from tsrecon.checks.subsets.sides import Direction
+from tsrecon.checks.subsets.directions import Direction
 from tsrecon.engine.kernels import Array
 from tsrecon.settings.part import Part
 from tsrecon.tape import Tape

@@ -183,7 +183,7 @@ class MissingEvents(Lacking):
         return {self.lacking: max(self.count - self.uncompared, 0) + self.in_doubt}
 
     @property
-    def is_worth_telling(self) -> bool:
+    def is_blamed_as_note(self) -> bool:
         return bool(self.outages)
 
     def minor_as(self, thresholds: Thresholds) -> str | None:

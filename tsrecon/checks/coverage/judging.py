@@ -21,8 +21,8 @@ from tsrecon.checks.coverage.losses import Loss
 from tsrecon.checks.order.strays import strays
 from tsrecon.checks.outcome import Finding, Severity, past_one_percent
 from tsrecon.checks.subsets.designs import Design
+from tsrecon.checks.subsets.directions import MISSING, NOT_EXPECTED, Direction, Marks, noun_of
 from tsrecon.checks.subsets.expected import all_marks, expected_under
-from tsrecon.checks.subsets.sides import MISSING, NOT_EXPECTED, Direction, Marks, noun_of
 from tsrecon.checks.subsets.snapshots import sent_gaps
 from tsrecon.matching.listings import set_aside_listing
 from tsrecon.settings.part import Part

@@ -12,10 +12,10 @@ from tsrecon.checks.coverage.absences import AFTER, BEFORE, INSIDE, Absences, ab
 from tsrecon.checks.coverage.file_spans import files_left_out
 from tsrecon.checks.coverage.outages import LONG_NS, Outage, in_outages, outages
 from tsrecon.checks.outcome import Severity
-from tsrecon.checks.subsets.chance import LEAST_EVENTS, bursts_in
-from tsrecon.checks.subsets.designs import designs, owed_by_design
+from tsrecon.checks.subsets.chance import MIN_EVENTS, bursts_in
+from tsrecon.checks.subsets.designs import designs, expected_by_design
+from tsrecon.checks.subsets.directions import Direction, all_directions
 from tsrecon.checks.subsets.expected import Expected
-from tsrecon.checks.subsets.sides import Direction, all_sides
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.workers import in_order
 from tsrecon.settings import Settings
@@ -107,7 +107,7 @@ class _Terms(NamedTuple):
 
 def all_losses(run: Run, settings: Settings) -> list[Loss]:
     """The loss in both directions of every pair whose skew is measured."""
-    known, part, directions = designs(run, settings), settings.part, all_sides(run)
+    known, part, directions = designs(run, settings), settings.part, all_directions(run)
     any_part = {vendor for vendor, design in known.items() if design.is_any_part}
     # A vendor's own events must be found somewhere. If all the others may carry any part, they are held to its events.
     unconfirmed = any_part - {direction.has for direction in directions if direction.lacks not in any_part}
@@ -115,7 +115,7 @@ def all_losses(run: Run, settings: Settings) -> list[Loss]:
 
     def terms(direction: Direction) -> _Terms:
         must_confirm = direction.has in unconfirmed and direction.lacks in any_part
-        expected = owed_by_design(run, {} if must_confirm else known, direction)
+        expected = expected_by_design(run, {} if must_confirm else known, direction)
         is_any_part = direction.lacks in any_part and not must_confirm
         return _Terms(expected, is_any_part, has_left_out[direction.lacks], (part.from_ns, part.to_ns))
 
@@ -138,14 +138,14 @@ def _cut_short_ns(absent: Absences) -> int:
 
     It must be a minute or more beyond every match, with many events in it.
     """
-    if absent.count(BEFORE) + absent.count(AFTER) - absent.ragged < LEAST_EVENTS:
+    if absent.count(BEFORE) + absent.count(AFTER) - absent.ragged < MIN_EVENTS:
         return 0
     first_ns, last_ns = absent.direction.pair.matched_span_ns(absent.direction.has)
     batches = ((it["ns"], np.isin(absent.reasons(it), (BEFORE, AFTER))) for it in absent.expected.missing_events())
     ns = np.concatenate([own[is_outside] for own, is_outside in batches])
     early, late = ns[ns < first_ns], ns[ns > last_ns]
     # Of a feed that lacks much all day, fewer of those events were to be expected.
-    least = LEAST_EVENTS * (1 + absent.count(INSIDE) // absent.direction.pair.matched)
+    least = MIN_EVENTS * (1 + absent.count(INSIDE) // absent.direction.pair.matched)
     lengths_ns = [
         first_ns - int(early.min()) if bursts_in(early) >= least else 0,
         int(late.max()) - last_ns if bursts_in(late) >= least else 0,

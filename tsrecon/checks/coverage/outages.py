@@ -12,9 +12,9 @@ from math import log
 import numpy as np
 
 from tsrecon.checks.coverage.absences import INSIDE, Absences, shifted
-from tsrecon.checks.subsets.chance import BURST_NS, LEAST_EVENTS, OUTAGE_CHANCE, shortest_outage
+from tsrecon.checks.subsets.chance import BURST_NS, MIN_EVENTS, OUTAGE_CHANCE, shortest_outage
+from tsrecon.checks.subsets.directions import IGNORED, MATCHED, MISSING, UNMATCHED, Direction, marks_of, refs_marked
 from tsrecon.checks.subsets.expected import all_marks, events_at
-from tsrecon.checks.subsets.sides import IGNORED, MATCHED, MISSING, UNMATCHED, Direction, marks_of, refs_marked
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
@@ -24,7 +24,7 @@ from tsrecon.tape import Tape
 from tsrecon.tape.rows import Batch
 from tsrecon.tape.run import Run
 
-LEAST_NS = SECOND_NS // 10
+MIN_NS = SECOND_NS // 10
 """Anything shorter is a lost packet or two, and no outage."""
 LONG_NS = 60 * SECOND_NS
 """An outage this long is a problem whatever its share."""
@@ -32,7 +32,7 @@ STILL_UP = 0.1
 """A vendor was not down if, in that period, it sent this share of the number of events that it lacks."""
 _MIN_BURSTS = 4
 """Chance explains any shorter streak."""
-_MOST_TALLIED = 4_095
+_MAX_TALLIED = 4_095
 """Streaks of more bursts than this are tallied together."""
 _GROUP, _EVENTS, _BURSTS, _FIRST, _LAST, _LATEST_BURST, _MATCHES, _STREAKS = _STATE_COLUMNS = range(8)
 """The state of a symbol or venue. The columns up to `_LAST` describe its open streak of missing events."""
@@ -68,8 +68,8 @@ def outages(run: Run, absent: Absences) -> list[Outage]:
     else:
         for scope in ("symbol", "venue"):
             found += _of_single(scope, run, absent, found)
-    notable = (each for each in found if each.events >= LEAST_EVENTS or each.is_long)
-    found = [each for each in notable if each.last_ns - each.first_ns >= LEAST_NS]
+    notable = (each for each in found if each.events >= MIN_EVENTS or each.is_long)
+    found = [each for each in notable if each.last_ns - each.first_ns >= MIN_NS]
     return sorted(_without_ticks(run, absent.direction, found), key=lambda each: (-each.events, each.first_ns))
 
 
@@ -150,7 +150,7 @@ def _of_single(scope: str, run: Run, absent: Absences, known: Sequence[Outage]) 
         return []
     # Column by column, so that the two which every tick touches stay in the cache, however many symbols there are.
     state = np.zeros((len(names.names), len(_STATE_COLUMNS)), np.int64, order="F")
-    tally = np.zeros(_MOST_TALLIED + 1, np.int64)
+    tally = np.zeros(_MAX_TALLIED + 1, np.int64)
     state[:, _GROUP] = np.arange(len(state))
     streaks, filled = np.empty((absent.count(INSIDE) // _MIN_BURSTS + 1, _LAST + 1), np.int64), np.zeros(1, np.int64)
     for block, spooled in all_marks(run, absent.expected).items():
@@ -208,7 +208,7 @@ def _without_ticks(run: Run, direction: Direction, found: Sequence[Outage]) -> l
 
 @inlined
 def _end_streak(group: int, state: Array, tally: Array, streaks: Array, filled: Array) -> None:
-    tally[min(state[group, _BURSTS], _MOST_TALLIED)] += 1
+    tally[min(state[group, _BURSTS], _MAX_TALLIED)] += 1
     if state[group, _BURSTS] >= _MIN_BURSTS:
         for column in range(_LAST + 1):
             streaks[filled[0], column] = state[group, column]

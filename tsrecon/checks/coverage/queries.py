@@ -15,8 +15,8 @@ from tsrecon.checks.coverage.losses import Loss, all_losses
 from tsrecon.checks.coverage.outages import Outage
 from tsrecon.checks.outcome import as_written
 from tsrecon.checks.subsets.designs import designs
+from tsrecon.checks.subsets.directions import MATCHED, MISSING, NOT_EXPECTED, noun_of
 from tsrecon.checks.subsets.expected import all_marks, events_at
-from tsrecon.checks.subsets.sides import MATCHED, MISSING, NOT_EXPECTED, noun_of
 from tsrecon.checks.subsets.wording import rules_in_words
 from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import distinct_count

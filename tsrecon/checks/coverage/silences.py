@@ -12,7 +12,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.stamps.text import HOUR_NS, SECOND_NS, format_duration, format_instant
 from tsrecon.tape.run import Run
 
-LEAST_NS, OVERNIGHT_NS = 300 * SECOND_NS, 8 * HOUR_NS
+MIN_NS, OVERNIGHT_NS = 300 * SECOND_NS, 8 * HOUR_NS
 """A shorter pause is not worth a note, and in a longer one the market is closed."""
 NEIGHBOURS, LONGER = 20, 5
 """A silence lasts this many times as long as so many stamps take on either side of it, so a thin market has none."""
@@ -51,14 +51,14 @@ def shared_silence(run: Run) -> list[Finding]:
     around = np.maximum(
         seconds[before] - seconds[before - NEIGHBOURS], seconds[before + 1 + NEIGHBOURS] - seconds[before + 1]
     )
-    before = before[seconds[before + 1] - seconds[before] >= np.maximum(LONGER * around, LEAST_NS / SECOND_NS - 1)]
+    before = before[seconds[before + 1] - seconds[before] >= np.maximum(LONGER * around, MIN_NS / SECOND_NS - 1)]
     # Where vendors' clocks or periods lie apart, a gap in just one of them is not shared.
     periods_ns = np.array(list(filter(None, map(tape.span_ns, tape.vendors))))
     is_spanned = (periods_ns[:, :1] <= ns[before]) & (periods_ns[:, 1:] > ns[before])
     before = before[is_spanned.sum(axis=0) >= min(len(periods_ns), 2)]
     spans_ns = _widest_pauses(run, ns[before], ns[before + 1])
     found = sorted(
-        (each for each in spans_ns if LEAST_NS <= each[1] - each[0] < OVERNIGHT_NS), key=lambda it: it[0] - it[1]
+        (each for each in spans_ns if MIN_NS <= each[1] - each[0] < OVERNIGHT_NS), key=lambda it: it[0] - it[1]
     )
     if not found:
         return []

@@ -20,7 +20,7 @@ _SAMPLE_ROWS = 20_000
 """Enough of a file's first rows to show whether its counter runs within each symbol."""
 _SLOT_STRIDE = 2**32 + 40_503
 """Puts a slot above any lane's code. It is odd, so that the low bits differ too."""
-_MOST_PLACES = 18
+_MAX_PLACES = 18
 """A higher power of ten does not fit int64."""
 
 
@@ -81,7 +81,7 @@ def _gaps_in(sources: Sources, input: Input) -> tuple[Holes, set[int]]:
 def _whole_numbers(packed: Array) -> Array:
     numbers, places = packed >> PLACES_BITS, packed & PLACES_MASK
     if places.any():
-        numbers, rests = np.divmod(numbers, 10 ** places.clip(max=_MOST_PLACES))
+        numbers, rests = np.divmod(numbers, 10 ** places.clip(max=_MAX_PLACES))
         numbers[rests != 0] = NO_NUMBER
     numbers[packed == NO_NUMBER] = NO_NUMBER
     return numbers

@@ -86,7 +86,7 @@ class NegativeLatency(_OfSource, LatencyFault):
         return {"allow": {vendor: {self.code: rate} for each in alike for vendor, rate in each.rates.items()}}
 
     @property
-    def most_told_apart(self) -> int | None:
+    def max_unmerged(self) -> int | None:
         """In two feeds, it is likelier one clock that both share: the venue's, or the capturing host's."""
         return 1
 

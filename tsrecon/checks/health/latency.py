@@ -12,7 +12,7 @@ from tsrecon.checks.health.figures import Latency, exact_sum
 from tsrecon.checks.health.sources import Sources
 from tsrecon.checks.other_clocks import step_within_second
 from tsrecon.engine.kernels import Array
-from tsrecon.engine.ranked import Ranked, RankedRun, run_of
+from tsrecon.engine.ranked import Ranked, SortedPart, sorted_part
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.errors import FeedError
 from tsrecon.feeds.plan import Clock
@@ -89,8 +89,8 @@ class _Collector:
 
     def __init__(self, sources: Sources) -> None:
         self._sources, self._tape = sources, sources.tape
-        self._by_slot = defaultdict[int, list[RankedRun]](list)
-        self._by_vendor = defaultdict[str, list[RankedRun]](list)
+        self._by_slot = defaultdict[int, list[SortedPart]](list)
+        self._by_vendor = defaultdict[str, list[SortedPart]](list)
         self._totals_ns = defaultdict[int, int](int)
         self._steps_ns = defaultdict[int, int](lambda: SECOND_NS)
         self._negative: list[SpooledArray] = []
@@ -153,10 +153,10 @@ class _Collector:
         slots_are_vendors = "source" not in tape.inputs[block.input].plan.roles and slots.min(initial=0) >= 0
         if not slots_are_vendors:
             for code, own in _grouped(tape.lanes.vendor.codes[block.lanes.read()[timed.kept]], latencies_ns.copy()):
-                self._by_vendor[tape.vendors[code]].append(run_of(own, tape.spool))
+                self._by_vendor[tape.vendors[code]].append(sorted_part(own, tape.spool))
         for slot, own in _grouped(slots, latencies_ns):
             self._totals_ns[slot] += exact_sum(own)
-            self._by_slot[slot].append(run_of(own, tape.spool))
+            self._by_slot[slot].append(sorted_part(own, tape.spool))
             if slots_are_vendors:
                 self._by_vendor[self._sources.names[slot]].append(self._by_slot[slot][-1])
 

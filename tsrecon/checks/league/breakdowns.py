@@ -24,7 +24,7 @@ from tsrecon.tape.run import Run
 
 BREAKDOWNS = ("symbol", "venue", "time_of_day", "rate")
 _PERIODS_NS = [seconds * SECOND_NS for seconds in (1, 5, 15, 60, 300, 900, 1800)]
-_MOST_PERIODS = 16
+_MAX_PERIODS = 16
 _THOUSANDTHS = np.array([500, 990, 999])
 
 
@@ -104,7 +104,7 @@ def _grouping(tape: Tape, league: League, by: str) -> _Grouping:
 
 def _by_time_of_day(span_ns: int) -> _Grouping:
     """Periods of the day, each named by its start in UTC."""
-    period_ns = next((ns for ns in _PERIODS_NS if span_ns <= _MOST_PERIODS * ns), HOUR_NS)
+    period_ns = next((ns for ns in _PERIODS_NS if span_ns <= _MAX_PERIODS * ns), HOUR_NS)
     digits = slice(11, 16 if period_ns >= 60 * SECOND_NS else 19)
     return _Grouping(
         size=DAY_NS // period_ns,

@@ -12,11 +12,11 @@ from tsrecon.checks.league.table import League
 from tsrecon.checks.outcome import Finding, Naming, Severity
 from tsrecon.stamps.text import counted, format_duration, format_share
 
-_LEAST_EVENTS = 30
-_LEAST_QUIET_WINDOWS = 20
-_LEAST_FALL = 0.25
+_MIN_EVENTS = 30
+_MIN_QUIET_WINDOWS = 20
+_MIN_FALL = 0.25
 """How far a vendor's share of the races with a winner must fall in bursts. It must also fall by half."""
-_LEAST_DEVIATIONS = 4
+_MIN_DEVIATIONS = 4
 """The events of one window often come in one packet, so each window counts as a single trial."""
 
 
@@ -59,8 +59,8 @@ def slow_under_load(league: League) -> Iterator[Finding]:
     splits = [
         split
         for split in np.flatnonzero(windows).tolist()
-        if min(decided[:split].sum(), decided[split:].sum()) >= _LEAST_EVENTS
-        and windows[:split].sum() >= _LEAST_QUIET_WINDOWS
+        if min(decided[:split].sum(), decided[split:].sum()) >= _MIN_EVENTS
+        and windows[:split].sum() >= _MIN_QUIET_WINDOWS
     ]
     for place in range(len(league.vendors)):
         falls = {}
@@ -68,7 +68,7 @@ def slow_under_load(league: League) -> Iterator[Finding]:
             calm, busy = (league.wins[side, place].sum() / decided[side].sum() for side in np.s_[:split, split:])
             trials = min(windows[:split].sum(), windows[split:].sum())
             deviation = sqrt(max(calm * (1 - calm), 0.01) / trials)
-            if calm - busy >= max(_LEAST_FALL, calm / 2, _LEAST_DEVIATIONS * deviation):
+            if calm - busy >= max(_MIN_FALL, calm / 2, _MIN_DEVIATIONS * deviation):
                 falls[split] = calm - busy
         if falls:
             yield _finding(league, place, max(falls, key=falls.__getitem__))

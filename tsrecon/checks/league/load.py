@@ -7,7 +7,7 @@ import numpy as np
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
 
 _WINDOW_NS = 100_000_000
-_MOST_WINDOWS = 2**23
+_MAX_WINDOWS = 2**23
 """That covers nine days. A longer run takes windows that are ten, or a hundred, times as wide."""
 WINNER_BITS = 7
 """A race's *cell* has its winner in its lowest `WINNER_BITS` bits, and its window above them."""
@@ -26,7 +26,7 @@ class RateWindows:
     @classmethod
     def spanning(cls, first_ns: int, last_ns: int) -> "RateWindows":
         width_ns = _WINDOW_NS
-        while last_ns - first_ns > width_ns * _MOST_WINDOWS:
+        while last_ns - first_ns > width_ns * _MAX_WINDOWS:
             width_ns *= 10
         return cls(width_ns=width_ns, first=first_ns // width_ns, count=last_ns // width_ns - first_ns // width_ns + 1)
 

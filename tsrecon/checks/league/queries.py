@@ -31,8 +31,8 @@ ONE_CLOCK = (
     "Otherwise it also shows whose clock runs early."
 )
 _CLOCK_FAULTS = ("clock_offset", "clock_step", "clock_drift")
-_MOST_JSON_TICKS = 500_000
-_MOST_JSON_ROWS = 5_000
+_MAX_JSON_TICKS = 500_000
+_MAX_JSON_ROWS = 5_000
 
 
 class LeagueQueries:
@@ -101,8 +101,8 @@ class LeagueQueries:
     def breakdowns_for_json(self) -> dict[str, Any]:
         """Each breakdown's rows, or None where the run is too large or the breakdown too long."""
         found: dict[str, Any] = dict.fromkeys(BREAKDOWNS)
-        for by in BREAKDOWNS if self._run.tape.ticks <= _MOST_JSON_TICKS else ():
-            if len(rows := self.breakdown(by)) <= _MOST_JSON_ROWS:
+        for by in BREAKDOWNS if self._run.tape.ticks <= _MAX_JSON_TICKS else ():
+            if len(rows := self.breakdown(by)) <= _MAX_JSON_ROWS:
                 found[by] = [dict(vars(row)) for row in rows]
         return found | {"rate_window_ns": self.rate_window_ns if self.standings else None}
 

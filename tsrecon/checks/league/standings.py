@@ -6,8 +6,8 @@ from tsrecon.checks.health.scorecard import vendor_latencies
 from tsrecon.checks.league.table import League, league_of
 from tsrecon.checks.league.vendors import league_vendors
 from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.subsets.designs import designs, owed_by_design
-from tsrecon.checks.subsets.sides import all_sides
+from tsrecon.checks.subsets.designs import designs, expected_by_design
+from tsrecon.checks.subsets.directions import all_directions
 from tsrecon.engine.ranked import Ranked
 from tsrecon.settings import Settings
 from tsrecon.tape.run import Run
@@ -87,6 +87,6 @@ def _seen(run: Run, settings: Settings, league: League, vendor: str, *, has_excl
     design = designs(run, settings).get(vendor)
     if not has_excluded and not (design and design.rules):
         return league.seen[league.vendors.index(vendor)], league.known
-    own = [side for side in all_sides(run) if side.lacks == vendor]
+    own = [side for side in all_directions(run) if side.lacks == vendor]
     seen = max(side.pair.matched + side.pair.only_count(vendor) for side in own)
-    return seen, seen + max(owed_by_design(run, designs(run, settings), side).missing for side in own)
+    return seen, seen + max(expected_by_design(run, designs(run, settings), side).missing for side in own)

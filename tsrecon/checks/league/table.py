@@ -11,13 +11,13 @@ from tsrecon.checks.league.load import BANDS, WINNER_BITS, RateWindows, bands_of
 from tsrecon.checks.league.races import races_in
 from tsrecon.checks.order.strays import usual_span_ns
 from tsrecon.engine.kernels import Array, at, kernel, unsigned
-from tsrecon.engine.ranked import RUN_LENGTH, Ranked, RankedRun, run_of
+from tsrecon.engine.ranked import RUN_LENGTH, Ranked, SortedPart, sorted_part
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.engine.workers import each
 from tsrecon.matching.events import Partition
 from tsrecon.tape.run import Run
 
-_LEAST_BATCHES = 16
+_MIN_BATCHES = 16
 """Enough to keep every thread busy to the end."""
 
 
@@ -46,7 +46,7 @@ class League:
 class _RaceBatch:
     """The races of some partitions: each vendor's times behind that are not zero, and each race's cell."""
 
-    behind: list[RankedRun]
+    behind: list[SortedPart]
     cells: SpooledArray
     seen: Array
     known: int
@@ -74,13 +74,13 @@ def league_of(run: Run, vendors: tuple[str, ...]) -> League | None:
             cells[own] = windows.index(races.earliest_ns) << WINNER_BITS | races.winners
             seen, known = seen + races.seen, known + races.known
         return _RaceBatch(
-            behind=[run_of(own_ns[:count], tape.spool) for own_ns, count in zip(behind_ns, trailing, strict=True)],
+            behind=[sorted_part(own_ns[:count], tape.spool) for own_ns, count in zip(behind_ns, trailing, strict=True)],
             cells=tape.spool.put(cells[:filled]),
             seen=seen,
             known=known,
         )
 
-    size = ceil(len(events.partitions) / max(_LEAST_BATCHES, ceil(2 * tape.ticks / RUN_LENGTH)))
+    size = ceil(len(events.partitions) / max(_MIN_BATCHES, ceil(2 * tape.ticks / RUN_LENGTH)))
     shares = [events.partitions[start : start + size] for start in range(0, len(events.partitions), size)]
     batches = each("Ranking vendors", race_batch, shares)
 

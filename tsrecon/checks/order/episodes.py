@@ -9,7 +9,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape.run import Run
 
-CALM_NS = SECOND_NS
+QUIET_NS = SECOND_NS
 """An episode ends when the feed moves on by more than this without a late tick."""
 
 
@@ -57,14 +57,14 @@ def main_leader(run: Run, late: Lateness, tolerance_ns: int, vendor: str) -> tup
 
 
 def _joined(*columns: Array) -> tuple[Array, ...]:
-    """Join episodes, given as the columns of `Episodes`, that are within `CALM_NS` of each other."""
+    """Join episodes, given as the columns of `Episodes`, that are within `QUIET_NS` of each other."""
     if not len(columns[0]):
         return columns
     order = np.argsort(columns[0], kind="stable")
     from_ns, to_ns, first_ns, last_ns, ticks, worst_ns, leader = (column[order] for column in columns)
     reached_ns = np.maximum.accumulate(to_ns)[:-1]
     quiet_ns = from_ns[1:].astype(np.uint64) - reached_ns.astype(np.uint64)
-    is_first = np.concatenate([[True], (from_ns[1:] > reached_ns) & (quiet_ns > CALM_NS)])
+    is_first = np.concatenate([[True], (from_ns[1:] > reached_ns) & (quiet_ns > QUIET_NS)])
     starts = np.flatnonzero(is_first)
     worst = np.lexsort((~worst_ns, np.cumsum(is_first)))[starts]
     reached = from_ns[starts], np.maximum.reduceat(to_ns, starts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsrecon.checks.bins import Bins
-from tsrecon.checks.order.episodes import CALM_NS, episodes
+from tsrecon.checks.order.episodes import QUIET_NS, episodes
 from tsrecon.checks.order.lateness import BUFFER_SHARES, Lateness, late_ticks, late_without_strays
 from tsrecon.checks.order.strays import strays, usual_span_ns
 from tsrecon.engine.kernels import Array
@@ -14,7 +14,7 @@ from tsrecon.settings import Settings
 from tsrecon.tape.rows import Batch, Listing, tick_listing, tick_place
 from tsrecon.tape.run import Run
 
-__all__ = ["BUFFER_SHARES", "CALM_NS", "Episode", "LateBin", "OrderQueries", "ReorderBuffer", "VendorLateness"]
+__all__ = ["BUFFER_SHARES", "QUIET_NS", "Episode", "LateBin", "OrderQueries", "ReorderBuffer", "VendorLateness"]
 
 
 @dataclass(frozen=True)

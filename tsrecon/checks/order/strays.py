@@ -25,7 +25,7 @@ FAR_IN_SHORT_FILE_NS = 20 * HOUR_NS
 REMOTE_NS = 30 * DAY_NS
 """No market closes for this long, so a stamp beyond such a gap is a stray wherever its row stands."""
 _MIN_TICKS = 4
-_MOST_STRAYS = 1_000
+_MAX_STRAYS = 1_000
 """Strays are sought in the highest and the lowest tenth of a file's stamps, up to this many."""
 _STRIDE = 128
 
@@ -86,7 +86,7 @@ def is_among(block: Block, refs: Array) -> Array:
 
 def _gaps(input: Input, lowest_ns: int, highest_ns: int) -> tuple[tuple[int, int], tuple[int, int]] | None:
     """The stamps that bound the bulk of a file: within any far gap at its ends, and within any remote one."""
-    few = min(max(input.ticks // 10, 1), _MOST_STRAYS)
+    few = min(max(input.ticks // 10, 1), _MAX_STRAYS)
     least_ns = FAR_NS if input.ticks >= MIN_ROWS else FAR_IN_SHORT_FILE_NS
     stride = _STRIDE if input.ticks > 4 * _STRIDE * few else 1
     sample = np.sort(np.concatenate([block.ns.view()[::stride] for block in input.blocks]))

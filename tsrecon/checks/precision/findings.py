@@ -87,7 +87,7 @@ class TooCoarse(_Coarse):
 @dataclass(frozen=True, kw_only=True)
 class _IdleDigits(_Coarse):
     @property
-    def is_worth_telling(self) -> bool:
+    def is_blamed_as_note(self) -> bool:
         return True
 
     def is_negligible(self, thresholds: Thresholds) -> bool:

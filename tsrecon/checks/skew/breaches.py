@@ -17,7 +17,7 @@ from tsrecon.messages import setting
 from tsrecon.settings.remedies import Remedy, named_settings
 from tsrecon.stamps.text import format_duration, format_share
 
-_LEAST_FOR_A_SHARE = 100
+_MIN_FOR_A_SHARE = 100
 """Fewer breaches read better as a count."""
 
 
@@ -132,7 +132,7 @@ class Breach(PairFinding):
         return subject, other, self.late[subject] >= self.late[other]
 
     def _extent(self) -> str:
-        if self.count == self.total or self.count >= _LEAST_FOR_A_SHARE:
+        if self.count == self.total or self.count >= _MIN_FOR_A_SHARE:
             return f"{format_share(self.count, self.total)} of events"
         return f"{self.count:,} of {self.total:,} events"
 

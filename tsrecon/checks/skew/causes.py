@@ -10,7 +10,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from tsrecon.checks.clocks.causes import LEAST_USUAL_NS, usual_cause
+from tsrecon.checks.clocks.causes import MIN_USUAL_NS, usual_cause
 from tsrecon.checks.clocks.findings import ClockDrift, ClockFault, time_of_day
 from tsrecon.checks.like_clocks import Comparison, capture_of
 from tsrecon.checks.limits import Range, is_outside
@@ -31,11 +31,11 @@ from tsrecon.tape.run import Run
 _ENOUGH_BREACHES = 500
 """They give a share to within a few percent."""
 _COLUMNS = ("ref_a", "ref_b", "ns_a", "ns_b", "skew_ns")
-_MOST_SAMPLED = 10_000
+_MAX_SAMPLED = 10_000
 """A partition may hold far more breaches, which would only cost time."""
 _TAIL = 2_000
 """This many of a pair's widest skews are kept on each side, so that a few breaches are found again with no search."""
-_MOST_LATE, _ENOUGH_LATE = 20_000, 100
+_MAX_LATE, _ENOUGH_LATE = 20_000, 100
 """Of a vendor's late ticks, the first are looked for among the matches, until enough are found to give a share."""
 _EXPLAINS, _HAS_A_PART = 0.5, 0.1
 """The shares of the breaches at which a mark explains them, and at which it rules out delivery as the whole story."""
@@ -182,7 +182,7 @@ def _some_breaches(run: Run, comparison: Comparison, excused_ns: Range) -> Batch
         if (size := size + len(found[-1]["skew_ns"])) >= _ENOUGH_BREACHES:
             break
     sample = joined_batches(found)
-    return chosen(sample, np.argsort(sample["ref_a"], kind="stable")[:: size // _MOST_SAMPLED + 1])
+    return chosen(sample, np.argsort(sample["ref_a"], kind="stable")[:: size // _MAX_SAMPLED + 1])
 
 
 def _tails(run: Run, comparison: Comparison) -> Batch:
@@ -199,7 +199,7 @@ def _skews_of_late_ticks(run: Run, comparison: Comparison, vendor: str) -> Array
     """The skews of some of the vendor's late ticks. Joining every partition again would slow a large audit."""
     pair = comparison.pair
     end = "ref_b" if vendor == pair.b else "ref_a"
-    refs = np.concatenate([late["ref"][:_MOST_LATE] for late in own_disorder(run).batches(0, vendor)])[:_MOST_LATE]
+    refs = np.concatenate([late["ref"][:_MAX_LATE] for late in own_disorder(run).batches(0, vendor)])[:_MAX_LATE]
     # A table by reference. Its last entry is false, and stands for all higher ones.
     is_late = np.zeros(refs.max() + 2, bool)
     is_late[refs] = True
@@ -278,7 +278,7 @@ class _BreachingTicks:
         later_ns = tape.take("ns", self.refs) if capture == "event" else self.ns
         latencies_ns = np.where(event_ns == NO_STAMP, 0.0, later_ns.astype(float) - event_ns)
         is_impossible = latencies_ns < -self._skew.threshold_ns - self._skew.resolution_ns
-        long_ns = latencies_ns[latencies_ns > LEAST_USUAL_NS]
+        long_ns = latencies_ns[latencies_ns > MIN_USUAL_NS]
         if len(long_ns) and (cause := usual_cause(int(np.median(long_ns)), int(self.ns[0]))):
             is_impossible |= cause.explains(latencies_ns)
         return is_impossible, latencies_ns

@@ -16,16 +16,16 @@ from tsrecon.stamps.text import format_instant
 
 _CLUSTER_SHARE = 0.9
 """A symbol, venue or period is named if it holds this share of the breaches, and far less of all events."""
-_LEAST_BREACHES = 5
+_MIN_BREACHES = 5
 """Fewer fall close together by chance."""
-_MOST_OF_ALL_EVENTS = 0.75
+_MAX_OF_ALL_EVENTS = 0.75
 """A place with a larger share of all events narrows nothing down."""
-_MOST_NAMES = 5
+_MAX_NAMES = 5
 _CHANCE = 0.01
 """Names are given if chance would put the breaches in so few of them less often than this."""
-_MOST_LOOKED_UP = 5_000
+_MAX_LOOKED_UP = 5_000
 """Venues are looked up for this many events, which gives their shares closely enough."""
-_MOST_IN_PERIOD, _OTHERS_FOR_EACH_BREACH = 0.5, 0.02
+_MAX_IN_PERIOD, _OTHERS_FOR_EACH_BREACH = 0.5, 0.02
 """A period may hold this share of the other events, or less where breaches are few and so close together by chance."""
 
 
@@ -39,9 +39,9 @@ class Cluster:
     period_ns: tuple[int, int] | None = None
 
     def in_words(self) -> Iterator[str]:
-        words = [f"in {listed(self.symbols, most=_MOST_NAMES)}"] if self.symbols else []
+        words = [f"in {listed(self.symbols, most=_MAX_NAMES)}"] if self.symbols else []
         if self.venues:
-            words.append(f"on {'venues' if self.venues[1:] else 'venue'} {listed(self.venues, most=_MOST_NAMES)}")
+            words.append(f"on {'venues' if self.venues[1:] else 'venue'} {listed(self.venues, most=_MAX_NAMES)}")
         if self.period_ns:
             words.append(span_in_words(*self.period_ns))
         if self.is_measured:
@@ -57,7 +57,7 @@ def cluster_of(pair: Pair, excused_ns: Range) -> Cluster:
     """Where the skews outside a range lie, judged on the pair's sample."""
     sample, lanes = pair.sample, pair.events.tape.lanes
     is_breach = is_outside(sample.skews_ns, excused_ns)
-    if not _LEAST_BREACHES <= np.count_nonzero(is_breach) < _MOST_OF_ALL_EVENTS * len(is_breach):
+    if not _MIN_BREACHES <= np.count_nonzero(is_breach) < _MAX_OF_ALL_EVENTS * len(is_breach):
         return Cluster()
     return Cluster(
         is_measured=True,
@@ -72,11 +72,11 @@ def _dominant(names: Categorical, of_breaches: Array, of_all: Array) -> list[str
     counts = np.bincount(of_breaches)
     codes = np.argsort(-counts, kind="stable")
     codes = codes[: counts[codes].cumsum().searchsorted(_CLUSTER_SHARE * len(of_breaches)) + 1]
-    if len(codes) > _MOST_NAMES:
+    if len(codes) > _MAX_NAMES:
         return []
     share = float(np.isin(of_all, codes).mean())
     chance = comb(len(names.names), len(codes)) * share ** int(counts[codes].sum())
-    is_cluster = share <= _MOST_OF_ALL_EVENTS and chance < _CHANCE
+    is_cluster = share <= _MAX_OF_ALL_EVENTS and chance < _CHANCE
     return [names.names[code] for code in codes.tolist() if is_cluster and names.names[code]]
 
 
@@ -86,7 +86,7 @@ def _dominant_venues(pair: Pair, is_breach: Array) -> list[str]:
         return []
 
     def venues(refs: Array) -> Array:
-        return tape.lanes.venue.codes[tape.take("lanes", refs[:: len(refs) // _MOST_LOOKED_UP + 1])]
+        return tape.lanes.venue.codes[tape.take("lanes", refs[:: len(refs) // _MAX_LOOKED_UP + 1])]
 
     by_time, *sides = pair.sample_refs
     return max(_dominant(tape.lanes.venue, venues(refs[is_breach[by_time]]), venues(refs)) for refs in sides)
@@ -101,6 +101,6 @@ def _tightest_period(ns: Array, is_breach: Array) -> tuple[int, int] | None:
         events = upto[held - 1 :] - before[: len(breach_ns) - held + 1]
         start = int(events.argmin())
         others_inside, others = events[start] - held, len(ns) - len(breach_ns)
-        if others_inside <= others * min(_MOST_IN_PERIOD, _OTHERS_FOR_EACH_BREACH * len(breach_ns)):
+        if others_inside <= others * min(_MAX_IN_PERIOD, _OTHERS_FOR_EACH_BREACH * len(breach_ns)):
             return int(breach_ns[start]), int(breach_ns[start + held - 1])
     return None

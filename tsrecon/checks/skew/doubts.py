@@ -47,7 +47,7 @@ class CoarseStamps(PairFinding):
         return self.coarse
 
     @property
-    def is_worth_telling(self) -> bool:
+    def is_blamed_as_note(self) -> bool:
         return self.severity is not Severity.NOTE
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tsrecon.checks.blame import Ruling, rule, singled_out
+from tsrecon.checks.blame import Ruling, assign_blame, singled_out
 from tsrecon.checks.clocks.between_vendors import clock_faults
 from tsrecon.checks.health.latency import Latencies
 from tsrecon.checks.health.scorecard import latencies_if_any
@@ -22,14 +22,14 @@ from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.run import Run
 
-_MOST_INTERVALS = 3
+_MAX_INTERVALS = 3
 """Within this many intervals a snapshot gets through, if only one in a hundred is lost."""
-_LEAST_COPIES, _COPIED_SHARE = 5, 0.95
+_MIN_COPIES, _COPIED_SHARE = 5, 0.95
 """Two vendors copy one clock if this many events, and this share of them, have the very same stamp."""
-_FINE_STEP_NS, _LEAST_COARSE_COPIES = 1_000, 100
+_FINE_STEP_NS, _MIN_COARSE_COPIES = 1_000, 100
 """On a coarser step, two clocks of their own often tie, so a copy must show in every one of many events."""
 _ABOVE_ANY_SKEW_NS = 2**64
-_MOST_DEVIATIONS = 3
+_MAX_DEVIATIONS = 3
 """False matches make either vendor the later equally often, to within this many standard deviations."""
 
 
@@ -90,18 +90,18 @@ def _ruling(skew: PairSkew, causes: Causes, skews: Sequence[PairSkew]) -> Ruling
     def share(each: PairSkew) -> float:
         return each.limited.breaches / each.matched
 
-    testimony = {
+    third_votes = {
         third: singled_out(share(skew), {vendor: share(each) for vendor, each in own.items()}, adds_up=True)
         for third, own in thirds.items()
     }
     worse = None if causes.is_suspect else _slower(skew)
     # Where jitter makes every pair breach, a median beyond the threshold can still stand out.
-    if worse is None and not any(testimony.values()) and skew.off_ns > skew.threshold_ns:
-        testimony = {
+    if worse is None and not any(third_votes.values()) and skew.off_ns > skew.threshold_ns:
+        third_votes = {
             third: singled_out(skew.off_ns, {vendor: each.off_ns for vendor, each in own.items()})
             for third, own in thirds.items()
         }
-    return rule(own_file=causes.vendors, testimony=testimony, worse=worse)
+    return assign_blame(own_file=causes.vendors, third_votes=third_votes, worse=worse)
 
 
 def _third_vendors(skew: PairSkew, skews: Sequence[PairSkew]) -> Mapping[str, Mapping[str, PairSkew]]:
@@ -159,7 +159,7 @@ def _may_be_false_matches(skew: PairSkew) -> bool:
     if not skew.could_breaches_be_false:
         return False
     late_a, late_b = skew.late_counts.values()
-    return (late_a - late_b) ** 2 <= _MOST_DEVIATIONS**2 * skew.limited.breaches
+    return (late_a - late_b) ** 2 <= _MAX_DEVIATIONS**2 * skew.limited.breaches
 
 
 def _are_lost_snapshots(skew: PairSkew, snapshots: frozenset[str]) -> bool:
@@ -169,7 +169,7 @@ def _are_lost_snapshots(skew: PairSkew, snapshots: frozenset[str]) -> bool:
         return False
     are_all_its_own = skew.late_counts[vendor] >= breaches
     are_rare = not is_over_one_percent(breaches, skew.matched)
-    are_brief = skew.worst_ns[vendor] <= _MOST_INTERVALS * skew.held_back_ns[vendor] + skew.threshold_ns
+    are_brief = skew.worst_ns[vendor] <= _MAX_INTERVALS * skew.held_back_ns[vendor] + skew.threshold_ns
     return are_all_its_own and are_rare and are_brief
 
 
@@ -245,7 +245,7 @@ def _mixed_clocks(skew: PairSkew, on_path: int, acceptance: Acceptance) -> Itera
 
 
 def _is_copy(skew: PairSkew) -> bool:
-    return skew.matched >= _LEAST_COPIES and skew.ties >= _COPIED_SHARE * skew.matched
+    return skew.matched >= _MIN_COPIES and skew.ties >= _COPIED_SHARE * skew.matched
 
 
 def _are_exact_copies(skew: PairSkew) -> bool:
@@ -258,7 +258,7 @@ def _same_stamps(skew: PairSkew, *, has_other_clock: bool) -> Iterator[Finding]:
     ties_may_be_chance = skew.limited.is_too_coarse and not _are_exact_copies(skew)
     if not _is_copy(skew) or ties_may_be_chance:
         return
-    is_plain = skew.resolution_ns <= _FINE_STEP_NS or skew.ties == skew.matched >= _LEAST_COARSE_COPIES
+    is_plain = skew.resolution_ns <= _FINE_STEP_NS or skew.ties == skew.matched >= _MIN_COARSE_COPIES
     is_meant_to_copy = not set(PASSED_ON).isdisjoint(skew.captures.values())
     shows_nothing = is_plain and not is_meant_to_copy and not has_other_clock
     yield SameStamps(

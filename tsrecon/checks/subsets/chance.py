@@ -12,7 +12,7 @@ from tsrecon.engine.kernels import Array
 from tsrecon.engine.ranked import distinct_count
 
 BURST_NS = 10_000_000
-LEAST_EVENTS = 10
+MIN_EVENTS = 10
 """Fewer lost events than this are given no explanation, however unlikely they look."""
 OUTAGE_CHANCE = 1e-6
 """How often scattered losses may be taken for an outage, in one vendor against one other."""

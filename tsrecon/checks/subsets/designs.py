@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.checks.subsets.chance import LEAST_EVENTS
+from tsrecon.checks.subsets.chance import MIN_EVENTS
+from tsrecon.checks.subsets.directions import IN_DOUBT, Direction, all_directions, refs_marked, ticks_by_name
 from tsrecon.checks.subsets.expected import Expected, expected_under
 from tsrecon.checks.subsets.row_search import OWN_SHARE, is_selective, row_rule, sample_of
-from tsrecon.checks.subsets.sides import IN_DOUBT, Direction, all_sides, refs_marked, ticks_by_name
 from tsrecon.checks.subsets.thinning_search import thinning_rule
 from tsrecon.errors import SettingError
 from tsrecon.matching.listings import ambiguous_listing
@@ -20,7 +20,7 @@ from tsrecon.settings.thresholds import is_over_one_percent
 from tsrecon.tape.rows import Listing, tick_listing
 from tsrecon.tape.run import Run
 
-MOST_FOUND = 3
+MAX_FOUND = 3
 """More rules than this at once are no simple explanation."""
 NEARLY_ALL = 0.9
 """A venue or a symbol has gone if this share of its events is missing."""
@@ -73,7 +73,7 @@ def designs(run: Run, settings: Settings) -> Mapping[str, Design]:
     return run.once(_designs, settings.thresholds.subset, "coverage" not in settings.thresholds.skip)
 
 
-def owed_by_design(run: Run, known: Mapping[str, Design], direction: Direction) -> Expected:
+def expected_by_design(run: Run, known: Mapping[str, Design], direction: Direction) -> Expected:
     """What the vendor that lacks is expected to have, given the `known` designs of both vendors."""
     design, other = (known.get(vendor, Design(None)) for vendor in (direction.lacks, direction.has))
     intervals_ns = [each.interval_ns for each in other.rules if isinstance(each, Conflated)]
@@ -97,7 +97,7 @@ def expected_ambiguous(run: Run, settings: Settings, pair: Pair, vendor: str) ->
     design = designs(run, settings).get(direction.lacks) if pair.has_skew and pair.ambiguous_count(vendor) else None
     if design is None:
         return ambiguous_listing(pair, vendor)
-    expected = owed_by_design(run, designs(run, settings), direction)
+    expected = expected_by_design(run, designs(run, settings), direction)
     marks = {} if design.is_any_part else expected.marks or {}
     count = expected.ambiguous if marks else 0
     return tick_listing(run.tape, count, lambda: ({"ref": refs} for refs in refs_marked(marks, IN_DOUBT)))
@@ -120,7 +120,7 @@ def _designs(run: Run, subsets: Subsets, searches: bool) -> dict[str, Design]:
 def _against_each_other(run: Run, vendor: str, rules: tuple[Rule, ...]) -> list[Expected]:
     """What the vendor is expected to have of each other's events, with the most missing first."""
     against_each = [
-        run.once(expected_under, direction, rules) for direction in all_sides(run) if direction.lacks == vendor
+        run.once(expected_under, direction, rules) for direction in all_directions(run) if direction.lacks == vendor
     ]
     return sorted(against_each, key=lambda expected: -expected.missing - expected.ambiguous)
 
@@ -139,7 +139,7 @@ def _searched(run: Run, vendor: str, declared: tuple[Rule, ...] | None) -> Desig
     design = Design(declared)
     if declared and any(expected.is_misdescribed for expected in _against_each_other(run, vendor, declared)[:1]):
         return design
-    while len(design.found) < MOST_FOUND:
+    while len(design.found) < MAX_FOUND:
         against_each = _against_each_other(run, vendor, design.rules)
         if not (rule := next(filter(None, (_next_rule(run, expected) for expected in against_each)), None)):
             break
@@ -166,7 +166,7 @@ def _explains_most(run: Run, before: Expected, rules: tuple[Rule, ...]) -> bool:
 
 def _next_rule(run: Run, expected: Expected) -> Rule | None:
     """One more rule that explains missing events. The searches that cost least come first."""
-    if expected.missing < LEAST_EVENTS:
+    if expected.missing < MIN_EVENTS:
         return None
     is_much = is_over_one_percent(expected.missing + expected.ambiguous, expected.total)
     if not is_much and not _lacks_a_whole_name(expected):
@@ -180,7 +180,7 @@ def _next_rule(run: Run, expected: Expected) -> Rule | None:
     if found is None or found in expected.rules:
         return None
     explained = expected.missing - run.once(expected_under, expected.direction, (*expected.rules, found)).missing
-    return found if explained >= LEAST_EVENTS else None
+    return found if explained >= MIN_EVENTS else None
 
 
 def _lacks_a_whole_name(expected: Expected) -> bool:
@@ -190,7 +190,7 @@ def _lacks_a_whole_name(expected: Expected) -> bool:
     lost_lanes = tape.take("lanes", refs)
     for names in (lanes.venue, lanes.symbol):
         lost = np.bincount(names.codes[lost_lanes], minlength=len(names.names))
-        if lost[lost >= NEARLY_ALL * ticks_by_name(tape, expected.direction.has, names)].sum() >= LEAST_EVENTS:
+        if lost[lost >= NEARLY_ALL * ticks_by_name(tape, expected.direction.has, names)].sum() >= MIN_EVENTS:
             return True
     return False
 

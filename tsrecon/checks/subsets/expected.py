@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tsrecon.checks.subsets.sides import (
+from tsrecon.checks.subsets.directions import (
     IGNORED,
     IN_DOUBT,
     MATCHED,

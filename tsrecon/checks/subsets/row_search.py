@@ -11,9 +11,9 @@ from math import comb, log
 
 import numpy as np
 
-from tsrecon.checks.subsets.chance import LEAST_EVENTS, bursts_in, shortest_outage
+from tsrecon.checks.subsets.chance import MIN_EVENTS, bursts_in, shortest_outage
+from tsrecon.checks.subsets.directions import LAST_EXPECTED, MATCHED, UNMATCHED, Direction, marks_of, ticks_by_name
 from tsrecon.checks.subsets.expected import Expected, all_marks
-from tsrecon.checks.subsets.sides import LAST_EXPECTED, MATCHED, UNMATCHED, Direction, marks_of, ticks_by_name
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.kernels import Array
 from tsrecon.errors import SettingError
@@ -27,9 +27,9 @@ from tsrecon.tape.run import Run
 SAMPLE_TICKS = 100_000
 RULE_CHANCE = 1e-5
 """How often scattered losses may pass for a rule on one column."""
-MOST_NAMES = 1_000
+MAX_NAMES = 1_000
 """A rule that needs a longer list is not simple."""
-MOST_CATEGORIES, MOST_COLUMNS = 64, 60
+MAX_CATEGORIES, MAX_COLUMNS = 64, 60
 """Another column is tried if it has this few values, and is among the first so many."""
 READ_STRETCHES, READ_TICKS = 4, 50_000
 """Other columns must be read from the files again, so only this many stretches of this many ticks are."""
@@ -70,7 +70,7 @@ class EventSample:
         It counts the bursts that were kept, or those that were lost, whichever are the rarer.
         """
         is_lost = is_ruled_out & ~self.is_kept
-        if np.count_nonzero(is_lost) < LEAST_EVENTS:
+        if np.count_nonzero(is_lost) < MIN_EVENTS:
             return 0
         if 2 * np.count_nonzero(self.is_kept) < len(self.is_kept):
             return -bursts_in(self.ns[self.is_kept & ~is_ruled_out]) * log(1 - is_ruled_out.mean())
@@ -180,7 +180,7 @@ def _by_names(
     """The rule lists the values that are `absent` or those that are `carried`, whichever are fewer."""
     is_ruled_out = np.isin(values.codes, absent)
     share = is_ruled_out.mean()
-    if not 0 < share < 1 or min(len(absent), len(carried)) > MOST_NAMES:
+    if not 0 < share < 1 or min(len(absent), len(carried)) > MAX_NAMES:
         return None
     penalty = log(comb(len(absent) + len(carried), len(absent)) * (len(absent) + len(carried)))
     if sample.significance(is_ruled_out) - penalty < -log(RULE_CHANCE):
@@ -270,7 +270,7 @@ def _by_other_columns(direction: Direction, sample: EventSample) -> Iterator[_Ca
         return
     roles = (plan.roles.get(role) for role in (*AMOUNT_ROLES, "symbol"))
     taken = {*roles, *plan.key, *(column for clock in (plan.clock, *plan.clocks) for column in clock.columns)}
-    columns = [column for column in range(min(len(plan.table.columns), MOST_COLUMNS)) if column not in taken]
+    columns = [column for column in range(min(len(plan.table.columns), MAX_COLUMNS)) if column not in taken]
     if not columns:
         return
     parts = [block.cells(columns, positions) for block, positions, _ in located]
@@ -278,7 +278,7 @@ def _by_other_columns(direction: Direction, sample: EventSample) -> Iterator[_Ca
         name = plan.table.columns[column]
         hashes = np.concatenate([cells[at].hashes() for cells in parts])
         _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
-        if 1 < len(first) <= MOST_CATEGORIES and name.lower() not in ("venue", "symbol"):
+        if 1 < len(first) <= MAX_CATEGORIES and name.lower() not in ("venue", "symbol"):
             texts = [text for cells in parts for text in cells[at].texts()]
             values = Categorical(codes, tuple(texts[row] for row in first))
             yield _by_values(name, values, read, unsure_matches=_matches_without_id(direction))

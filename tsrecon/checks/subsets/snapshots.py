@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.checks.subsets.sides import duplicate_refs, in_time_order, positions_in, streams_of
+from tsrecon.checks.subsets.directions import duplicate_refs, in_time_order, positions_in, streams_of
 from tsrecon.engine.kernels import Array, at, kernel, wrapping_difference
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.settings.thresholds import is_over_one_percent
@@ -12,7 +12,7 @@ from tsrecon.stamps.bounds import LOWEST_NS
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape.run import Run
 
-MOST_GAPS = 100_000
+MAX_GAPS = 100_000
 """The timer is estimated from the first gaps, up to this many."""
 LONG_PAUSE = 5
 """A gap of more intervals than this is an outage or a closed market, which the other feeds can tell apart."""
@@ -88,7 +88,7 @@ def sent_gaps(run: Run, vendor: str) -> SentGaps:
         _gaps(len(rows), streams.take(lanes[rows]), block.ns.take(rows), latest_ns, gaps_ns)
         is_repeat = np.isin(rows, positions_in(block, repeats))
         all_gaps.append(run.tape.spool.put_narrow(gaps_ns[gaps_ns >= 0]))
-        first_gaps.append(gaps_ns[gaps_ns >= 0][: MOST_GAPS - taken])
+        first_gaps.append(gaps_ns[gaps_ns >= 0][: MAX_GAPS - taken])
         taken += len(first_gaps[-1])
         repeat_refs.append(rows[is_repeat] + block.start)
         repeat_gaps.append(gaps_ns[is_repeat])

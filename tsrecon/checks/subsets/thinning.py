@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsrecon.checks.precision.delivered import delivered_precision
-from tsrecon.checks.subsets.sides import (
+from tsrecon.checks.subsets.directions import (
     IGNORED,
     LAST_EXPECTED,
     MATCHED,
@@ -35,7 +35,7 @@ from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.tape import Block
 from tsrecon.tape.run import Run
 
-LEAST_SLACK_NS, SLACK_SHARE = 5_000_000, 20
+MIN_SLACK_NS, SLACK_SHARE = 5_000_000, 20
 """Timers fire late and the fuller feed's stamps jitter, so an interval may be over by this much, or by a twentieth."""
 ON_GRID = 0.95
 """A timer keeps to a grid if this share of the vendor's stamps show it."""
@@ -117,7 +117,7 @@ def _timer(run: Run, direction: Direction, interval_ns: int, other_interval_ns: 
 def slack_for(run: Run, direction: Direction, interval_ns: int) -> int:
     """How far an interval may seem to overrun, with the step of the fuller feed's stamps."""
     step_ns = run.once(delivered_precision).step_ns(direction.pair.code_of(direction.has))
-    return max(LEAST_SLACK_NS, interval_ns // SLACK_SHARE) + step_ns
+    return max(MIN_SLACK_NS, interval_ns // SLACK_SHARE) + step_ns
 
 
 def prices_of(block: Block, rows: Array | slice) -> list[Array]:

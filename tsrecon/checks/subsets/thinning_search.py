@@ -8,9 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsrecon.checks.subsets.expected import Expected, all_marks
-from tsrecon.checks.subsets.row_search import SAMPLE_TICKS, pseudorandom_below
-from tsrecon.checks.subsets.sides import (
+from tsrecon.checks.subsets.directions import (
     LAST_EXPECTED,
     MATCHED,
     Direction,
@@ -19,15 +17,17 @@ from tsrecon.checks.subsets.sides import (
     noun_of,
     streams_of,
 )
+from tsrecon.checks.subsets.expected import Expected, all_marks
+from tsrecon.checks.subsets.row_search import SAMPLE_TICKS, pseudorandom_below
 from tsrecon.checks.subsets.snapshots import sent_gaps
-from tsrecon.checks.subsets.thinning import LEAST_SLACK_NS, prices_of, slack_for
+from tsrecon.checks.subsets.thinning import MIN_SLACK_NS, prices_of, slack_for
 from tsrecon.engine.kernels import Array
 from tsrecon.settings.subset import Conflated, PriceChanges
 from tsrecon.tape.run import Run
 
-LEAST_BY_CHANCE, RARER = 20, 10
+MIN_BY_CHANCE, RARER = 20, 10
 """Chance must give at least 20 forbidden quotes, and the vendor 10 times fewer: odds of under 1 in 10⁶."""
-MOST_OVERDUE = 0.25
+MAX_OVERDUE = 0.25
 """The vendor may have faults too. If it lacks more than this share of the expected quotes, the rule is wrong."""
 NEAR_BEST = 0.005
 """Two intervals fit equally well if their misfits differ by no more than this share of the vendor's quotes."""
@@ -70,7 +70,7 @@ class _Streams:
 
 def thinning_rule(run: Run, expected: Expected) -> PriceChanges | Conflated | None:
     ticks = _busiest_streams(run, expected.direction, all_marks(run, expected))
-    if np.count_nonzero(ticks.is_kept) < LEAST_BY_CHANCE:
+    if np.count_nonzero(ticks.is_kept) < MIN_BY_CHANCE:
         return None
     by_chance = ticks.shuffled()
     if _sends_price_changes(ticks, by_chance):
@@ -110,12 +110,12 @@ def _busiest_streams(run: Run, direction: Direction, marks: Marks) -> _Streams:
 
 
 def _is_avoided(forbidden: int, by_chance: int) -> bool:
-    return by_chance >= LEAST_BY_CHANCE and RARER * forbidden <= by_chance
+    return by_chance >= MIN_BY_CHANCE and RARER * forbidden <= by_chance
 
 
 def _sends_price_changes(ticks: _Streams, by_chance: Array) -> bool:
     forbidden = (int(np.count_nonzero(is_kept & ~ticks.has_moved)) for is_kept in (ticks.is_kept, by_chance))
-    return _is_avoided(*forbidden) and ticks.is_kept[ticks.has_moved].mean() >= 1 - MOST_OVERDUE
+    return _is_avoided(*forbidden) and ticks.is_kept[ticks.has_moved].mean() >= 1 - MAX_OVERDUE
 
 
 def _interval(run: Run, direction: Direction, ticks: _Streams, by_chance: Array) -> int | None:
@@ -127,7 +127,7 @@ def _interval(run: Run, direction: Direction, ticks: _Streams, by_chance: Array)
         slack_ns = slack_for(run, direction, interval_ns)
         too_soon = (int(each.searchsorted(interval_ns - slack_ns)) for each in (spans_ns, chance_spans_ns))
         overdue = len(waits_ns) - int(waits_ns.searchsorted(interval_ns + slack_ns, "right"))
-        return _is_avoided(*too_soon) and overdue <= MOST_OVERDUE * len(waits_ns)
+        return _is_avoided(*too_soon) and overdue <= MAX_OVERDUE * len(waits_ns)
 
     def misfits(interval_ns: int) -> int:
         edge_ns = interval_ns // EDGE_SHARE
@@ -140,7 +140,7 @@ def _interval(run: Run, direction: Direction, ticks: _Streams, by_chance: Array)
     best = [each for each in fitting if misfits(each) <= min(map(misfits, fitting)) + NEAR_BEST * len(waits_ns)]
     # Stamps taken on sending are held back by up to the interval, which tells between those that fit a quiet market.
     spread_ns = direction.skew_spread_ns
-    best = [each for each in best if each + LEAST_SLACK_NS >= spread_ns] or best
+    best = [each for each in best if each + MIN_SLACK_NS >= spread_ns] or best
     return next(each for each in best if each in own_ns or each <= ROUNDED_UP * min(best))
 
 
@@ -158,4 +158,4 @@ def _interval_beside_another(run: Run, expected: Expected) -> int | None:
         return None
     (own_ns,), (other_ns,) = timers_ns
     spread_ns = direction.skew_spread_ns
-    return own_ns if min(own_ns, other_ns) / 2 <= spread_ns <= own_ns + other_ns + LEAST_SLACK_NS else None
+    return own_ns if min(own_ns, other_ns) / 2 <= spread_ns <= own_ns + other_ns + MIN_SLACK_NS else None

@@ -8,7 +8,7 @@ from tsrecon.settings.subset import Conflated, PriceChanges, RowRule, Rule
 from tsrecon.stamps.text import format_duration
 
 _LEFT_OUT = {">=": "under {}", ">": "at or under {}", "<=": "over {}", "<": "at or over {}"}
-_MOST_NAMES = 5
+_MAX_NAMES = 5
 
 
 def rules_in_words(rules: Sequence[Rule], name: Naming, *, noun: str) -> str:
@@ -29,7 +29,7 @@ def _row_rule_in_words(rule: RowRule, name: Naming) -> str:
     column = rule.column if rule.column in ("venue", "symbol", "size") else name(rule.column[:60], "column")
     if rule.operator in _LEFT_OUT:
         return f"has nothing {_LEFT_OUT[rule.operator].format(f'{column} {rule.values[0]}')}"
-    names = listed(rule.values, most=_MOST_NAMES)
+    names = listed(rule.values, most=_MAX_NAMES)
     if rule.column in ("venue", "symbol"):
         which = name(f"{column}{'s' * (len(rule.values) > 1)} {names}", f"certain {column}s")
         return f"carries {which} only" if rule.operator == "=" else f"has nothing from {which}"

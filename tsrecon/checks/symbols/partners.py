@@ -16,7 +16,7 @@ from tsrecon.tape.run import Run
 
 _PROBES = 20
 """A symbol's first ticks, this many, are looked for in the other symbols."""
-_LEAST_PROBES = 3
+_MIN_PROBES = 3
 """A partner must share this many of them, and over half."""
 
 
@@ -122,7 +122,7 @@ def _by_prices(tape: Tape, is_unshared: Array) -> defaultdict[int, list[tuple[in
     )
     partners = defaultdict[int, list[tuple[int, str]]](list)
     for (code, other), count in votes.most_common():
-        if count >= _LEAST_PROBES and 2 * count > totals[code]:
+        if count >= _MIN_PROBES and 2 * count > totals[code]:
             partners[code].append(
                 (other, f"the same price in the same second on {count} of {totals[code]} ticks tried")
             )

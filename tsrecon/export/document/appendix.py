@@ -32,8 +32,8 @@ _READING = {
     "venue": "Venue column",
 }
 _UNSTATED = {"unit": "as each stamp shows", "zone": "as each stamp shows"}
-_MOST_VALUES = 12
-_MOST_PRINTED_FILES = 24
+_MAX_VALUES = 12
+_MAX_PRINTED_FILES = 24
 
 
 def findings(report: TimestampReconciliationReport) -> Section:
@@ -60,7 +60,7 @@ def findings_table(report: TimestampReconciliationReport, title: str, findings: 
 def record_in_brief(report: TimestampReconciliationReport, result: Mapping[str, Any]) -> Section:
     """Each input on a line, the settings that are not at their defaults, and any preset."""
 
-    files = result["inputs"][:_MOST_PRINTED_FILES]
+    files = result["inputs"][:_MAX_PRINTED_FILES]
     alike: dict[str, list[str]] = {}
     for each in files:
         reading = [
@@ -191,8 +191,8 @@ def _words(value: Any) -> str:
     values = listed(value)
     if any(isinstance(each, Mapping | list | tuple) for each in values):
         return "a table, which the pack holds"
-    more = f" and {len(values) - _MOST_VALUES:,} more" if len(values) > _MOST_VALUES else ""
-    return ", ".join(map(str, values[:_MOST_VALUES])) + more
+    more = f" and {len(values) - _MAX_VALUES:,} more" if len(values) > _MAX_VALUES else ""
+    return ", ".join(map(str, values[:_MAX_VALUES])) + more
 
 
 def sign_off(signoff: SignOff) -> Section:

@@ -32,7 +32,7 @@ TERMS = (
     "a thousand ms (milliseconds), a million µs (microseconds) and a billion ns (nanoseconds). A drift of "
     "1 ppm adds 1 µs each second."
 )
-_MOST_VENDORS = 6
+_MAX_VENDORS = 6
 # What is left of the page for findings, in lines of about this many characters.
 _FINDING_LINES, _LINE = 19, 88
 _SCOPE_LINES = _CORRECTION_LINES = 3
@@ -89,7 +89,7 @@ def front_page(report: TimestampReconciliationReport, result: Mapping[str, Any],
     else:
         more = "" if main else f"The checks that ran gave no {'other ' if reasons else ''}findings."
     return Front(
-        subject=listed(report.vendors, _MOST_VENDORS, 40),
+        subject=listed(report.vendors, _MAX_VENDORS, 40),
         verdict=report.verdict,
         headline=verdict_in_words(report),
         reasons=reasons,

@@ -21,10 +21,10 @@ from tsrecon.report.vendor_copy import seen_against
 
 OWN_PAGE = "page"
 """The topic of a section that has a page to itself."""
-_MOST_VENDOR_PAGES = 8
+_MAX_VENDOR_PAGES = 8
 _CHARTS_OF_A_VENDOR = 2
-_MOST_HISTOGRAMS = 2
-_MOST_PAIRS = 15
+_MAX_HISTOGRAMS = 2
+_MAX_PAIRS = 15
 _PRINTED_ELSEWHERE = ("overview", "skew", "league")
 _DETAIL = "The workbook and the HTML report have their charts and tables, and the evidence pack every row."
 
@@ -37,7 +37,7 @@ def printed_sections(
 ) -> list[Section]:
     """The PDF's sections, chosen from `charts`, which are all of the report's."""
     at_fault = [each for each in report.attribution if each.findings[0].severity is Severity.PROBLEM]
-    pages = at_fault[:_MOST_VENDOR_PAGES]
+    pages = at_fault[:_MAX_VENDOR_PAGES]
     on_vendor_pages = [finding for each in pages for finding in each.findings]
     others = [finding for finding in report.findings if all(finding is not each for each in on_vendor_pages)]
     skew = list(_skew(report, [section for section in charts if section.topic == "skew"]))
@@ -60,12 +60,12 @@ def _skew(report: TimestampReconciliationReport, sections: Sequence[Section]) ->
         return
     shared_scale, pairs, *_ = first.figures
     assert isinstance(pairs, Table)
-    if len(pairs.rows) > _MOST_PAIRS:
+    if len(pairs.rows) > _MAX_PAIRS:
         breaches = pairs.columns.index("Breaches")
-        rows = sorted(pairs.rows, key=lambda row: -int(row[breaches] or 0))[:_MOST_PAIRS]
+        rows = sorted(pairs.rows, key=lambda row: -int(row[breaches] or 0))[:_MAX_PAIRS]
         caption = f"These {len(rows)} of {len(pairs.rows):,} pairs breach most. {pairs.caption}"
         pairs = replace(pairs, rows=rows, caption=caption)
-    yield replace(first, figures=[shared_scale, pairs, *against(report, references(report)[0], _MOST_HISTOGRAMS)])
+    yield replace(first, figures=[shared_scale, pairs, *against(report, references(report)[0], _MAX_HISTOGRAMS)])
     yield from (replace(section, figures=section.figures[:1]) for section in later[:1])
 
 

@@ -26,7 +26,7 @@ from tsrecon.export.tables import write_csv, write_parquet
 from tsrecon.export.versions import PACK_FORMAT
 from tsrecon.export.zip_members import zip_member
 
-MOST_CSV_ROWS = 100_000
+MAX_CSV_ROWS = 100_000
 """A longer list of exceptions is Parquet, which is far quicker to write."""
 _LARGE_INPUT_BYTES = 16 * 2**20
 _CONTENTS = {
@@ -137,13 +137,13 @@ def write_exceptions(rows: Exceptions, file: BinaryIO, *, as_parquet: bool) -> N
 
 
 def _add_exceptions(writer: _Writer, rows: Exceptions) -> None:
-    is_long = rows.listing.count > MOST_CSV_ROWS
+    is_long = rows.listing.count > MAX_CSV_ROWS
     with writer.member(_name_of(rows), is_large=is_long) as file:
         write_exceptions(rows, file, as_parquet=is_long)
 
 
 def _name_of(rows: Exceptions) -> str:
-    suffix = ".parquet" if rows.listing.count > MOST_CSV_ROWS else ".csv"
+    suffix = ".parquet" if rows.listing.count > MAX_CSV_ROWS else ".csv"
     return file_names.exceptions_name(rows.number, rows.finding.code, suffix)
 
 

@@ -6,8 +6,8 @@ from tsrecon.charts.model import HeatMap
 from tsrecon.export.svg.canvas import FONT_SIZE, INK, WIDTH, Canvas, element, shortened, text_width
 
 _LIGHT, _DARK = (0xEA, 0xF2, 0xF9), (0x08, 0x45, 0x7E)
-_LEAST_FONT = 7.5
-_MOST_HEIGHT = 760
+_MIN_FONT = 7.5
+_MAX_HEIGHT = 760
 
 
 def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
@@ -16,7 +16,7 @@ def draw_heatmap(canvas: Canvas, chart: HeatMap) -> float:
     lines = max((label.count("\n") + 1 for labels in chart.labels for label in labels), default=1)
     width, height = (
         min((WIDTH - left - 12) / columns, 30 if chart.legend else 190),
-        min(14 * lines + (14 if rows <= 8 and not chart.legend else 4), _MOST_HEIGHT / rows),
+        min(14 * lines + (14 if rows <= 8 and not chart.legend else 4), _MAX_HEIGHT / rows),
     )
     top = 4 + max(0, text_width(chart.y_title) - rows * height) / 2 if rows > 2 else 4
     bottom = top + rows * height
@@ -59,7 +59,7 @@ def _cell(
     canvas.add(element("rect", tip, fill=fill, fill_opacity=None if fill else "0.04", **box))
     lines = label.split("\n")
     size = min(FONT_SIZE, (height - 3) / len(lines) / 1.2, FONT_SIZE * (width - 6) / max(1, *map(text_width, lines)))
-    for at, line in enumerate(lines if size >= _LEAST_FONT else ()):
+    for at, line in enumerate(lines if size >= _MIN_FONT else ()):
         baseline = y + height / 2 + size * (0.3 + 1.2 * (at - (len(lines) - 1) / 2))
         canvas.text(x + (width - gap) / 2, baseline, line, "middle", size, ink=ink)
 

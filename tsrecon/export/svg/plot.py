@@ -11,11 +11,11 @@ from tsrecon.export.svg.canvas import WIDTH, Canvas, element, number, shortened,
 from tsrecon.export.svg.scale import Scale
 
 _HEIGHT = 190
-_ROW_HEIGHT, _MOST_HEIGHT = 40, 420
+_ROW_HEIGHT, _MAX_HEIGHT = 40, 420
 _LEGEND_ROW = 18
-_LEAST_BAR = 1.2
+_MIN_BAR = 1.2
 _DOT_RADIUS = 2.6
-_MOST_TIPS = 1_500
+_MAX_TIPS = 1_500
 _BAND_OPACITY = "0.22"
 _DASHES = "6 3"
 _LABEL_END = 11
@@ -50,10 +50,10 @@ def draw_plot(canvas: Canvas, plot: Plot) -> float:
     xs, ys = scales_of(plot, stacks)
     left = 32 + min(max((text_width(label) for _, label in ys.ticks), default=0), 150)
     top = _legend(canvas, plot.series, left) + _rule_room(plot.rules)
-    height = min(_ROW_HEIGHT * max(len(ys.ticks), 2), _MOST_HEIGHT) if plot.y.has_rows else _HEIGHT
+    height = min(_ROW_HEIGHT * max(len(ys.ticks), 2), _MAX_HEIGHT) if plot.y.has_rows else _HEIGHT
     frame = Frame(xs, ys, left=left, right=WIDTH - 24, top=top, height=height)
     _axes(canvas, plot, frame)
-    canvas.hover &= sum(len(series.hover) for series in plot.series) <= _MOST_TIPS or any(stacks)
+    canvas.hover &= sum(len(series.hover) for series in plot.series) <= _MAX_TIPS or any(stacks)
     draw_marks(canvas, plot, stacks, frame)
     _rules(canvas, plot.rules, frame)
     return frame.bottom + 44
@@ -156,7 +156,7 @@ def _bars(canvas: Canvas, series: Series, bars: list[Bar], frame: Frame) -> None
     for bar in bars:
         left, right = sorted((frame.x(bar.left), frame.x(bar.right)))
         top, bottom = sorted((frame.y(bar.start), frame.y(bar.end)))
-        width, height = max(right - left - 0.5, _LEAST_BAR), max(bottom - top, _LEAST_BAR)
+        width, height = max(right - left - 0.5, _MIN_BAR), max(bottom - top, _MIN_BAR)
         tip = _tip(canvas, series, bar.position)
         marks.append(element("rect", tip, x=left, y=bottom - height, width=width, height=height))
     if marks:

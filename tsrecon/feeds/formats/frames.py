@@ -16,7 +16,7 @@ from tsrecon.feeds.cells import Cells, Numbers, read_only
 from tsrecon.feeds.formats.arrow_types import for_polars
 from tsrecon.feeds.formats.table import HEAD_ROWS, SourceTable
 from tsrecon.feeds.formats.typed import BYTES_PER_ROW, MAX_COLUMN_BYTES, TypedChunk, may_be_padded
-from tsrecon.feeds.number_cells import MOST_PLACES, NumberCells, float_numbers, whole_numbers
+from tsrecon.feeds.number_cells import MAX_PLACES, NumberCells, float_numbers, whole_numbers
 from tsrecon.feeds.sources.frame import Frame, FrameSource
 from tsrecon.stamps import forms
 
@@ -77,7 +77,7 @@ def _numbers(series: pl.Series) -> Numbers | None:
     kind, places = series.dtype, 0
     if kind == pl.Float64:
         return float_numbers(series.to_numpy())
-    if isinstance(kind, pl.Decimal) and kind.scale <= MOST_PLACES:
+    if isinstance(kind, pl.Decimal) and kind.scale <= MAX_PLACES:
         series, places = series.to_physical(), kind.scale
     elif not kind.is_integer():
         return None

@@ -32,9 +32,9 @@ KIND = 2
 _ADDRESS = re.compile(rb"(wss?|https?)://\S*\s*(?P<sent><-)?")
 _RECORDERS_NOTE = re.compile(rb'[\d\s:.TZ-]*(ping|pong)\s*|(?=.*(?i:connect|subscrib))[^{}"]*', re.DOTALL)
 _SUBSCRIBING = re.compile(rb'bscri(bed?"\s*[,}]|ptions"\s*:\s*\[)')
-_MOST_LABELS = 5_000
+_MAX_LABELS = 5_000
 """Messages with further labels go with the first table, unexamined."""
-_MOST_KINDS = 32
+_MAX_KINDS = 32
 """A key with more values than this holds data, and not kinds."""
 _TRIED_MESSAGES = 5
 _NO_TICK = (-status.NO_TICK, -status.SUBSCRIPTION, -status.ERROR_MESSAGE)
@@ -83,7 +83,7 @@ class MessageKinds:
         kinds._is_open = False
         # Records in which no stamp is seen are read as a plain table, so that the user can name its clock.
         is_stream = bool(kinds.names) or is_stamped or kinds._has_lists_of_values
-        return kinds if is_stream and len(kinds.names) <= _MOST_KINDS else None
+        return kinds if is_stream and len(kinds.names) <= _MAX_KINDS else None
 
     def labelling(self, find: Find) -> Find:
         def find_and_label(data: Array, is_last: bool) -> Found:
@@ -99,11 +99,11 @@ class MessageKinds:
         traits = has_records + 2 * _are_subscribing(data, messages) + 4 * starts_with_word(data, messages)
         codes, first_rows = Dictionary().encode(labels.hashes() ^ traits)
         kinds = np.zeros(len(first_rows), np.int32)
-        for code, label in enumerate(labels.take(first_rows[:_MOST_LABELS]).texts()):
+        for code, label in enumerate(labels.take(first_rows[:_MAX_LABELS]).texts()):
             group = (label, int(traits[first_rows[code]]))
             if group in self._kind_of_group:
                 kinds[code] = self._kind_of_group[group]
-            elif len(self._kind_of_group) < _MOST_LABELS:
+            elif len(self._kind_of_group) < _MAX_LABELS:
                 kinds[code] = self._kind_of_some(group, data, messages[codes == code])
         return np.column_stack([messages, kinds[codes]])
 
@@ -139,7 +139,7 @@ class MessageKinds:
         is_replay = kind_of_label(name) == REPLAY
         if not is_readable(message, label, is_stamped=self._is_stamped):
             return -status.REPLAY if is_replay else -status.NOT_UNDERSTOOD
-        if not self._is_open or len(self.names) > _MOST_KINDS:
+        if not self._is_open or len(self.names) > _MAX_KINDS:
             return -status.REPLAY if is_replay else -status.LATE_KIND
         self.names.append(f"{name} {len(self.names) + 1}" if not name or name in self.names else name)
         self._shapes.append(shape)

@@ -15,7 +15,7 @@ from tsrecon.stamps import status
 from tsrecon.stamps.scalar import parse_text
 
 _SAMPLED_MESSAGES = 50
-_FEWEST_STEPS_BACK = 5
+_MIN_STEPS_BACK = 5
 """A list runs newest first if its stamps fall this often. Fewer falls may be ticks that are out of order."""
 _SHORT_CLOCKS = ("t", "T", "E")
 _LISTS_OF_TICKS = ("trades", "ticks")
@@ -161,7 +161,7 @@ def lists_newest_first(data: bytes, messages: Array, key: str) -> bool:
         for entries in _lists_under(parse_message(data[start:end]), key):
             stamps = [ns for entry in entries if (ns := _first_stamp(entry)) is not None]
             directions += [later < earlier for earlier, later in pairwise(stamps) if later != earlier]
-    return len(directions) >= _FEWEST_STEPS_BACK and all(directions)
+    return len(directions) >= _MIN_STEPS_BACK and all(directions)
 
 
 def _lists_under(value: object, key: str, depth: int = 0) -> Iterator[list[object]]:

@@ -10,7 +10,7 @@ from tsrecon.feeds.plan import Plan
 from tsrecon.stamps import status
 
 _COMPARED_ROWS = 100
-_FEWEST_COMPARED_ROWS = 5
+_MIN_COMPARED_ROWS = 5
 _TRIMMED_ZEROS = 3
 """Where zeros are trimmed from stamps, one in a thousand is this much shorter than a full one."""
 _ROW_COUNT = re.compile(
@@ -60,7 +60,7 @@ def _is_cut(plan: Plan, chunks: Sequence[ParsedChunk]) -> bool:
     *earlier, last = texts
     widths = set(map(len, earlier))
     # A whole number whose unit is inferred is judged by that unit.
-    if len(earlier) < _FEWEST_COMPARED_ROWS or (not plan.clock.unit and all(map(str.isdigit, texts))):
+    if len(earlier) < _MIN_COMPARED_ROWS or (not plan.clock.unit and all(map(str.isdigit, texts))):
         return False
     is_fixed_width = len(widths) == 1 and any(text.endswith("0") for text in earlier)
     return len(last) <= min(widths) - (1 if is_fixed_width else _TRIMMED_ZEROS)

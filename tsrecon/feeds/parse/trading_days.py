@@ -48,7 +48,7 @@ def date_night_sessions(
     if falls > rises:
         return
     if evening_ns == DAY_NS or close_ns >= evening_ns:
-        if plain(name) == "tradingday" and latest_opening_ns >= _NIGHT_OPENS_NS and not plan.table.source.is_replayed:
+        if plain(name) == "tradingday" and latest_opening_ns >= _NIGHT_OPENS_NS and not plan.table.source.is_recomputed:
             problem = f"{name} is a trading day, and one opens at night, which may be on the day before. {remedy}"
             raise NotStatedError(plan.name, problem, option="date_column", choices=plan.table.columns)
         return

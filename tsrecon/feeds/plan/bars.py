@@ -16,7 +16,7 @@ from tsrecon.stamps.text import SECOND_NS
 _NAMES = [
     re.compile(rf"{word[0]}|(bid|ask|mid|price|px)?{word}(price|px)?") for word in ("open", "high", "low", "close")
 ]
-_FEWEST_ROWS = 10
+_MIN_ROWS = 10
 """It takes this many rows to know bars by their values alone."""
 
 
@@ -28,7 +28,7 @@ def are_bars(sample: Sample, plan: Plan) -> bool:
     """
     if (found := columns_of_bars(sample.table.columns)) and plan.roles.keys().isdisjoint(PRICE_ROLES):
         return mostly(_are_ordered(*map(sample.floats, found)))
-    if (plan.layout_text and "price" in plan.roles) or len(sample.texts(0)) < _FEWEST_ROWS:
+    if (plan.layout_text and "price" in plan.roles) or len(sample.texts(0)) < _MIN_ROWS:
         return False
     return any(_move_as_bars(sample, plan, four) for four in _four_in_a_row(sample))
 
@@ -64,7 +64,7 @@ def _move_as_bars(sample: Sample, plan: Plan, columns: Sequence[int]) -> bool:
     own &= ~np.isnan(prices).any(axis=0)
     (opening, high, low, close), ns = prices[:, own], stamps.ns[own]
     is_regular = not (np.diff(ns) % SECOND_NS).any() and len(np.unique(ns)) == len(ns)
-    if len(ns) < _FEWEST_ROWS or not is_regular or not _are_ordered(opening, high, low, close).all():
+    if len(ns) < _MIN_ROWS or not is_regular or not _are_ordered(opening, high, low, close).all():
         return False
     # Unlike the day's high that a ticker carries, a bar's high also falls.
     if (close > opening).any() and (close < opening).any() and (np.diff(high) < 0).any():

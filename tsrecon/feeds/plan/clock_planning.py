@@ -152,7 +152,7 @@ class ClockPlanner:
         return with_fractions(self.table, stamp_columns.with_packed_unit(self.sample, clock), taken)
 
     def _ask_if_unclear(self, clock: Clock) -> None:
-        table, is_new = self.table, not self.table.source.is_replayed
+        table, is_new = self.table, not self.table.source.is_recomputed
         if self.layout:
             _ask_for_date(table, self.layout, clock)
         elif is_new:

@@ -27,7 +27,7 @@ _FIRST_FINE_COUNT_NS = 10**18
 """September 2001. No feed counted micro- or nanoseconds before it, but .NET ticks and kdb+ counts read as if it had."""
 _USUAL_OFFSET_NS = 10 * HOUR_NS
 """While a market is open, its date runs no further than this ahead of UTC's or behind it."""
-_FEWEST_SPREAD_ROWS, _WIDEST_SPREAD_NS = 20, 90 * DAY_NS
+_MIN_SPREAD_ROWS, _WIDEST_SPREAD_NS = 20, 90 * DAY_NS
 """A feed's first rows do not lie months apart. Fine counts since midnight do, if they are read as coarse ones."""
 
 
@@ -126,7 +126,7 @@ def with_packed_fraction(table: SourceTable, clock: Clock) -> Clock:
         readings = {digits: first_stamps(table, replace(clock, packed_fraction=digits)) for digits in options}
         counts = {digits: status.is_stamp(stamps.statuses).sum() for digits, stamps in readings.items()}
         options = [digits for digits in options if counts[digits] == max(counts.values())]
-    if len(options) > 1 and not table.source.is_replayed:
+    if len(options) > 1 and not table.source.is_recomputed:
         problem = (
             f"{texts[0]!r} may end in hundredths or in milliseconds. Say which with {setting('unit', 'hhmmsscc')} or "
             "hhmmssmmm."
@@ -196,7 +196,7 @@ def ask_about_numbers(table: SourceTable, clock: Clock) -> None:
         )
         raise NotStatedError(table.name, problem, option="epoch", choices=("1980-01-06", "unix"))
     low_ns, high_ns = np.quantile(stamps.ns[rows], [0.25, 0.75], method="lower")
-    is_spread = len(rows) >= _FEWEST_SPREAD_ROWS and high_ns - low_ns > _WIDEST_SPREAD_NS
+    is_spread = len(rows) >= _MIN_SPREAD_ROWS and high_ns - low_ns > _WIDEST_SPREAD_NS
     if is_spread and UNITS[unit] in ("s", "ms"):
         problem = (
             f"{reading}, and its first rows would lie months apart. Give {setting('unit', UNITS[unit])} if they do. If "

@@ -20,7 +20,7 @@ from tsrecon.settings.feed import NONE
 
 _SYMBOL = re.compile(r"(?!(buy|sell|bid|ask)$)(?=.*[a-z]{2}).{3,}", re.IGNORECASE)
 _ID = re.compile(r"[\w-]{4,}")
-_FEWEST_REPEATS, _FEWEST_IDS = 2, 10
+_MIN_REPEATS, _MIN_IDS = 2, 10
 
 
 def usual_roles(sample: Sample) -> dict[str, int]:
@@ -52,7 +52,7 @@ def _size_of_a_trade(sample: Sample, price: int, sizes: list[int]) -> int:
 
     def is_made_from(column: int, other: int) -> bool:
         own, others = sample.floats(column), sample.floats(other)
-        is_total = len(own) > _FEWEST_IDS and mostly(np.isclose(np.diff(own), others[1:]))
+        is_total = len(own) > _MIN_IDS and mostly(np.isclose(np.diff(own), others[1:]))
         is_value = mostly(np.isclose(own, others * sample.floats(price), rtol=1e-3))
         return (is_total or is_value) and not mostly(own == others)
 
@@ -67,7 +67,7 @@ def usual_key(table: SourceTable, guesses: list[str]) -> tuple[int, ...]:
     ]
     if not found and table.format == "json" and {"i", "p"} <= {*table.columns}:
         ids = head_values(table, table.columns.index("i"))
-        found = [table.columns.index("i")] * (_FEWEST_REPEATS * len(set(ids)) >= len(ids))
+        found = [table.columns.index("i")] * (_MIN_REPEATS * len(set(ids)) >= len(ids))
     if len(found) > 1:
         first, second = (table.columns[column] for column in found[:2])
         guesses.append(f"{first} is taken as the event key, though {second} could be; choose with {setting('key')}")
@@ -81,7 +81,7 @@ def ask_for_key(sample: Sample, taken: Collection[int]) -> None:
         return
     rows = list(zip(*map(sample.texts, sample.others({sample.table.receive_column})), strict=True))
     distinct = len(set(rows))
-    if len(rows) - distinct < _FEWEST_REPEATS or distinct < _FEWEST_IDS:
+    if len(rows) - distinct < _MIN_REPEATS or distinct < _MIN_IDS:
         return
     ids = [
         each
@@ -105,9 +105,9 @@ def first_clock(sample: Sample, clocks: list[Clock], taken: set[int], guesses: l
     rivals = [clock for clock in clocks if clock.capture == clocks[0].capture]
     if len(rivals) > 1:
         rivals = distinct_clocks(table, rivals) or rivals[:1]
-    if len(rivals) == 1 and not table.source.is_replayed:
+    if len(rivals) == 1 and not table.source.is_recomputed:
         rivals += map(Clock, moving_rivals(sample, rivals[0], taken))
-    if len(rivals) == 1 or (rivals and table.source.is_replayed):
+    if len(rivals) == 1 or (rivals and table.source.is_recomputed):
         return min(rivals, key=clocks.index)
     found = [clock.column for clock in rivals] or columns_of_stamps(sample, taken)
     if not rivals and len(found) > 1:

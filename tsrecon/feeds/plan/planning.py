@@ -123,7 +123,7 @@ def _with_layout(plan: Plan, layout: Layout) -> Plan:
 
 def _with_guesses(sample: Sample, plan: Plan, stated: FeedSettings) -> Plan:
     """Look among the columns that are left for the symbol and the key, where nothing has said what they are."""
-    is_new = not plan.table.source.is_replayed
+    is_new = not plan.table.source.is_recomputed
     if not ("symbol" in plan.roles or plan.symbol or stated.symbol_column):
         column = find_symbol(sample, plan, is_key_stated=bool(stated.key))
         if column is None:
@@ -153,7 +153,7 @@ def _facts(table: SourceTable, layout: Layout | None) -> dict[str, str]:
         return partitions | dict(source.facts)
     facts = layout.read_name(table.name, source.name)
     path = Path(source.name)
-    if source.location and not source.is_replayed:
+    if source.location and not source.is_recomputed:
         path = Path(*source.location.parent.parts[-_MARKET_FOLDERS:], path.name)
     words = [word for part in reversed(path.parts) for word in re.findall("[a-z]+", part.lower())]
     if market := next(filter(dict(layout.market_zones).__contains__, words), None):

@@ -158,7 +158,7 @@ def _refuse_one_clock_twice(plans: list[Plan], part: Part) -> None:
     seen: dict[tuple[object, ...], Plan] = {}
     for plan in plans:
         source = plan.table.source
-        if source.location and not source.is_replayed:
+        if source.location and not source.is_recomputed:
             rows = part.for_vendor(plan.vendor, vendors).where
             earlier = seen.setdefault((source.identity, plan.name, plan.clock, rows), plan)
             if earlier.table.source is not source:

@@ -26,9 +26,9 @@ _COUNTER_SHARE = 1_000
 _OTHER_DATES = re.compile("expir|matur|settle|deliver|valu|issue|prev")
 _DATE_NAME = re.compile("dat|day|dt|ymd", re.IGNORECASE)
 _HHMMSS = re.compile(r"([01]?\d|2[0-3])[0-5]\d[0-5]\d")
-_FEWEST_PACKED_TIMES = 10
+_MIN_PACKED_TIMES = 10
 """A count has about one chance in three of reading as HHMMSS, so this many do so by chance once in 27,000."""
-_FEWEST_STILL_STAMPS, _LONGEST_STILL_NS = 10, 2 * SECOND_NS
+_MIN_STILL_STAMPS, _LONGEST_STILL_NS = 10, 2 * SECOND_NS
 _SECONDS_IN_A_DAY = DAY_NS // SECOND_NS
 
 
@@ -51,7 +51,7 @@ def moving_rivals(sample: Sample, clock: Clock, taken: Collection[int | None]) -
     def span_ns(each: Clock) -> int | None:
         stamps = sample.stamps(each)
         dated = stamps.ns[status.is_dated(stamps.statuses)]
-        return int(np.ptp(dated)) if len(dated) >= _FEWEST_STILL_STAMPS else None
+        return int(np.ptp(dated)) if len(dated) >= _MIN_STILL_STAMPS else None
 
     if span_ns(clock) != 0:
         return []
@@ -121,7 +121,7 @@ def with_date_column(sample: Sample, clock: Clock, taken: Collection[int | None]
     found = {tuple(sample.texts(column)): column for column in reversed(_columns_of_dates(sample, taken))}
     choices = tuple(sample.table.columns[column] for column in sorted(found.values()))
     is_doubtful = len(found) > 1 or any(_may_be_a_number(sample, column) for column in found.values())
-    if is_doubtful and not sample.table.source.is_replayed:
+    if is_doubtful and not sample.table.source.is_recomputed:
         problem = (
             f"its times have no date, and {some(choices)} could hold it. Give {setting('date_column')} that column, or "
             f"the day with {setting('date', placeholder='YYYY-MM-DD')}."
@@ -156,7 +156,7 @@ def with_packed_unit(sample: Sample, clock: Clock) -> Clock:
         return clock
     texts = set(filter(_HHMMSS.fullmatch, sample.texts(clock.column)))
     is_no_count = any(text.startswith("0") or int(text) > _SECONDS_IN_A_DAY for text in texts)
-    return replace(clock, unit="hhmmss") if is_no_count and len(texts) >= _FEWEST_PACKED_TIMES else clock
+    return replace(clock, unit="hhmmss") if is_no_count and len(texts) >= _MIN_PACKED_TIMES else clock
 
 
 def _is_packed(sample: Sample, column: int) -> bool:

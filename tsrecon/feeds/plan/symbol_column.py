@@ -60,7 +60,7 @@ def find_symbol(sample: Sample, plan: Plan, *, is_key_stated: bool) -> int | Non
     doubtful = {*sure, *named, *has_own_prices}
     doubtful |= {column for column, codes in groups.items() if _explains_disorder(sample, codes, plan.clock, key)}
     doubtful |= {column for column in key if not is_key_stated and _names_instruments(sample, column)}
-    if doubtful and not table.source.is_replayed:
+    if doubtful and not table.source.is_recomputed:
         raise symbol_question(table.name, [table.columns[column] for column in sorted(doubtful)])
     return None
 

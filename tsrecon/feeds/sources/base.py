@@ -54,7 +54,7 @@ class Source(ABC):
         return None
 
     @property
-    def is_replayed(self) -> bool:
+    def is_recomputed(self) -> bool:
         """Whether it comes from a saved run. Its reading was accepted once, so no question added since may stop it."""
         return bool(self.layouts)
 

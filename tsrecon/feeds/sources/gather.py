@@ -129,7 +129,7 @@ def _refuse_repeats(sources: list[Source]) -> None:
     """Refuse a file that is given twice, unless under two vendors' names to compare two of its clocks."""
     seen: dict[object, set[str | None]] = {}
     for source in sources:
-        if source.location and not source.is_replayed:
+        if source.location and not source.is_recomputed:
             vendors = seen.setdefault(source.identity, set())
             if vendors and (source.vendor is None or vendors & {source.vendor, None}):
                 raise FeedError(source.name, "the same file is given twice. Remove one.")
@@ -141,7 +141,7 @@ def _with_folders(sources: list[Source]) -> list[Source]:
     paths = {
         source: source.location
         for source in sources
-        if source.location and source.name == source.location.name and not source.is_replayed
+        if source.location and source.name == source.location.name and not source.is_recomputed
     }
     by_stem: dict[str, set[PurePath]] = {}
     for path in paths.values():
@@ -158,11 +158,11 @@ def _numbered(sources: list[Source]) -> list[Source]:
     """Number the different files that still share a name."""
     by_name: dict[str, list[object]] = {}
     for source in sources:
-        if not source.is_replayed and source.identity not in (sharing := by_name.setdefault(source.name, [])):
+        if not source.is_recomputed and source.identity not in (sharing := by_name.setdefault(source.name, [])):
             sharing.append(source.identity)
     return [
         replace(source, name=f"{source.name} ({by_name[source.name].index(source.identity) + 1})")
-        if not source.is_replayed and len(by_name[source.name]) > 1
+        if not source.is_recomputed and len(by_name[source.name]) > 1
         else source
         for source in sources
     ]

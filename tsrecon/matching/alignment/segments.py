@@ -9,7 +9,7 @@ from tsrecon.matching.alignment.links import A_START, A_STOP, B_START, B_STOP, l
 SPAN, IN_A, IN_B, LENGTH = range(4)
 """The columns of a table of segments, which is in order of span and then of the second feed's ticks."""
 
-FEWEST_NGRAMS, MOST_NGRAMS = 256, 1 << 14
+MIN_NGRAMS, MAX_NGRAMS = 256, 1 << 14
 """A longer span has a sample of its n-grams looked at, chosen by their hash so that both feeds choose the same."""
 
 _HASH, _POSITION = range(2)
@@ -28,7 +28,7 @@ def shared_ngrams(spans: Array, tokens_a: Array, tokens_b: Array, *, ngram: int)
 
 
 def _segments(spans: Array, tokens_a: Array, tokens_b: Array, bits_b: Array, ngram: int, *, must_prove: bool) -> Array:
-    table = np.empty((8 * MOST_NGRAMS, 2), np.int64)
+    table = np.empty((8 * MAX_NGRAMS, 2), np.int64)
     segments = np.empty((int(lengths(spans)[1].sum()), 4), np.int64)
     return segments[
         : _find_segments(tick_count(spans), spans, tokens_a, tokens_b, bits_b, ngram, must_prove, table, segments)
@@ -94,7 +94,7 @@ def _index(tokens: Array, start: int, stop: int, ngram: int, oldest_weight: int,
     """Enter where each sampled n-gram starts. Return the sample's stride, and the slots that are in use."""
     stride, slots = 1, 4
     # The sample grows as the square root of the span, so that each search of what is left looks closer.
-    while stop - start > stride * MOST_NGRAMS or stop - start > stride * stride * FEWEST_NGRAMS:
+    while stop - start > stride * MAX_NGRAMS or stop - start > stride * stride * MIN_NGRAMS:
         stride *= 2
     while slots < 3 * ((stop - start) // stride):
         slots *= 2

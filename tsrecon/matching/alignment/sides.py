@@ -20,11 +20,11 @@ FRESH, ECHO, COPY, OMITTED = range(4)
 """A tick's `repetition`. An ECHO is like a recent tick of its feed, and a COPY has that tick's stamp too. An OMITTED
 tick is of a kind that the other feed leaves out by design."""
 
-MOST_PRICE_BITS = 2 * BIT
+MAX_PRICE_BITS = 2 * BIT
 """A price moves up or down by a step or two, however long ago it was last seen."""
-MOST_SIZE_BITS = 12 * BIT
+MAX_SIZE_BITS = 12 * BIT
 """No size is taken to be rarer than one in 4,096."""
-MOST_STAMP_BITS = 16 * BIT
+MAX_STAMP_BITS = 16 * BIT
 """A stamp is worth the steps since the one before it, up to 65,536. The three limits together fit in a byte."""
 
 _RECENT = 8192
@@ -72,8 +72,8 @@ def side_of(
     side = Side(
         bounds, ns, ids, stamps, prices, sizes, paid, volumes, tokens, stamp_bits, price_bits, size_bits, repetition
     )
-    _weigh_amounts(len(ns), bounds, prices, MOST_PRICE_BITS, np.full(_RECENT, -1, np.int32), price_bits)
-    _weigh_amounts(len(ns), bounds, sizes, MOST_SIZE_BITS, np.full(_RECENT, -1, np.int32), size_bits)
+    _weigh_amounts(len(ns), bounds, prices, MAX_PRICE_BITS, np.full(_RECENT, -1, np.int32), price_bits)
+    _weigh_amounts(len(ns), bounds, sizes, MAX_SIZE_BITS, np.full(_RECENT, -1, np.int32), size_bits)
     _weigh_stamps_and_repetition(len(ns), side, has_own_id, np.full(_RECENT, -1, np.int32))
     return side
 
@@ -175,7 +175,7 @@ def _weigh_stamps_and_repetition(_count: int, side: Side, has_own_id: Array, rec
             stamp = at(side.stamps, row)
             if stamp != UNKNOWN and row > start:
                 steps = abs((stamp >> 1) - (at(side.stamps, row - 1) >> 1))
-                side.stamp_bits[row] = min(bits_in(steps + 1), MOST_STAMP_BITS)
+                side.stamp_bits[row] = min(bits_in(steps + 1), MAX_STAMP_BITS)
             # Tokens are the same in any unit, but a size of 100 is no repeat of a size of 1.
             last = _last_in_slot(at(side.tokens, row) ^ at(side.sizes, row), row, recent)
             has_its_token = last >= start and at(side.tokens, last) == at(side.tokens, row)

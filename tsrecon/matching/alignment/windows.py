@@ -31,7 +31,7 @@ from tsrecon.matching.alignment.links import (
 )
 from tsrecon.matching.alignment.sides import EVERY_PART, PRICE, SIZE, Side, differences
 
-MOST_TICKS = 2048
+MAX_TICKS = 2048
 """Of a longer gap, such as an outage, only this many ticks at the two ends take part."""
 BAND = 16
 """How far a path may stray beyond the diagonals through the gap's two corners."""
@@ -64,11 +64,11 @@ class _Band(NamedTuple):
 
 def link_windows(gaps: Array, scoring: Scoring, links: Links, *, withdraws_doubtful: bool) -> int:
     """Link along the cheapest path through each gap. Return the expected number of wrong choices, in `ONE_MATCH`."""
-    rows_a, rows_b = np.empty((2, MOST_TICKS), np.int64)
-    outcomes_a, outcomes_b = np.empty((2, MOST_TICKS, 3), np.int64)
-    cells = np.empty((CELLS_A_TICK * min(tick_count(gaps), 2 * MOST_TICKS), 6), np.int32)
+    rows_a, rows_b = np.empty((2, MAX_TICKS), np.int64)
+    outcomes_a, outcomes_b = np.empty((2, MAX_TICKS, 3), np.int64)
+    cells = np.empty((CELLS_A_TICK * min(tick_count(gaps), 2 * MAX_TICKS), 6), np.int32)
     scratch = _Scratch(rows_a, rows_b, cells, outcomes_a, outcomes_b)
-    in_a, in_b = (count.clip(max=MOST_TICKS) for count in lengths(gaps))
+    in_a, in_b = (count.clip(max=MAX_TICKS) for count in lengths(gaps))
     most_cells = int((in_a * np.minimum(in_b, CELLS_A_TICK)).sum())
     return _link_windows(most_cells, gaps, scoring, links, withdraws_doubtful, scratch)
 
@@ -102,13 +102,13 @@ def _link_windows(
 
 @inlined
 def _gather_free(partners: Array, start: int, stop: int, rows: Array) -> int:
-    surplus = -MOST_TICKS
+    surplus = -MAX_TICKS
     for row in range(start, stop):
         surplus += at(partners, row) == MISSING
     count = 0
     for row in range(start, stop):
         if at(partners, row) == MISSING:
-            if count == MOST_TICKS // 2 and surplus > 0:
+            if count == MAX_TICKS // 2 and surplus > 0:
                 surplus -= 1
             else:
                 rows[count] = row

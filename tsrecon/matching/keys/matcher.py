@@ -17,7 +17,7 @@ from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import Records
 from tsrecon.tape import Tape
 
-_MOST_AT_A_TIME, _WORKING_BYTES_A_TICK = 8, 40
+_MAX_AT_A_TIME, _WORKING_BYTES_A_TICK = 8, 40
 """A thread numbers several partitions together, as memory allows. No result depends on how many."""
 
 
@@ -71,7 +71,7 @@ def _match(tape: Tape, entries: Sequence[Entries], scope: KeyScope) -> tuple[Eve
         return [_kept(tape, one, found) for one, found in zip(taken, numberings, strict=True)], signs
 
     room = tape.spool.memory_bytes * WORKING_SHARE / thread_count()
-    at_a_time = int(np.clip(room * count // (tape.ticks * _WORKING_BYTES_A_TICK + 1), 1, _MOST_AT_A_TIME))
+    at_a_time = int(np.clip(room * count // (tape.ticks * _WORKING_BYTES_A_TICK + 1), 1, _MAX_AT_A_TIME))
     shares = [range(start, min(start + at_a_time, count)) for start in range(0, count, at_a_time)]
     results, signs = zip(*each("Matching events", match, shares), strict=True)
     found, duplicates, placeholders = zip(*chain(*results), strict=True)

@@ -12,9 +12,9 @@ from tsrecon.feeds.plan import Plan
 from tsrecon.matching.entries import Entries
 from tsrecon.tape import Tape
 
-MOST_MEMBERS = 100_000
+MAX_MEMBERS = 100_000
 """A longer range is a damaged row, and stands for its first id alone."""
-MOST_MEMBERS_A_TICK = 100
+MAX_MEMBERS_A_TICK = 100
 """Likewise where a block's ranges are this long on average, which also bounds the memory that they take."""
 
 
@@ -42,9 +42,9 @@ def _spread(tape: Tape, entries: Entries) -> Entries:
     key, other = packed[0] >> PLACES_BITS, packed[-1] >> PLACES_BITS
     first, last = (key, other) if "last_key" in plan.roles else (key - other + 1, key)
     is_range = np.all([(each != NO_NUMBER) & (each & PLACES_MASK == 0) for each in packed], axis=0)
-    is_range &= (first >= 0) & (last > first) & (last - first < MOST_MEMBERS)
+    is_range &= (first >= 0) & (last > first) & (last - first < MAX_MEMBERS)
     counts = np.where(is_range, last - first + 1, 1)
-    if counts.sum() > MOST_MEMBERS + MOST_MEMBERS_A_TICK * len(counts):
+    if counts.sum() > MAX_MEMBERS + MAX_MEMBERS_A_TICK * len(counts):
         return entries
 
     owners = np.repeat(np.arange(len(counts)), counts)

@@ -19,7 +19,7 @@ from tsrecon.matching.records import FIRST_AMOUNT, KEY, NS, refs_of, symbols_of
 from tsrecon.stamps.text import HOUR_NS
 from tsrecon.tape import Tape
 
-MOST_STAMPS = 16
+MAX_STAMPS = 16
 """A key that one vendor shows at more instants than this identifies nothing."""
 MESSAGE_NS = 1_000_000
 """Records of one message are stamped within this of each other."""
@@ -84,7 +84,7 @@ class Repeats:
         One event may be sent again and again, as in snapshots, but then its contents stay the same.
         """
         stamps = self._by_vendor.total(_Groups(self._keys, self._vendors, self._ns).is_first)
-        return (stamps > MOST_STAMPS) & (self._by_vendor.total(self._is_other_content | (self._contents == 0)) > 0)
+        return (stamps > MAX_STAMPS) & (self._by_vendor.total(self._is_other_content | (self._contents == 0)) > 0)
 
     @cached_property
     def _is_other_content(self) -> Array:

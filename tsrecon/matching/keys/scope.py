@@ -15,11 +15,11 @@ from tsrecon.tape import Tape
 
 SAME_DAY_NS = 15 * HOUR_NS
 """More than any zone is from UTC, and less than the night between two sessions."""
-LEAST_UNCONFIRMED = 10
+MIN_UNCONFIRMED = 10
 """The keys that must meet a day apart, with no price to confirm them, before keys are taken to start anew each day."""
-LEAST_REUSES = 5
+MIN_REUSES = 5
 """Fewer reuses than this in a symbol, or under 1% of its ticks, are corrections and no property of the key."""
-MOST_ALIKE_PER_UNLIKE = 4
+MAX_ALIKE_PER_UNLIKE = 4
 """Messages hold equal trades about as often as unequal ones. Far more equal ones are duplicates."""
 NAMED_ALIKE_SHARE = 0.999
 """A vendor may have a stray tick on a venue that the other never names."""
@@ -93,7 +93,7 @@ def narrowed(tape: Tape, scope: KeyScope, signs: ReuseSigns) -> KeyScope | None:
         scope.by_day
         or bool(signs.a_day_apart)
         or bool(signs.met_a_day_apart and any("day" in plan.key_scope for plan in plans))
-        or signs.met_unconfirmed >= max(LEAST_UNCONFIRMED, signs.met / 2)
+        or signs.met_unconfirmed >= max(MIN_UNCONFIRMED, signs.met / 2)
     )
     if (by_venue, by_day) != (scope.by_venue, scope.by_day):
         return replace(scope, by_venue=by_venue, by_day=by_day, heeds_venues=scope.heeds_venues and not by_venue)
@@ -101,9 +101,9 @@ def narrowed(tape: Tape, scope: KeyScope, signs: ReuseSigns) -> KeyScope | None:
     ticks = np.bincount(tape.lanes.symbol.codes, tape.lanes.ticks, len(scope.is_reused))
     reuses = np.zeros(len(ticks), np.int64)
     reuses[list(signs.reuses_by_symbol)] = list(signs.reuses_by_symbol.values())
-    is_reused = scope.is_reused | (reuses >= np.maximum(LEAST_REUSES, ticks / 100))
+    is_reused = scope.is_reused | (reuses >= np.maximum(MIN_REUSES, ticks / 100))
     numbers_messages = scope.numbers_messages or (
-        0 < signs.alike_in_a_message <= MOST_ALIKE_PER_UNLIKE * signs.unlike_in_a_message
+        0 < signs.alike_in_a_message <= MAX_ALIKE_PER_UNLIKE * signs.unlike_in_a_message
     )
     if numbers_messages != scope.numbers_messages or (is_reused != scope.is_reused).any():
         return replace(scope, is_reused=is_reused, numbers_messages=numbers_messages)

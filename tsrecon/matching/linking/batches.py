@@ -19,7 +19,7 @@ from tsrecon.matching.keys.scope import KeyScope
 from tsrecon.matching.linking.omitted import OmittedTicks
 from tsrecon.matching.linking.plan import Reading
 from tsrecon.matching.linking.sequences import Arrangement, arrangement_of, grouped_order, input_spans_ns
-from tsrecon.matching.partitions import MOST_PARTITIONS, Partitions
+from tsrecon.matching.partitions import MAX_PARTITIONS, Partitions
 from tsrecon.matching.records import KEYLESS
 from tsrecon.tape import Tape
 
@@ -208,7 +208,7 @@ def _batch_of_each_symbol(tape: Tape) -> Array:
     lanes = tape.lanes
     ticks = np.bincount(lanes.symbol.codes, lanes.ticks, len(lanes.symbol.names)).astype(np.int64)
     busiest = np.argsort(-ticks, kind="stable")
-    batch_ticks = max(BATCH_TICKS, -(-tape.ticks // (MOST_PARTITIONS - 1)))
+    batch_ticks = max(BATCH_TICKS, -(-tape.ticks // (MAX_PARTITIONS - 1)))
     batches = np.empty(len(ticks), np.int64)
     batches[busiest] = np.unique((ticks[busiest].cumsum() - ticks[busiest]) // batch_ticks, return_inverse=True)[1]
     return batches

@@ -18,7 +18,7 @@ from tsrecon.matching.linking.clusters import Clustered, Clusters
 from tsrecon.matching.linking.linker import link_by_alignment, link_by_key
 from tsrecon.matching.linking.needs import Need
 from tsrecon.matching.linking.omitted import OmittedTicks
-from tsrecon.matching.linking.pilot import plan_pair, standing_of
+from tsrecon.matching.linking.pilot import plan_pair, fullness_rank
 from tsrecon.matching.linking.plan import PairPlan
 from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import MATCHED_BY_KEY, SHARED_SIZE, Records
@@ -107,12 +107,12 @@ def planned_batches(
         step_ns = max(steps_ns[need.a], steps_ns[need.b]) if {need.a, need.b} <= stamped else 0
         return plan_pair(batches, need, stamp_step_ns=step_ns, needs_stamps=run.match == "event_stamp")
 
-    standings = {code: standing_of(tape, code) for code in vendors}
+    ranks = {code: fullness_rank(tape, code) for code in vendors}
     plans = each("Studying the feeds", plan, aligned)
 
     def doubt(plan: PairPlan) -> tuple[object, ...]:
         differences = int(plan.prior.tally.taken.sum())
-        return not plan.prior.stamps_identify, differences, standings[plan.fuller], standings[plan.thinner]
+        return not plan.prior.stamps_identify, differences, ranks[plan.fuller], ranks[plan.thinner]
 
     # The surer pairs are gathered first, so that their links hold where those of others contradict them.
     plans.sort(key=doubt)

@@ -78,7 +78,7 @@ class _Trial:
 def plan_pair(batches: Batches, need: Need, *, stamp_step_ns: int, needs_stamps: bool) -> PairPlan:
     """The pair's plan. `stamp_step_ns` is the coarser of their steps, or 0 if either has no venue's stamps."""
     tape = batches.tape
-    fuller, thinner = sorted((need.a, need.b), key=lambda code: standing_of(tape, code))
+    fuller, thinner = sorted((need.a, need.b), key=lambda code: fullness_rank(tape, code))
     vendors = (tape.vendors[fuller], tape.vendors[thinner])
     has_venues = all(each.plan.venue for vendor in vendors for each in tape.inputs_of(vendor))
     roles = shared_places(tape, vendors)
@@ -104,7 +104,7 @@ def plan_pair(batches: Batches, need: Need, *, stamp_step_ns: int, needs_stamps:
     return plan
 
 
-def standing_of(tape: Tape, vendor: int) -> tuple[int, ...]:
+def fullness_rank(tape: Tape, vendor: int) -> tuple[int, ...]:
     """Lowest for the fullest vendor. Stamps settle a tie, so that names do not."""
     lanes, is_own = tape.lanes, tape.lanes_of(tape.vendors[vendor])
     return -int(lanes.ticks[is_own].sum()), int(lanes.lowest_ns[is_own].sum()), int(lanes.highest_ns[is_own].sum())

@@ -16,7 +16,7 @@ from tsrecon.ui.text import answer, escape_markdown, note, show_error
 from tsrecon.ui.visits import keeping_in_words
 from tsrecon.ui.wording import CAPTURES, LABELS, PAGES
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def draw_audit_bar(workspace: Workspace) -> None:
@@ -63,7 +63,7 @@ def draw_audit_bar(workspace: Workspace) -> None:
 
 
 def _draw_unused(workspace: Workspace) -> None:
-    names = listed(workspace.unused_names(), _MOST_NAMED)
+    names = listed(workspace.unused_names(), _MAX_NAMED)
     labels = ", ".join(f"“{LABELS.get(option, option)}”" for option in workspace.unused_options())
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(escape_markdown(f"The settings for {names} fit no vendor or file here, and are not used: {labels}."))
@@ -77,7 +77,7 @@ def _draw_replaced(workspace: Workspace) -> None:
         for file in files:
             workspace.keep_both(file)
 
-    names = listed([file.source.name for file in files], _MOST_NAMED)
+    names = listed([file.source.name for file in files], _MAX_NAMED)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(escape_markdown(f"A later upload of the same name took the place of {names}."))
         st.button("Keep both", on_click=keep_both, help="For another vendor's file that happens to have this name.")
@@ -121,7 +121,7 @@ def _unlike_clocks(ready: list[FeedFile]) -> str:
             vendors.setdefault(file.plan.clock.capture, set()).add(file.vendor)
     if len(vendors) < 2:
         return ""
-    where = "; ".join(f"{listed(sorted(names), _MOST_NAMED)} {CAPTURES[capture]}" for capture, names in vendors.items())
+    where = "; ".join(f"{listed(sorted(names), _MAX_NAMED)} {CAPTURES[capture]}" for capture, names in vendors.items())
     return f"These clocks are stamped at different points, so their skew includes the time between them: {where}."
 
 
@@ -158,7 +158,7 @@ def _read_then_judge(workspace: Workspace) -> None:
         settings, gone = settings.for_vendors(vendors)
         if gone:
             workspace.settings, _ = workspace.settings.for_vendors(vendors)
-            names = listed(sorted(gone), _MOST_NAMED)
+            names = listed(sorted(gone), _MAX_NAMED)
             st.toast(escape_markdown(f"The settings for {names} fit no vendor, and were dropped."))
     state.audit(sources, settings)
 

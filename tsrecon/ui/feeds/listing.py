@@ -7,13 +7,13 @@ from tsrecon.ui.feeds.assigning import draw_assigning
 from tsrecon.ui.feeds.card import draw_card
 from tsrecon.ui.feeds.workspace import Workspace
 
-MOST_CARDS = 6
+MAX_CARDS = 6
 
 
 def draw_files(workspace: Workspace) -> None:
     """Draw the files, with those that cannot be read first."""
     files = sorted(workspace.files, key=lambda file: file.error is None)
-    if len(files) <= MOST_CARDS:
+    if len(files) <= MAX_CARDS:
         for file in files:
             draw_card(workspace, file)
         if len(files) > 1 and (fold := st.expander("Assign vendors at once", key="assign", on_change="rerun")).open:

@@ -16,7 +16,7 @@ from tsrecon.ui.text import note, plain
 COMMAND = 'tsrecon batch nightly.toml --from "7 days ago" --to yesterday'
 _DAY = "{date}"
 _OF_ONE_DAY = ("left_out", "absent", "day", "stale")
-_MOST_SHOWN = 8
+_MAX_SHOWN = 8
 
 
 def nightly_options(today: Workspace) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def nightly_control() -> None:
         note("" if workspace.is_audited else "It holds what is on the Feeds page, which has changed since this audit.")
         plain("2. Check its inputs, and edit them if the files lie elsewhere. {date} is each day, such as 2025-03-11.")
         inputs = options["inputs"]
-        st.code("\n".join([*inputs[:_MOST_SHOWN], *(["…"] if inputs[_MOST_SHOWN:] else [])]), None, wrap_lines=True)
+        st.code("\n".join([*inputs[:_MAX_SHOWN], *(["…"] if inputs[_MAX_SHOWN:] else [])]), None, wrap_lines=True)
         if {"from", "to"} & workspace.settings.part.to_options().keys():
             is_kept = "from" in options or "to" in options
             note("The time range holds each day, in UTC." if is_kept else "The time range spans days, so is left out.")

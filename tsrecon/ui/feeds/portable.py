@@ -89,7 +89,7 @@ def _own_options(file: FeedFile, settings: Settings) -> dict[str, str]:
     chosen = settings.for_feed(file.vendor, file.source.name)
     options |= {name: fact for name, fact in file.facts_in_use.items() if not getattr(chosen, name)}
     layouts = {plan.layout_text for plan in file.preview.plans} - {layout.text for layout in built_in()}
-    if len(layouts) == 1 and (any(layouts) or file.source.is_replayed):
+    if len(layouts) == 1 and (any(layouts) or file.source.is_recomputed):
         options["layout"] = layouts.pop() or GENERIC
     return options
 

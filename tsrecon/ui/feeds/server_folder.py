@@ -12,7 +12,7 @@ from tsrecon.ui.feeds.visit import attempt, show_refusal
 from tsrecon.ui.feeds.workspace import Workspace
 from tsrecon.ui.text import note
 
-_MOST_LISTED = 2_000
+_MAX_LISTED = 2_000
 _PLACE, _CHOSEN, _PATTERN = "server place", "server files", "server pattern"
 
 
@@ -43,7 +43,7 @@ def draw_server_folder(workspace: Workspace, root: Path) -> None:
         folders, files = contents(root, place)
     except FeedError as error:
         st.session_state["refused server"] = error.message
-    places = [*reversed(place.parents), place, *folders[:_MOST_LISTED]]
+    places = [*reversed(place.parents), place, *folders[:_MAX_LISTED]]
     left, right = st.columns([2, 3])
     with left:
         setting_widget(
@@ -57,7 +57,7 @@ def draw_server_folder(workspace: Workspace, root: Path) -> None:
         )
     chosen = right.multiselect(
         "Files",
-        files[:_MOST_LISTED],
+        files[:_MAX_LISTED],
         format_func=lambda path: path.name,
         key=f"{_CHOSEN} {place}",
         placeholder="Choose files, or add the whole folder",
@@ -71,8 +71,8 @@ def draw_server_folder(workspace: Workspace, root: Path) -> None:
         )
         label = "Add" if chosen or st.session_state[_PATTERN] else "Add the whole folder"
         st.button(label, key="server add", on_click=attempt, args=("server", lambda: _add(workspace, root, place)))
-    if max(len(files), len(folders)) > _MOST_LISTED:
-        note(f"Only the first {_MOST_LISTED:,} names are listed. A pattern reaches the others.")
+    if max(len(files), len(folders)) > _MAX_LISTED:
+        note(f"Only the first {_MAX_LISTED:,} names are listed. A pattern reaches the others.")
     show_refusal("server")
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from tsrecon.report import TimestampReconciliationReport
 from tsrecon.settings.feed import NONE
-from tsrecon.settings.market import MOST_SOURCES
+from tsrecon.settings.market import MAX_SOURCES
 from tsrecon.stamps.text import spell_duration
 from tsrecon.ui.market.forms import apply
 from tsrecon.ui.text import escape_markdown, note
@@ -17,7 +17,7 @@ def tune_health(report: TimestampReconciliationReport) -> None:
         with st.container(horizontal=True):
             shown = "" if market.silence_ns is None else spell_duration(market.silence_ns)
             silence = st.text_input("Longest usual pause", shown, placeholder="such as 30s", width=220)
-            most = st.number_input("Sources to keep", 1, MOST_SOURCES, market.max_sources, width=220)
+            most = st.number_input("Sources to keep", 1, MAX_SOURCES, market.max_sources, width=220)
         note("Gaps are looked for only in a column that should rise by one, in each symbol or across the source.")
         feeds = {}
         with st.container(horizontal=True):

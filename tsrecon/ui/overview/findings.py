@@ -27,7 +27,7 @@ from tsrecon.ui.rows import draw_rows
 from tsrecon.ui.text import escape_markdown, for_this_page, heading, note, plain
 from tsrecon.ui.wording import PAGES
 
-_PAGE_FINDINGS, _MOST_RELATED, _MOST_PROOFS = 8, 20, 4
+_PAGE_FINDINGS, _MAX_RELATED, _MAX_PROOFS = 8, 20, 4
 _PROOF = "A zip to send to this vendor: what to say, a report, and its own rows by line. It names no other vendor."
 
 
@@ -105,9 +105,9 @@ def _draw_detail(report: TimestampReconciliationReport, position: int, key: str)
         draw_rows(state.remember(_rows, position), key)
     if finding.related:
         first = len(report.findings) + sum(len(earlier.related) for earlier in report.findings[:position])
-        for place in range(first, first + min(len(finding.related), _MOST_RELATED)):
+        for place in range(first, first + min(len(finding.related), _MAX_RELATED)):
             draw_finding(place)
-        left = len(finding.related) - _MOST_RELATED
+        left = len(finding.related) - _MAX_RELATED
         note(f"The JSON has {left:,} more." if left > 0 else "")
 
 
@@ -125,7 +125,7 @@ def _draw_page_buttons(finding: Finding, key: str, here: str) -> None:
 def _draw_proofs(report: TimestampReconciliationReport, finding: Finding, key: str) -> None:
     named = finding.laid_to or (finding.vendors if finding.is_disputed else ())
     vendors = [vendor for vendor in named if vendor in report.vendors]
-    for vendor in vendors[:_MOST_PROOFS]:
+    for vendor in vendors[:_MAX_PROOFS]:
         with st.container(width="content"):
             download_button(
                 f"Download the proof for {escape_markdown(vendor)}",

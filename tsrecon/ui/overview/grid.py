@@ -20,8 +20,8 @@ _WORDS = {
     "pass": "Passes",
     "not_checked": "Not checked",
 }
-_BODY_PX, _TALLEST_ROW_PX, _LEAST_ROW_PX = 176, 80, 24
-_MOST_ROOMY = 4
+_BODY_PX, _TALLEST_ROW_PX, _MIN_ROW_PX = 176, 80, 24
+_MAX_ROOMY = 4
 """With up to so many vendors, a cell has room for two lines."""
 # A link would load the page afresh, and sixty of Streamlit's buttons would take longer to draw than all the rest.
 _listen = st.components.v2.component(
@@ -44,7 +44,7 @@ def grid_height(vendors: int) -> int:
 
 
 def _row_height(vendors: int) -> int:
-    return min(max(_BODY_PX // vendors, _LEAST_ROW_PX), _TALLEST_ROW_PX)
+    return min(max(_BODY_PX // vendors, _MIN_ROW_PX), _TALLEST_ROW_PX)
 
 
 def draw_grid(report: TimestampReconciliationReport) -> None:
@@ -67,7 +67,7 @@ def _grid_html(report: TimestampReconciliationReport, grid: Sequence[Sequence[Gr
         + "</tr>"
         for row, cells in enumerate(grid)
     )
-    style = "ts-grid ts-roomy" if len(grid) <= _MOST_ROOMY else "ts-grid"
+    style = "ts-grid ts-roomy" if len(grid) <= _MAX_ROOMY else "ts-grid"
     longest_name = max(len(cells[0].vendor) for cells in grid)
     return (
         f'<div class="{style}" style="--row: {_row_height(len(grid))}px"><table aria-label="Vendors by checks">'

@@ -21,7 +21,7 @@ _SCREEN_PX = 590
 _ACCEPTANCE_PX = 290
 """About how tall the verdict is with the offer to accept under it."""
 _TIMELINE_BINS = 60
-_TALLEST_ROW_PX, _LEAST_ROW_PX, _AXIS_PX = 110, 20, 54
+_TALLEST_ROW_PX, _MIN_ROW_PX, _AXIS_PX = 110, 20, 54
 
 
 class _Panel(NamedTuple):
@@ -55,7 +55,7 @@ def draw_panels(report: TimestampReconciliationReport) -> None:
     vendors = len(report.vendors)
     summary_px = max(grid_height(vendors), _ACCEPTANCE_PX if report.acceptance else 0)
     height = min(_SCREEN_PX - summary_px - _AXIS_PX, _TALLEST_ROW_PX * max(vendors, 2))
-    height = max(height, _LEAST_ROW_PX * vendors) + _AXIS_PX
+    height = max(height, _MIN_ROW_PX * vendors) + _AXIS_PX
     with st.container(key="panels"):
         columns = st.columns([panel.width for panel in _PANELS], border=True, gap="xsmall")
     for panel, column in zip(_PANELS, columns, strict=True):

@@ -19,7 +19,7 @@ from tsrecon.stamps.text import parse_duration
 from tsrecon.store.saved import Store
 from tsrecon.ui.download_button import download_button
 from tsrecon.ui.draw import draw_table
-from tsrecon.ui.runs.heatmap import MOST_DAYS, draw_heatmap
+from tsrecon.ui.runs.heatmap import MAX_DAYS, draw_heatmap
 from tsrecon.ui.text import answer, note
 
 _LATEST, _ALL, _OTHER = "Latest three months", "All days", "Other dates"
@@ -36,7 +36,7 @@ def choose_days(jobs: Sequence[Job]) -> tuple[Job, Question]:
     if jobs[1:]:
         job = by_id[st.selectbox("Job", by_id, format_func=labels_of(jobs).__getitem__, key="job", help=_JOBS)]
     start, latest = (date.fromisoformat(job.known_days[end]) for end in (0, -1))
-    periods = {_LATEST: Question(first=max(start, latest - timedelta(MOST_DAYS - 1))), _ALL: Question()}
+    periods = {_LATEST: Question(first=max(start, latest - timedelta(MAX_DAYS - 1))), _ALL: Question()}
     periods |= _quarters_and_months(job)
     chosen = st.selectbox("Period", [*periods, _OTHER], key="period", width=210)
     if chosen != _OTHER:
@@ -70,14 +70,14 @@ def draw_days(jobs: Sequence[Job]) -> None:
     found, days = ask([job], question), question.days_of(job)
     answer(found.headline, help=_MAP)
     ringed = {each.run.day for each in found.found} if beyond else set()
-    draw_heatmap(job, [vendor] if vendor else sorted(job.vendors), days[-MOST_DAYS:], "pages/history.py", ringed)
-    cut = f"The latest {MOST_DAYS} days are drawn." if days[:-MOST_DAYS] else ""
+    draw_heatmap(job, [vendor] if vendor else sorted(job.vendors), days[-MAX_DAYS:], "pages/history.py", ringed)
+    cut = f"The latest {MAX_DAYS} days are drawn." if days[:-MAX_DAYS] else ""
     note(" ".join([cut, *found.cautions()]).strip())
     if beyond:
         section = beyond_section(found, is_for_vendor=False, as_numbers=False)
     else:
         section = incidents_section(
-            job, [run for day in days[-MOST_DAYS:] for run in job.runs_by_day.get(day, ())], vendor
+            job, [run for day in days[-MAX_DAYS:] for run in job.runs_by_day.get(day, ())], vendor
         )
     for table in (figure for each in (section, *escalations_section(job, question)) for figure in each.figures):
         if isinstance(table, Table):

@@ -174,7 +174,7 @@ def _draw_alike(task: Task) -> None:
 
 def _draw_item(item: _Item, task: Task, draft: _ReviewDraft, keep: Callable[[], None]) -> None:
     incident = task.incidents.get(item.fault) if item.fault else None
-    inherited = incident.standing_decision() if incident else None
+    inherited = incident.current_decision() if incident else None
     entered = draft.decisions.get(item, inherited or Decision(None))
     with st.container(border=True, gap="xsmall"):
         heading(item.title, 3)

@@ -15,9 +15,9 @@ from tsrecon.ui.chart import draw_chart
 from tsrecon.ui.gestures import Gesture
 from tsrecon.ui.plots import LegendEntry, Spec
 
-MOST_DAYS = 92
+MAX_DAYS = 92
 _CLICKED = "heatmap clicked"
-_ROW_PX, _MOST_ROWS_PX, _AXIS_PX = 34, 300, 34
+_ROW_PX, _MAX_ROWS_PX, _AXIS_PX = 34, 300, 34
 _LONGEST_NAME = 16
 
 
@@ -102,7 +102,7 @@ def _layout(vendors: Sequence[str], days: Sequence[str], ringed: Collection[str]
         if day in ringed
     ]
     return {
-        "height": min(_ROW_PX * len(vendors), max(_MOST_ROWS_PX, 18 * len(vendors))) + _AXIS_PX,
+        "height": min(_ROW_PX * len(vendors), max(_MAX_ROWS_PX, 18 * len(vendors))) + _AXIS_PX,
         "margin": {"l": 10, "r": 24, "t": 4, "b": 24},
         "barmode": "overlay",
         "hovermode": "closest",

@@ -22,13 +22,13 @@ from tsrecon.store.saved import Store
 from tsrecon.ui.access import acting_as, ask_name, visitor
 from tsrecon.ui.draw import draw_table
 from tsrecon.ui.runs.escalations import draw_escalation
-from tsrecon.ui.runs.heatmap import MOST_DAYS, draw_heatmap
+from tsrecon.ui.runs.heatmap import MAX_DAYS, draw_heatmap
 from tsrecon.ui.runs.returned import draw_returned
 from tsrecon.ui.team import REVIEWER
 from tsrecon.ui.text import answer, escape_markdown, heading, note, plain, show_error
 
 PAGE = "pages/review.py"
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 _RECORDED, _LEFT_RUN, _TO_SIGN = "review recorded", "run just reviewed", "passes to sign"
 _BADGES = {"fail": "ts-problem", "inconclusive": "ts-inconclusive"}
 _ORDER = "The worst comes first. The same fault of one vendor on consecutive days is one line, and is decided once."
@@ -80,9 +80,9 @@ def draw_queue() -> None:
     draw_returned()
     if still_open := [each for each in escalations_of(runs) if not each.closing]:
         heading(counted(len(still_open), "open escalation"), help="Each stays here until a reviewer closes it.")
-        for escalation in still_open[:_MOST_SHOWN]:
+        for escalation in still_open[:_MAX_SHOWN]:
             draw_escalation(escalation)
-        note(f"These are the oldest {_MOST_SHOWN}. Each run's page has its own." if still_open[_MOST_SHOWN:] else "")
+        note(f"These are the oldest {_MAX_SHOWN}. Each run's page has its own." if still_open[_MAX_SHOWN:] else "")
 
 
 def _summary(queue: Queue) -> str:
@@ -95,17 +95,17 @@ def _draw_picture(queue: Queue, jobs: Sequence[Job]) -> None:
     first = queue.tasks[0].run if queue.tasks else queue.plain[-1]
     for job in (each for each in jobs if first in each.runs_by_day.get(first.day, ())):
         days = Question().days_of(job) if job.is_batch else job.days
-        start = min(days.index(first.day), max(len(days) - MOST_DAYS, 0))
+        start = min(days.index(first.day), max(len(days) - MAX_DAYS, 0))
         note(f"The job that is first in the queue: {job.name}. History shows the others." if jobs[1:] else "")
-        draw_heatmap(job, sorted(job.vendors), days[start : start + MOST_DAYS], PAGE)
+        draw_heatmap(job, sorted(job.vendors), days[start : start + MAX_DAYS], PAGE)
 
 
 def _draw_tasks(tasks: Sequence[Task]) -> None:
-    if tasks[_MOST_SHOWN:]:
+    if tasks[_MAX_SHOWN:]:
         words = st.text_input("Search", placeholder="Day, title, vendor or preparer")
         tasks = [task for task in tasks if matching([task.run, *task.alike], words)]
-        note(f"The worst {_MOST_SHOWN} that match are shown.")
-    for task in tasks[:_MOST_SHOWN]:
+        note(f"The worst {_MAX_SHOWN} that match are shown.")
+    for task in tasks[:_MAX_SHOWN]:
         run = task.run
         is_changed = run.verdict == "pass" and any(fault.kind == CHANGE for fault in task.incidents)
         style, word = ("", "changed") if is_changed else (_BADGES.get(run.verdict, ""), run.verdict)
@@ -124,10 +124,10 @@ def _draw_plain(runs: Sequence[ListedRun]) -> None:
         heading(f"{passes} with no change", 3, help=_PLAIN)
         with st.expander("Which, and under what terms"):
             draw_table(terms_table(runs, None))
-            for run in runs[:_MOST_SHOWN]:
+            for run in runs[:_MAX_SHOWN]:
                 label = f"Review run {run.id}: {run.day} · {run.title}"
                 st.page_link(PAGE, label=escape_markdown(label), query_params={"run": run.id})
-            note(listed([run.day for run in runs[_MOST_SHOWN:]], MOST_DAYS))
+            note(listed([run.day for run in runs[_MAX_SHOWN:]], MAX_DAYS))
         if REVIEWER not in visitor().roles:
             return
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -15,7 +15,7 @@ from tsrecon.ui.runs.view import who_and_when
 from tsrecon.ui.text import heading, note
 
 _PAGE = "pages/review.py"
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 def draw_returned_notice() -> None:
@@ -34,10 +34,10 @@ def draw_returned() -> None:
         return
     title = "Returned to you" if visitor().signed_in else "Returned to the preparer"
     heading(title, help="To answer one, save a new run that supersedes it.")
-    for run in runs[:_MOST_SHOWN]:
+    for run in runs[:_MAX_SHOWN]:
         with st.container(horizontal=True, vertical_alignment="center"):
             prepared = f"Prepared by {who_and_when(run.preparer)}."
             st.html(card_html(escape(f"{run.day} · {run.title}"), review_comment(run), prepared, style="ts-fail-edge"))
             st.page_link(_PAGE, label=f"Open run {run.id}", query_params={"run": run.id})
-    if len(runs) > _MOST_SHOWN:
-        note(f"These are the latest {_MOST_SHOWN} of {len(runs):,}. History lists all.")
+    if len(runs) > _MAX_SHOWN:
+        note(f"These are the latest {_MAX_SHOWN} of {len(runs):,}. History lists all.")

@@ -32,7 +32,7 @@ _SHIFTING = ("zone", "epoch", "date")
 _BINARY = ("parquet", "arrow", "dbn", "xlsx", "frame", "records")
 
 
-def idle_options(plan: Plan, parsed_tally: Array, symbols: Sequence[str], *, uses_zone: bool) -> Iterator[str]:
+def unused_options(plan: Plan, parsed_tally: Array, symbols: Sequence[str], *, uses_zone: bool) -> Iterator[str]:
     """The options that can do nothing for a table. `parsed_tally` tallies its stamps before they were resolved."""
     clock, table = plan.clock, plan.table
     is_typed = table.head().scan([clock.column]).cells[0].reading is not None
@@ -57,9 +57,9 @@ def idle_options(plan: Plan, parsed_tally: Array, symbols: Sequence[str], *, use
     return (option for option, idle in is_idle.items() if idle)
 
 
-def refuse_idle_options(settings: Settings, idle_by_plan: Sequence[tuple[Plan, set[str]]]) -> None:
+def refuse_unused_options(settings: Settings, unused_by_plan: Sequence[tuple[Plan, set[str]]]) -> None:
     for name, overrides in {"": settings.feed, **settings.feeds}.items():
-        idle = [each for plan, each in idle_by_plan if name in ("", plan.vendor, plan.table.source.name)]
+        idle = [each for plan, each in unused_by_plan if name in ("", plan.vendor, plan.table.source.name)]
         for option in _REASONS if name else _SHIFTING:
             value = getattr(overrides, option)
             if not value or (option == "zone" and find_zone(value) is UTC):

@@ -73,7 +73,7 @@ class Direction(NamedTuple):
         return self.skew_ns(0.99) - self.skew_ns(0.01)
 
 
-def all_sides(run: Run) -> list[Direction]:
+def all_directions(run: Run) -> list[Direction]:
     """Both directions of every pair whose skew is measured."""
     return [Direction(pair, has) for pair in matching.pairs(run).values() if pair.has_skew for has in (pair.b, pair.a)]
 
