@@ -1,7 +1,6 @@
 """Did every vendor that was expected send a file?"""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.outcome import Finding, Naming, Outcome, Severity
@@ -14,7 +13,6 @@ from tsrecon.tape.run import Run
 CODES = {"vendor_absent": "A vendor that sent no file on a day when another did."}
 
 
-@dataclass(frozen=True, kw_only=True)
 class VendorAbsent(Finding):
     """A vendor that sent no file. It is not on the tape, so it has no figures, rows or charts."""
 

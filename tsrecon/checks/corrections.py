@@ -1,7 +1,6 @@
 """Which trades does a vendor mark as cancelled or corrected? That is the market's doing, and no fault of the feed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,7 +20,6 @@ from tsrecon.tape.run import Run
 CODES = {"corrected_trades": "Trades that a vendor marks as cancelled or corrected, and its notices of that."}
 
 
-@dataclass(frozen=True, kw_only=True)
 class CorrectedTrades(Finding):
     code = "corrected_trades"
     topic = "clean_tape"

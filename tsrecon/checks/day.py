@@ -5,7 +5,7 @@ midnight. So a vendor is blamed only when no such session explains its stamps.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -30,7 +30,6 @@ _MIN_SHARE = 1 / 3
 _BEHIND_NS = 20 * HOUR_NS
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongDay(Finding):
     """The vendor's ticks run over `span_ns` and not on `day`, or its `copies` are files of an earlier day, or both."""
 

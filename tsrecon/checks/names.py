@@ -3,7 +3,6 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -28,7 +27,6 @@ _OVERLAP_SHARE = 0.5
 """Files overlap if they share this much of the shorter one's span. Successive files meet only at their edges."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimilarNames(Finding):
     """Groups of names that are nearly the same. `kind` is `vendors` or `symbols`."""
 
@@ -55,7 +53,6 @@ class SimilarNames(Finding):
         return {self.kind: self.groups[:_LISTED]}
 
 
-@dataclass(frozen=True, kw_only=True)
 class _AboutFiles(Finding):
     topic = "rows"
 
@@ -68,7 +65,6 @@ class _AboutFiles(Finding):
         return {"files": self.files[:_LISTED]}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SameBytes(_AboutFiles):
     code = "same_bytes"
 
@@ -83,7 +79,6 @@ class SameBytes(_AboutFiles):
         )
 
 
-@dataclass(frozen=True, kw_only=True)
 class OverlappingFiles(_AboutFiles):
     code = "overlapping_files"
 

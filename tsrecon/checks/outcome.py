@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self
 
 from tsrecon.checks.blame import Ruling
+from tsrecon.engine.deferred import DeferredDataclass
 from tsrecon.engine.frozen import frozen, thawed
 from tsrecon.messages import Message, joined
 from tsrecon.settings.remedies import Remedy
@@ -48,8 +49,7 @@ def as_written(text: str, instead: str = "") -> str:
     return text
 
 
-@dataclass(frozen=True, kw_only=True)
-class Finding:
+class Finding(DeferredDataclass):
     """One thing that a check found. It affects `count` of `total` ticks or events, which `rows` lists.
 
     Each kind of finding is a frozen subclass, whose fields are its figures. It gives `wording`, and overrides whatever

@@ -1,7 +1,7 @@
 """One fault, one finding: merge what several pairs, or several checks, have seen of the same thing."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from tsrecon.checks.blame import Ground, Ruling
@@ -19,7 +19,6 @@ _EARLIER = "{} is earlier than the others: it is faster, or its clock is early. 
 _FULLER = "The others lack them too: {} sends too many, or they too few. That is laid to no vendor."
 
 
-@dataclass(frozen=True, kw_only=True)
 class MinorNotes(Finding):
     code = MINOR_NOTES
     topic = "notes"

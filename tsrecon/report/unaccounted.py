@@ -1,7 +1,6 @@
 """The one limit on what is unaccounted for: what a vendor lacks, and what could not be compared, add up."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -23,7 +22,6 @@ class Portion(NamedTuple):
         return Fraction(self.events, max(self.total, 1))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Unaccounted(Finding):
     code = UNACCOUNTED
     topic = "matching"

@@ -1,7 +1,6 @@
 """The findings on prices, sizes and venues that differ between two vendors."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.outcome import Finding, Naming
@@ -12,7 +11,6 @@ from tsrecon.settings.thresholds import Thresholds
 from tsrecon.stamps.text import counted, format_share
 
 
-@dataclass(frozen=True, kw_only=True)
 class _AboutAmounts(Finding):
     topic = "skew"
 
@@ -27,7 +25,6 @@ class _AboutAmounts(Finding):
         return f"{self.count:,} of {counted(self.total, 'matched event')} ({format_share(self.count, self.total)})"
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Conflict(_AboutAmounts):
     pair: tuple[str, str]
 
@@ -39,7 +36,6 @@ class _Conflict(_AboutAmounts):
         return True
 
 
-@dataclass(frozen=True, kw_only=True)
 class _ValueConflict(_Conflict):
     def is_skipped(self, thresholds: Thresholds) -> bool:
         """Whether the pair is checked for `--precedes` alone. To skip the stamps is not to skip the prices."""
@@ -47,17 +43,14 @@ class _ValueConflict(_Conflict):
         return is_only_ordered and {"skew", "coverage"} <= {*thresholds.skip}
 
 
-@dataclass(frozen=True, kw_only=True)
 class PriceConflict(_ValueConflict):
     code = "price_conflict"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SizeConflict(_ValueConflict):
     code = "size_conflict"
 
 
-@dataclass(frozen=True, kw_only=True)
 class KeysNotShared(_Conflict):
     code = "keys_not_shared"
 
@@ -73,7 +66,6 @@ class KeysNotShared(_Conflict):
         return False
 
 
-@dataclass(frozen=True, kw_only=True)
 class VenueConflict(_Conflict):
     """Matched events on different venues. `commonest` is what each of the pair writes in most of them."""
 
@@ -93,7 +85,6 @@ class VenueConflict(_Conflict):
         return {"commonest": self.commonest}
 
 
-@dataclass(frozen=True, kw_only=True)
 class _ScaleConflict(_AboutAmounts):
     larger: str
     smaller: str
@@ -122,17 +113,14 @@ class _ScaleConflict(_AboutAmounts):
         return {"allow": {self.code: "100%"}} if self.is_disputed else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class PriceScale(_ScaleConflict):
     code = "price_scale"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SizeScale(_ScaleConflict):
     code = "size_scale"
 
 
-@dataclass(frozen=True, kw_only=True)
 class EmptyValues(_AboutAmounts):
     code = "empty_values"
 
@@ -155,7 +143,6 @@ class EmptyValues(_AboutAmounts):
         return {self.vendor: self.count}
 
 
-@dataclass(frozen=True, kw_only=True)
 class UnreadableAmounts(_AboutAmounts):
     code = "unreadable_price"
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,6 @@ from tsrecon.stamps.text import counted, format_duration
 from tsrecon.tape.prices import has_prices
 
 
-@dataclass(frozen=True, kw_only=True)
 class BasisAnomaly(Finding):
     """`quotes` names the two currencies, where the feeds do not quote alike."""
 
@@ -42,7 +40,6 @@ class BasisAnomaly(Finding):
         return {"k": self.k, "quotes": self.quotes or None}
 
 
-@dataclass(frozen=True, kw_only=True)
 class BasisNotMeasured(Finding):
     code = "basis_not_measured"
     topic = "basis"

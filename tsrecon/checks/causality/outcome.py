@@ -1,7 +1,6 @@
 """The findings and figures of the check of causality."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True, kw_only=True)
 class CausalityBreach(Finding):
     code = "causality"
     topic = "causality"
@@ -39,7 +37,6 @@ class CausalityBreach(Finding):
         return {"earlier": self.earlier, "later": self.later, "worst_ns": self.worst_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class CausalityUnchecked(Finding):
     code = "causality_unchecked"
     topic = "causality"

@@ -1,7 +1,6 @@
 """The notes on ticks that break an asset rule, fall in a halt, or have a price or size that cannot be read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 _COLUMNS = ("vendor_id", "symbol", "timestamp_utc", "price", "size", "event_key", "file", "line")
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Flagged(Finding):
     """One note for all vendors, since a halt or a wrong rule touches every vendor alike."""
 

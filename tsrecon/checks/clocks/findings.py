@@ -4,7 +4,6 @@ Sizes are the subject's stamps minus the reference's, and instants are by the re
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.clocks.causes import OffsetCause
@@ -40,7 +39,6 @@ def time_of_day(ns: int, *, with_day: bool) -> str:
     return f"{text[11:19]} UTC on {text[:10]}" if with_day else f"{text[11:19]} UTC"
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClockFault(Finding):
     """A finding about `subject` alone where that is its one vendor, and otherwise about the pair.
 
@@ -93,7 +91,6 @@ class ClockFault(Finding):
         return time_of_day(ns, with_day=self.spans_days)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClockOffset(ClockFault):
     code = OFFSET
 
@@ -148,7 +145,6 @@ class ClockOffset(ClockFault):
         return {"offset_ns": self.offset_ns, "cause": self.cause.name, "usual_ns": usual_ns, **super().figures()}
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClockStep(ClockFault):
     """A jump between `before_ns` and `at_ns`. `slope_since` is that of any drift since, in ns a second."""
 
@@ -195,7 +191,6 @@ def step_cause_in_words(cause: OffsetCause | None) -> Iterator[str]:
         yield f"That is the size of a change between UTC and {SCALES[cause.name]}."
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClockDrift(ClockFault):
     """`slope` is in ns a second."""
 

@@ -5,7 +5,7 @@ user's, and none of them is blamed.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,7 +47,6 @@ _QUEUE_JITTERS = 5
 """A full queue multiplies the jitter by this or more, while a clock that jumps leaves it as it was."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class _OwnClocks(LatencyFault):
     """A fault that was measured in `subject`'s file. Any other of its `vendors` shows the same."""
 
@@ -61,7 +60,6 @@ class _OwnClocks(LatencyFault):
         return isinstance(other, LatencyFault) and not isinstance(other, _OwnClocks)
 
 
-@dataclass(frozen=True, kw_only=True)
 class LatencyOffset(_OwnClocks):
     code = "latency_offset"
 
@@ -85,7 +83,6 @@ class LatencyOffset(_OwnClocks):
         return {"offset_ns": self.offset_ns, "cause": self.cause.name, "usual_ns": self.cause.usual_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class LatencyStep(_OwnClocks):
     """`at_ns` is by the event clock."""
 

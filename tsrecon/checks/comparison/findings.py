@@ -1,7 +1,6 @@
 """The findings on ticks that were not compared, and the notes on how the others were matched."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.comparison.unmatched import Reason
@@ -12,12 +11,10 @@ from tsrecon.settings.remedies import Remedy
 from tsrecon.stamps.text import counted, format_share
 
 
-@dataclass(frozen=True, kw_only=True)
 class _AboutMatching(Finding):
     topic = "matching"
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoMatches(_AboutMatching):
     code = "no_matches"
 
@@ -39,7 +36,6 @@ class NoMatches(_AboutMatching):
         return True
 
 
-@dataclass(frozen=True, kw_only=True)
 class NotCompared(_AboutMatching):
     """Some of a vendor's ticks, or all, were not compared. `why` may name other vendors, so it is only advice."""
 
@@ -72,22 +68,18 @@ class NotCompared(_AboutMatching):
         return self.cause == "no_partner"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Ambiguous(NotCompared):
     """Ticks that are neither matched nor missing."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class KeyNotUnique(NotCompared):
     code = "key_not_unique"
 
 
-@dataclass(frozen=True, kw_only=True)
 class AmbiguousKeys(KeyNotUnique):
     """Ticks whose key another vendor has too, though it cannot be told for which of them."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class SeparateGroups(_AboutMatching):
     code = "not_compared"
 
@@ -104,7 +96,6 @@ class SeparateGroups(_AboutMatching):
         return {"cause": "separate_groups", "groups": [list(group) for group in self.groups]}
 
 
-@dataclass(frozen=True, kw_only=True)
 class UnmatchedOnBothSides(_AboutMatching):
     code = "not_compared"
 
@@ -128,7 +119,6 @@ class UnmatchedOnBothSides(_AboutMatching):
         return {"allow": {self.code: "100%"}}
 
 
-@dataclass(frozen=True, kw_only=True)
 class KeysReused(_AboutMatching):
     """A key alone does not name one event. `ways` has the words for each way in which keys were narrowed."""
 
@@ -143,7 +133,6 @@ class KeysReused(_AboutMatching):
         return {"refined_by": list(self.ways)}
 
 
-@dataclass(frozen=True, kw_only=True)
 class KeysDiffer(_AboutMatching):
     code = "keys_differ"
 
@@ -157,7 +146,6 @@ class KeysDiffer(_AboutMatching):
         yield "The rest of those ticks proves them to be the same events. An id may have restarted, or be a row number."
 
 
-@dataclass(frozen=True, kw_only=True)
 class JoinedFills(_AboutMatching):
     code = "joined_fills"
 
@@ -172,7 +160,6 @@ class JoinedFills(_AboutMatching):
         return ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class SymbolsJoined(_AboutMatching):
     """Symbols taken as one. `joined` has each spelling, its symbol, and how many ticks were seen to match."""
 

@@ -1,7 +1,6 @@
 """The findings on missing events whose cause is no fault: a vendor's design, or the user's own doing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.coverage.findings import Lacking
@@ -14,7 +13,6 @@ from tsrecon.settings.subset import Rule, spelled
 from tsrecon.stamps.text import counted, format_duration, format_share
 
 
-@dataclass(frozen=True, kw_only=True)
 class LacksByRule(Lacking):
     """Rules that the user has not declared explain `count` missing events. The vendor lacks `rest` more.
 
@@ -62,7 +60,6 @@ class LacksByRule(Lacking):
         return (self.lacking,)
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutsideRule(Finding):
     """A vendor sends `count` of its `total` matched events although its declared `rules` do not call for them."""
 
@@ -86,7 +83,6 @@ class OutsideRule(Finding):
         return ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class ShorterPeriod(Lacking):
     """A vendor that may carry any part starts late, or ends early, by `cut_short_ns`."""
 
@@ -107,7 +103,6 @@ class ShorterPeriod(Lacking):
         return super().figures() | {"cut_short_ns": self.cut_short_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class LacksLeftOut(Lacking):
     """The missing events could be in `files` of the vendor's that were not read."""
 
@@ -126,7 +121,6 @@ class LacksLeftOut(Lacking):
         return True
 
 
-@dataclass(frozen=True, kw_only=True)
 class LacksFiltered(Lacking):
     """The user's filter may be the cause: it left out `surplus` more of this vendor's rows than of the other's."""
 

@@ -1,7 +1,7 @@
 """The findings on expected events that a vendor lacks, and on those that it sends again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ WORST_SYMBOL_TENTHS = 9
 """A symbol is named if it has this many tenths of the missing events, and at least this many events."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class DuplicateEvents(Finding):
     code = "duplicate_events"
     topic = "coverage"
@@ -32,7 +31,6 @@ class DuplicateEvents(Finding):
         yield "Each event is taken at its earliest stamp."
 
 
-@dataclass(frozen=True, kw_only=True)
 class StaleTicks(Finding):
     code = "stale_ticks"
     topic = "coverage"
@@ -48,7 +46,6 @@ class StaleTicks(Finding):
         return {"oldest": format_instant(self.oldest_ns)}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SkippedSnapshots(Finding):
     """Snapshots that the vendor's own stamps show it to have skipped. No other feed can, as the next is the same."""
 
@@ -65,7 +62,6 @@ class SkippedSnapshots(Finding):
         return {"lacking": self.vendor, "interval_ns": self.interval_ns, "outages": []}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Lacking(Finding):
     """For whatever cause, the vendor `lacking` does not have `count` of the `total` events of the vendor `has`."""
 
@@ -82,7 +78,6 @@ class Lacking(Finding):
         return {"lacking": self.lacking, "outages": []}
 
 
-@dataclass(frozen=True, kw_only=True)
 class MissingEvents(Lacking):
     """Expected events that a vendor lacks, with no cause in its design or in what the user did.
 

@@ -1,7 +1,6 @@
 """Find the long pauses that all vendors share. No comparison can see what was lost in them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ SAMPLE_TICKS = 200_000
 LISTED = 10
 
 
-@dataclass(frozen=True, kw_only=True)
 class SharedSilence(Finding):
     """`spans_ns` run from the last tick before to the first after, the longest first."""
 

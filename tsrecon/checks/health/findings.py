@@ -1,7 +1,6 @@
 """What is wrong with one source: ticks received before their event, gaps in its counter, and silences."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from functools import partial
 from typing import Any
@@ -23,14 +22,12 @@ from tsrecon.tape.rows import Batch, Listing, tick_listing
 _LONGEST_NAME = 80
 
 
-@dataclass(frozen=True, kw_only=True)
 class LatencyFault(Finding):
     """A file's two clocks disagree. A finding that shows which of them is wrong explains it."""
 
     topic = "health"
 
 
-@dataclass(frozen=True, kw_only=True)
 class _OfSource(Finding):
     topic = "health"
 
@@ -41,7 +38,6 @@ class _OfSource(Finding):
         return name(self.source) if self.is_vendor else name(f"Source {self.source[:_LONGEST_NAME]}", "A source")
 
 
-@dataclass(frozen=True, kw_only=True)
 class NegativeLatency(_OfSource, LatencyFault):
     """Ticks received before their event. The wrong clock may be the venue's or the user's, so this fails no vendor.
 
@@ -94,7 +90,6 @@ class NegativeLatency(_OfSource, LatencyFault):
         return "slightly negative latency" if self.least_ns <= thresholds.tightest_skew_ns else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class SequenceGap(_OfSource):
     code = "sequence_gap"
 
@@ -115,7 +110,6 @@ class SequenceGap(_OfSource):
         return self.count
 
 
-@dataclass(frozen=True, kw_only=True)
 class Silence(_OfSource):
     code = "silence"
 

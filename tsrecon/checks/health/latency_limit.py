@@ -1,7 +1,6 @@
 """Judge each vendor's latency against the limit that its contract sets."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,7 +16,6 @@ from tsrecon.stamps.text import format_duration
 from tsrecon.tape.run import Run
 
 
-@dataclass(frozen=True, kw_only=True)
 class LatencyBreach(Finding):
     code = "latency_breach"
     topic = "health"
@@ -38,7 +36,6 @@ class LatencyBreach(Finding):
         return {"limit_ns": self.limit_ns, "p99_ns": self.p99_ns, "max_ns": self.max_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class CoarseLatency(Finding):
     code = "latency_unchecked"
     topic = "health"
@@ -59,7 +56,6 @@ class CoarseLatency(Finding):
         return {"grid_ns": self.step_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoLatency(Finding):
     code = "latency_unchecked"
     topic = "health"

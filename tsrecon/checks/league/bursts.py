@@ -1,7 +1,6 @@
 """Find a vendor that wins while the market is quiet, and loses in bursts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
@@ -20,7 +19,6 @@ _MIN_DEVIATIONS = 4
 """The events of one window often come in one packet, so each window counts as a single trial."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class SlowUnderLoad(Finding):
     """A vendor that falls behind in bursts. A burst is `burst_from` events or more in one window."""
 

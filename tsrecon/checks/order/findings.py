@@ -1,14 +1,12 @@
 """The findings on late ticks, stray stamps, and files that are not in arrival order."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.outcome import Finding, Naming
 from tsrecon.stamps.text import counted, format_duration, format_instant, format_share
 
 
-@dataclass(frozen=True, kw_only=True)
 class LateTicks(Finding):
     """A vendor's late ticks. If most are behind one stamp, `leader` is its file and line, and `behind` counts them."""
 
@@ -40,7 +38,6 @@ class LateTicks(Finding):
         return {"max_late_ns": self.worst_ns, "tolerance_ns": self.tolerance_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class LateAcrossSymbols(Finding):
     code = "out_of_order"
     topic = "order"
@@ -56,7 +53,6 @@ class LateAcrossSymbols(Finding):
         return {"tolerance_ns": self.tolerance_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class StrayStamp(Finding):
     """A vendor's stray stamps, with the first one's place and distance from the rest. `late` counts late ticks."""
 
@@ -95,7 +91,6 @@ class StrayStamp(Finding):
         }
 
 
-@dataclass(frozen=True, kw_only=True)
 class NotArrivalOrder(Finding):
     code = "not_arrival_order"
     topic = "order"

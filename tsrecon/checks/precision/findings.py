@@ -1,7 +1,6 @@
 """The findings on stamps that are coarser than required, or than they are written."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.outcome import Finding, Naming
@@ -16,7 +15,6 @@ _NEGLIGIBLE = 100
 """A step this many times smaller than the tightest skew threshold cannot matter to it."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Unconfirmed(Finding):
     """`doubt` says why the stamps do not show that they meet the requirement."""
 
@@ -44,7 +42,6 @@ class Unconfirmed(Finding):
         return self.allowing("100%")
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Coarse(Finding):
     """Some of a vendor's ticks, at a `place`, move in steps of `step_ns`."""
 
@@ -67,7 +64,6 @@ class _Coarse(Finding):
         return self.place.in_words if names_nothing else name(self.place.in_words, "")
 
 
-@dataclass(frozen=True, kw_only=True)
 class TooCoarse(_Coarse):
     code = "precision_shortfall"
 
@@ -84,7 +80,6 @@ class TooCoarse(_Coarse):
         return {"grid_ns": self.step_ns, "required": str(self.requirement), "required_ns": self.requirement.step_ns}
 
 
-@dataclass(frozen=True, kw_only=True)
 class _IdleDigits(_Coarse):
     @property
     def is_blamed_as_note(self) -> bool:
@@ -96,7 +91,6 @@ class _IdleDigits(_Coarse):
         return is_met and _NEGLIGIBLE * self.step_ns <= thresholds.tightest_skew_ns
 
 
-@dataclass(frozen=True, kw_only=True)
 class FloatDamage(_IdleDigits):
     code = "float_damage"
 
@@ -113,7 +107,6 @@ class FloatDamage(_IdleDigits):
         return "digits lost in a float" if self.is_negligible(thresholds) else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Padding(_IdleDigits):
     code = "padded_precision"
 
@@ -131,7 +124,6 @@ class Padding(_IdleDigits):
         return "padded digits" if self.is_negligible(thresholds) else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class PrecisionChange(_Coarse):
     code = "precision_change"
 

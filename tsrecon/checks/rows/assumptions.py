@@ -1,7 +1,6 @@
 """What had to be assumed or guessed in reading the rows. Each is a note."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tsrecon.checks.outcome import Finding, Naming, Severity
@@ -11,14 +10,12 @@ from tsrecon.stamps.tiers import TIERS
 from tsrecon.tape import Tape
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Assumption(Finding):
     topic = "rows"
     severity: Severity = Severity.NOTE
     file: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class AssumedUtc(_Assumption):
     code = "assumed_utc"
 
@@ -26,7 +23,6 @@ class AssumedUtc(_Assumption):
         yield f"{counted(self.count, 'stamp')} with no UTC offset in {name(self.file, 'a file')}: read as UTC."
 
 
-@dataclass(frozen=True, kw_only=True)
 class RoundedStamps(_Assumption):
     code = "rounded_stamps"
 
@@ -35,7 +31,6 @@ class RoundedStamps(_Assumption):
         yield f"{stamps} had digits below the nanosecond, which were rounded."
 
 
-@dataclass(frozen=True, kw_only=True)
 class UnitChange(_Assumption):
     code = "unit_change"
     vendor: str
@@ -50,7 +45,6 @@ class UnitChange(_Assumption):
         return {"units": list(self.units)}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SpreadsheetCut(_Assumption):
     code = "spreadsheet_cut"
     column: str
@@ -66,7 +60,6 @@ class SpreadsheetCut(_Assumption):
         return {"column": self.column}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Guessed(_Assumption):
     """A column that had to be guessed in `count` files, of which `file` is the first."""
 

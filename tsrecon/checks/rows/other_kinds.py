@@ -1,7 +1,6 @@
 """What was read and is compared with nothing: snapshots, bars, and kinds of message that only one feed has."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from tsrecon.tape import Tape
 from tsrecon.tape.rows import tick_place
 
 
-@dataclass(frozen=True, kw_only=True)
 class _NoFault(Finding):
     topic = "rows"
     vendor: str
@@ -29,7 +27,6 @@ class _NoFault(Finding):
         return ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class NotLive(_NoFault):
     code = "not_live"
 
@@ -46,7 +43,6 @@ class NotLive(_NoFault):
             yield "To audit them, save them as a file of their own."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bars(_NoFault):
     code = "bars"
 
@@ -58,7 +54,6 @@ class Bars(_NoFault):
         yield "Give the trades or quotes that they were made from."
 
 
-@dataclass(frozen=True, kw_only=True)
 class KindNotShared(_NoFault):
     code = "kind_not_shared"
     counts: tuple[tuple[str, int], ...]

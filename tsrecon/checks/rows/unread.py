@@ -1,7 +1,6 @@
 """What the user gave that is not among the ticks: rejected rows, messages that were not understood, and files."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,7 +19,6 @@ from tsrecon.tape.rows import first_rejected_rows, rejected_listing
 _QUOTED_CHARACTERS = 60
 
 
-@dataclass(frozen=True, kw_only=True)
 class _SomeRows(Finding):
     """A finding on rows that were left out, with the first of them as an example."""
 
@@ -39,7 +37,6 @@ class _SomeRows(Finding):
         return {"file": self.file, "line": self.line}
 
 
-@dataclass(frozen=True, kw_only=True)
 class RejectedRows(_SomeRows):
     code = "rejected_rows"
 
@@ -48,7 +45,6 @@ class RejectedRows(_SomeRows):
         yield self._example(name)
 
 
-@dataclass(frozen=True, kw_only=True)
 class NotUnderstood(_SomeRows):
     code = "not_understood"
     status: int
@@ -80,7 +76,6 @@ class NotUnderstood(_SomeRows):
         return self.allowing("100%")
 
 
-@dataclass(frozen=True, kw_only=True)
 class KeyLost(Finding):
     code, topic = "key_lost", "rows"
     vendor: str
@@ -100,7 +95,6 @@ class KeyLost(Finding):
         return {"file": self.file, "line": self.line, "key": self.key}
 
 
-@dataclass(frozen=True, kw_only=True)
 class FilesLeftOut(Finding):
     code, topic = "file_left_out", "rows"
     files: tuple[str, ...]

@@ -1,7 +1,7 @@
 """The findings on stamps that are too far apart. Skews are the second vendor's stamp minus the first's."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from tsrecon.checks.blame import Ruling
@@ -21,7 +21,6 @@ _MIN_FOR_A_SHARE = 100
 """Fewer breaches read better as a count."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class PairFinding(Finding):
     """`captures` has the pair in order of name, each with where its stamps are taken."""
 
@@ -35,7 +34,6 @@ class PairFinding(Finding):
         return a, b
 
 
-@dataclass(frozen=True, kw_only=True)
 class Breach(PairFinding):
     """`late` counts the breaches in which each of the two is the later, and `worst_ns` is its furthest from expected.
 
@@ -137,7 +135,6 @@ class Breach(PairFinding):
         return f"{self.count:,} of {self.total:,} events"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SkewBreach(Breach):
     """`blamed` has the vendors at fault in any of the run's breaches. Each one's settings are in its own remedy."""
 
@@ -191,7 +188,6 @@ class SkewBreach(Breach):
         return super().explains(other)
 
 
-@dataclass(frozen=True, kw_only=True)
 class VenueStampConflict(Breach):
     code = "venue_stamp_conflict"
 

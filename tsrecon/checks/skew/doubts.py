@@ -1,7 +1,6 @@
 """The findings on a skew that could not be judged, or that shows less than it seems to."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
@@ -14,7 +13,6 @@ from tsrecon.settings.remedies import Remedy, combined
 from tsrecon.stamps.text import format_duration, format_share, spell_duration
 
 
-@dataclass(frozen=True, kw_only=True)
 class CoarseStamps(PairFinding):
     """`coarse` are the vendors whose step it is, and `worst_ns` is the skew that is furthest from expected."""
 
@@ -60,7 +58,6 @@ class CoarseStamps(PairFinding):
         return combined({"max_skew": {a: {b: spell_duration(limit_ns)}}} for (a, b), limit_ns in limits)
 
 
-@dataclass(frozen=True, kw_only=True)
 class DoubtfulMatches(PairFinding):
     code = "skew_undecided"
 
@@ -84,7 +81,6 @@ class DoubtfulMatches(PairFinding):
         return dict.fromkeys(self.pair, self.count)
 
 
-@dataclass(frozen=True, kw_only=True)
 class LostSnapshots(PairFinding):
     code = "skew_undecided"
 
@@ -99,7 +95,6 @@ class LostSnapshots(PairFinding):
         return {self.vendor: self.count}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Untimed(PairFinding):
     code = "skew_undecided"
 
@@ -113,7 +108,6 @@ class Untimed(PairFinding):
         return dict.fromkeys(self.pair, self.count)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MixedClocks(PairFinding):
     """`on_path` counts the breaches that may be only the time that events take from one clock to the other."""
 
@@ -154,7 +148,6 @@ class MixedClocks(PairFinding):
         return True
 
 
-@dataclass(frozen=True, kw_only=True)
 class SameStamps(PairFinding):
     code = "same_stamps"
 
