@@ -8,7 +8,7 @@ import pytest
 
 from tests.batch.test_batch import batch, write_days
 from tests.history.tools import watched
-from tests.store.tools import ANALYST, REVIEWER, accepting, feed
+from tests.store.tools import ANALYST, REVIEWER, accepting, feed, reviewed
 from tsrecon import SettingError, reconcile
 from tsrecon.batch.days import plan_days
 from tsrecon.batch.runner import audit_day
@@ -106,7 +106,7 @@ def test_inputs_join_the_reviewed_run_later_and_stay_out_once_removed(store, tmp
     settings = write_days(tmp_path, 1)
     batch(settings, "2025-03-03", "--without-inputs")
     run = store.run(store.runs()[0].id)
-    store.review(run.id, REVIEWER, "signed", accepting(run))
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run))
     batch(settings, "2025-03-03")
     assert [(each.id, each.status, each.has_inputs) for each in store.runs()] == [(run.id, "signed", True)]
     assert (store.faults(), result_hash(store.recompute(store.run(run.id)))) == ([], run.record.result_hash)
@@ -232,10 +232,10 @@ def test_a_corrected_run_stands_for_its_day_until_a_file_comes_again(store, tmp_
     settings = write_days(tmp_path, 2)
     (tmp_path / "b" / "20250304.csv").write_bytes(feed(7_000_000, 1))
     assert batch(settings, "2025-03-04") == 1
-    failed = store.review(store.runs()[0].id, REVIEWER, "returned", {}, "The contract says 10 ms.")
+    failed = reviewed(store, store.runs()[0].id, REVIEWER, "returned", {}, "The contract says 10 ms.")
     report = reconcile({"alpha": tmp_path / "a/2025-03-04.csv", "bravo": tmp_path / "b/20250304.csv"}, **correction)
     corrected = store.save(report, ANALYST, supersedes=failed.id)
-    store.review(corrected.id, REVIEWER, "signed", {})
+    reviewed(store, corrected.id, REVIEWER, "signed", {})
     assert corrected.title == "nightly"
     told = " ".join(corrected.document.front.review)
     assert "The contract says 10 ms." in told and "max skew from 5ms to 10ms" in told.replace(

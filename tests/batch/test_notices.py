@@ -14,7 +14,7 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.history.tools import batch, write_eight_days
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, reviewed
 from tsrecon.batch import notices
 from tsrecon.batch.runner import DayResult
 
@@ -145,7 +145,7 @@ def test_replacing_a_signed_run_is_said_everywhere_until_the_new_run_is_reviewed
     settings.write_text(f'max_skew = "1ms"\n{text}')
     assert batch(settings, *day) == 1
     failed = store.run(store.runs()[0].id)
-    store.review(failed.id, REVIEWER, "signed", accepting(failed))
+    reviewed(store, failed.id, REVIEWER, "signed", accepting(failed))
     # The second replacement supersedes a run that nobody reviewed.
     for threshold in ("6ms", "7ms"):
         settings.write_text(f'max_skew = "{threshold}"\n{text}')
@@ -160,7 +160,7 @@ def test_replacing_a_signed_run_is_said_everywhere_until_the_new_run_is_reviewed
     assert (kept.standing, kept.record, kept.has_inputs) == ("superseded (was signed)", failed.record, True)
     assert store.faults() == []
 
-    store.review(store.runs()[0].id, REVIEWER, "returned", {}, "Keep the agreed threshold.")
+    reviewed(store, store.runs()[0].id, REVIEWER, "returned", {}, "Keep the agreed threshold.")
     batch(settings, *day)
     printed = capsys.readouterr().out
     assert "Keep the agreed threshold." in printed and "signed run" not in printed

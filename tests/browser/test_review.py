@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from tests.browser.buttons import button, download
 from tests.browser.driving import go_to, settle, upload
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, feed
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, feed, reviewed
 from tsrecon.store.saved import Store
 
 
@@ -55,7 +55,7 @@ def test_unsent_decisions_survive_the_dashboard_and_open_pages_print_the_latest_
 def test_saving_supersedes_nothing_unless_the_run_is_chosen_and_confirmed(server, page, data_dir, tmp_path):
     store = Store(data_dir)
     signed = store.save(audited(max_skew="4ms"), ANALYST, "Monday's trades")
-    store.review(signed.id, REVIEWER, "signed", accepting(signed))
+    reviewed(store, signed.id, REVIEWER, "signed", accepting(signed))
     other_day = store.save(audited(day=1), ANALYST, "Tuesday's trades")
     files = {tmp_path / "alpha.csv": feed(), tmp_path / "bravo.csv": feed(6_000_000)}
     for path, content in files.items():
@@ -70,7 +70,7 @@ def test_saving_supersedes_nothing_unless_the_run_is_chosen_and_confirmed(server
     what_if = store.runs()[0]
     assert [run.supersedes for run in store.runs()] == [None] * 3
 
-    store.review(what_if.id, REVIEWER, "returned", {}, "Say which run this replaces.")
+    reviewed(store, what_if.id, REVIEWER, "returned", {}, "Say which run this replaces.")
     go_to(page, "Export")
     go_to(page, "Overview")
     expect(page.get_by_text("Say which run this replaces.")).to_be_visible()

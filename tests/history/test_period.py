@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 from tests.history.tools import batch, write_eight_days
-from tests.store.tools import REVIEWER, accepting
+from tests.store.tools import REVIEWER, accepting, reviewed
 from tsrecon.history.jobs import jobs_of
 from tsrecon.history.period import period_report
 from tsrecon.history.question import Question
@@ -32,7 +32,7 @@ def test_each_day_has_its_verdict_terms_and_review(store, settings, tmp_path):
         path.unlink()
     batch(settings)
     run = store.run(store.runs()[-1].id)
-    store.review(run.id, REVIEWER, "signed", accepting(run))
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run))
     book, pdf = tmp_path / "month.xlsx", tmp_path / "month.pdf"
     assert batch(settings, "--report", book, "--report", pdf) == 2
     days = {row[0][-2:]: row for row in rows(book, "Days") if row[0].startswith("2025")}

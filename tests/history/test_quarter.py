@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 from tests.history.quarter import ABSENT, CLOSED, INCIDENT, ONE_TICK, RELAPSE, TENFOLD, write_day, write_quarter
 from tests.history.tools import batch
-from tests.store.tools import ANALYST, REVIEWER, contents
+from tests.store.tools import ANALYST, REVIEWER, contents, reviewed
 from tests.ui.feeds_page.conftest import FeedsPage
 from tsrecon.cli import main
 from tsrecon.history.jobs import saved_jobs
@@ -151,7 +151,7 @@ def test_the_command_finds_the_days_and_blames_no_sound_vendor(runs, capsys):
 
 def test_an_incident_that_is_reviewed_night_by_night_is_decided_once(store, runs):
     first, second, third = (runs[day] for day in INCIDENT)
-    store.review(first.id, REVIEWER, "signed", {1: Decision("escalated", "Ask bravo.")})
+    reviewed(store, first.id, REVIEWER, "signed", {1: Decision("escalated", "Ask bravo.")})
     reviewer = Reviewer().open("review", second)
     reviewer.act(reviewer.find("checkbox", "Sign only"), True).act(reviewer.find("text_input", "Your name"), "other")
     reviewer.act(reviewer.find("button", "Sign off"))
@@ -185,7 +185,7 @@ def test_a_change_can_be_escalated_and_is_shown_again_when_its_day_is_audited_an
 
 
 def test_a_moved_run_is_marked_in_both_months_and_a_stopped_job_looks_it(store, runs, audited_quarter):
-    moved = store.review(runs[RELAPSE].id, REVIEWER, "signed", {1: Decision("escalated", "It is back.")})
+    moved = reviewed(store, runs[RELAPSE].id, REVIEWER, "signed", {1: Decision("escalated", "It is back.")})
     with pytest.raises(StoreError, match="other than its preparer"):
         store.correct_day(moved.id, date(2025, 4, 1), ANALYST, "Out of sight.")
     store.correct_day(moved.id, date(2025, 4, 1), REVIEWER, "Filed wrongly.")

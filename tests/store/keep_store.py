@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, reviewed
 from tsrecon.store.backup import back_up
 from tsrecon.store.database import STORE_FORMAT
 from tsrecon.store.gaps import Gap
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
         signed = store.save(audited(), ANALYST)
-        store.review(signed.id, REVIEWER, "signed", accepting(signed), "Known to the vendor.")
+        reviewed(store, signed.id, REVIEWER, "signed", accepting(signed), "Known to the vendor.")
         returned = store.save(audited(1_000_000, day=1), ANALYST)
         change = {"change 1: tick count (bravo), from the usual 90 to 40": Decision("escalated", "Ask bravo.")}
         store.review_together([Review(returned.id, changes=change)], REVIEWER, "returned", "These are the wrong files.")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, sql
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, reviewed, sql
 from tsrecon.store.database import StoreError
 from tsrecon.store.escalations import escalations_of
 from tsrecon.store.review import Decision, Review, decisions_of
@@ -13,7 +13,7 @@ def run(store, report):
 
 
 def test_a_signature_binds_the_result_and_other_thresholds_are_unsigned(store, report, run):
-    signed = store.review(run.id, REVIEWER, "signed", accepting(run) | {1: Decision("escalated", "Ask bravo.")})
+    signed = reviewed(store, run.id, REVIEWER, "signed", accepting(run) | {1: Decision("escalated", "Ask bravo.")})
     assert (signed.signoff.review.person, signed.signoff.review.result_hash) == (REVIEWER.name, run.record.result_hash)
     assert (decisions_of(signed)[1].action, decisions_of(signed)[1].comment) == ("escalated", "Ask bravo.")
     later = store.save(report.revised(max_skew="7ms"), ANALYST, supersedes=run.id)
@@ -25,7 +25,7 @@ def test_a_signature_binds_the_result_and_other_thresholds_are_unsigned(store, r
 @pytest.mark.parametrize("name", ["analyst@example.com", " Analyst@EXAMPLE.com "])
 def test_the_preparer_cannot_review(store, run, name, outcome):
     with pytest.raises(StoreError, match="somebody else"):
-        store.review(run.id, Person(name), outcome, accepting(run), "Mine.")
+        reviewed(store, run.id, Person(name), outcome, accepting(run), "Mine.")
     assert store.run(run.id) == run
 
 
@@ -47,7 +47,7 @@ def test_an_empty_or_disguised_name_is_refused(name):
 )
 def test_an_unfinished_review_leaves_no_trace(store, run, outcome, decisions, message):
     with pytest.raises(StoreError, match=message):
-        store.review(run.id, REVIEWER, outcome, decisions)
+        reviewed(store, run.id, REVIEWER, outcome, decisions)
     assert store.run(run.id) == run
 
 
@@ -55,13 +55,13 @@ def test_an_inconclusive_finding_must_be_decided_before_signing(store):
     run = store.save(audited(skew_ns=700, left_out="charlie.csv"), ANALYST)
     assert run.verdict == "inconclusive"
     with pytest.raises(StoreError, match="Still open: 1"):
-        store.review(run.id, REVIEWER, "signed", {})
+        reviewed(store, run.id, REVIEWER, "signed", {})
 
 
 def test_a_returned_run_is_closed_and_may_be_sent_again(store, report, run):
-    store.review(run.id, REVIEWER, "returned", {}, "Give it a title.")
+    reviewed(store, run.id, REVIEWER, "returned", {}, "Give it a title.")
     with pytest.raises(StoreError, match="already returned"):
-        store.review(run.id, REVIEWER, "signed", accepting(run))
+        reviewed(store, run.id, REVIEWER, "signed", accepting(run))
     assert ([each.id for each in store.returned(ANALYST.name)], store.returned(REVIEWER.name)) == ([run.id], [])
     assert store.save(report, ANALYST, supersedes=run.id).status == "awaiting review"
     assert store.returned() == []
@@ -70,7 +70,7 @@ def test_a_returned_run_is_closed_and_may_be_sent_again(store, report, run):
 def test_a_superseded_run_cannot_be_signed(store, report, run):
     later = store.save(report.revised(max_skew="7ms"), ANALYST, supersedes=run.id)
     with pytest.raises(StoreError, match=f"{later.id} supersedes"):
-        store.review(run.id, REVIEWER, "signed", accepting(run))
+        reviewed(store, run.id, REVIEWER, "signed", accepting(run))
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_an_edit_behind_the_stores_back_shows_and_stops_the_review(store, run, e
     sql(store, f"DROP TRIGGER no_update_of_runs; DROP TRIGGER no_update_of_trail; {edit}")
     assert [fault[:16] for fault in store.faults()] == [f"Run {run.id}"]
     with pytest.raises(StoreError, match="differs from its trail"):
-        store.review(run.id, REVIEWER, "signed", accepting(run))
+        reviewed(store, run.id, REVIEWER, "signed", accepting(run))
 
 
 def test_runs_are_signed_together_or_not_at_all(store, run):
@@ -101,7 +101,7 @@ def test_runs_are_signed_together_or_not_at_all(store, run):
 
 
 def test_an_escalation_takes_notes_after_signing_and_is_closed_once_but_not_by_the_preparer(store, run):
-    store.review(run.id, REVIEWER, "signed", {1: Decision("escalated", "Ask bravo.")})
+    reviewed(store, run.id, REVIEWER, "signed", {1: Decision("escalated", "Ask bravo.")})
     (escalation,) = escalations_of(store.runs())
     store.follow_up(escalation.reference, ANALYST, "Ticket 7.")
     for person, text, message in [(ANALYST, "Done.", "somebody else"), (REVIEWER, " ", "how it was settled")]:

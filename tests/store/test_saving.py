@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, feed, sql
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, feed, reviewed, sql
 from tsrecon import Tick, TsreconError, reconcile
 from tsrecon.charts.model import Axis, HeatMap, Plot, Rule, Section, Series, Table
 from tsrecon.cli import main
@@ -147,7 +147,7 @@ def test_charts_come_back_as_they_were_without_their_way_to_the_rows(text, value
 
 def test_a_signed_run_prints_the_same_pdf_without_its_inputs(store, report):
     run = store.save(report, ANALYST)
-    store.review(run.id, REVIEWER, "signed", accepting(run))
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run))
     run = store.remove_inputs(run.id, REVIEWER, "Licence ended.")
     assert run.pdf() == report_bytes(report, ".pdf", signoff=run.signoff)
 

@@ -14,7 +14,7 @@ from pypdf import PdfReader
 
 from tests.conftest import ROOT
 from tests.history.tools import dots
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, feed, sql
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, contents, feed, reviewed, sql
 from tsrecon.cli import main
 from tsrecon.export.fingerprint import hash_of_result
 from tsrecon.store.backup import restore
@@ -66,7 +66,7 @@ def test_eight_processes_saving_at_once_lose_nothing(store):
 def test_eight_visitors_save_the_same_files_and_only_one_of_eight_signs(store, report):
     def sign(number):
         try:
-            return store.review(runs[0].id, Person(f"reviewer {number}"), "signed", accepting(runs[0])).status
+            return reviewed(store, runs[0].id, Person(f"reviewer {number}"), "signed", accepting(runs[0])).status
         except StoreError as error:
             return str(error)[:27]
 
@@ -80,7 +80,7 @@ def test_eight_visitors_save_the_same_files_and_only_one_of_eight_signs(store, r
 @pytest.fixture
 def backup(store, report, tmp_path):
     run = store.save(report, ANALYST)
-    store.review(run.id, REVIEWER, "signed", accepting(run))
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run))
     store.remove_inputs(store.save(audited(1), ANALYST).id, REVIEWER, "Not needed.")
     (store.folder / "profiles").mkdir()
     (store.folder / "profiles" / "mine.toml").write_text("# mine")
@@ -148,7 +148,7 @@ def test_a_store_of_every_release_opens_whole(store, kept):
     # A later engine may add figures, and so reach another hash. The planted skew it must still find.
     assert feed(6_000_000) in contents(store.folder / "inputs").values()
     assert store.recompute(signed).pairs["alpha", "bravo"]["median_ns"] == signed.result["pairs"][0]["median_ns"]
-    assert store.review(waiting.id, REVIEWER, "signed", accepting(waiting)).faults() == []
+    assert reviewed(store, waiting.id, REVIEWER, "signed", accepting(waiting)).faults() == []
 
 
 @pytest.mark.parametrize("kept", KEPT_STORES[:2], ids=lambda path: path.stem)

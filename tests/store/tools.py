@@ -7,7 +7,7 @@ from datetime import date
 from tsrecon import reconcile
 from tsrecon.export.signoff import ACCEPTED
 from tsrecon.feeds.sources import MemorySource
-from tsrecon.store.review import Decision
+from tsrecon.store.review import Decision, Review
 from tsrecon.store.trail import Person
 
 ANALYST, REVIEWER = Person("analyst@example.com", True), Person("reviewer@example.com", True)
@@ -37,3 +37,8 @@ def sql(store, script):
 
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def reviewed(store, run_id, person, outcome, decisions, comment=""):
+    store.review_together([Review(run_id, decisions)], person, outcome, comment)
+    return store.run(run_id)

@@ -5,7 +5,7 @@ import html
 import numpy as np
 import pytest
 
-from tests.store.tools import ANALYST, REVIEWER, accepting, audited, feed
+from tests.store.tools import ANALYST, REVIEWER, accepting, audited, feed, reviewed
 from tests.ui.feeds_page.conftest import FeedsPage
 from tsrecon.cli import main
 from tsrecon.export.reports import report_bytes, write_report
@@ -46,10 +46,10 @@ def escalating(run):
 
 
 def test_history_tells_a_plain_signature_from_the_others_and_finds_escalations(store, run):
-    store.review(run.id, REVIEWER, "signed", accepting(run) | ESCALATION)
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run) | ESCALATION)
     plain, replaced = (store.save(audited(day=day), ANALYST) for day in (1, 2))
     for each in (plain, replaced):
-        store.review(each.id, REVIEWER, "signed", accepting(each))
+        reviewed(store, each.id, REVIEWER, "signed", accepting(each))
     later = store.save(audited(1, day=2), ANALYST, supersedes=replaced.id)
 
     def statuses(visitor):
@@ -73,7 +73,7 @@ def test_history_tells_a_plain_signature_from_the_others_and_finds_escalations(s
 
 
 def test_verify_says_what_was_escalated_and_that_the_run_was_superseded(store, run, tmp_path, capsys):
-    store.review(run.id, REVIEWER, "signed", accepting(run) | ESCALATION)
+    reviewed(store, run.id, REVIEWER, "signed", accepting(run) | ESCALATION)
     later = store.save(audited(1), ANALYST, supersedes=run.id)
     pack = tmp_path / "pack.zip"
     write_report(audited(), pack, signoff=store.run(run.id).signoff, with_inputs=True)
@@ -85,7 +85,7 @@ def test_verify_says_what_was_escalated_and_that_the_run_was_superseded(store, r
 
 
 def test_a_vendors_copy_tells_of_no_escalation(store, run):
-    signoff = store.review(run.id, REVIEWER, "signed", accepting(run) | ESCALATION).signoff
+    signoff = reviewed(store, run.id, REVIEWER, "signed", accepting(run) | ESCALATION).signoff
     copy = report_bytes(audited(), ".html", signoff=signoff, for_="bravo").lower()
     assert b"signed" in copy and b"escalat" not in copy
 
@@ -111,7 +111,7 @@ def test_a_returned_run_and_its_comment_reach_the_preparer_until_it_is_answered(
     preparer = FeedsPage()
     preparer.app.session_state["declared_name"] = ANALYST.name
     assert notices(preparer.run()) == []
-    store.review(run.id, REVIEWER, "returned", {}, "These are Friday's files.")
+    reviewed(store, run.id, REVIEWER, "returned", {}, "These are Friday's files.")
     assert notices(preparer.run()) == ["**1 run returned to you**"]
     assert "These are Friday's files." in shown(preparer.go_to("review"))
     colleague = FeedsPage()

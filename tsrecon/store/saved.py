@@ -20,7 +20,7 @@ from tsrecon.store.escalations import log_follow_up
 from tsrecon.store.gaps import Gap, add_gap, fill_gap, list_gaps
 from tsrecon.store.inputs import InputFolder
 from tsrecon.store.record import RunRecord
-from tsrecon.store.review import Decision, Review, log_review
+from tsrecon.store.review import Review, log_review
 from tsrecon.store.runs import ListedRun, SavedRun, list_runs, list_with, read_run
 from tsrecon.store.trail import DATED, INPUTS_ADDED, INPUTS_REMOVED, Person, log
 
@@ -118,13 +118,6 @@ class Store:
                 raise StoreError(
                     f"There are no saved runs in {self.folder}. Name the right folder with {setting('data_dir')}."
                 )
-
-    def review(
-        self, run_id: str, person: Person, outcome: str, decisions: Mapping[int, Decision], comment: str = ""
-    ) -> SavedRun:
-        """Sign or return a run, once. `decisions` are by each finding's number, from 1."""
-        self.review_together([Review(run_id, decisions)], person, outcome, comment)
-        return self.run(run_id)
 
     def review_together(self, reviews: Sequence[Review], person: Person, outcome: str, comment: str = "") -> None:
         """Sign or return all of these runs, or none. Each run's trail says with how many others."""

@@ -18,7 +18,7 @@ from tsrecon.matching.linking.clusters import Clustered, Clusters
 from tsrecon.matching.linking.linker import link_by_alignment, link_by_key
 from tsrecon.matching.linking.needs import Need
 from tsrecon.matching.linking.omitted import OmittedTicks
-from tsrecon.matching.linking.pilot import plan_pair, fullness_rank
+from tsrecon.matching.linking.pilot import fullness_rank, plan_pair
 from tsrecon.matching.linking.plan import PairPlan
 from tsrecon.matching.partitions import Partitions, partition_count
 from tsrecon.matching.records import MATCHED_BY_KEY, SHARED_SIZE, Records
