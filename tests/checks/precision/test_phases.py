@@ -77,11 +77,12 @@ def test_punctual_snapshots_that_skip_beats_are_unconfirmed(rng):
     assert audited(ns, "1ms").verdict == "inconclusive"
 
 
-def test_punctual_snapshots_do_not_hide_a_coarse_symbol(rng):
+@pytest.mark.parametrize("coarse", [40, 300])
+def test_punctual_snapshots_do_not_hide_a_coarse_symbol(rng, coarse):
     snapshots = OPEN_NS + np.arange(COUNT) * 100 * MS + rng.exponential(0.4, COUNT).astype(np.int64) * MS
-    ns = np.concatenate([snapshots, arrivals(300) // (10 * MS) * 10 * MS])
+    ns = np.concatenate([snapshots, arrivals(coarse) // (10 * MS) * 10 * MS])
     order = np.argsort(ns)
-    assert audited(ns[order], "1ms", (order >= COUNT).astype(int)).precision_violation_count == 300
+    assert audited(ns[order], "1ms", (order >= COUNT).astype(int)).precision_violation_count == coarse
 
 
 def test_symbols_that_each_open_on_a_whole_second_pass(rng):
