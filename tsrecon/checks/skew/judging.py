@@ -18,6 +18,7 @@ from tsrecon.checks.skew.clusters import cluster_of
 from tsrecon.checks.skew.doubts import CoarseStamps, DoubtfulMatches, LostSnapshots, MixedClocks, SameStamps, Untimed
 from tsrecon.checks.skew.pair_skew import PairSkew, pair_skews, passed_on_skews
 from tsrecon.checks.subsets.designs import designs
+from tsrecon.engine.workers import in_order
 from tsrecon.settings import Settings
 from tsrecon.settings.thresholds import Thresholds, is_over_one_percent
 from tsrecon.tape.run import Run
@@ -46,11 +47,12 @@ def _findings(
     """`snapshots` are the vendors that send each prevailing quote again at intervals."""
     faults = run.once(clock_faults, latencies)
     everything = [*skews, *passed_on_skews(run, thresholds)]
-    causes = {
-        skew: causes_of(run, skew, faults, everything)
+    breaching = [
+        skew
         for skew in everything
         if skew.limited.breaches and not _may_be_false_matches(skew) and not _are_lost_snapshots(skew, snapshots)
-    }
+    ]
+    causes = dict(in_order(lambda skew: (skew, causes_of(run, skew, faults, everything)), breaching))
     on_path = {skew: _breaches_of_path(run, skew, thresholds) for skew in skews}
     breaches = {
         skew: _breach(skew, found, _ruling(skew, found, everything), is_skew=skew in on_path)

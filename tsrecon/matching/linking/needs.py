@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.workers import in_order
 from tsrecon.feeds.column_names import PRICE_ROLES
 from tsrecon.matching.alignment.leftovers import DISPUTED_TICKS
 from tsrecon.matching.contents import shared_places
@@ -29,7 +30,7 @@ class Need:
 
 
 def needs_of(keyed: Sequence[Pair], match: str) -> list[Need]:
-    return [_need(pair, match) for pair in keyed]
+    return list(in_order(lambda pair: _need(pair, match), keyed))
 
 
 def _need(pair: Pair, match: str) -> Need:
