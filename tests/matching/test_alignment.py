@@ -577,3 +577,14 @@ def test_other_instruments_are_not_joined():
     several_in_one = b.with_columns(symbol=pl.lit("ALL"))
     another = delivered(tape(400, 5), 2).with_columns(symbol=pl.lit("OTHER"))
     assert not Matched(a, several_in_one).run.joined_symbols + Matched(a, another).run.joined_symbols
+
+
+def test_a_lost_fill_is_not_made_up_from_the_next_order():
+    events = with_fills(tape(900, moves=0.5), share=0.4)
+    first_order, second_order = ROW.is_between(500, 502), ROW.is_between(503, 504)
+    events = changed(events, first_order, exchange_time=VENUE.get(499) + MS, price=9_000, size=100)
+    events = changed(events, second_order, exchange_time=VENUE.get(499) + 15 * MS, price=9_000, size=100)
+    a, b = delivered(events, 1, has=STAMPS), delivered(with_fills_joined(events), 2, lost=0.003, has=STAMPS)
+    for lost in (range(0), range(0, 900, 150), range(0, 900, 40)):
+        skews = Matched(without(a, 500, *lost), b).pair.skews
+        assert max(-skews.quantile(0), skews.quantile(1)) < 2 * MS

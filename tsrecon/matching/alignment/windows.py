@@ -271,7 +271,8 @@ def _write_links(scoring: Scoring, window: Window, band: _Band, scratch: _Scratc
             # A quote that was sent just as the next one came is off time, and yet no later than the others.
             notes &= ~OFF_TIME
         is_kept = margin >= (SURE if notes & (OFF_TIME | EVERY_PART) else ordinary)
-        if is_identified(scoring, i, j):
+        # An id or a stamp vouches for the first of several fills, and not for a later one that is off time.
+        if is_identified(scoring, i, j) and not (notes & JOINED and notes & OFF_TIME):
             is_kept = True
         elif is_kept and not notes & JOINED:
             wrong_choices += ONE_MATCH >> min(margin // BIT + 1, 63)
