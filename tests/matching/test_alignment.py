@@ -588,3 +588,18 @@ def test_a_lost_fill_is_not_made_up_from_the_next_order():
     for lost in (range(0), range(0, 900, 150), range(0, 900, 40)):
         skews = Matched(without(a, 500, *lost), b).pair.skews
         assert max(-skews.quantile(0), skews.quantile(1)) < 2 * MS
+
+
+def test_a_record_before_an_outage_is_not_joined_with_fills_inside_it():
+    events = changed(with_fills(tape(900, sizes="rare"), share=0.4), ROW == 400, exchange_time=VENUE + 1)
+    events = changed(events, ROW == 400, price=9_000, size=700)
+    events = changed(events, ROW.is_between(450, 456), exchange_time=VENUE.get(450), price=9_000, size=100)
+    for has in ((), IDS):
+        b = delivered(with_fills_joined(events), 2, has=has).filter(~pl.col("event").is_between(401, 500))
+        assert Matched(delivered(events, 1, has=has), b).pair.skews.quantile(0) > -2 * MS
+
+
+def test_a_renamed_symbol_is_joined_although_most_of_its_prices_are_empty():
+    a, b = both(tape(900, symbols=2))
+    b = changed(b, pl.col("symbol") == "S1", symbol=pl.lit("OTHER"))
+    assert len(Matched(a, changed(b, ROW.is_between(200, 749), price=None)).run.joined_symbols) == 1

@@ -12,7 +12,7 @@ from tsrecon.feeds.parse.decimals import PLACES_MASK
 from tsrecon.matching.alignment.aligner import align
 from tsrecon.matching.alignment.costs import Prior
 from tsrecon.matching.alignment.sides import Side, part_of, side_of
-from tsrecon.matching.contents import HALF_UP, amount_tokens, shared_places
+from tsrecon.matching.contents import HALF_UP, NO_AMOUNT, amount_tokens, shared_places
 from tsrecon.matching.entries import Entries
 from tsrecon.settings.market import AUTO, MarketSettings
 from tsrecon.symbology.symbols import AssetClass, of_canonical
@@ -87,13 +87,19 @@ def _proven_pairs(tape: Tape) -> Iterator[tuple[int, int, int]]:
     if len(fuller):
         a, b = _part(side, fuller), _part(side, thinner)
         partners = align(a, b, Prior(ticks=len(b.ns))).b
-        starts, is_linked = b.bounds[:-1], (partners >= 0) & (a.tokens[partners.clip(min=0)] == b.tokens)
+        starts, is_linked = b.bounds[:-1], (partners >= 0) & _agree(a, partners.clip(min=0), b)
         matched = np.add.reduceat(is_linked, starts, dtype=np.int64)
         first = np.minimum.reduceat(np.where(is_linked, partners, len(a.ns)), starts)
         compared = np.maximum(np.diff(b.bounds), np.maximum.reduceat(partners, starts) - first + 1)
         for place in np.argsort(-matched, kind="stable").tolist():
             if matched[place] > MATCHED_SHARE * compared[place]:
                 yield int(fuller[place]), int(thinner[place]), int(matched[place])
+
+
+def _agree(a: Side, partners: Array, b: Side) -> Array:
+    """A mask of b's ticks that equal their partners, in size alone where either has no price."""
+    has_no_price = (a.prices[partners] == NO_AMOUNT) | (b.prices == NO_AMOUNT)
+    return (a.tokens[partners] == b.tokens) | (has_no_price & (a.sizes[partners] == b.sizes))
 
 
 def _fullest_vendors_lanes(tape: Tape, is_wanted: Array) -> Array:

@@ -166,7 +166,9 @@ def _join_edit(scoring: Scoring, window: Window, place_a: int, place_b: int) -> 
     if notes and not is_usual:
         return IMPOSSIBLE, 1, 1, 0
     cost += _omitted_cost(scoring, group, i, j) + _omitted_cost(scoring, group, last_i, last_j)
-    cost += costs[group, JOIN] - (0 if notes else ON_TIME)
+    # A join that is off time earns nothing for its further fills, or any that add up inside an outage would pay well.
+    further_fills = (taken_a - 1) * costs[group, ONLY_A] + (taken_b - 1) * costs[group, ONLY_B]
+    cost += costs[group, JOIN] + (further_fills if notes else -ON_TIME)
     if price_notes:
         cost, notes = cost + costs[group, OTHER_PRICE], notes | price_notes
     if repeats:
