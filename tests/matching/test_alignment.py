@@ -373,9 +373,16 @@ def test_a_sweep_is_joined_at_its_average_price_by_any_evidence():
 
 
 def test_a_sweep_whose_fills_are_stamped_one_by_one_is_joined():
-    events = with_sweeps(tape(400, moves=0.6))
+    events = with_sweeps(tape(400, moves=0.6)).with_columns(PRICE.sort().over(VENUE))
     found = Matched(delivered(events, 1).with_columns(RECEIVED + ROW), delivered(with_sweeps_joined(events), 2))
     assert (len(found.links), found.only, found.conflicts) == (400, (0, 0), (0, 0))
+
+
+def test_trades_whose_price_turns_are_one_order_only_at_one_stamp():
+    order = ROW.is_between(100, 102)
+    events = changed(tape(300, sizes="rare"), order, exchange_time=VENUE.get(100), price=9_000 + ROW % 2)
+    a, b = delivered(events, 1), delivered(with_sweeps_joined(events), 2)
+    assert [len(Matched(each, b).links) for each in (a, a.with_columns(RECEIVED + ROW))] == [300, 297]
 
 
 def test_losses_that_nearly_always_meet_are_ambiguous():

@@ -25,7 +25,10 @@ from tsrecon.matching.alignment.timing import Timing, bin_of, is_later_in_b
 
 
 def doubt_coincident_losses(a: Side, b: Side, links: Links, *, gaps: Array, timing: Timing, prior: Prior) -> bool:
-    """Mark them in each group where they are the rule, or in all if they are the pair's. Return whether they are."""
+    """Make coincident losses ambiguous where they are most of a group's losses, or of the pair's by its prior.
+
+    Return whether they are most of all these groups' losses.
+    """
     gaps = two_sided(gaps)
     is_met_a, is_met_b = np.zeros(len(a.ns), bool), np.zeros(len(b.ns), bool)
     _find_coincidences(tick_count(gaps), gaps, a, b, links, timing, is_met_a, is_met_b)

@@ -2,7 +2,7 @@
 
 from tsrecon.engine.kernels import Array, at, inlined
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
-from tsrecon.matching.alignment.sides import COPY, Side
+from tsrecon.matching.alignment.sides import COPY, Side, same_stamp
 from tsrecon.matching.records import SHARED_SIZE
 
 ROUNDING = 1e-9
@@ -13,15 +13,21 @@ ROUNDING = 1e-9
 def fills_of(side: Side, rows: Array, place: int, count: int, volume: float) -> tuple[int, bool, int]:
     """How many ticks in a row add up to the volume, whether any do, and how many of them are repeats.
 
-    Copies are repeats if the volume adds up only without them. If it does not add up at all, the first figure is how
-    many ticks have both the first one's price and its stamp: a fill may be lost.
+    An order sweeps prices one way, so a turn ends the search unless the ticks share a stamp. Copies are repeats if the
+    volume adds up only without them. If it does not add up at all, the first figure is how many ticks have both the
+    first one's price and its stamp: a fill may be lost.
     """
     first, fills, alike, copies = at(rows, place), 0, 0, 0
-    total = without_copies = 0.0
+    total = without_copies = last_change = 0.0
     while place + fills < count:
         row = at(rows, place + fills)
         if row != first + fills or side.volumes[row] <= SHARED_SIZE:
             break
+        if fills and side.prices[row] != side.prices[row - 1]:
+            change = value_of(side.trade_prices[row]) - value_of(side.trade_prices[row - 1])
+            if change * last_change < 0 and not _share_a_stamp(side, first, row):
+                break
+            last_change = change
         if alike == fills and side.prices[row] == side.prices[first] and side.ns[row] == side.ns[first]:
             alike += 1
         elif without_copies > volume or (total > volume and side.ns[row] != side.ns[row - 1]):
@@ -37,6 +43,11 @@ def fills_of(side: Side, rows: Array, place: int, count: int, volume: float) -> 
         if abs(without_copies - volume) <= ROUNDING * volume:
             return fills, True, copies
     return alike, False, 0
+
+
+@inlined
+def _share_a_stamp(side: Side, row: int, other: int) -> bool:
+    return side.ns[row] == side.ns[other] or same_stamp(side, row, side, other)
 
 
 @inlined
