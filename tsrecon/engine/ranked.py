@@ -35,6 +35,14 @@ def sorted_part(values: Array, spool: Spool) -> SortedPart:
     return spool.put(values)
 
 
+def distinct(values: Array) -> Array:
+    """The distinct values in rising order, as `np.unique` gives them, which hashes and is several times slower."""
+    ordered = np.sort(values)
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
+
+
 def distinct_count(values: Array) -> int:
     """How many values differ. For many distinct values a sort is several times as fast as `np.unique`."""
     ordered = np.sort(values)

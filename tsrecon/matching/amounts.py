@@ -13,7 +13,7 @@ import numpy as np
 
 from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
-from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, PLACES_MASK
+from tsrecon.feeds.parse.decimals import NO_NUMBER, PLACES_BITS, value_of
 from tsrecon.matching.records import FIRST_AMOUNT, SHARED_SIZE
 
 COMPARED, CONFLICTS, EMPTY_A, EMPTY_B, RATIO, VOTES = range(6)
@@ -144,7 +144,7 @@ def _compare(
         ratio = at(ratios, symbol) if len(ratios) else 1
         if not unlikely(packed_a != packed_b or ratio != 1):
             continue
-        value_a, value_b = _value(packed_a), _value(packed_b)
+        value_a, value_b = value_of(packed_a), value_of(packed_b)
         scale = 1 / ratio if ratio > 0 else -1.0 * ratio
         if _agree(value_a, unit_a, value_b * scale, unit_b * scale):
             continue
@@ -156,11 +156,6 @@ def _compare(
         if by_symbol[VOTES, symbol] == 0:
             by_symbol[RATIO, symbol] = seen
         by_symbol[VOTES, symbol] += 1 if by_symbol[RATIO, symbol] == seen else -1
-
-
-@inlined
-def _value(packed: int) -> float:
-    return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)
 
 
 @inlined

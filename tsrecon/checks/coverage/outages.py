@@ -18,6 +18,7 @@ from tsrecon.checks.subsets.expected import all_marks, events_at
 from tsrecon.engine.categorical import Categorical
 from tsrecon.engine.instructions import unlikely
 from tsrecon.engine.kernels import Array, at, inlined, kernel, unsigned
+from tsrecon.engine.ranked import distinct
 from tsrecon.stamps.bounds import HIGHEST_NS, LOWEST_NS
 from tsrecon.stamps.text import SECOND_NS
 from tsrecon.tape import Tape
@@ -95,7 +96,7 @@ def _in_scope(tape: Tape, scope: str, name: str, lanes: Array) -> Array:
 
 def _of_whole_feed(absent: Absences) -> list[Outage]:
     pair, column = absent.direction.pair, "ns" + absent.direction.suffix
-    edges = _distinct(getattr(pair.sample, column))
+    edges = distinct(getattr(pair.sample, column))
     events, bursts, first_ns, last_ns = _missing_in_gaps(absent, edges)
     needed = shortest_outage(np.bincount(bursts), len(bursts))
     is_likely = bursts >= needed
@@ -105,15 +106,9 @@ def _of_whole_feed(absent: Absences) -> list[Outage]:
         for batch in pair.matches(columns=[column]):
             ns = batch[column][(batch[column] >= starts[0]) & (batch[column] <= ends[-1])]
             inside.append(ns[ns <= ends[starts.searchsorted(ns, "right") - 1]])
-        events, bursts, first_ns, last_ns = _missing_in_gaps(absent, _distinct(np.concatenate([edges, *inside])))
+        events, bursts, first_ns, last_ns = _missing_in_gaps(absent, distinct(np.concatenate([edges, *inside])))
     facts = zip(*(each[bursts >= needed].tolist() for each in (first_ns, last_ns, events)), strict=True)
     return [Outage(*each) for each in facts]
-
-
-def _distinct(ns: Array) -> Array:
-    """Like `np.unique`, which hashes and is several times slower."""
-    ordered = np.sort(ns)
-    return ordered[_is_new(ordered)]
 
 
 def _is_new(ordered: Array) -> Array:
@@ -134,7 +129,7 @@ def _missing_in_gaps(absent: Absences, edges: Array) -> tuple[Array, Array, Arra
         np.minimum.at(first_ns, gaps, ns)
         np.maximum.at(last_ns, gaps, ns)
         bursts_ns.append(ns[_is_new(ns // BURST_NS)])
-    slots = _distinct(np.concatenate(bursts_ns) // BURST_NS)
+    slots = distinct(np.concatenate(bursts_ns) // BURST_NS)
     gaps, bursts = np.flatnonzero(events), np.zeros_like(events)
     first_slots, last_slots = first_ns[gaps] // BURST_NS, last_ns[gaps] // BURST_NS
     bursts[gaps] = slots.searchsorted(last_slots, "right") - slots.searchsorted(first_slots)

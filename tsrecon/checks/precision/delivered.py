@@ -11,11 +11,12 @@ from math import gcd, remainder
 import numpy as np
 
 from tsrecon.checks.precision.crowds import Candidate
-from tsrecon.checks.precision.grid import CONFIRMING_STAMPS, Grid, distinct, float_grids, significance
+from tsrecon.checks.precision.grid import CONFIRMING_STAMPS, Grid, float_grids, significance
 from tsrecon.checks.precision.own_step import GRID_STAMPS, OwnStep, own_step
 from tsrecon.checks.precision.stretches import FIRST_STRETCH, UNMARKED, Stretch, Stretches
 from tsrecon.checks.precision.ticks import CHANGES, DIVISOR, TICKS, Part, VendorTicks, split_by_vendor, whole_part
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.ranked import distinct
 from tsrecon.engine.workers import each
 from tsrecon.settings.requirement import Requirement
 from tsrecon.stamps.bounds import HIGHEST_NS

@@ -113,11 +113,6 @@ def commonest(values: Array) -> tuple[int, int]:
     return int(found[counts.argmax()]), int(counts.max())
 
 
-def distinct(ns: Array) -> Array:
-    """The distinct stamps, in rising order."""
-    return without_repeats(np.sort(ns))
-
-
 def without_repeats(ns: Array) -> Array:
     """The stamps that differ from the one before."""
     return ns[np.diff(ns, prepend=~ns[:1]) != 0]

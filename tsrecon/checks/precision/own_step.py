@@ -16,7 +16,6 @@ from tsrecon.checks.precision.grid import (
     SIGNIFICANT,
     Grid,
     commonest,
-    distinct,
     gaps_between,
     is_schedule,
 )
@@ -24,6 +23,7 @@ from tsrecon.checks.precision.polled import polled_on
 from tsrecon.checks.precision.ticks import RowSample, VendorTicks
 from tsrecon.checks.precision.wandering import PUNCTUAL_NS, wandering_step_ns
 from tsrecon.engine.kernels import Array
+from tsrecon.engine.ranked import distinct
 from tsrecon.stamps.bounds import HIGHEST_NS
 from tsrecon.stamps.tiers import TIER_STEPS_NS
 

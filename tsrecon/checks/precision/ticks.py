@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tsrecon.checks.precision.grid import distinct
 from tsrecon.engine.kernels import Array, at, inlined, kernel
+from tsrecon.engine.ranked import distinct
 from tsrecon.engine.spool import SpooledArray
 from tsrecon.stamps.bounds import LOWEST_NS
 from tsrecon.tape import Block, Tape

@@ -166,3 +166,9 @@ def _parse(count: int, data: Array, starts: Array, ends: Array, implied_places: 
             packed[row] = NO_NUMBER
             others += 1 if i < end else 0
     return others
+
+
+@inlined
+def value_of(packed: int) -> float:
+    """A packed amount as a float."""
+    return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

@@ -6,6 +6,7 @@ Costs are against the path that leaves the ticks unlinked, so what two ticks agr
 from typing import NamedTuple
 
 from tsrecon.engine.kernels import Array, at, inlined
+from tsrecon.feeds.parse.decimals import value_of
 from tsrecon.matching.alignment.bits import BIT, IMPOSSIBLE
 from tsrecon.matching.alignment.costs import (
     JOIN,
@@ -17,7 +18,7 @@ from tsrecon.matching.alignment.costs import (
     OTHER_STAMP,
     SENT_ANYWAY,
 )
-from tsrecon.matching.alignment.fills import fills_of, have_price, is_average_price, value_of
+from tsrecon.matching.alignment.fills import fills_of, have_price, is_average_price
 from tsrecon.matching.alignment.links import ADDS_UP, AVERAGED, HAS_REPEATS, JOINED, OFF_TIME
 from tsrecon.matching.alignment.sides import (
     COPY,

@@ -1,7 +1,7 @@
 """Which of one feed's ticks are the fills that a record of the other feed joins."""
 
 from tsrecon.engine.kernels import Array, at, inlined
-from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
+from tsrecon.feeds.parse.decimals import PLACES_MASK, value_of
 from tsrecon.matching.alignment.sides import COPY, Side, same_stamp
 from tsrecon.matching.records import SHARED_SIZE
 
@@ -74,8 +74,3 @@ def is_average_price(price: int, scale: float, side: Side, first: int, fills: in
     noise = ROUNDING * abs(given)
     is_in_range = lowest < highest and lowest - noise <= given <= highest + noise
     return is_in_range and abs(given * volume - turnover) < (last_decimal + noise) * volume
-
-
-@inlined
-def value_of(packed: int) -> float:
-    return (packed >> PLACES_BITS) / 10.0 ** float(packed & PLACES_MASK)

@@ -9,7 +9,7 @@ from tsrecon.engine.spans import numbers_in
 from tsrecon.feeds.parse.decimals import PLACES_BITS, PLACES_MASK
 from tsrecon.matching.alignment.links import among
 from tsrecon.matching.alignment.segments import IN_A, IN_B, LENGTH, SPAN, proven_segments
-from tsrecon.matching.alignment.sides import PRICE, SIZE, Side, bits_of, tokens_of
+from tsrecon.matching.alignment.sides import PRICE, SIZE, Side, bits_of, firsts_of_equals, tokens_of
 from tsrecon.matching.records import SHARED_SIZE
 
 
@@ -35,10 +35,7 @@ def starts_of_shared_levels(spans: Array, a: Side, b: Side, *, ngram: int) -> Ar
 
 
 def _levels_of(side: Side) -> PriceLevels:
-    is_first = np.ones(len(side.ns) + 1, bool)
-    is_first[1:-1] = side.prices[1:] != side.prices[:-1]
-    is_first[side.bounds] = True
-    firsts = np.flatnonzero(is_first[:-1])
+    firsts = firsts_of_equals(side, side.prices)
     packed = np.where(side.volumes > SHARED_SIZE, side.volumes, 0)
     volumes = np.add.reduceat((packed >> PLACES_BITS) / 10.0 ** (packed & PLACES_MASK), firsts)
     # As float32 the sums lose the noise of their adding up.

@@ -37,6 +37,7 @@ from tsrecon.matching.alignment.sides import (
     STAMP,
     Side,
     bits_of,
+    firsts_of_equals,
     part_of,
     tokens_of,
 )
@@ -132,7 +133,7 @@ def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: A
     """
     if not len(two_sided(gaps, LONG_GAP)):
         return gaps
-    firsts_a, firsts_b = _firsts_of_equals(a, tokens_a), _firsts_of_equals(b, tokens_b)
+    firsts_a, firsts_b = firsts_of_equals(a, tokens_a), firsts_of_equals(b, tokens_b)
     changes_a, changes_b = tokens_a[firsts_a], tokens_b[firsts_b]
     for ngram in (1, 1, NGRAMS[0]):
         spans = two_sided(gaps, LONG_GAP)
@@ -144,14 +145,6 @@ def _after_anchoring(gaps: Array, a: Side, b: Side, tokens_a: Array, tokens_b: A
         )
         gaps = _after_linking(gaps, spans, segments, tokens_a, tokens_b, links, are_proven=False)
     return gaps
-
-
-def _firsts_of_equals(side: Side, tokens: Array) -> Array:
-    """The ticks that differ from the one before, and the first of every group."""
-    is_first = np.ones(len(tokens) + 1, bool)
-    is_first[1:-1] = tokens[1:] != tokens[:-1]
-    is_first[side.bounds] = True
-    return np.flatnonzero(is_first[:-1])
 
 
 def _after_linking(

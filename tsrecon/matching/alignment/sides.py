@@ -102,6 +102,14 @@ def part_of(side: Side, rows: Array, *, bounds: Array) -> Side:
     return Side(bounds, *(column[rows] for column in side[1:]))
 
 
+def firsts_of_equals(side: Side, tokens: Array) -> Array:
+    """The ticks whose token differs from the one before, and the first of every group."""
+    is_first = np.ones(len(tokens) + 1, bool)
+    is_first[1:-1] = tokens[1:] != tokens[:-1]
+    is_first[side.bounds] = True
+    return np.flatnonzero(is_first[:-1])
+
+
 def groups_of(side: Side, rows: Array) -> Array:
     return side.bounds.searchsorted(rows, "right") - 1
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tsrecon.engine.kernels import Array, at, kernel
+from tsrecon.feeds.parse.decimals import value_of
 from tsrecon.matching.alignment.costs import THINNED_SHARE
-from tsrecon.matching.alignment.fills import ROUNDING, value_of
+from tsrecon.matching.alignment.fills import ROUNDING
 from tsrecon.matching.alignment.sides import Side, with_omitted
 from tsrecon.matching.records import SHARED_SIZE
 
